@@ -1,0 +1,223 @@
+// Starts kernel timers when the driver injects the library, and decides what CUPTI records.
+#include "cupti.h"
+
+struct gl_cupti cupti;
+bool gl_cupti_on, gl_all_nodes;
+
+enum { FLUSH_MS = 400, NODES_EVERY_MS = 2000, NODES_FOR_MS = 10, ANCHOR_MS = 200 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;  // guards the rest
+static u64 enabled, guest_kinds;
+static bool paused, tracing_nodes, regions_used, silent;
+
+static u64 our_kinds(void) {
+  if (!gl_cupti_on) return 0;
+  if (paused || silent) return KIND(ACT_MEMORY);  // or the gauges would drift
+  u64 kinds = KIND(ACT_MEMORY) | KIND(ACT_KERNEL) | KIND(ACT_MEMCPY) | KIND(ACT_MEMSET) | KIND(ACT_PEER_COPY);
+  // Timing graphs as a whole hides their nodes, from a guest too.
+  if (!gl_all_nodes && !tracing_nodes && !guest_kinds) kinds |= KIND(ACT_GRAPH);
+  if (regions_used) kinds |= KIND(ACT_EXTERNAL) | KIND(ACT_RUNTIME) | KIND(ACT_DRIVER);
+  return kinds;
+}
+
+// Brings CUPTI in line with what we and the guest want, and returns its result for kind `watched`.
+static int apply(uint32_t watched) {
+  const u64 wanted = our_kinds() | guest_kinds;
+  int result = 0;
+  for (uint32_t kind = 0; kind < 64; kind++) {
+    if (enabled & ~wanted & KIND(kind) && !cupti.ActivityDisable(kind)) enabled &= ~KIND(kind);
+  }
+  for (uint32_t kind = 0; kind < 64; kind++) {
+    if (!(wanted & ~enabled & KIND(kind))) continue;
+    int error = cupti.ActivityEnable(kind);
+    if (!error) enabled |= KIND(kind);
+    if (kind == watched) result = error;
+  }
+  if (gl_cupti_on) STORE(gl_log.header->capture, paused ? GL_PAUSED : GL_CAPTURING);
+  return result;
+}
+
+static void yield(void) {
+  if (!gl_cupti_on) return;
+  STORE(gl_cupti_on, false);
+  apply(0);
+  STORE(gl_log.header->capture, GL_YIELDED);
+  gl_say("another tool needs CUPTI to itself, so kernel timers have stopped in this process");
+}
+
+void gl_cupti_yield(void) {
+  HOLD(mutex);
+  yield();
+  cupti.ActivityFlushAll(FLUSH_FORCED);
+}
+
+int gl_cupti_guest_kind(uint32_t kind, bool on) {
+  enum { NOT_COMPATIBLE = 14, SERIAL_KERNEL = 3 };
+  if (kind >= 64) return on ? cupti.ActivityEnable(kind) : cupti.ActivityDisable(kind);
+  HOLD(mutex);
+  guest_kinds = on ? guest_kinds | KIND(kind) : guest_kinds & ~KIND(kind);
+  int error = apply(kind);
+  if (error == NOT_COMPATIBLE && kind == SERIAL_KERNEL) {
+    yield();
+    error = apply(kind);
+  }
+  if (error) guest_kinds &= ~KIND(kind);
+  return error;
+}
+
+// CUPTI cannot convert the times of work that is under way when its clock changes, so that work
+// gets a moment to finish. It delays the start of the guest, and only the first.
+int gl_cupti_change_clock(clock_fn clock) {
+  HOLD(mutex);
+  for (int i = 0; i < 1000 && !cupti.ActivityFlushAll(0) && gl_buffers_out; i++) usleep(1000);
+  silent = true;
+  apply(0);
+  cupti.ActivityFlushAll(FLUSH_FORCED);
+  gl_guest_calibrate(clock);
+  int error = cupti.ActivityRegisterTimestampCallback(clock);
+  silent = false;
+  apply(0);
+  return error;
+}
+
+void gpulog_pause(int pause) {
+  HOLD(mutex);
+  paused = pause;
+  if (gl_cupti_on) apply(0);
+}
+
+// Tells CUPTI the region that this thread's launches belong to. That takes a record of every API
+// call, so it is off until the first region.
+void gl_cupti_region(u64 id) {
+  static __thread bool pushed;
+  if (!LOAD(regions_used)) {
+    HOLD(mutex);
+    STORE(regions_used, true);
+    apply(0);
+  }
+  if (pushed) cupti.ActivityPopExternalCorrelationId(OUR_EXTERNAL_KIND, &(u64){0});
+  pushed = id && !cupti.ActivityPushExternalCorrelationId(OUR_EXTERNAL_KIND, id);
+}
+
+uint32_t gl_cupti_context(void *context) {
+  uint32_t id = 0;
+  if (LOAD(gl_cupti_on)) cupti.GetContextId(context, &id);
+  return id;
+}
+
+static bool due(int64_t *last, int64_t now, int ms) {
+  if (now - *last < ms * MS) return false;
+  *last = now;
+  return true;
+}
+
+int gl_cupti_tick(void) {
+  static int64_t flushed, switched, anchored, graph_seen;
+  if (!LOAD(gl_cupti_on)) return GL_IDLE_MS;
+  uint32_t request = __atomic_exchange_n(&gl_log.header->pause, 0, __ATOMIC_ACQ_REL);
+  if (request) gpulog_pause(request == 2);
+  gl_describe_devices();
+  const int64_t now = gl_clock(CLOCK_MONOTONIC);
+  if (!LOAD(tracing_nodes) && due(&flushed, now, FLUSH_MS)) {
+    gl_guest_calibrate(NULL);
+    cupti.ActivityFlushAll(0);  // CUPTI itself hands over only full buffers
+    gl_memory_report();
+  }
+  if (atomic_exchange(&gl_saw_graph, false)) graph_seen = now;
+  const bool graphs = graph_seen && now - graph_seen < 5000 * MS;
+  bool alone;
+  {
+    HOLD(mutex);
+    alone = !guest_kinds && !paused;
+    if (tracing_nodes ? due(&switched, now, NODES_FOR_MS) : graphs && due(&switched, now, NODES_EVERY_MS)) {
+      STORE(tracing_nodes, !tracing_nodes);
+      apply(0);
+    }
+  }
+  if (graphs && alone && due(&anchored, now, ANCHOR_MS)) gl_device_anchor();
+  return LOAD(tracing_nodes) ? NODES_FOR_MS : GL_IDLE_MS;
+}
+
+void gl_cupti_finish(void) {
+  if (!LOAD(gl_cupti_on)) return;
+  gl_describe_devices();
+  gl_guest_calibrate(NULL);
+  cupti.ActivityFlushAll(FLUSH_FORCED);
+  gl_memory_report();
+}
+
+// A child cannot use its parent's CUDA, and CUPTI's own thread is gone.
+void gl_cupti_forked(void) {
+  mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  gl_cupti_on = false;
+}
+
+// Returns the name of an NVIDIA tool that runs this process, or null.
+static const char *other_tool(void) {
+  static const char *const tools[][2] = {
+      {"NV_COMPUTE_PROFILER_PERFWORKS_DIR", "Nsight Compute"},
+      {"NV_SANITIZER_INJECTION_PORT_BASE", "compute-sanitizer"},
+      {"NSYS_PROFILING_SESSION_ID", "Nsight Systems"},
+  };
+  for (size_t i = 0; i < COUNT(tools); i++) {
+    if (gl_env(tools[i][0])) return tools[i][1];
+  }
+  return NULL;
+}
+
+static uint32_t attach(void) {
+#define S(name) {"cupti" #name, (void *)&cupti.name}
+  static const struct gl_symbol needed[] = {
+      S(ActivityRegisterCallbacks), S(ActivityRegisterTimestampCallback), S(ActivityEnable), S(ActivityDisable),
+      S(ActivityFlushAll), S(ActivityGetNextRecord), S(ActivityGetNumDroppedRecords), S(ActivityPushExternalCorrelationId),
+      S(ActivityPopExternalCorrelationId), S(GetContextId), S(GetResultString), S(Finalize), S(Subscribe), S(Unsubscribe),
+      S(EnableCallback),
+  }, later[] = {S(Subscribe_v2), S(ActivityRegisterCallbacks_v2)};
+  static const char *const graphs[] = {"sampled", "nodes", NULL}, *const timers[] = {"on", "paused", "off", NULL};
+  enum { TIMERS_ON, TIMERS_PAUSED, TIMERS_OFF, MULTIPLE_SUBSCRIBERS = 39 };
+
+  const int mode = gl_choice("GPULOG_TIMERS", TIMERS_ON, timers);
+  if (mode == TIMERS_OFF) return GL_NOT_ATTACHED;
+  if (other_tool()) {
+    gl_say("%s runs this process, so kernel timers are off", other_tool());
+    return GL_YIELDED;
+  }
+  void *library = gl_driver() ? gl_find_cupti() : NULL;
+  if (!library || gl_bind(library, needed, COUNT(needed))) {
+    gl_say("found no CUPTI for CUDA 12 or 13, so kernels are not timed: install nvidia-cuda-cupti or the CUDA toolkit, or set GPULOG_CUPTI to the path of libcupti.so");
+    return GL_UNAVAILABLE;
+  }
+  gl_bind(library, later, COUNT(later));
+  if (!gl_guest_hook(library)) {
+    gl_say("cannot share CUPTI with profilers in this process (%m), so kernels are not timed: let it change the protection of its own memory");
+    return GL_UNAVAILABLE;
+  }
+  HOLD(mutex);
+  gl_all_nodes = gl_choice("GPULOG_GRAPHS", 0, graphs);
+  int error = cupti.ActivityRegisterCallbacks(gl_buffer_requested, gl_buffer_completed);
+  if (!error) {
+    paused |= mode == TIMERS_PAUSED;
+    STORE(gl_cupti_on, true);
+    error = apply(paused ? ACT_MEMORY : ACT_KERNEL);
+  }
+  if (error) {
+    const char *name = "an unknown error";
+    STORE(gl_cupti_on, false);
+    apply(0);
+    cupti.GetResultString(error, &name);
+    gl_say("CUPTI did not start (%s), so kernels are not timed: stop other profilers, or set GPULOG_CUPTI to a CUPTI no newer than the driver", name);
+    return error == MULTIPLE_SUBSCRIBERS ? GL_YIELDED : GL_UNAVAILABLE;
+  }
+  if (gl_env("GPULOG_PROBES")) gl_probes_subscribe();
+  gl_finish_at_exit();
+  return paused ? GL_PAUSED : GL_CAPTURING;
+}
+
+// The driver calls this from cuInit when CUDA_INJECTION64_PATH names the library.
+EXPORT int InitializeInjection(void) {
+  static atomic_bool called;
+  int (*first)(void) = gl_first_copy("InitializeInjection", InitializeInjection);
+  if (first) return first();
+  if (!atomic_exchange(&called, true) && gl_open(false)) STORE(gl_log.header->capture, attach());
+  return 1;
+}

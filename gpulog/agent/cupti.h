@@ -1,0 +1,111 @@
+// The part of CUPTI that we use. These numbers and offsets are the same in CUDA 12 and 13;
+// test/c/abi.c compares them with both toolkits' headers.
+#ifndef GPULOG_CUPTI_H
+#define GPULOG_CUPTI_H
+
+#include "driver.h"
+
+enum {
+  ACT_MEMCPY = 1,
+  ACT_MEMSET = 2,
+  ACT_DRIVER = 4,
+  ACT_RUNTIME = 5,
+  ACT_KERNEL = 10,
+  ACT_PEER_COPY = 22,
+  ACT_EXTERNAL = 39,
+  ACT_MEMORY = 49,
+  ACT_GRAPH = 51,
+  OUR_EXTERNAL_KIND = 5,
+  FLUSH_FORCED = 1,
+};
+#define KIND(kind) (1ULL << (kind))
+
+struct act_kernel {
+  uint32_t kind;
+  uint16_t unused0, registers;
+  u64 unused1, start, end, unused2;
+  uint32_t device, context, stream, grid[3], block[3], static_shared, dynamic_shared, unused3[2], correlation;
+  u64 grid_id;
+  const char *name;
+  uint32_t unused4[11], graph;
+};
+
+// A memset is the same but for copy_kind.
+struct act_copy {
+  uint32_t kind;
+  uint8_t copy_kind, unused0[3];
+  u64 bytes, start, end;
+  uint32_t device, context, stream, correlation, unused1[3], peer_correlation, unused2[2], graph, unused3, peer_graph;
+};
+
+struct act_graph {
+  uint32_t kind, correlation;
+  u64 start, end;
+  uint32_t device, graph, context, stream;
+};
+
+struct act_memory {
+  uint32_t kind, operation, memory_kind, correlation;
+  u64 address, bytes, time, unused0;
+  uint32_t unused1, device, context;
+};
+
+struct act_external {
+  uint32_t kind, external_kind;
+  u64 id;
+  uint32_t correlation;
+};
+
+typedef void (*request_fn)(uint8_t **buffer, size_t *size, size_t *most_records);
+typedef void (*complete_fn)(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid);
+typedef u64 (*clock_fn)(void);
+typedef void (*callback_fn)(void *data, int domain, uint32_t id, const void *info);
+
+extern struct gl_cupti {
+  int (*ActivityRegisterCallbacks)(request_fn, complete_fn), (*ActivityRegisterTimestampCallback)(clock_fn);
+  int (*ActivityEnable)(uint32_t), (*ActivityDisable)(uint32_t), (*ActivityFlushAll)(uint32_t);
+  int (*ActivityGetNextRecord)(uint8_t *, size_t, void **), (*ActivityGetNumDroppedRecords)(void *, uint32_t, size_t *);
+  int (*ActivityPushExternalCorrelationId)(int, u64), (*ActivityPopExternalCorrelationId)(int, u64 *);
+  int (*GetContextId)(void *, uint32_t *), (*GetResultString)(int, const char **), (*Finalize)(void);
+  int (*Subscribe)(void **, callback_fn, void *), (*Unsubscribe)(void *), (*EnableCallback)(uint32_t, void *, int, uint32_t);
+  // In later versions only.
+  int (*Subscribe_v2)(void *, void *, void *, void *), (*ActivityRegisterCallbacks_v2)(void *, void *, void *);
+} cupti;
+
+// cupti.c
+extern bool gl_all_nodes;
+int gl_cupti_guest_kind(uint32_t kind, bool on);  // a CUPTI result
+void gl_cupti_yield(void);
+int gl_cupti_change_clock(clock_fn clock);
+
+// find.c
+void *gl_find_cupti(void);
+
+// activity.c
+void gl_buffer_requested(uint8_t **buffer, size_t *size, size_t *most_records);
+void gl_buffer_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid);
+extern atomic_uint gl_buffers_out;
+extern atomic_bool gl_saw_graph;
+
+// memory.c
+void gl_memory_changed(const struct act_memory *record);
+void gl_memory_report(void);
+
+// guest.c
+bool gl_guest_hook(void *library);
+void gl_guest_forward(uint8_t *buffer, size_t valid);
+void gl_guest_calibrate(clock_fn new_clock);
+int64_t gl_wall_time(u64 timestamp);
+
+// hook.c
+struct gl_hook {
+  const char *name;
+  void *replacement;
+};
+bool gl_hook(void *library, const struct gl_hook *hooks, size_t n);
+
+// probes.c
+void gl_probes_subscribe(void);
+void gl_probes_unsubscribe(void);
+
+#endif

@@ -1,0 +1,240 @@
+// How a warp writes a frame. gpulog/reserve_test.go searches the interleavings of reserve().
+#ifndef GPULOG_DEVICE_CUH
+#define GPULOG_DEVICE_CUH
+
+#include "site.hpp"
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "gpulog needs sm_70 or later: compile with -arch=sm_70 or newer"
+#endif
+
+#define GPULOG_INLINE __device__ __forceinline__
+
+namespace gpulog {
+namespace detail {
+
+enum : u64 {
+  NO_SPACE = ~0ULL,
+  FULL_FOR_NS = 32768,  // how long a ring that was found full is taken to stay so
+};
+
+GPULOG_INLINE u64 now() {
+  u64 t;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(t));
+  return t;
+}
+
+GPULOG_INLINE u64 grid_id() {
+  u64 id;
+  asm("mov.u64 %0, %%gridid;" : "=l"(id));
+  return id;
+}
+
+GPULOG_INLINE unsigned lane_id() {
+  unsigned lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+GPULOG_INLINE u64 fresh(const u64 *p) { return *(const volatile u64 *)p; }
+
+// Tells the compiler which memory a pointer is in, which saves a test at each access.
+template <class T>
+GPULOG_INLINE T *global(T *p) {
+  __builtin_assume(__isGlobal(p));
+  return p;
+}
+
+// The threshold comes from the SM's own cache: every warp asking L2 for one word would slow a
+// streaming kernel many times over. A running kernel can therefore miss a change.
+GPULOG_INLINE bool enabled(gpulog_t log, unsigned level) { return log && level >= __ldg(&log->threshold); }
+
+// The lanes that do the same thing to the same log. The compiler may merge the code of two sites,
+// so being active together is not enough.
+struct Lanes {
+  unsigned mask, count, rank, leader;
+  GPULOG_INLINE Lanes(gpulog_t log, u64 key) {
+    mask = __match_any_sync(__activemask(), key ^ (u64)log);
+    count = __popc(mask);
+    rank = __popc(mask & ((1U << lane_id()) - 1));
+    leader = __ffs(mask) - 1;
+  }
+  template <class T>
+  GPULOG_INLINE T share(T value) const {
+    return __shfl_sync(mask, value, leader);
+  }
+  template <class F>
+  GPULOG_INLINE u64 fold(u64 value, F f) const {
+    u64 all = share(value);
+    for (unsigned rest = mask & (mask - 1); rest; rest &= rest - 1) all = f(all, __shfl_sync(mask, value, __ffs(rest) - 1));
+    return all;
+  }
+  GPULOG_INLINE u64 sum(u64 value) const {
+    if (count == 1) return value;
+    if (mask != ~0U) return fold(value, [](u64 a, u64 b) { return a + b; });
+    for (int step = 16; step; step /= 2) value += __shfl_xor_sync(~0U, value, step);
+    return value;
+  }
+};
+
+// Counts in device memory, and tells the host unless a later drop will. So the last drop always
+// does, and in a flood only the callers that insist.
+GPULOG_INLINE void drop(gpulog_t log, int reason, u64 records, bool insist = false) {
+  u64 total = atomicAdd(&log->dropped[reason], records) + records;
+  if (insist || fresh(&log->dropped[reason]) == total) atomicMax(&log->control->dropped[reason], total);
+}
+
+// Returns the position of `span` words, or NO_SPACE after counting the records as dropped.
+// Credit comes first and the position second, so every position that is taken gets written.
+GPULOG_INLINE u64 reserve(gpulog_t log, u64 span, bool urgent, unsigned records) {
+  const u64 need = span + (urgent ? 0 : log->ring_words / 8);
+  u64 limit = fresh(&log->limit), waiting_since = 0;
+  bool insist = false;
+#pragma unroll 1
+  for (unsigned tries = 0;; tries++) {
+    if (fresh(&log->claimed) + need <= limit) {
+      if (atomicAdd(&log->claimed, span) + need <= limit) return atomicAdd(&log->head, span);
+      atomicAdd(&log->claimed, -span);
+    }
+    const u64 t = now(), full_at = fresh(&log->full_at), known = fresh(&log->limit);
+    if (known > limit) {
+      limit = known;
+      continue;
+    }
+    if (!urgent && !log->wait_ns && t - full_at < FULL_FOR_NS) break;
+    const u64 read = fresh(&log->control->tail) + log->ring_words;  // over PCIe
+    if (read > limit) {
+      atomicMax(&log->limit, limit = read);
+      waiting_since = 0;
+      continue;
+    }
+    // If the positions taken leave room, the credit is held by writers about to give it back.
+    if (fresh(&log->head) + need <= limit && tries < (urgent ? 1024 : 32)) continue;
+    if (log->wait_ns && fresh(&log->stuck_at) != limit && need <= log->ring_words) {
+      if (!waiting_since) waiting_since = t;
+      __nanosleep(20000);
+      if (t - waiting_since < log->wait_ns) continue;
+      atomicMax(&log->stuck_at, limit);  // nobody waits again until the reader moves
+    }
+    insist = t - full_at >= FULL_FOR_NS && atomicCAS(&log->full_at, full_at, t) == full_at;
+    break;
+  }
+  drop(log, GPULOG_RING_FULL, records, insist);
+  return NO_SPACE;
+}
+
+// Returns key's slot, or null if the table or the dictionary is full. One caller ever finds `added` set.
+GPULOG_INLINE auto *slot(gpulog_t log, u64 key, bool &added) {
+  decltype(&log->slots[0]) found = nullptr;
+#pragma unroll 1
+  for (unsigned i = 0; i < 128 && !found; i++) {
+    auto *s = &log->slots[((unsigned)(key >> 8) + i) % GPULOG_SLOTS];
+    u64 seen = __ldca(&s->key);  // a key never changes once set, so only an empty slot can be stale
+    if (!seen && fresh(&log->dict_head) > log->dict_words / 2) {
+      if (!(seen = fresh(&s->key))) break;
+    } else if (!seen) {
+      seen = atomicCAS(&s->key, 0ULL, key);
+    }
+    added = !seen;
+    if (added || seen == key) found = s;
+  }
+  return found;
+}
+
+// Puts a site in the dictionary on its first use, and reports whether there was room. A slot is
+// taken only while the dictionary's second half is free, which leaves room for the entries under way.
+GPULOG_INLINE bool enroll(gpulog_t log, u64 id, const u64 *entry, unsigned words) {
+  bool added;
+  if (!slot(log, id, added)) return false;
+  if (added) {
+    const u64 span = gpulog_span(words + 2), pos = atomicAdd(&log->dict_head, span);
+    if (pos + span <= log->dict_words) gpulog_store(log->dict, log->dict_words, pos, GPULOG_SITE_FRAME, entry, words);
+  }
+  return true;
+}
+
+// Writes one record for each calling lane. `fixed` and `tail` are this lane's.
+template <unsigned Words, bool HasTail>
+GPULOG_INLINE void write(gpulog_t handle, u64 id, const u64 *entry, unsigned entry_words, bool urgent, const u64 *fixed,
+                         Tail tail) {
+  gpulog_t log = global(handle);
+  unsigned words = Words;
+  if constexpr (HasTail) {
+    if (tail.bytes > 8 * (GPULOG_RECORD_WORDS - Words)) return drop(log, GPULOG_TOO_LARGE, 1);
+  }
+  const Lanes lanes(log, id);
+  if constexpr (HasTail) words += lanes.fold((tail.bytes + 7) / 8, [](u64 a, u64 b) { return a > b ? a : b; });
+  const unsigned size = GPULOG_LOG_HEAD + words * lanes.count;
+  const u64 time = lanes.share(now());
+
+  u64 pos = NO_SPACE;
+  if (lanes.rank == 0) {
+    if (enroll(log, id, entry, entry_words)) {
+      pos = reserve(log, gpulog_span(size), urgent, lanes.count);
+    } else {
+      drop(log, GPULOG_DICTIONARY_FULL, lanes.count);
+    }
+  }
+  pos = lanes.share(pos);
+  if (pos == NO_SPACE) return;
+
+  u64 *const ring = global(log->ring);
+  const unsigned wrap = (unsigned)log->ring_words - 1;
+  u64 sum = 0, at = pos + GPULOG_LOG_HEAD + lanes.rank;
+  auto store = [&](u64 word) {  // a column at a time, so that the lanes' stores are adjacent
+    ring[(unsigned)at & wrap] = word;
+    sum += gpulog_term(at, word);
+    at += lanes.count;
+  };
+#pragma unroll
+  for (unsigned w = 0; w != Words; w++) store(fixed[w]);
+  if constexpr (HasTail) {
+    for (unsigned w = Words; w < words; w++) store(tail.word(w - Words));
+  }
+
+  unsigned sm;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+  const unsigned first = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x - lane_id();
+  u64 head[GPULOG_LOG_HEAD] = {
+      lanes.sum(sum),
+      gpulog_header(pos, size, GPULOG_LOG_FRAME),
+      id,
+      time,
+      (unsigned)grid_id() | u64(lanes.mask) << 32,
+      blockIdx.x | u64(blockIdx.y) << 32 | u64(blockIdx.z) << 48,
+      first | sm << 16 | u64(words) << 32 | u64(log->segment) << 48,
+      blockDim.x | blockDim.y << 16 | u64(blockDim.z) << 32,
+  };
+#pragma unroll
+  for (int w = 1; w < GPULOG_LOG_HEAD; w++) head[0] += gpulog_term(pos + w, head[w]);
+  if (lanes.count >= GPULOG_LOG_HEAD) {
+    u64 mine = head[0];
+#pragma unroll
+    for (unsigned w = 1; w < GPULOG_LOG_HEAD; w++) mine = lanes.rank == w ? head[w] : mine;
+    if (lanes.rank < GPULOG_LOG_HEAD) ring[((unsigned)pos + lanes.rank) & wrap] = mine;
+  } else if (lanes.rank == 0) {
+#pragma unroll
+    for (int w = 0; w < GPULOG_LOG_HEAD; w += 2) {
+      *(ulonglong2 *)&ring[((unsigned)pos + w) & wrap] = {head[w], head[w + 1]};
+    }
+  }
+}
+
+// Numbers the calls at a site across all threads. Once the count has reached `enough` it stops.
+GPULOG_INLINE u64 number(gpulog_t handle, u64 key, u64 enough) {
+  gpulog_t log = global(handle);
+  const Lanes lanes(log, key);
+  u64 base = 0;
+  bool added;
+  if (lanes.rank == 0) {
+    if (auto *s = slot(log, key, added)) {
+      base = __ldca(&s->count);
+      if (base < enough) base = atomicAdd(&s->count, u64(lanes.count));
+    }
+  }
+  return lanes.share(base) + lanes.rank;
+}
+
+}  // namespace detail
+}  // namespace gpulog
+#endif

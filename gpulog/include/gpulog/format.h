@@ -1,0 +1,88 @@
+// What kernels and the host library both know of a log file. docs/format.md specifies it.
+// It includes nothing, because NVRTC has no standard headers.
+#ifndef GPULOG_FORMAT_H
+#define GPULOG_FORMAT_H
+
+#ifdef __CUDACC__
+#define GPULOG_HD __host__ __device__
+#else
+#define GPULOG_HD
+#endif
+
+typedef unsigned long long gpulog_u64;
+
+// A CUDA context's log. It is a device pointer, and kernels that get a null one log nothing.
+typedef struct gpulog_state *gpulog_t;
+
+enum gpulog_level { GPULOG_LEVEL_DEBUG, GPULOG_LEVEL_INFO, GPULOG_LEVEL_WARN, GPULOG_LEVEL_ERROR, GPULOG_LEVEL_OFF };
+
+enum gpulog_reason { GPULOG_RING_FULL, GPULOG_TOO_LARGE, GPULOG_DICTIONARY_FULL, GPULOG_TRACER, GPULOG_REASONS };
+
+enum {
+  GPULOG_SITE_FRAME = 5,
+  GPULOG_LOG_FRAME = 20,
+  GPULOG_LOG_HEAD = 8,        // words before a log frame's records
+  GPULOG_RECORD_WORDS = 128,  // the most in one record
+  GPULOG_SLOTS = 4096,
+};
+
+// The first page of a segment. A GPU writes whole sectors, so each writer has its own lines.
+struct gpulog_control {
+  gpulog_u64 dict_bytes, ring_bytes, unused0[14];
+  gpulog_u64 head, dict_head, unused1[14];
+  gpulog_u64 dropped[16];
+  gpulog_u64 tail, unused2[15];
+  gpulog_u64 reported[16];
+  gpulog_u64 anchor_clock;
+};
+
+// A context's cursors, in device memory, where atomics are fast. Words that change often have a
+// cache line to themselves.
+struct gpulog_state {
+  unsigned threshold, segment;
+  unsigned sample_mask, unused0;
+  gpulog_u64 wait_ns;  // how long a writer waits for space; 0 drops at once
+  gpulog_u64 *ring, ring_words, *dict, dict_words;
+  struct gpulog_control *control;
+  gpulog_u64 unused1[8];
+  gpulog_u64 claimed, limit, unused2[14];  // credit taken, and the position up to which space is free
+  gpulog_u64 head, unused3[15];
+  gpulog_u64 full_at, stuck_at, dict_head, unused4[13];
+  gpulog_u64 dropped[16];
+  struct gpulog_slot {
+    gpulog_u64 key, count;
+  } slots[GPULOG_SLOTS];
+};
+
+static inline GPULOG_HD gpulog_u64 gpulog_span(gpulog_u64 words) { return (words + 3) & ~3ULL; }
+
+static inline GPULOG_HD gpulog_u64 gpulog_header(gpulog_u64 pos, gpulog_u64 words, gpulog_u64 kind) {
+  return (pos >> 2 & 0xffffff) | words << 24 | kind << 40;
+}
+
+// What the word at pos adds to its frame's checksum.
+static inline GPULOG_HD gpulog_u64 gpulog_term(gpulog_u64 pos, gpulog_u64 word) {
+  gpulog_u64 a = word ^ 0xa0761d6478bd642fULL, key = (2 * pos + 1) * 0x9e3779b97f4a7c15ULL;
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, key) ^ a * key;
+#else
+  return (gpulog_u64)(__extension__((unsigned __int128)a * key) >> 64) ^ a * key;
+#endif
+}
+
+// Stores a frame at pos in a ring of `words` words, from one thread.
+static inline GPULOG_HD void gpulog_store(gpulog_u64 *ring, gpulog_u64 words, gpulog_u64 pos, unsigned kind,
+                                          const gpulog_u64 *body, gpulog_u64 n) {
+  gpulog_u64 header = gpulog_header(pos, n + 2, kind), sum = gpulog_term(pos + 1, header);
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+  for (gpulog_u64 i = 0; i < n; i++) {
+    ring[(pos + 2 + i) & (words - 1)] = body[i];
+    sum += gpulog_term(pos + 2 + i, body[i]);
+  }
+  ring[(pos + 1) & (words - 1)] = header;
+  ring[pos & (words - 1)] = sum;
+}
+
+#endif

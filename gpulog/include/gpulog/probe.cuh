@@ -1,0 +1,64 @@
+// Events for the trace generators. `gpu-exporter instrument` calls the same two functions.
+#ifndef GPULOG_PROBE_CUH
+#define GPULOG_PROBE_CUH
+
+#include "device.cuh"
+
+namespace gpulog {
+namespace detail {
+
+template <u64 Hash>
+struct Key {
+  enum : u64 { value = Hash };
+};
+
+// Returns log in the blocks that are sampled, and null in the rest. All warps of a block agree
+// without talking. Block 0 of a kernel's first launch is always in, so that short programs show.
+GPULOG_INLINE gpulog_t sample(gpulog_t log, u64 kernel) {
+  if (!enabled(log, GPULOG_LEVEL_INFO)) return nullptr;
+  const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  const u64 launch = grid_id();
+  if (((block + (unsigned)launch * 0x9e3779b1U) & __ldg(&log->sample_mask)) == 0) return log;
+  if (block != 0) return nullptr;
+  bool added;
+  auto *s = slot(global(log), kernel, added);
+  if (!s) return nullptr;
+  u64 first = fresh(&s->count);
+  if (!first) first = atomicCAS(&s->count, 0ULL, launch + 1);
+  return !first || first == launch + 1 ? log : nullptr;
+}
+
+// Not inlined, so that a kernel with many probes stays small.
+__device__ __noinline__ inline void probe(gpulog_t log, const u64 *entry, unsigned entry_words, u64 a, u64 b) {
+  const u64 record[] = {a, b};
+  write<2, false>(log, entry[0], entry, entry_words, false, record, {});
+}
+
+template <class Site>
+GPULOG_INLINE void probe(gpulog_t log, u64 a, u64 b) {
+  static constexpr auto site = entry<Site, u64, u64>();
+  probe(log, site.words, site.size, a, b);
+}
+
+// An access is its address in its own space, and its size with that space above it.
+enum Space : u64 { GLOBAL, SHARED, LOCAL };
+
+struct Access {
+  u64 address, extent;
+};
+
+GPULOG_INLINE Access locate(const volatile void *pointer, u64 bytes) {
+  const void *p = const_cast<const void *>(pointer);
+  if (__isShared(p)) return {__cvta_generic_to_shared(p), bytes | SHARED << 56};
+  return {(u64)p, bytes | (__isLocal(p) ? LOCAL : GLOBAL) << 56};
+}
+
+template <class Site>
+GPULOG_INLINE void access(gpulog_t log, const volatile void *pointer, u64 bytes) {
+  const Access a = locate(pointer, bytes);
+  probe<Site>(log, a.address, a.extent);
+}
+
+}  // namespace detail
+}  // namespace gpulog
+#endif
