@@ -1,7 +1,7 @@
 package gpulog
 
 // Batch is what one process produced since its last batch. Its slices are valid only until
-// [Sink.Consume] returns.
+// [Sink.Consume] returns. A running process gives at least two batches a second.
 type Batch struct {
 	Process *Process
 	Status
@@ -13,6 +13,18 @@ type Batch struct {
 	Anchors []Anchor
 	Tallies []Tally
 	Losses  []Loss
+	Results []Result // added by package tracegen, and never in a file
+}
+
+// Result is one figure from an analysis of a kernel's launch.
+type Result struct {
+	Work     int // the launch's index in the batch's Work, or -1 if it was not timed
+	Analysis string
+	Measure  string
+	Site     string // empty for the launch as a whole
+	Value    float64
+	Total    bool   // the values of several launches add up
+	Note     string // a verdict or a fault, in words
 }
 
 // Status is the state of a process when a batch was read.
@@ -58,6 +70,7 @@ func (e Exit) String() string { return word(e, "running", "clean", "unclean", "d
 func (b *Batch) Reset() {
 	b.Work, b.Regions, b.Notes, b.Memory = b.Work[:0], b.Regions[:0], b.Notes[:0], b.Memory[:0]
 	b.Logs, b.Anchors, b.Tallies, b.Losses = b.Logs[:0], b.Anchors[:0], b.Tallies[:0], b.Losses[:0]
+	b.Results = b.Results[:0]
 }
 
 func (b *Batch) empty() bool {

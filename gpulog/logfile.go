@@ -9,6 +9,9 @@ const (
 	sweepEvery = 16
 )
 
+// heartbeat is how often a quiet process gives an empty batch, by which sinks keep time.
+const heartbeat = 500 * time.Millisecond
+
 // logFile reads the memory of one log file, any of which may be garbage and may change under it.
 type logFile struct {
 	*decoder
@@ -55,11 +58,19 @@ type pass struct {
 // found in use. An exit other than Running makes it the last pass.
 func (f *logFile) drain(a *arena, sink Sink, exit Exit) (fill float64) {
 	p, began := pass{f, a, sink, exit == Clean || exit == Unclean}, f.now()
-	// A kernel's lines are written before its record. Taking the host's head first and reading
+	// A kernel's lines and drops come before its record. Taking the host's head first and reading
 	// that ring last delivers them in the same order.
 	host := f.segments[0]
 	head := host.Head.Load()
 	p.dictionary(0)
+	for _, s := range f.segments {
+		for reason := range Damaged {
+			if n, seen := s.Dropped[reason].Load(), s.Reported[reason].Load(); n > seen {
+				s.Reported[reason].Store(n)
+				a.lose(Loss{Records: n - seen, Reason: reason})
+			}
+		}
+	}
 	for i, s := range f.segments[1:] {
 		tail := s.Tail.Load() &^ (frameAlign - 1)
 		sc := newScan(s.ring, tail, tail+s.ring.size())
@@ -73,15 +84,8 @@ func (f *logFile) drain(a *arena, sink Sink, exit Exit) (fill float64) {
 	sc.settled, sc.filled = true, head-tail <= host.ring.size()
 	fill = max(fill, p.records(0, &sc))
 
-	for _, s := range f.segments {
-		for reason := range Damaged {
-			if n, seen := s.Dropped[reason].Load(), s.Reported[reason].Load(); n > seen {
-				s.Reported[reason].Store(n)
-				a.lose(Loss{Records: n - seen, Reason: reason})
-			}
-		}
-	}
-	if status := p.status(exit); !a.empty() || f.passes == 0 || exit != Running || status.Capture != f.last.Capture {
+	if status := p.status(exit); !a.empty() || exit != Running || status.Capture != f.last.Capture ||
+		time.Duration(status.Time-f.last.Time).Abs() >= heartbeat {
 		f.deliver(a, status, sink)
 		f.last = status
 	}

@@ -108,6 +108,6 @@ func (p *Process) UUID(device uint8) string { return p.Devices[device]["uuid"] }
 var (
 	rankVariables = []string{"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}
 	jobVariables  = []string{"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "TORCHELASTIC_RUN_ID"}
-	// Variables lists what a producer copies from its environment into its facts.
-	Variables = slices.Concat([]string{"GPULOG_WORKLOAD", "OTEL_SERVICE_NAME", "TRACEPARENT"}, rankVariables, jobVariables)
+	// variables lists what a producer copies from its environment into its facts.
+	variables = slices.Concat([]string{"GPULOG_WORKLOAD", "OTEL_SERVICE_NAME", "TRACEPARENT"}, rankVariables, jobVariables)
 )

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
@@ -55,18 +54,6 @@ func NewWriter(o WriterOptions) (*Writer, error) {
 		return nil, fmt.Errorf("creating a log in %s: %w", dir, err)
 	}
 	return w, nil
-}
-
-// OwnFacts describes this process as a producer would.
-func OwnFacts() Facts {
-	host, _ := os.Hostname()
-	facts := Facts{"session": rand.Text(), "pid": strconv.Itoa(os.Getpid()), "host": host, "program": os.Args[0]}
-	for _, name := range Variables {
-		if value := os.Getenv(name); value != "" {
-			facts[name] = value
-		}
-	}
-	return facts
 }
 
 // create locks and fills in the file before it gives it the name that exporters look for.

@@ -12,22 +12,6 @@ struct Key {
   enum : u64 { value = Hash };
 };
 
-// Returns log in the blocks that are sampled, and null in the rest. All warps of a block agree
-// without talking. Block 0 of a kernel's first launch is always in, so that short programs show.
-GPULOG_INLINE gpulog_t sample(gpulog_t log, u64 kernel) {
-  if (!enabled(log, GPULOG_LEVEL_INFO)) return nullptr;
-  const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-  const u64 launch = grid_id();
-  if (((block + (unsigned)launch * 0x9e3779b1U) & __ldg(&log->sample_mask)) == 0) return log;
-  if (block != 0) return nullptr;
-  bool added;
-  auto *s = slot(global(log), kernel, added);
-  if (!s) return nullptr;
-  u64 first = fresh(&s->count);
-  if (!first) first = atomicCAS(&s->count, 0ULL, launch + 1);
-  return !first || first == launch + 1 ? log : nullptr;
-}
-
 // Not inlined, so that a kernel with many probes stays small.
 __device__ __noinline__ inline void probe(gpulog_t log, const u64 *entry, unsigned entry_words, u64 a, u64 b) {
   const u64 record[] = {a, b};
@@ -38,6 +22,32 @@ template <class Site>
 GPULOG_INLINE void probe(gpulog_t log, u64 a, u64 b) {
   static constexpr auto site = entry<Site, u64, u64>();
   probe(log, site.words, site.size, a, b);
+}
+
+struct Enter {
+  GPULOG_HD static constexpr Source source() { return {GPULOG_LEVEL_INFO, PROBE, "gpulog", 0, "", "enter"}; }
+};
+
+// Whether a launch is a kernel's first. Its block 0 is always sampled, so that short programs show.
+__device__ __noinline__ inline bool first_launch(gpulog_t log, u64 kernel) {
+  bool added;
+  auto *s = slot(global(log), kernel, added);
+  if (!s) return false;
+  u64 first = fresh(&s->count);
+  if (!first) first = atomicCAS(&s->count, 0ULL, grid_id() + 1);
+  return !first || first == grid_id() + 1;
+}
+
+// Returns log in the blocks that are sampled, and null in the rest. The warps of a block agree
+// without talking.
+GPULOG_INLINE gpulog_t sample(gpulog_t log, u64 kernel) {
+  if (!log) return nullptr;
+  const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  const bool chosen = ((block + (unsigned)grid_id() * 0x9e3779b1U) & __ldg(&log->sample_mask)) == 0;
+  if (__builtin_expect(!chosen && block != 0, 1)) return nullptr;
+  if (!enabled(log, GPULOG_LEVEL_INFO) || !(chosen || first_launch(log, kernel))) return nullptr;
+  probe<Enter>(log, 0, 0);
+  return log;
 }
 
 // An access is its address in its own space, and its size with that space above it.

@@ -1,0 +1,97 @@
+// Package metric describes metric families in a form that both collectors and the reference page use.
+package metric
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+)
+
+// Family is the name and meaning of a metric.
+type Family struct {
+	Name, Help string
+	Type       dto.MetricType
+	Labels     []string
+	Desc       *prometheus.Desc
+}
+
+// The types of a family.
+const (
+	Counter   = dto.MetricType_COUNTER
+	Gauge     = dto.MetricType_GAUGE
+	Histogram = dto.MetricType_HISTOGRAM
+	Untyped   = dto.MetricType_UNTYPED
+)
+
+// New returns a family.
+func New(t dto.MetricType, name, help string, labels ...string) *Family {
+	return &Family{name, help, t, labels, prometheus.NewDesc(name, help, labels, nil)}
+}
+
+// Sample returns one series of a counter or gauge.
+func (f *Family) Sample(value float64, labels ...string) prometheus.Metric {
+	return f.With(prometheus.MakeLabelPairs(f.Desc, labels), value)
+}
+
+// With is Sample for label pairs that were made earlier, sorted by name.
+func (f *Family) With(pairs []*dto.LabelPair, value float64) *Series {
+	return &Series{Family: f, Pairs: pairs, Value: value}
+}
+
+// Series is a prometheus.Metric whose parts are ready, so that a scrape allocates little.
+type Series struct {
+	Family    *Family
+	Pairs     []*dto.LabelPair
+	Value     float64
+	Histogram *dto.Histogram
+	Exemplar  *dto.Exemplar
+}
+
+// Desc implements prometheus.Metric.
+func (s *Series) Desc() *prometheus.Desc { return s.Family.Desc }
+
+// Write implements prometheus.Metric.
+func (s *Series) Write(m *dto.Metric) error {
+	m.Label = s.Pairs
+	switch s.Family.Type {
+	case Counter:
+		m.Counter = &dto.Counter{Value: &s.Value, Exemplar: s.Exemplar}
+	case Gauge:
+		m.Gauge = &dto.Gauge{Value: &s.Value}
+	case Histogram:
+		m.Histogram = s.Histogram
+	default:
+		m.Untyped = &dto.Untyped{Value: &s.Value}
+	}
+	return nil
+}
+
+// Value returns a gathered counter's or gauge's value.
+func Value(m *dto.Metric) float64 {
+	return m.GetCounter().GetValue() + m.GetGauge().GetValue() + m.GetUntyped().GetValue()
+}
+
+// Label returns a gathered metric's label, or "".
+func Label(m *dto.Metric, name string) string {
+	for _, pair := range m.GetLabel() {
+		if pair.GetName() == name {
+			return pair.GetValue()
+		}
+	}
+	return ""
+}
+
+// Func is a prometheus.Collector of the given families.
+type Func struct {
+	Families []*Family
+	Read     func(chan<- prometheus.Metric)
+}
+
+// Describe implements prometheus.Collector.
+func (f Func) Describe(ch chan<- *prometheus.Desc) {
+	for _, family := range f.Families {
+		ch <- family.Desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (f Func) Collect(ch chan<- prometheus.Metric) { f.Read(ch) }

@@ -1,0 +1,86 @@
+// Package pods finds out which pods, jobs and processes use which devices.
+package pods
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// User is a container or a batch job. Its text is fit for labels.
+type User struct{ Namespace, Pod, Container, Job string }
+
+// Allocation gives a device, by whatever id its source uses, to a user.
+type Allocation struct {
+	Device string
+	User
+}
+
+// Source lists allocations. With an error it may still return some.
+type Source func(context.Context) ([]Allocation, error)
+
+// Watcher asks its sources in the background. A nil watcher has none.
+type Watcher struct {
+	mu      sync.Mutex
+	answers map[string]answer
+}
+
+type answer struct {
+	allocations []Allocation
+	time        time.Time
+	err         error
+}
+
+// grace is how long a source's last answer outlives it, so that labels do not come and go while a
+// kubelet restarts.
+const grace = time.Minute
+
+// Watch asks each source every interval until ctx ends.
+func Watch(ctx context.Context, sources map[string]Source, interval time.Duration, log *slog.Logger) *Watcher {
+	w := &Watcher{answers: map[string]answer{}}
+	for name, source := range sources {
+		go func() {
+			for tick := time.Tick(interval); ctx.Err() == nil; {
+				w.ask(ctx, name, source, log)
+				select {
+				case <-ctx.Done():
+				case <-tick:
+				}
+			}
+		}()
+	}
+	return w
+}
+
+func (w *Watcher) ask(ctx context.Context, name string, source Source, log *slog.Logger) {
+	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	allocations, err := source(limited)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	a := w.answers[name]
+	if err != nil && a.err == nil && ctx.Err() == nil {
+		log.Warn("Cannot tell who uses the GPUs", "source", name, "cause", err)
+	}
+	if a.err = err; err == nil || allocations != nil || time.Since(a.time) > grace {
+		a.allocations, a.time = allocations, time.Now()
+	}
+	w.answers[name] = a
+}
+
+// Latest returns all allocations, and each source's last error.
+func (w *Watcher) Latest() (all []Allocation, sources map[string]error) {
+	if w == nil {
+		return nil, nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	sources = map[string]error{}
+	for _, name := range slices.Sorted(maps.Keys(w.answers)) {
+		all, sources[name] = append(all, w.answers[name].allocations...), w.answers[name].err
+	}
+	return all, sources
+}
