@@ -14,7 +14,7 @@ type tables struct {
 	regionTimes, energy                                        *table
 	sites, values, nonFinite, counters, gauges, sections       *table
 	modeled                                                    [4]*table // by kind, from gpulog.Modeled
-	traceTotals, traceLast *table
+	traceTotals, traceLast                                     *table
 	totals, records, dropped, running, untimed                 *table
 }
 

@@ -86,7 +86,7 @@ func (p *process) work(work []gpulog.Work) {
 		if w.Flags&gpulog.Derived == 0 {
 			read[w.Kind] += uint64(w.Count)
 		}
-		if w.Flags&gpulog.Untimed != 0 {
+		if w.Flags&gpulog.Untimed != 0 && w.Kind < gpulog.Modeled {
 			p.workload.totals.values[totalUntimed] += float64(w.Count)
 		}
 		switch w.Kind {
@@ -173,7 +173,9 @@ func (p *process) model(w *gpulog.Work) {
 		return []string{text.Label(key.Volume), enrich.WorkName(p.source, w).Label, text.Label(key.Aux)}
 	})
 	if w.Kind == gpulog.Tuned {
-		r.set(count, float64(w.Duration())/1e9/float64(max(1, w.Count)))
+		if w.Flags&gpulog.Untimed == 0 {
+			r.set(count, float64(w.Duration())/1e9/float64(max(1, w.Count)))
+		}
 		return
 	}
 	r.values[count] += float64(w.Count)

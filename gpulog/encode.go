@@ -26,16 +26,30 @@ type encoder struct {
 
 func (e *encoder) begin(first ...uint64) { e.frame = append(append(e.frame[:0], 0, 0), first...) }
 
-// texts ends a frame with NUL-terminated strings, as many as fit.
+// texts ends a frame with strings.
 func (e *encoder) texts(kind frameKind, records int, texts ...string) {
+	e.frame = appendTexts(e.frame, texts...)
+	e.emit(kind, e.frame, records)
+}
+
+// appendTexts appends NUL-terminated strings, as many as fit in a frame.
+func appendTexts(words []uint64, texts ...string) []uint64 {
 	for i, s := range texts {
 		texts[i] = strings.ReplaceAll(s[:min(len(s), maxText)], "\x00", `\x00`)
 	}
-	joined, from := strings.Join(texts, "\x00"), len(e.frame)
-	joined = joined[:min(len(joined), (maxFrameWords-from)*8-1)]
-	e.frame = append(e.frame, make([]uint64, len(joined)/8+1)...)
-	copy(asBytes(e.frame[from:]), joined)
-	e.emit(kind, e.frame, records)
+	joined, from := strings.Join(texts, "\x00"), len(words)
+	joined = joined[:min(len(joined), max(0, (maxFrameWords-frameHead-from)*8-1))]
+	words = append(words, make([]uint64, len(joined)/8+1)...)
+	copy(asBytes(words[from:]), joined)
+	return words
+}
+
+// Entry returns the body of the site's frame, for code that plants a site in a kernel.
+func (s *Site) Entry() []uint64 {
+	words := make([]uint64, 2+len(s.Fields))
+	words[0], words[1] = s.ID, uint64(s.Line)|uint64(s.Level)<<32|uint64(s.Kind)<<40|uint64(len(s.Fields))<<48
+	copy(asBytes(words[2:]), asBytes(s.Fields))
+	return appendTexts(words, s.File, s.Format)
 }
 
 // dictionary emits the entries that p has gained.
@@ -59,11 +73,8 @@ func (e *encoder) dictionary(p *Process) {
 		e.texts(contextFrame, 0, p.Contexts[id].strings()...)
 	}
 	for _, id := range unsent(p.Sites, e.sent.sites) {
-		s := p.Sites[id]
-		e.begin(id, uint64(s.Line)|uint64(s.Level)<<32|uint64(s.Kind)<<40|uint64(len(s.Fields))<<48)
-		e.frame = append(e.frame, make([]uint64, len(s.Fields))...)
-		copy(asBytes(e.frame[len(e.frame)-len(s.Fields):]), asBytes(s.Fields))
-		e.texts(siteFrame, 0, s.File, s.Format)
+		e.begin(p.Sites[id].Entry()...)
+		e.emit(siteFrame, e.frame, 0)
 	}
 }
 

@@ -86,18 +86,18 @@ func (d Direction) String() string {
 
 // Region is a named stretch of a program: a meter, an NVTX range or an OpenCL profile.
 type Region struct {
-	ID, Parent uint64
-	Start, End int64
+	ID, Parent        uint64
+	Start, End        int64
 	Queued, Submitted int64 // of an OpenCL profile's first command
-	DeviceTime int64
-	Step       int64
-	Energy     [3]float64 // joules, in the order of [EnergyDomains]
-	Trace      [16]byte   // of the caller's traceparent, or zero
-	Span       [8]byte
-	Name       uint32
-	Thread     uint32
-	Count      uint32 // 1, or more when RegionFolded
-	Flags      RegionFlags
+	DeviceTime        int64
+	Step              int64
+	Energy            [3]float64 // joules, in the order of [EnergyDomains]
+	Trace             [16]byte   // of the caller's traceparent, or zero
+	Span              [8]byte
+	Name              uint32
+	Thread            uint32
+	Count             uint32 // 1, or more when RegionFolded
+	Flags             RegionFlags
 }
 
 // EnergyDomains names the entries of [Region.Energy].

@@ -17,7 +17,7 @@ type process struct {
 	source *gpulog.Process
 	seed   uint64
 	serial uint64 // of spans of work
-	now    int64 // the latest time that a batch has shown
+	now    int64  // the latest time that a batch has shown
 	ending bool
 
 	habits  [3][]habit // of kernels, of other work, and of regions

@@ -45,19 +45,19 @@ type group struct {
 
 // tree finds the parents of spans.
 type tree struct {
-	recent    *[recentRegions]gpulog.Region // by id: a region mostly ends before its kernels' records come
-	open      map[uint64]*gpulog.Region     // inside a caller's trace, and not ended
-	unfinished map[uint64]*span // of those, the ones whose children have been placed
-	nodes     generations[*span]            // regions that have a span
-	notes     generations[[]gpulog.Note]
-	callers   generations[*family]
-	steps     generations[*span]
-	graphs    map[uint64]*span
-	window    *group
-	groups    []*group
-	ready     []*span
-	caller    trace.SpanContext // from TRACEPARENT
-	unsampled bool
+	recent     *[recentRegions]gpulog.Region // by id: a region mostly ends before its kernels' records come
+	open       map[uint64]*gpulog.Region     // inside a caller's trace, and not ended
+	unfinished map[uint64]*span              // of those, the ones whose children have been placed
+	nodes      generations[*span]            // regions that have a span
+	notes      generations[[]gpulog.Note]
+	callers    generations[*family]
+	steps      generations[*span]
+	graphs     map[uint64]*span
+	window     *group
+	groups     []*group
+	ready      []*span
+	caller     trace.SpanContext // from TRACEPARENT
+	unsampled  bool
 }
 
 // generations is a map that forgets its older half when it is full.

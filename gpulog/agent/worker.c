@@ -47,7 +47,7 @@ static void *work(void *unused) {
 }
 
 // The file stays mapped and locked, because other threads and later exit handlers may still log.
-static void finish(void) {
+void gpulog_close(void) {
   // A tick that is stuck in a driver must not keep the process from ending.
   int64_t deadline = gl_clock(CLOCK_REALTIME) + 3000 * MS;
   struct timespec until = {deadline / (1000 * MS), deadline % (1000 * MS)};
@@ -62,7 +62,7 @@ static void finish(void) {
 
 // Exit handlers run last in, first out. A part calls this once the runtime that it needs is up,
 // so that the library finishes before that runtime is torn down.
-void gl_finish_at_exit(void) { atexit(finish); }
+void gl_finish_at_exit(void) { atexit(gpulog_close); }
 
 static void before_fork(void) { pthread_mutex_lock(&gl_log.mutex); }
 static void in_parent(void) { pthread_mutex_unlock(&gl_log.mutex); }

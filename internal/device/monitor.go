@@ -24,8 +24,8 @@ type Options struct {
 	Interval  time.Duration
 	Also      func(*Reading) bool // picks the readings without a native name that are needed
 	Host      pods.Host
-	KernelLog string              // if set, XIDs come from this file, such as /dev/kmsg, and not from NVML
-	OnXID     func(g GPU, x XID)  // called from another goroutine
+	KernelLog string             // if set, XIDs come from this file, such as /dev/kmsg, and not from NVML
+	OnXID     func(g GPU, x XID) // called from another goroutine
 	Log       *slog.Logger
 }
 
@@ -66,9 +66,14 @@ func New(o Options) *Monitor {
 	return m
 }
 
-var errStarting = errors.New("NVML has not answered yet")
+var (
+	errStarting  = errors.New("NVML has not answered yet")
+	errOldDriver = errors.New("the driver is older than release 510")
+)
 
-func (m *Monitor) wants(r *Reading) bool { return r.Family != nil || m.options.Also != nil && m.options.Also(r) }
+func (m *Monitor) wants(r *Reading) bool {
+	return r.Family != nil || m.options.Also != nil && m.options.Also(r)
+}
 
 // Settled is closed when the first attempt to read every GPU is over.
 func (m *Monitor) Settled() <-chan struct{} { return m.first }
@@ -104,6 +109,8 @@ func (m *Monitor) start() bool {
 	var err error
 	if ret := m.lib.Init(); ret != nvml.SUCCESS {
 		err = ret
+	} else if m.lib.Extensions().LookupSymbol("nvmlDeviceGetMemoryInfo_v2") != nil { // calling a missing function ends the process
+		err, _ = errOldDriver, m.lib.Shutdown()
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

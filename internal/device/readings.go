@@ -82,7 +82,9 @@ func readings() []*Reading {
 		linkErrors  = counter("nvlink_errors_total", "Errors on all NVLinks.", "type")
 		pipe        = gauge("pipe_active_ratio", "Share of cycles in which a pipe was active, over the last interval. Hopper and later.", "pipe")
 	)
-	ratio := func(f *metric.Family, s source, labels ...string) *Reading { return reading(f, s, percent, 1, labels...) }
+	ratio := func(f *metric.Family, s source, labels ...string) *Reading {
+		return reading(f, s, percent, 1, labels...)
+	}
 	memory := func(name, help string, part func(nvml.Memory_v2) uint64) *Reading {
 		return reading(gauge("memory_"+name+"_bytes", help), memoryInfo(part), 1, bytes).sliced()
 	}
@@ -96,7 +98,9 @@ func readings() []*Reading {
 		return reading(throttle, field(id), 1e-9, forever, reason).as("DEV_"+old+"_VIOLATION", 1e9).as("DEV_GPU_"+base+"_THROTTLE_SECONDS_TOTAL", 1)
 	}
 	reason := func(bit uint64, name string) *Reading { return reading(throttled, throttleBit(bit), 1, 1, name) }
-	count := func(f *metric.Family, id uint32, labels ...string) *Reading { return reading(f, field(id), 1, events, labels...) }
+	count := func(f *metric.Family, id uint32, labels ...string) *Reading {
+		return reading(f, field(id), 1, events, labels...)
+	}
 	activity := func(f *metric.Family, id nvml.GpmMetricId, field string, labels ...string) *Reading {
 		return ratio(f, gpm(id), labels...).as("PROF_"+field, 1).sliced()
 	}

@@ -22,7 +22,9 @@ type source struct {
 // notYet is the result of a reading that takes two passes, in the first.
 const notYet = nvml.ERROR_NO_DATA
 
-type number interface{ ~int | ~int32 | ~uint32 | ~uint64 }
+type number interface {
+	~int | ~int32 | ~uint32 | ~uint64
+}
 
 func call[T number](get func(nvml.Device) (T, nvml.Return)) source {
 	return source{read: func(p *pass) (float64, nvml.Return) {

@@ -173,22 +173,3 @@ func (h *Histogram) Proto(classic []float64) *dto.Histogram {
 	}
 	return &out.Histogram
 }
-
-// Quantile estimates quantile q of a native histogram of positive values, to within a bucket.
-// It is NaN when the histogram has no native buckets.
-func Quantile(h *dto.Histogram, q float64) float64 {
-	rank, key, count, deltas := q*float64(h.GetSampleCount())-float64(h.GetZeroCount()), 0, int64(0), h.GetPositiveDelta()
-	if rank <= 0 && h.GetZeroCount() > 0 {
-		return 0
-	}
-	for _, span := range h.GetPositiveSpan() {
-		key += int(span.GetOffset())
-		for i := uint32(0); i < span.GetLength() && len(deltas) > 0; i++ {
-			if count, deltas = count+deltas[0], deltas[1:]; count > 0 && rank <= float64(count) {
-				return math.Exp2(math.Ldexp(float64(key-1)+rank/float64(count), -int(h.GetSchema())))
-			}
-			rank, key = rank-float64(count), key+1
-		}
-	}
-	return math.NaN()
-}

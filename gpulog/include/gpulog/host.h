@@ -44,6 +44,9 @@ static inline void gpulog_set_level(int level) { (void)level; }
 static inline void gpulog_pause(int paused) { (void)paused; }
 #endif
 
+// Flushes and ends the log, as exit() does. It is for a process that ends with _exit() or exec().
+void gpulog_close(void);
+
 // One thread's record. Its pointers last until the callback returns.
 struct gpulog_record {
   const char *file, *format;
