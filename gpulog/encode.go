@@ -38,18 +38,21 @@ func appendTexts(words []uint64, texts ...string) []uint64 {
 		texts[i] = strings.ReplaceAll(s[:min(len(s), maxText)], "\x00", `\x00`)
 	}
 	joined, from := strings.Join(texts, "\x00"), len(words)
-	joined = joined[:min(len(joined), max(0, (maxFrameWords-frameHead-from)*8-1))]
+	joined = joined[:min(len(joined), max(0, (maxFrameWords-from)*8-1))]
 	words = append(words, make([]uint64, len(joined)/8+1)...)
 	copy(asBytes(words[from:]), joined)
 	return words
 }
 
-// Entry returns the body of the site's frame, for code that plants a site in a kernel.
+// Entry returns the site's frame as it lies in a dictionary, for code that plants a site in a kernel.
 func (s *Site) Entry() []uint64 {
-	words := make([]uint64, 2+len(s.Fields))
-	words[0], words[1] = s.ID, uint64(s.Line)|uint64(s.Level)<<32|uint64(s.Kind)<<40|uint64(len(s.Fields))<<48
-	copy(asBytes(words[2:]), asBytes(s.Fields))
-	return appendTexts(words, s.File, s.Format)
+	frame := make([]uint64, frameHead+2+len(s.Fields))
+	body := frame[frameHead:]
+	body[0], body[1] = s.ID, uint64(s.Line)|uint64(s.Level)<<32|uint64(s.Kind)<<40|uint64(len(s.Fields))<<48
+	copy(asBytes(body[2:]), asBytes(s.Fields))
+	frame = appendTexts(frame, s.File, s.Format)
+	seal(frame, 0, siteFrame, 0)
+	return frame
 }
 
 // dictionary emits the entries that p has gained.
@@ -73,8 +76,7 @@ func (e *encoder) dictionary(p *Process) {
 		e.texts(contextFrame, 0, p.Contexts[id].strings()...)
 	}
 	for _, id := range unsent(p.Sites, e.sent.sites) {
-		e.begin(p.Sites[id].Entry()...)
-		e.emit(siteFrame, e.frame, 0)
+		e.emit(siteFrame, p.Sites[id].Entry(), 0)
 	}
 }
 

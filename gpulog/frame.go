@@ -56,9 +56,9 @@ func (h header) span() uint64 { return align(h.words()) }
 
 func align(words uint64) uint64 { return (words + frameAlign - 1) &^ (frameAlign - 1) }
 
-// plausible is the cheap test of whether a frame that ends by end can start at pos.
-func (h header) plausible(pos, end uint64) bool {
-	return uint64(h)&0xffffff == tag(pos) && h.words() > frameHead && h.words() <= maxFrameWords && h.span() <= end-pos
+// plausible is the cheap test of whether a frame of at most `room` words can start at pos.
+func (h header) plausible(pos, room uint64) bool {
+	return uint64(h)&0xffffff == tag(pos) && h.words() > frameHead && h.words() <= maxFrameWords && h.span() <= room
 }
 
 const (

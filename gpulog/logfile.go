@@ -131,7 +131,7 @@ func (p *pass) records(i int, sc *scan) (fill float64) {
 func (p *pass) dictionary(i int) {
 	s := p.segments[i]
 	sc := newScan(s.dict, p.dictPos[i], s.dict.size())
-	if i == 0 {
+	if sc.entries = true; i == 0 {
 		sc.end, sc.settled, sc.filled = min(sc.end, s.DictHead.Load()&^(frameAlign-1)), true, true
 	}
 	for frame := sc.next(p.arena.spare()); frame != nil; frame = sc.next(p.arena.spare()) {

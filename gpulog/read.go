@@ -134,7 +134,7 @@ func (r *recording) next() []uint64 {
 			return nil
 		}
 		h := header(le.Uint64(raw[8:]))
-		if h.plausible(r.pos, r.pos+maxFrameWords) && r.wasted < 8*(r.pos+maxFrameWords) {
+		if h.plausible(r.pos, maxFrameWords) && r.wasted < 8*(r.pos+maxFrameWords) {
 			raw, _ = r.in.Peek(int(h.span() * 8))
 			frame := r.arena.spare()[:h.words()]
 			if copy(asBytes(frame), raw) == len(frame)*8 && intact(r.pos, frame) {

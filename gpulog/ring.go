@@ -26,6 +26,7 @@ type scan struct {
 	pos, end uint64
 	reach    uint64 // how far past the last good frame to look for another
 	settled  bool   // no writer is at work before end, so a hole is damage and can be freed
+	entries  bool   // it is a dictionary, whose frames are all sealed as if at position 0
 	filled   bool   // frames were written right up to end
 
 	free   uint64 // everything before it has been delivered or given up
@@ -45,14 +46,18 @@ func (s *scan) next(buf []uint64) []uint64 {
 	// The limit on waste keeps a ring full of false headers from starving other files.
 	for s.pos < s.end && s.pos-s.good < s.reach && s.wasted < 8*s.ring.size() {
 		h := header(atomic.LoadUint64(s.ring.word(s.pos + 1)))
-		if h.plausible(s.pos, s.end) {
+		sealed := s.pos
+		if s.entries {
+			sealed = 0
+		}
+		if h.plausible(sealed, s.end-s.pos) {
 			frame := buf[:h.words()]
 			if atomic.LoadUint64(s.ring.word(s.pos)) == takenMark(s.pos, h) {
 				s.pass(h)
 				continue
 			}
 			s.ring.get(s.pos, frame)
-			if header(frame[1]) == h && intact(s.pos, frame) {
+			if header(frame[1]) == h && intact(sealed, frame) {
 				return frame
 			}
 			s.begun, s.wasted = max(s.begun, s.pos+h.span()), s.wasted+h.words()

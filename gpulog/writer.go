@@ -130,8 +130,9 @@ func (w *Writer) store(kind frameKind, frame []uint64, records int) {
 		return
 	}
 	target, cursor, tail, reason := w.ring, &w.Head, w.Tail.Load(), RingFull
+	sealed := cursor.Load()
 	if kind <= siteFrame {
-		target, cursor, tail, reason = w.dict, &w.DictHead, 0, DictionaryFull
+		target, cursor, tail, reason, sealed = w.dict, &w.DictHead, 0, DictionaryFull, 0
 	}
 	head, span := cursor.Load(), align(uint64(len(frame)))
 	switch {
@@ -140,7 +141,7 @@ func (w *Writer) store(kind frameKind, frame []uint64, records int) {
 	case head-tail > target.size() || head-tail+span > target.size():
 		w.Dropped[reason].Add(uint64(records))
 	default:
-		seal(frame, head, kind, 0)
+		seal(frame, sealed, kind, 0)
 		target.put(head, frame)
 		cursor.Store(head + span) // pairs with the load in logFile.drain
 		if quarter := w.ring.size() / 4; kind > siteFrame && head-tail > quarter && head-w.touched > quarter {

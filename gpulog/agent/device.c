@@ -37,7 +37,7 @@ static int prepare(struct ring *r, const struct gl_segment *s) {
   start.threshold = r->threshold = LOAD(gl_threshold);
   start.segment = r->segment;
   start.sample_mask = (unsigned)gl_size("GPULOG_SAMPLE", 16384, 1, 1 << 30) - 1;
-  start.wait_ns = gl_log.wait_ns;
+  start.wait_naps = (unsigned)(gl_log.wait_ns / GPULOG_NAP_NS);
   start.control = (struct gpulog_control *)memory;
   start.dict = (u64 *)(memory + GL_PAGE);
   start.dict_words = s->dict_words;

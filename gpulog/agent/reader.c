@@ -14,10 +14,10 @@ static u64 saved_words, out[4 * GL_FRAME_WORDS], out_words;
 
 typedef void (*sink)(unsigned kind, const u64 *body, size_t words, void *context);
 
-// Copies the frame at pos and returns its words, or 0 if it is not whole.
-static size_t fetch(const u64 *ring, u64 size, u64 pos) {
+// Copies the frame at pos and returns its words, or 0 if it is not whole. A size of 0 never wraps.
+static size_t fetch(const u64 *ring, u64 size, u64 pos, u64 room) {
   const u64 header = LOAD(ring[(pos + 1) & (size - 1)]), words = header >> 24 & 0xffff;
-  if (header != gpulog_header(pos, words, header >> 40) || words < 3 || words > COUNT(frame) || words > size) return 0;
+  if (header != gpulog_header(pos, words, header >> 40) || words < 3 || words > COUNT(frame) || words > room) return 0;
   u64 sum = 0;
   for (u64 i = 1; i < words; i++) {
     frame[i] = __atomic_load_n(&ring[(pos + i) & (size - 1)], __ATOMIC_RELAXED);
@@ -37,7 +37,7 @@ static bool drain(sink deliver, void *context, bool last) {
   for (unsigned i = 0; i < count; i++) {
     const struct gl_segment *s = &gl_log.segments[i];
     const u64 end = i ? s->dict_words : LOAD(s->control->dict_head);
-    for (size_t n; dict_read[i] < end && (n = fetch(s->dict, s->dict_words, dict_read[i])); dict_read[i] += gpulog_span(n)) {
+    for (size_t n; dict_read[i] < end && (n = fetch(s->dict + dict_read[i], 0, 0, end - dict_read[i])); dict_read[i] += gpulog_span(n)) {
       if (kind() == GL_SITE) gl_map_put(&sites, frame[2], (uintptr_t)&s->dict[dict_read[i] + 2]);
       deliver(kind(), frame + 2, n - 2, context);
     }
@@ -46,7 +46,7 @@ static bool drain(sink deliver, void *context, bool last) {
     const struct gl_segment *s = &gl_log.segments[i];
     u64 tail = s->control->tail;
     for (u64 pos = tail, end = i ? tail + s->ring_words : host_head; pos < end;) {
-      const size_t n = fetch(s->ring, s->ring_words, pos);
+      const size_t n = fetch(s->ring, s->ring_words, pos, end - pos);
       if (!n || (kind() == GL_LOG && !gl_map_get(&sites, frame[2]))) {
         if (!last) break;
         pos += 4;
@@ -177,7 +177,7 @@ static bool unread(void) {
   for (unsigned i = 0; i < LOAD(gl_log.count); i++) {
     const struct gl_segment *s = &gl_log.segments[i];
     const u64 tail = LOAD(s->control->tail);
-    if (i ? fetch(s->ring, s->ring_words, tail) : LOAD(s->control->head) != tail) return true;
+    if (i ? fetch(s->ring, s->ring_words, tail, s->ring_words) : LOAD(s->control->head) != tail) return true;
   }
   return false;
 }

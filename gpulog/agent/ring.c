@@ -26,7 +26,7 @@ bool gl_entry(unsigned kind, const u64 *body, size_t words) {
   u64 head = s->control->dict_head, span = gpulog_span(words + 2);
   // Names and sites leave room for devices and contexts.
   if (head > s->dict_words - span - (kind >= GL_NAME ? 4096 : 0)) return false;
-  gpulog_store(s->dict, s->dict_words, head, kind, body, words);
+  gpulog_store(s->dict + head, 0, 0, kind, body, words);
   STORE(s->control->dict_head, head + span);
   return true;
 }

@@ -4,6 +4,7 @@ package testkit
 import (
 	"bytes"
 	"flag"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -228,4 +229,12 @@ func (p *Process) Await(t testing.TB, text string) {
 		}
 		return found
 	})
+}
+
+// Near reports a number that is further from want than a share of it.
+func Near(t testing.TB, what string, got, want, share float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= share*math.Abs(want)) {
+		t.Errorf("%s is %g, want %g within %g%%", what, got, want, 100*share)
+	}
 }

@@ -78,48 +78,46 @@ struct Lanes {
 };
 
 // Counts in device memory, and tells the host unless a later drop will. So the last drop always
-// does, and in a flood only the callers that insist.
-GPULOG_INLINE void drop(gpulog_t log, int reason, u64 records, bool insist = false) {
-  u64 total = atomicAdd(&log->dropped[reason], records) + records;
-  if (insist || fresh(&log->dropped[reason]) == total) atomicMax(&log->control->dropped[reason], total);
+// does. In a flood few do, and reserve() tells it now and then.
+GPULOG_INLINE void drop(gpulog_t log, int reason, unsigned records) {
+  u64 total = atomicAdd(&log->dropped[reason], u64(records)) + records;
+  if (fresh(&log->dropped[reason]) == total) atomicMax(&log->control->dropped[reason], total);
 }
+
+// Cursors are never further apart than a ring, so their low halves are enough to compare them.
+// That keeps a kernel with a site within the 32 registers that full occupancy allows.
+GPULOG_INLINE unsigned low(const u64 *p) { return *(const volatile unsigned *)p; }
+GPULOG_INLINE bool fits(unsigned limit, unsigned from, unsigned need) { return int(limit - from) >= int(need); }
 
 // Returns the position of `span` words, or NO_SPACE after counting the records as dropped.
 // Credit comes first and the position second, so every position that is taken gets written.
-GPULOG_INLINE u64 reserve(gpulog_t log, u64 span, bool urgent, unsigned records) {
-  const u64 need = span + (urgent ? 0 : log->ring_words / 8);
-  u64 limit = fresh(&log->limit), waiting_since = 0;
-  bool insist = false;
+GPULOG_INLINE u64 reserve(gpulog_t log, unsigned span, bool urgent, unsigned records) {
+  const unsigned need = span + (urgent ? 0 : (unsigned)log->ring_words / 8);
 #pragma unroll 1
   for (unsigned tries = 0;; tries++) {
-    if (fresh(&log->claimed) + need <= limit) {
-      if (atomicAdd(&log->claimed, span) + need <= limit) return atomicAdd(&log->head, span);
-      atomicAdd(&log->claimed, -span);
+    const unsigned limit = low(&log->limit);
+    if (fits(limit, low(&log->claimed), need)) {
+      if (fits(limit, atomicAdd((unsigned *)&log->claimed, span), need)) return atomicAdd(&log->head, u64(span));
+      atomicSub((unsigned *)&log->claimed, span);
     }
-    const u64 t = now(), full_at = fresh(&log->full_at), known = fresh(&log->limit);
-    if (known > limit) {
-      limit = known;
-      continue;
-    }
-    if (!urgent && !log->wait_ns && t - full_at < FULL_FOR_NS) break;
+    if (!urgent && !log->wait_naps && (unsigned)now() - low(&log->full_at) < FULL_FOR_NS) break;
     const u64 read = fresh(&log->control->tail) + log->ring_words;  // over PCIe
-    if (read > limit) {
-      atomicMax(&log->limit, limit = read);
-      waiting_since = 0;
-      continue;
+    if ((unsigned)read != limit) {
+      atomicMax(&log->limit, read);
+      tries = 0;
+    } else if (fits(limit, low(&log->head), need) && tries < (urgent ? 1024 : 32)) {
+      // The positions taken leave room, so the credit is held by writers about to give it back.
+    } else if (tries < log->wait_naps && low(&log->stuck_at) != limit && need <= log->ring_words) {
+      __nanosleep(GPULOG_NAP_NS);
+    } else {
+      if (log->wait_naps && need <= log->ring_words) log->stuck_at = limit;  // nobody waits again until the reader moves
+      const unsigned t = now();
+      const bool first = t - atomicExch((unsigned *)&log->full_at, t) >= FULL_FOR_NS;
+      if (first) atomicMax(&log->control->dropped[GPULOG_RING_FULL], fresh(&log->dropped[GPULOG_RING_FULL]));
+      break;
     }
-    // If the positions taken leave room, the credit is held by writers about to give it back.
-    if (fresh(&log->head) + need <= limit && tries < (urgent ? 1024 : 32)) continue;
-    if (log->wait_ns && fresh(&log->stuck_at) != limit && need <= log->ring_words) {
-      if (!waiting_since) waiting_since = t;
-      __nanosleep(20000);
-      if (t - waiting_since < log->wait_ns) continue;
-      atomicMax(&log->stuck_at, limit);  // nobody waits again until the reader moves
-    }
-    insist = t - full_at >= FULL_FOR_NS && atomicCAS(&log->full_at, full_at, t) == full_at;
-    break;
   }
-  drop(log, GPULOG_RING_FULL, records, insist);
+  drop(log, GPULOG_RING_FULL, records);
   return NO_SPACE;
 }
 
@@ -130,7 +128,7 @@ GPULOG_INLINE auto *slot(gpulog_t log, u64 key, bool &added) {
   for (unsigned i = 0; i < 128 && !found; i++) {
     auto *s = &log->slots[((unsigned)(key >> 8) + i) % GPULOG_SLOTS];
     u64 seen = __ldca(&s->key);  // a key never changes once set, so only an empty slot can be stale
-    if (!seen && fresh(&log->dict_head) > log->dict_words / 2) {
+    if (!seen && low(&log->dict_head) > (unsigned)log->dict_words / 2) {
       if (!(seen = fresh(&s->key))) break;
     } else if (!seen) {
       seen = atomicCAS(&s->key, 0ULL, key);
@@ -147,8 +145,10 @@ GPULOG_INLINE bool enroll(gpulog_t log, u64 id, const u64 *entry, unsigned words
   bool added;
   if (!slot(log, id, added)) return false;
   if (added) {
-    const u64 span = gpulog_span(words + 2), pos = atomicAdd(&log->dict_head, span);
-    if (pos + span <= log->dict_words) gpulog_store(log->dict, log->dict_words, pos, GPULOG_SITE_FRAME, entry, words);
+    const unsigned span = gpulog_span(words), pos = atomicAdd((unsigned *)&log->dict_head, span);
+    if (pos + span > (unsigned)log->dict_words) return false;
+#pragma unroll 1
+    for (unsigned i = 0; i < words; i++) global(log->dict)[pos + i] = entry[i];
   }
   return true;
 }
@@ -165,12 +165,11 @@ GPULOG_INLINE void write(gpulog_t handle, u64 id, const u64 *entry, unsigned ent
   const Lanes lanes(log, id);
   if constexpr (HasTail) words += lanes.fold((tail.bytes + 7) / 8, [](u64 a, u64 b) { return a > b ? a : b; });
   const unsigned size = GPULOG_LOG_HEAD + words * lanes.count;
-  const u64 time = lanes.share(now());
 
   u64 pos = NO_SPACE;
   if (lanes.rank == 0) {
     if (enroll(log, id, entry, entry_words)) {
-      pos = reserve(log, gpulog_span(size), urgent, lanes.count);
+      pos = reserve(log, (size + 3) & ~3U, urgent, lanes.count);
     } else {
       drop(log, GPULOG_DICTIONARY_FULL, lanes.count);
     }
@@ -199,7 +198,7 @@ GPULOG_INLINE void write(gpulog_t handle, u64 id, const u64 *entry, unsigned ent
       lanes.sum(sum),
       gpulog_header(pos, size, GPULOG_LOG_FRAME),
       id,
-      time,
+      lanes.share(now()),
       (unsigned)grid_id() | u64(lanes.mask) << 32,
       blockIdx.x | u64(blockIdx.y) << 32 | u64(blockIdx.z) << 48,
       first | sm << 16 | u64(words) << 32 | u64(log->segment) << 48,

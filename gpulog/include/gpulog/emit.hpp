@@ -42,13 +42,13 @@ GPULOG_BOTH void emit([[maybe_unused]] gpulog_t log, const Args &...args) {
   Tail tail{};
   (find_tail(tail, args), ...);
 #ifdef __CUDA_ARCH__
-  constexpr u64 id = site.words[0];
+  constexpr u64 id = site.words[2];
   constexpr bool urgent = Site::source().level == GPULOG_LEVEL_ERROR;
   write<l.words, l.has_list>(log, id, site.words, site.size, urgent, record, tail);
 #else
   u64 words = l.words + (tail.bytes + 7) / 8;
   if (l.has_list && tail.bytes && words <= GPULOG_RECORD_WORDS) memcpy(record + l.words, tail.data, tail.bytes);
-  gpulog_host_write(site.words, site.size, record, words);
+  gpulog_host_write(site.words + 2, site.size - 2, record, words);
 #endif
 }
 

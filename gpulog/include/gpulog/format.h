@@ -9,6 +9,12 @@
 #define GPULOG_HD
 #endif
 
+#ifdef __cplusplus
+#define GPULOG_CONSTEXPR constexpr
+#else
+#define GPULOG_CONSTEXPR
+#endif
+
 typedef unsigned long long gpulog_u64;
 
 // A CUDA context's log. It is a device pointer, and kernels that get a null one log nothing.
@@ -24,6 +30,7 @@ enum {
   GPULOG_LOG_HEAD = 8,        // words before a log frame's records
   GPULOG_RECORD_WORDS = 128,  // the most in one record
   GPULOG_SLOTS = 4096,
+  GPULOG_NAP_NS = 50000,
 };
 
 // The first page of a segment. A GPU writes whole sectors, so each writer has its own lines.
@@ -40,11 +47,11 @@ struct gpulog_control {
 // cache line to themselves.
 struct gpulog_state {
   unsigned threshold, segment;
-  unsigned sample_mask, unused0;
-  gpulog_u64 wait_ns;  // how long a writer waits for space; 0 drops at once
+  unsigned sample_mask;
+  unsigned wait_naps;  // how long a writer waits for space; 0 drops at once
   gpulog_u64 *ring, ring_words, *dict, dict_words;
   struct gpulog_control *control;
-  gpulog_u64 unused1[8];
+  gpulog_u64 unused1[9];
   gpulog_u64 claimed, limit, unused2[14];  // credit taken, and the position up to which space is free
   gpulog_u64 head, unused3[15];
   gpulog_u64 full_at, stuck_at, dict_head, unused4[13];
@@ -56,13 +63,16 @@ struct gpulog_state {
 
 static inline GPULOG_HD gpulog_u64 gpulog_span(gpulog_u64 words) { return (words + 3) & ~3ULL; }
 
-static inline GPULOG_HD gpulog_u64 gpulog_header(gpulog_u64 pos, gpulog_u64 words, gpulog_u64 kind) {
+static inline GPULOG_HD GPULOG_CONSTEXPR gpulog_u64 gpulog_header(gpulog_u64 pos, gpulog_u64 words, gpulog_u64 kind) {
   return (pos >> 2 & 0xffffff) | words << 24 | kind << 40;
 }
 
+#define GPULOG_SALT 0xa0761d6478bd642fULL
+#define GPULOG_STEP 0x9e3779b97f4a7c15ULL
+
 // What the word at pos adds to its frame's checksum.
 static inline GPULOG_HD gpulog_u64 gpulog_term(gpulog_u64 pos, gpulog_u64 word) {
-  gpulog_u64 a = word ^ 0xa0761d6478bd642fULL, key = (2 * pos + 1) * 0x9e3779b97f4a7c15ULL;
+  gpulog_u64 a = word ^ GPULOG_SALT, key = (2 * pos + 1) * GPULOG_STEP;
 #ifdef __CUDA_ARCH__
   return __umul64hi(a, key) ^ a * key;
 #else
@@ -70,14 +80,11 @@ static inline GPULOG_HD gpulog_u64 gpulog_term(gpulog_u64 pos, gpulog_u64 word) 
 #endif
 }
 
-// Stores a frame at pos in a ring of `words` words, from one thread.
+// Stores a frame at pos in a ring of `words` words, or with 0 in memory that does not wrap.
 static inline GPULOG_HD void gpulog_store(gpulog_u64 *ring, gpulog_u64 words, gpulog_u64 pos, unsigned kind,
-                                          const gpulog_u64 *body, gpulog_u64 n) {
+                                          const gpulog_u64 *body, unsigned n) {
   gpulog_u64 header = gpulog_header(pos, n + 2, kind), sum = gpulog_term(pos + 1, header);
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-  for (gpulog_u64 i = 0; i < n; i++) {
+  for (unsigned i = 0; i < n; i++) {
     ring[(pos + 2 + i) & (words - 1)] = body[i];
     sum += gpulog_term(pos + 2 + i, body[i]);
   }

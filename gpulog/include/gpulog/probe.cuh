@@ -15,7 +15,7 @@ struct Key {
 // Not inlined, so that a kernel with many probes stays small.
 __device__ __noinline__ inline void probe(gpulog_t log, const u64 *entry, unsigned entry_words, u64 a, u64 b) {
   const u64 record[] = {a, b};
-  write<2, false>(log, entry[0], entry, entry_words, false, record, {});
+  write<2, false>(log, entry[2], entry, entry_words, false, record, {});
 }
 
 template <class Site>

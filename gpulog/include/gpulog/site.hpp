@@ -102,7 +102,14 @@ GPULOG_HD constexpr unsigned texts(const Source &s, u64 *words, unsigned at) {
   return at;
 }
 
-// The body of a site's frame. Its first word is the id, a hash of the others.
+// gpulog_term, which cannot run at compile time.
+GPULOG_HD constexpr u64 term(u64 pos, u64 word) {
+  const u64 a = word ^ GPULOG_SALT, b = (2 * pos + 1) * GPULOG_STEP, half = 0xffffffff;
+  const u64 middle = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  return ((a >> 32) * (b >> 32) + (middle >> 32) + (((a & half) * (b >> 32) + (middle & half)) >> 32)) ^ a * b;
+}
+
+// A site's whole frame, which a kernel has only to copy. Word 2 is the id, a hash of what follows.
 template <unsigned N>
 struct Entry {
   u64 words[N];
@@ -124,16 +131,18 @@ GPULOG_HD constexpr auto entry() {
   static_assert(s.kind == LINE || s.kind == PROBE || (l.fields[0].shape == SCALAR && l.fields[0].type != POINTER),
                 "gpulog: a value must be one number");
 
-  Entry<(texts(s, nullptr, 8 * (2 + n)) + 7) / 8> e{};
+  Entry<(texts(s, nullptr, 8 * (4 + n)) + 7) / 8> e{};
   static_assert(e.size <= 1024, "gpulog: the format is too long");
-  e.words[1] = s.line | u64(s.level) << 32 | u64(s.kind) << 40 | u64(n) << 48;
+  e.words[3] = s.line | u64(s.level) << 32 | u64(s.kind) << 40 | u64(n) << 48;
   for (unsigned i = 0; i != n; i++) {
-    e.words[2 + i] = l.fields[i].type | l.fields[i].shape << 8 | u64(l.fields[i].count) << 16 | u64(l.offsets[i]) << 32;
+    e.words[4 + i] = l.fields[i].type | l.fields[i].shape << 8 | u64(l.fields[i].count) << 16 | u64(l.offsets[i]) << 32;
   }
-  texts(s, e.words, 8 * (2 + n));
+  texts(s, e.words, 8 * (4 + n));
   u64 id = 0;
   for (u64 word : e.words) id = mix(id, word);
-  e.words[0] = id | 1;
+  e.words[2] = id | 1;
+  e.words[1] = gpulog_header(0, e.size, GPULOG_SITE_FRAME);
+  for (unsigned i = 1; i < e.size; i++) e.words[0] += term(i, e.words[i]);
   return e;
 }
 

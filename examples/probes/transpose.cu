@@ -1,0 +1,34 @@
+// A transpose with its author's probes. Its tile has no padding, so reading a column hits one bank.
+#include <gpulog.h>
+
+#include <cstdio>
+
+constexpr int N = 4096, TILE = 32;
+
+__global__ void transpose(gpulog_t log, const float *in, float *out) {
+  __shared__ float tile[TILE][TILE];
+  const gpulog_t probes = GPULOG_SAMPLE(log);
+  const int x = threadIdx.x, y = threadIdx.y;
+  const float *from = &in[(blockIdx.y * TILE + y) * N + blockIdx.x * TILE + x];
+  float *to = &out[(blockIdx.x * TILE + y) * N + blockIdx.y * TILE + x];
+
+  GPULOG_PROBE_LOAD(probes, from);
+  GPULOG_PROBE_STORE(probes, &tile[y][x]);
+  tile[y][x] = *from;
+  GPULOG_PROBE_BARRIER(probes);
+  __syncthreads();
+  GPULOG_PROBE_LOAD(probes, &tile[x][y]);
+  GPULOG_PROBE_STORE(probes, to);
+  *to = tile[x][y];
+}
+
+int main() {
+  float *in, *out;
+  cudaMalloc(&in, sizeof(float) * N * N);
+  cudaMalloc(&out, sizeof(float) * N * N);
+  const gpulog_t log = gpulog_open();
+  for (int i = 0; i < 10; i++) transpose<<<dim3(N / TILE, N / TILE), dim3(TILE, TILE)>>>(log, in, out);
+  const cudaError_t error = cudaDeviceSynchronize();
+  puts(cudaGetErrorString(error));
+  return error != cudaSuccess;
+}

@@ -1,0 +1,138 @@
+// A program that knows nothing of libgpulog.
+#include <cuda.h>
+#include <nvtx3/nvToolsExt.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include <thread>
+#include <vector>
+
+#include "common.cuh"
+
+extern "C" __global__ void shaped() {
+  __shared__ volatile int fixed[256];
+  fixed[threadIdx.x] = 1;
+}
+
+extern "C" __global__ void ncclDevKernel_AllReduce() { spin_for(3000000); }
+
+static void launch(int n, cudaStream_t s = nullptr) {
+  for (int i = 0; i < n; i++) tiny<<<1, 1, 0, s>>>();
+  CHECK(cudaStreamSynchronize(s));
+}
+
+static void basics() {
+  char *device = zeros<char>(64 << 20), *pinned, *registered = (char *)aligned_alloc(4096, 2 << 20), *pooled;
+  CHECK(cudaMallocHost(&pinned, 8 << 20));
+  CHECK(cudaHostRegister(registered, 2 << 20, cudaHostRegisterMapped));
+  CHECK(cudaMallocAsync(&pooled, 16 << 20, nullptr));
+  CHECK(cudaMemcpy(device, pinned, 1000, cudaMemcpyHostToDevice));
+  CHECK(cudaMemcpy(pinned, device, 2000, cudaMemcpyDeviceToHost));
+  CHECK(cudaMemcpy(device, device + 4096, 3000, cudaMemcpyDeviceToDevice));
+  shaped<<<dim3(2, 3, 4), dim3(64, 2, 1), 40000>>>();
+  int blocks;
+  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, shaped, 128, 40000));
+  printf("%d\n", blocks);
+  spin<<<1, 1>>>(1000);
+  ncclDevKernel_AllReduce<<<1, 1>>>();
+  const cudaStream_t a = new_stream(), b = new_stream();
+  CHECK(cudaDeviceSynchronize());
+  spin<<<1, 1, 0, a>>>(10000000);
+  spin<<<1, 1, 0, b>>>(10000000);
+  CHECK(cudaDeviceSynchronize());
+  CHECK(cudaFreeAsync(pooled, nullptr));
+  CHECK(cudaFree(device));
+  CHECK(cudaHostUnregister(registered));
+  launch(1);
+}
+
+static void graphs() {
+  const cudaStream_t s = new_stream();
+  const cudaGraphExec_t both[] = {capture(s, [&] { spin<<<1, 1, 0, s>>>(100000), tiny<<<1, 1, 0, s>>>(); }),
+                                  capture(s, [&] { tiny<<<1, 1, 0, s>>>(), tiny<<<1, 1, 0, s>>>(), tiny<<<1, 1, 0, s>>>(); })};
+  int n = 0;
+  for (const double end = seconds() + argument(0); seconds() < end; n++) {
+    for (const auto g : both) CHECK(cudaGraphLaunch(g, s));
+    if (n % 8 == 0) CHECK(cudaStreamSynchronize(s));
+  }
+  CHECK(cudaStreamSynchronize(s));
+  printf("%d\n", n);
+}
+
+// The inner kernel runs after its range has ended, and during the next.
+static void nvtx() {
+  launch(1);
+  nvtxRangePushA("outer");
+  spin<<<1, 1>>>(20000000);
+  nvtxRangePushA("inner");
+  shaped<<<1, 1>>>();
+  nvtxRangePop();
+  nvtxRangePop();
+  nvtxRangePushA("later");
+  std::thread([] { launch(1); }).join();
+  nvtxRangePop();
+}
+
+static void threads() {
+  std::vector<std::thread> all;
+  for (int i = 0; i < 64; i++) all.emplace_back([] { launch(500, new_stream()); });
+  for (auto &t : all) t.join();
+}
+
+static void forks() {
+  launch(10);
+  for (int i = 0; i < 20; i++) {
+    const pid_t child = fork();
+    if (!child && i) exit(0);
+    if (!child) execl("/proc/self/exe", "timers", "launch", "5", nullptr);
+    int status;
+    EXPECT(waitpid(child, &status, 0) == child && (status == 0 || i));  // the runtime's own exit handler may fail in a child
+    launch(1);
+  }
+}
+
+static void resets() {
+  for (int i = 0; i < 3; i++) {
+    zeros<char>(32 << 20);
+    launch(10);
+    CHECK(cudaDeviceReset());
+  }
+}
+
+static void phases() {
+  for (const char *word : {"first", "second", "third"}) {
+    launch(100);
+    pause_at(word);
+  }
+}
+
+static void signalled() {
+  signal(SIGTERM, [](int) { exit(7); });
+  launch(10);
+  raise(SIGTERM);
+}
+
+static double resident() {
+  long size = 0, pages = 0;
+  FILE *f = fopen("/proc/self/statm", "r");
+  EXPECT(fscanf(f, "%ld %ld", &size, &pages) == 2);
+  fclose(f);
+  return pages * 4096.0 / (1 << 20);
+}
+
+// Prints the microseconds a launch and the resident MiB, for each tenth of the launches.
+static void many() {
+  const cudaStream_t s = new_stream();
+  const int tenth = (int)(argument(0) / 10);
+  for (int i = 0; i < 10; i++) {
+    const double start = seconds();
+    launch(tenth, s);
+    printf("%.3f %.1f\n", (seconds() - start) * 1e6 / tenth, resident());
+  }
+}
+
+int main(int argc, char **argv) {
+  return run(argc, argv,
+             {{"basics", basics}, {"graphs", graphs}, {"nvtx", nvtx}, {"threads", threads}, {"forks", forks}, {"resets", resets},
+              {"phases", phases}, {"signalled", signalled}, {"many", many}, {"launch", [] { launch((int)argument(0)); }}});
+}
