@@ -58,7 +58,7 @@ func (m *mapped) remap() error {
 	case info.Size() > 2*512*stat(info).Blocks && InMemory(m.file.Name()):
 		return errors.New("it is sparse, and reading it would fill memory")
 	case info.Size() != int64(len(m.memory)):
-		memory, err := unix.Mmap(int(m.file.Fd()), 0, int(info.Size()), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+		memory, err := unix.Mmap(int(m.file.Fd()), 0, int(info.Size()), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|populate)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 const (
 	setLock = unix.F_OFD_SETLK
 	getLock = unix.F_OFD_GETLK
+	populate = unix.MAP_POPULATE // so that a first burst is not slowed by page faults
 )
 
 // allocate reserves a file's memory now, so that a full tmpfs is an error and not a later SIGBUS.

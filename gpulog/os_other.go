@@ -4,6 +4,8 @@ package gpulog
 
 import "os"
 
+const populate = 0
+
 // Darwin's numbers for open file description locks.
 const (
 	setLock = 90

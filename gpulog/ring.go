@@ -60,7 +60,9 @@ func (s *scan) next(buf []uint64) []uint64 {
 			if header(frame[1]) == h && intact(sealed, frame) {
 				return frame
 			}
-			s.begun, s.wasted = max(s.begun, s.pos+h.span()), s.wasted+h.words()
+			if s.wasted += h.words(); h.kind() == logFrame && h.stream() == 0 { // old values can look like less
+				s.begun = max(s.begun, s.pos+h.span())
+			}
 		}
 		s.pos += frameAlign
 	}

@@ -34,8 +34,9 @@ static void burst() {
 }
 
 static void paced() {
-  const double theirs = printf_rate(), rate = argument(0) * theirs * 1e6, start = seconds();
+  const double theirs = printf_rate(), rate = argument(0) * theirs * 1e6;
   const gpulog_t log = gpulog_open();
+  const double start = seconds();
   double written = 0;
   for (double now = start; now < start + 10; now = seconds()) {
     if (written > rate * (now - start)) continue;

@@ -30,6 +30,5 @@ extern "C" __global__ void probed(float *out, const float *in, gpulog_t log) { s
 
 // Blocks that are not sampled get a copy with no probes, and the cap keeps the plain kernel's occupancy.
 extern "C" __global__ void __launch_bounds__(256, 8) split(float *out, const float *in, gpulog_t log) {
-  if (const gpulog_t p = GPULOG_SAMPLE(log)) return smooth(out, in, p);
-  smooth(out, in, nullptr);
+  gpulog::probed(GPULOG_SAMPLE(log), [&](gpulog_t p) { smooth(out, in, p); });
 }

@@ -14,10 +14,10 @@ BUILT = os.path.join(os.environ["GPU_EXPORTER_ROOT"], "build", "gpu")
 # The rounds of each piece of work, and how many units a round has.
 WORK = {
     "stream": (15, 20000),
-    "graph": (11, 200000),
+    "graph": (3, 3000000),
     "small step": (15, 10),
-    "large step": (7, 4),
-    "decoding": (9, 100),
+    "large step": (11, 4),
+    "decoding": (5, 500),
 }
 
 
@@ -79,7 +79,7 @@ def worker(profiled: bool) -> None:
     runs = [loops.on_stream, loops.in_graphs, training(256, 6, 8, 64), training(2048, 12, 24, 512), decoding()]
     for line in sys.stdin:
         name = line.strip()
-        run, units = runs[list(WORK).index(name)], WORK[name][1] // (5 if profiled and name == "graph" else 1)
+        run, units = runs[list(WORK).index(name)], WORK[name][1] // (60 if profiled and name == "graph" else 1)
         cuda = [torch.profiler.ProfilerActivity.CUDA]
         with torch.profiler.profile(activities=cuda) if profiled else contextlib.nullcontext():
             torch.cuda.synchronize()
@@ -102,8 +102,8 @@ def main() -> None:
     workers: dict[str, Any] = {name: subprocess.Popen(command, **pipes) for name, command in commands.items()}
     for work, (rounds, _) in WORK.items():
         samples: dict[str, list[float]] = {name: [] for name in workers}
-        for _ in range(rounds + 1):
-            for name, process in workers.items():
+        for turn in range(rounds + 1):  # the order changes, since the GPU warms during a round
+            for name, process in (list(workers.items()) * 2)[turn % len(workers) :][: len(workers)]:
                 process.stdin.write(work + "\n")
                 samples[name].append(float(process.stdout.readline()))
         # Ours is a mean where graphs run, since only some rounds hold a stretch with their nodes traced.

@@ -133,7 +133,10 @@ func (j *job) attach(sink gpulog.Sink) []string {
 	foreign := func(variable string) bool {
 		return os.Getenv(variable) != "" && filepath.Base(os.Getenv(variable)) != library.Name
 	}
-	if foreign("CUDA_INJECTION64_PATH") {
+	if tool := filepath.Base(j.command[0]); slices.Contains([]string{"ncu", "nv-nsight-cu-cli", "nsys", "compute-sanitizer", "cuda-gdb"}, tool) {
+		say("CUDA kernels are not timed, because %s needs the GPU's tracing to itself", tool)
+		untimed(gpulog.Yielded)
+	} else if foreign("CUDA_INJECTION64_PATH") {
 		say("CUDA kernels are not timed, because CUDA_INJECTION64_PATH names another tool: unset it to time them")
 		untimed(gpulog.Yielded)
 	} else {
@@ -145,12 +148,7 @@ func (j *job) attach(sink gpulog.Sink) []string {
 	if layers := os.Getenv("OPENCL_LAYERS"); !strings.Contains(layers, library.Name) {
 		env = append(env, "OPENCL_LAYERS="+strings.TrimPrefix(layers+":"+path, ":"))
 	}
-	for name, value := range map[string]string{"GPULOG_PROBES": "1", "GPULOG_LIBRARY": path} {
-		if _, set := os.LookupEnv(name); !set {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
+	return append(env, "GPULOG_LIBRARY="+path)
 }
 
 // wait runs a command, passes signals on to it, and returns its exit code as a shell would.

@@ -5,13 +5,13 @@
 
 constexpr int N = 4096, TILE = 32;
 
-__global__ void transpose(gpulog_t log, const float *in, float *out) {
+extern "C" __global__ void __launch_bounds__(TILE *TILE, 2) transpose(gpulog_t log, const float *in, float *out) {
   __shared__ float tile[TILE][TILE];
-  const gpulog_t probes = GPULOG_SAMPLE(log);
   const int x = threadIdx.x, y = threadIdx.y;
   const float *from = &in[(blockIdx.y * TILE + y) * N + blockIdx.x * TILE + x];
   float *to = &out[(blockIdx.x * TILE + y) * N + blockIdx.y * TILE + x];
 
+  gpulog::probed(GPULOG_SAMPLE(log), [&](gpulog_t probes) {
   GPULOG_PROBE_LOAD(probes, from);
   GPULOG_PROBE_STORE(probes, &tile[y][x]);
   tile[y][x] = *from;
@@ -20,6 +20,7 @@ __global__ void transpose(gpulog_t log, const float *in, float *out) {
   GPULOG_PROBE_LOAD(probes, &tile[x][y]);
   GPULOG_PROBE_STORE(probes, to);
   *to = tile[x][y];
+  });
 }
 
 int main() {

@@ -7,7 +7,7 @@
 
 constexpr int N = 1 << 20;
 
-__global__ void diffuse(gpulog_t log, const float *u, float *next, float rate, int step) {
+extern "C" __global__ void diffuse(gpulog_t log, const float *u, float *next, float rate, int step) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   const float change = rate * (u[(i + N - 1) % N] - 2 * u[i] + u[(i + 1) % N]);
   next[i] = u[i] + change;
@@ -16,7 +16,7 @@ __global__ void diffuse(gpulog_t log, const float *u, float *next, float rate, i
   if (!isfinite(next[i]) && isfinite(u[i])) GPULOG_FIRST_N(log, ERROR, 4, "cell=%d went to %g at step=%d", i, next[i], step);
 }
 
-__global__ void heat(float *u) {
+extern "C" __global__ void heat(float *u) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   u[i] = i % 1024 < 512;
 }

@@ -99,6 +99,7 @@ static void copy(const struct act_copy *c) {
   // By CUPTI's kind of copy. Its arrays are device memory.
   static const uint8_t directions[] = {GL_OTHER_DIRECTION, GL_TO_DEVICE, GL_TO_HOST,   GL_TO_DEVICE, GL_TO_HOST, GL_IN_DEVICE,
                                        GL_IN_DEVICE,       GL_IN_DEVICE, GL_IN_DEVICE, GL_IN_HOST,   GL_TO_PEER};
+  if (gl_device_owns(c->context, c->stream)) return;
   const bool peer = c->kind == ACT_PEER_COPY;
   struct gl_work *w = add(GL_COPY, c->start, c->end, peer ? c->peer_correlation : c->correlation, peer ? c->peer_graph : c->graph);
   w->direction = c->kind == ACT_MEMSET ? GL_MEMSET : c->copy_kind < COUNT(directions) ? directions[c->copy_kind] : GL_OTHER_DIRECTION;
@@ -117,19 +118,22 @@ static void graph(const struct act_graph *g) {
 
 static void convert(uint8_t *buffer, size_t valid) {
   HOLD(mutex);
-  // A launch's link to its region can follow its own record, so links are read first.
+  // What a kernel's record needs comes first: its link to a region, and the memory as it stood.
+  u64 latest = 0;
   for (void *record = NULL; !cupti.ActivityGetNextRecord(buffer, valid, &record);) {
     const struct act_external *e = record;
+    if (e->kind == ACT_MEMORY) gl_memory_changed(record);
+    if (e->kind == ACT_KERNEL) latest = ((const struct act_kernel *)record)->start;
     if (e->kind != ACT_EXTERNAL || e->external_kind != OUR_EXTERNAL_KIND) continue;
     launches[e->correlation % COUNT(launches)].correlation = e->correlation;
     launches[e->correlation % COUNT(launches)].region = e->id;
   }
+  if (latest) gl_memory_catch_up(gl_wall_time(latest));
   for (void *record = NULL; !cupti.ActivityGetNextRecord(buffer, valid, &record);) {
     const uint32_t kind = *(uint32_t *)record;
     if (kind == ACT_KERNEL) kernel(record);
     if (kind == ACT_MEMCPY || kind == ACT_MEMSET || kind == ACT_PEER_COPY) copy(record);
     if (kind == ACT_GRAPH) graph(record);
-    if (kind == ACT_MEMORY) gl_memory_changed(record);
   }
   write_pending();
 }

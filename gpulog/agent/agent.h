@@ -59,6 +59,7 @@ struct gl_map {
   size_t size, used;
 };
 u64 gl_map_get(const struct gl_map *map, u64 key);
+void gl_map_remove(struct gl_map *map, u64 key);
 bool gl_map_put(struct gl_map *map, u64 key, u64 value);
 
 // The body of a frame that holds an id and then strings.
@@ -105,6 +106,7 @@ void gl_process_facts(struct gl_text *text);
 bool gl_entry(unsigned kind, const u64 *body, size_t words);  // under gl_log.mutex
 void gl_text_frame(unsigned kind, const struct gl_text *text);
 void gl_records(unsigned kind, u64 *body, size_t count, size_t size);  // the records start at body[1]
+void gl_wake_exporter(void);
 void gl_drop(int reason, u64 records);
 uint32_t gl_name(const char *name);
 const char *gl_name_text(uint32_t id);
@@ -136,6 +138,7 @@ int gl_device_tick(void);
 void gl_device_forked(void);
 void gl_device_bind(void *variable);
 void gl_device_anchor(void);
+bool gl_device_owns(uint32_t context, uint32_t stream);
 bool gl_device_anchored(uint32_t context, struct gl_anchor *anchor);
 
 // cupti.c
@@ -145,6 +148,7 @@ void gl_cupti_finish(void);
 void gl_cupti_forked(void);
 void gl_cupti_region(u64 id);
 uint32_t gl_cupti_context(void *context);
+uint32_t gl_cupti_stream(void *context, void *stream);
 
 // region.c
 void gl_region_begin(struct gl_region *region, const struct gl_caller *caller);

@@ -31,8 +31,26 @@ void gl_reading_release(struct gl_reading *r) {
   r->pool->spare = r;
 }
 
-// Under mutex, with the context current.
+// Makes sure that a pool has a spare pair, and its board if that is wanted. Under mutex.
+static int stock(struct gl_pool *p, bool energy) {
+  if (cu.CtxPushCurrent_v2(p->context.handle)) return GPULOG_CUDA_FAILED;
+  RELAXED;
+  int device, status = GPULOG_OK;
+  if (energy && !p->board_sought && !cu.CtxGetDevice(&device)) p->board = gl_board(device);
+  p->board_sought |= energy;
+  if (!p->spare) {
+    struct gl_reading *r = p->made < MOST_READINGS ? calloc(1, sizeof *r) : NULL;
+    status = !r ? GPULOG_NO_MEMORY : cu.EventCreate(&r->start, 0) || cu.EventCreate(&r->stop, 0) ? GPULOG_CUDA_FAILED : GPULOG_OK;
+    if (status) free(r);
+    p->spare = status ? NULL : r;
+    p->made += !status;
+  }
+  cu.CtxPopCurrent_v2(&(void *){NULL});
+  return energy && !p->board ? GPULOG_NO_SENSOR : status;
+}
+
 static int take(struct gl_context context, bool energy, struct gl_reading **reading) {
+  HOLD(mutex);
   struct gl_pool *p = pools;
   while (p && p->context.id != context.id) p = p->next;
   if (!p) {
@@ -42,23 +60,10 @@ static int take(struct gl_context context, bool energy, struct gl_reading **read
     pools = p;
     gl_finish_at_exit();
   }
-  int device;
-  if (energy && !p->board_sought && !cu.CtxGetDevice(&device)) p->board = gl_board(device);
-  p->board_sought |= energy;
-  if (energy && !p->board) return GPULOG_NO_SENSOR;
+  const int status = p->spare && (!energy || p->board) ? GPULOG_OK : stock(p, energy);
+  if (status) return status;
   struct gl_reading *r = p->spare;
-  if (r) {
-    p->spare = r->next;
-  } else {
-    RELAXED;
-    r = p->made < MOST_READINGS ? calloc(1, sizeof *r) : NULL;
-    if (!r) return GPULOG_NO_MEMORY;
-    if (cu.EventCreate(&r->start, 0) || cu.EventCreate(&r->stop, 0)) {
-      free(r);
-      return GPULOG_CUDA_FAILED;
-    }
-    p->made++;
-  }
+  p->spare = r->next;
   *r = (struct gl_reading){.pool = p, .start = r->start, .stop = r->stop, .references = 2, .board = energy ? p->board : NULL};
   *reading = r;
   return GPULOG_OK;
@@ -78,22 +83,28 @@ static void enqueue(struct gl_reading *r) {
   if (r->board || ++submitted % WAKE_EVERY == 0) gl_wake();
 }
 
+// Asks the driver only about a stream that is not the thread's last.
+static int context_of(void *stream, struct gl_context *context) {
+  static __thread struct {
+    u64 stream;
+    struct gl_context context;
+  } last;
+  const u64 identity = gl_stream_identity(stream);
+  if (!identity) return -1;
+  if ((uintptr_t)stream <= 2) return gl_context_current(context);
+  if (identity != last.stream || !gl_context_alive(last.context)) {
+    last.stream = 0;
+    if (cu.StreamGetCtx(stream, &last.context.handle) || cu.CtxGetId(last.context.handle, &last.context.id)) return -1;
+    last.stream = identity;
+  }
+  *context = last.context;
+  return 0;
+}
+
 int gl_reading_start(struct gl_reading **reading, void *stream, bool energy) {
   struct gl_context context;
-  const bool is_default = (uintptr_t)stream <= 2;
-  if (is_default ? gl_context_current(&context) : cu.StreamGetCtx(stream, &context.handle) || cu.CtxGetId(context.handle, &context.id)) {
-    return GPULOG_CUDA_FAILED;
-  }
-  int status = check_stream(stream);
-  if (status) return status;
-  void *current = NULL;
-  const bool foreign = !is_default && (cu.CtxGetCurrent(&current) || current != context.handle);
-  if (foreign) cu.CtxPushCurrent_v2(context.handle);
-  {
-    HOLD(mutex);
-    status = take(context, energy, reading);
-  }
-  if (foreign) cu.CtxPopCurrent_v2(&current);
+  int status = context_of(stream, &context) ? GPULOG_CUDA_FAILED : check_stream(stream);
+  if (!status) status = take(context, energy, reading);
   if (status) return status;
   if (cu.EventRecord((*reading)->start, stream)) {
     (*reading)->references = 1;
@@ -106,7 +117,7 @@ int gl_reading_start(struct gl_reading **reading, void *stream, bool energy) {
 }
 
 int gl_reading_stop(struct gl_reading *r, void *stream) {
-  r->status = check_stream(stream);
+  r->status = gl_stream_identity(stream) ? check_stream(stream) : GPULOG_CUDA_FAILED;
   if (!r->status && cu.EventRecord(r->stop, stream)) r->status = GPULOG_CUDA_FAILED;
   return r->status;
 }

@@ -41,6 +41,7 @@ static void yield(void) {
   if (!gl_cupti_on) return;
   STORE(gl_cupti_on, false);
   apply(0);
+  gl_callbacks_stop();
   STORE(gl_log.header->capture, GL_YIELDED);
   gl_say("another tool needs CUPTI to itself, so kernel timers have stopped in this process");
 }
@@ -65,11 +66,16 @@ int gl_cupti_guest_kind(uint32_t kind, bool on) {
   return error;
 }
 
-// CUPTI cannot convert the times of work that is under way when its clock changes, so that work
-// gets a moment to finish. It delays the start of the guest, and only the first.
+// Gives the work that is under way up to a second to finish, and takes its records. A guest must
+// not get them, and CUPTI cannot convert their times once its clock has changed.
+void gl_cupti_settle(void) {
+  const int64_t deadline = gl_clock(CLOCK_MONOTONIC) + 1000 * MS;
+  while (!cupti.ActivityFlushAll(0) && gl_buffers_out && gl_clock(CLOCK_MONOTONIC) < deadline) usleep(500);
+}
+
 int gl_cupti_change_clock(clock_fn clock) {
   HOLD(mutex);
-  for (int i = 0; i < 1000 && !cupti.ActivityFlushAll(0) && gl_buffers_out; i++) usleep(1000);
+  gl_cupti_settle();
   silent = true;
   apply(0);
   cupti.ActivityFlushAll(FLUSH_FORCED);
@@ -102,6 +108,12 @@ void gl_cupti_region(u64 id) {
 uint32_t gl_cupti_context(void *context) {
   uint32_t id = 0;
   if (LOAD(gl_cupti_on)) cupti.GetContextId(context, &id);
+  return id;
+}
+
+uint32_t gl_cupti_stream(void *context, void *stream) {
+  uint32_t id = 0;
+  if (LOAD(gl_cupti_on)) cupti.GetStreamIdEx(context, stream, 0, &id);
   return id;
 }
 
@@ -171,7 +183,7 @@ static uint32_t attach(void) {
       S(ActivityRegisterCallbacks), S(ActivityRegisterTimestampCallback), S(ActivityEnable), S(ActivityDisable),
       S(ActivityFlushAll), S(ActivityGetNextRecord), S(ActivityGetNumDroppedRecords), S(ActivityPushExternalCorrelationId),
       S(ActivityPopExternalCorrelationId), S(GetContextId), S(GetResultString), S(Finalize), S(Subscribe), S(Unsubscribe),
-      S(EnableCallback),
+      S(EnableCallback), S(EnableDomain), S(EnableAllDomains), S(GetStreamIdEx),
   }, later[] = {S(Subscribe_v2), S(ActivityRegisterCallbacks_v2)};
   static const char *const graphs[] = {"sampled", "nodes", NULL}, *const timers[] = {"on", "paused", "off", NULL};
   enum { TIMERS_ON, TIMERS_PAUSED, TIMERS_OFF, MULTIPLE_SUBSCRIBERS = 39 };
@@ -208,7 +220,7 @@ static uint32_t attach(void) {
     gl_say("CUPTI did not start (%s), so kernels are not timed: stop other profilers, or set GPULOG_CUPTI to a CUPTI no newer than the driver", name);
     return error == MULTIPLE_SUBSCRIBERS ? GL_YIELDED : GL_UNAVAILABLE;
   }
-  if (gl_env("GPULOG_PROBES")) gl_probes_subscribe();
+  gl_callbacks_start();
   gl_finish_at_exit();
   return paused ? GL_PAUSED : GL_CAPTURING;
 }

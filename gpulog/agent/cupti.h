@@ -18,6 +18,22 @@ enum {
   OUR_EXTERNAL_KIND = 5,
   FLUSH_FORCED = 1,
 };
+
+enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3, CONTEXT_ENDING = 2 };
+enum {
+  CALL_MODULE_LOAD = 18,
+  CALL_MODULE_LOAD_DATA = 19,
+  CALL_MODULE_LOAD_DATA_EX = 20,
+  CALL_MODULE_LOAD_FAT = 21,
+  CALL_HOST_ALLOC = 39,
+  CALL_HOST_REGISTER = 379,
+  CALL_MEM_CREATE = 549,
+  CALL_MEM_MAP = 551,
+  CALL_MEM_UNMAP = 552,
+  CALL_LIBRARY_LOAD_DATA = 678,
+  CALL_LIBRARY_LOAD_FILE = 679,
+};
+
 #define KIND(kind) (1ULL << (kind))
 
 struct act_kernel {
@@ -47,7 +63,18 @@ struct act_graph {
 struct act_memory {
   uint32_t kind, operation, memory_kind, correlation;
   u64 address, bytes, time, unused0;
-  uint32_t unused1, device, context;
+  uint32_t unused1, device, context, unused2[3], async;
+};
+
+struct api_call {
+  int site;
+  const char *function;
+  const void *parameters;
+  const int *result;
+};
+
+struct allocation_properties {
+  uint32_t unused[2], location, device;
 };
 
 struct act_external {
@@ -68,14 +95,16 @@ extern struct gl_cupti {
   int (*ActivityPushExternalCorrelationId)(int, u64), (*ActivityPopExternalCorrelationId)(int, u64 *);
   int (*GetContextId)(void *, uint32_t *), (*GetResultString)(int, const char **), (*Finalize)(void);
   int (*Subscribe)(void **, callback_fn, void *), (*Unsubscribe)(void *), (*EnableCallback)(uint32_t, void *, int, uint32_t);
+  int (*EnableDomain)(uint32_t, void *, int), (*EnableAllDomains)(uint32_t, void *), (*GetStreamIdEx)(void *, void *, uint8_t, uint32_t *);
   // In later versions only.
-  int (*Subscribe_v2)(void *, void *, void *, void *), (*ActivityRegisterCallbacks_v2)(void *, void *, void *);
+  int (*Subscribe_v2)(void **, callback_fn, void *, void *), (*ActivityRegisterCallbacks_v2)(void *, void *, void *);
 } cupti;
 
 // cupti.c
 extern bool gl_all_nodes;
 int gl_cupti_guest_kind(uint32_t kind, bool on);  // a CUPTI result
 void gl_cupti_yield(void);
+void gl_cupti_settle(void);
 int gl_cupti_change_clock(clock_fn clock);
 
 // find.c
@@ -89,6 +118,9 @@ extern atomic_bool gl_saw_graph;
 
 // memory.c
 void gl_memory_changed(const struct act_memory *record);
+void gl_memory_called(uint32_t call, const void *parameters);
+void gl_memory_context_ended(uint32_t context);
+void gl_memory_catch_up(int64_t until);
 void gl_memory_report(void);
 
 // guest.c
@@ -105,7 +137,16 @@ struct gl_hook {
 bool gl_hook(void *library, const struct gl_hook *hooks, size_t n);
 
 // probes.c
-void gl_probes_subscribe(void);
-void gl_probes_unsubscribe(void);
+void gl_module_loaded(uint32_t call, const void *parameters);
+
+// callbacks.c
+void gl_callbacks_start(void);
+void gl_callbacks_stop(void);
+int gl_guest_subscribe(void **handle, callback_fn callback, void *data);
+int gl_guest_subscribe_v2(void **handle, callback_fn callback, void *data, void *parameters);
+int gl_guest_unsubscribe(void *handle);
+int gl_guest_enable_callback(uint32_t on, void *handle, int domain, uint32_t id);
+int gl_guest_enable_domain(uint32_t on, void *handle, int domain);
+int gl_guest_enable_all(uint32_t on, void *handle);
 
 #endif

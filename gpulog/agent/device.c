@@ -8,13 +8,14 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static struct ring {
   struct gl_context context;
-  gpulog_t state;  // null if the log could not be made
+  gpulog_t log;
+  struct gpulog_state *state;  // null if the log could not be made
   void *stream;    // our own, so that waiting for it waits for none of the program's work
   void *clock_kernel, *clock_word;
   struct gpulog_control *control;
-  u64 anchored_tail;
+  u64 anchored_tail, woken_at;
   unsigned threshold, segment;
-  uint32_t cupti_id;
+  uint32_t cupti_id, cupti_stream;
 } rings[GL_SEGMENTS];
 static unsigned count;
 
@@ -25,7 +26,7 @@ static const char clock_ptx[] =
 
 static int prepare(struct ring *r, const struct gl_segment *s) {
   char *memory;
-  gpulog_t state;
+  struct gpulog_state *state;
   enum { PORTABLE_AND_MAPPED = 3 };
   int error = cu.MemHostRegister_v2(s->control, GL_PAGE + 8 * (s->dict_words + s->ring_words), PORTABLE_AND_MAPPED);
   if (!error) error = cu.MemHostGetDevicePointer_v2((void **)&memory, s->control, 0);
@@ -33,11 +34,11 @@ static int prepare(struct ring *r, const struct gl_segment *s) {
   if (!error) error = cu.MemAlloc_v2((void **)&state, sizeof *state);
   if (error) return error;
 
+  STORE(r->cupti_stream, gl_cupti_stream(r->context.handle, r->stream));
   static struct gpulog_state start;
   start.threshold = r->threshold = LOAD(gl_threshold);
   start.segment = r->segment;
-  start.sample_mask = (unsigned)gl_size("GPULOG_SAMPLE", 16384, 1, 1 << 30) - 1;
-  start.wait_naps = (unsigned)(gl_log.wait_ns / GPULOG_NAP_NS);
+  start.wait_ticks = (unsigned)(gl_log.wait_ns >> 10);
   start.control = (struct gpulog_control *)memory;
   start.dict = (u64 *)(memory + GL_PAGE);
   start.dict_words = s->dict_words;
@@ -52,6 +53,7 @@ static int prepare(struct ring *r, const struct gl_segment *s) {
   r->clock_word = &start.control->anchor_clock;
   r->control = s->control;
   r->state = state;
+  r->log = (gpulog_t)((char *)state + __builtin_ctzll(gl_size("GPULOG_SAMPLE", 1 << 20, 1, 1 << 30)));
   return 0;
 }
 
@@ -95,7 +97,7 @@ gpulog_t gpulog_open(void) {
   }
   HOLD(mutex);
   for (unsigned i = 0; i < count; i++) {
-    if (rings[i].context.id == context.id) return rings[i].state;
+    if (rings[i].context.id == context.id) return rings[i].log;
   }
   if (count == COUNT(rings)) return NULL;
   RELAXED;
@@ -103,7 +105,8 @@ gpulog_t gpulog_open(void) {
   *r = (struct ring){.context = context};
   create(r);
   STORE(count, count + 1);
-  return r->state;
+  gl_wake();
+  return r->log;
 }
 
 // Stores the current context's log in a variable on the device.
@@ -111,7 +114,7 @@ void gl_device_bind(void *variable) {
   gpulog_t log = gpulog_open();
   HOLD(mutex);
   for (struct ring *r = rings; log && r < rings + count; r++) {
-    if (r->state == log && !cu.MemcpyHtoDAsync_v2(variable, (void *)&r->state, sizeof(void *), r->stream)) cu.StreamSynchronize(r->stream);
+    if (r->log == log && !cu.MemcpyHtoDAsync_v2(variable, (void *)&r->log, sizeof(void *), r->stream)) cu.StreamSynchronize(r->stream);
   }
 }
 
@@ -134,10 +137,29 @@ void gpulog_set_level(int level) {
   }
 }
 
+// A kernel cannot wake the exporter when a burst begins, so this thread looks for it.
+enum { WATCH_MS = 5 };
+
+// Reports whether a frame starts a little way past the first sixteenth of the free space.
+static bool is_filling(const struct gl_segment *s, u64 tail) {
+  for (u64 pos = tail + s->ring_words / 16, end = pos + 512; pos < end; pos += 4) {
+    const u64 header = LOAD(s->ring[(pos + 1) & (s->ring_words - 1)]);
+    if (header == gpulog_header(pos, header >> 24 & 0xffff, GPULOG_LOG_FRAME)) return true;
+  }
+  return false;
+}
+
 int gl_device_tick(void) {
   uint32_t request = __atomic_exchange_n(&gl_log.header->level, 0, __ATOMIC_ACQ_REL);
   if (request) gpulog_set_level((int)request - 1);
-  return GL_IDLE_MS;
+  for (struct ring *r = rings; r < rings + LOAD(count); r++) {
+    const u64 tail = r->state ? LOAD(r->control->tail) : 0;
+    if (r->state && r->woken_at != tail + 1 && is_filling(&gl_log.segments[r->segment], tail)) {
+      r->woken_at = tail + 1;
+      gl_wake_exporter();
+    }
+  }
+  return LOAD(count) ? WATCH_MS : GL_IDLE_MS;
 }
 
 // Launches a kernel that reads the device's clock, in each context that has logged since the last
@@ -152,6 +174,14 @@ void gl_device_anchor(void) {
     cu.LaunchKernel(r->clock_kernel, 1, 1, 1, 1, 1, 1, 0, r->stream, (void *[]){(void *)&r->clock_word}, NULL);
     cu.CtxPopCurrent_v2(&(void *){NULL});
   }
+}
+
+// Reports whether a stream is ours, whose copies are none of the workload's.
+bool gl_device_owns(uint32_t context, uint32_t stream) {
+  for (const struct ring *r = rings; r < rings + COUNT(rings) && r <= rings + LOAD(count); r++) {
+    if (stream && LOAD(r->cupti_stream) == stream && r->cupti_id == context) return true;
+  }
+  return false;
 }
 
 // Completes an anchor from the record of its kernel. It runs in CUPTI's callback, so takes no lock.

@@ -1,6 +1,7 @@
 #include "driver.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 struct gl_driver cu;
 static bool loaded;
@@ -42,9 +43,35 @@ int gl_context_current(struct gl_context *context) {
   return cu.DevicePrimaryCtxRetain(&primary, device) || primary != context->handle ? error : cu.CtxGetId(primary, &context->id);
 }
 
+static u64 ending[16];  // by id: one more than it
+
+void gl_context_ending(void *handle) {
+  u64 id;
+  if (!cu.CtxGetId(handle, &id)) STORE(ending[id % COUNT(ending)], id + 1);
+}
+
 bool gl_context_alive(struct gl_context context) {
   u64 id;
-  return !cu.CtxGetId(context.handle, &id) && id == context.id;
+  return LOAD(ending[context.id % COUNT(ending)]) != context.id + 1 && !cu.CtxGetId(context.handle, &id) && id == context.id;
+}
+
+static bool is_mapped(uintptr_t address) {
+  unsigned char resident;
+  return address % 8 == 0 && !mincore((void *)(address & -(uintptr_t)sysconf(_SC_PAGESIZE)), 1, &resident);
+}
+
+// A handle is a small allocation that points to the stream. Freeing it overwrites that pointer with
+// the allocator's own scrambled one, until the memory is used again.
+u64 gl_stream_identity(void *stream) {
+  static __thread uintptr_t last, last_target;
+  const uintptr_t handle = (uintptr_t)stream;
+  if (handle <= 2) return 1;  // the default streams
+  if (handle != last && !is_mapped(handle)) return 0;
+  const uintptr_t target = *(volatile uintptr_t *)stream;
+  if ((handle != last || target != last_target) && !is_mapped(target)) return 0;
+  last = handle;
+  last_target = target;
+  return target;
 }
 
 int gl_swap_mode(int *mode) {

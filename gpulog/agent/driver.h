@@ -37,6 +37,10 @@ struct gl_context {
 // Gives the thread's context, or device 0's primary one as the runtime would. Returns a CUDA error.
 int gl_context_current(struct gl_context *context);
 bool gl_context_alive(struct gl_context context);
+// Keeps our thread away from a context from the moment that its destruction begins.
+void gl_context_ending(void *handle);
+// Returns 0 for a stream that has been destroyed, on which the driver itself would crash.
+u64 gl_stream_identity(void *stream);
 
 // Lets this thread's calls pass another thread's graph capture unharmed, until the end of the scope.
 #define RELAXED __attribute__((cleanup(gl_swap_mode), unused)) int mode_ = gl_swap_mode(&(int){CU_CAPTURE_RELAXED})

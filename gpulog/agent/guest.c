@@ -61,7 +61,7 @@ static int register_callbacks(request_fn guest_request, complete_fn guest_comple
 
 static int set_kind(uint32_t kind, bool on) {
   if (!LOAD(gl_cupti_on) && !LOAD(sharing)) return on ? cupti.ActivityEnable(kind) : cupti.ActivityDisable(kind);
-  if (on && !LOAD(wanted)) cupti.ActivityFlushAll(0);  // what came before is not the guest's
+  if (on && !LOAD(wanted)) gl_cupti_settle();
   int error = gl_cupti_guest_kind(kind, on);
   if (error) return error;
   const u64 bit = KIND(kind < 64 ? kind : 0);
@@ -92,16 +92,6 @@ static int finalize(void) {
   }
   if (LOAD(wanted)) flush_all(FLUSH_FORCED);
   return 0;
-}
-
-static int subscribe(void **subscriber, callback_fn callback, void *data) {
-  gl_probes_unsubscribe();
-  return cupti.Subscribe(subscriber, callback, data);
-}
-
-static int subscribe_v2(void *subscriber, void *callback, void *data, void *parameters) {
-  gl_probes_unsubscribe();
-  return cupti.Subscribe_v2(subscriber, callback, data, parameters);
 }
 
 // The newer interface cannot be mixed with ours.
@@ -167,8 +157,12 @@ bool gl_guest_hook(void *library) {
       {"cuptiActivityDisable", disable},
       {"cuptiActivityFlushAll", flush_all},
       {"cuptiFinalize", finalize},
-      {"cuptiSubscribe", subscribe},
-      {"cuptiSubscribe_v2", subscribe_v2},
+      {"cuptiSubscribe", gl_guest_subscribe},
+      {"cuptiSubscribe_v2", gl_guest_subscribe_v2},
+      {"cuptiUnsubscribe", gl_guest_unsubscribe},
+      {"cuptiEnableCallback", gl_guest_enable_callback},
+      {"cuptiEnableDomain", gl_guest_enable_domain},
+      {"cuptiEnableAllDomains", gl_guest_enable_all},
   };
   return gl_hook(library, hooks, COUNT(hooks));
 }

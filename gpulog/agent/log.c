@@ -48,6 +48,7 @@ int gl_add_segment(u64 dict_bytes, u64 ring_bytes) {
   if (!memory) return -1;
   int index = add_segment(memory, dict_bytes, ring_bytes);
   STORE(gl_log.header->segments, gl_log.count);
+  gl_wake_exporter();
   return index;
 }
 

@@ -31,9 +31,12 @@ bool gl_entry(unsigned kind, const u64 *body, size_t words) {
   return true;
 }
 
+// The exporter watches the folder.
+void gl_wake_exporter(void) { futimens(gl_log.fd, NULL); }
+
 static void wake_reader(u64 head) {
   woken_at = head;
-  futimens(gl_log.fd, NULL);  // the exporter watches the folder
+  gl_wake_exporter();
   gl_wake();
 }
 
@@ -60,6 +63,8 @@ static void frame(unsigned kind, const u64 *body, size_t words, u64 records, boo
   if (!has_room(s, head, span + (urgent ? 0 : s->ring_words / 16))) return gl_drop(GPULOG_RING_FULL, records);
   gpulog_store(s->ring, s->ring_words, head, kind, body, words);
   STORE(s->control->head, head + span);  // pairs with the reader's load of the head
+  // The reader had these lines last, and fetching them would hold up the next record's unlock.
+  for (u64 i = 0; i < 24; i += 8) __builtin_prefetch(&s->ring[(head + span + 24 + i) & (s->ring_words - 1)], 1);
   u64 quarter = s->ring_words / 4;
   if (head - woken_at > quarter && head - LOAD(s->control->tail) > quarter) wake_reader(head);
 }

@@ -75,6 +75,19 @@ static struct gpulog_slot *find(const struct gl_map *map, u64 key) {
 
 u64 gl_map_get(const struct gl_map *map, u64 key) { return map->size ? find(map, key)->count : 0; }
 
+// The rest of the run of slots is placed again, so that no search stops short at the gap.
+void gl_map_remove(struct gl_map *map, u64 key) {
+  struct gpulog_slot *slot = map->size ? find(map, key) : NULL;
+  if (!slot || !slot->key) return;
+  map->used--;
+  *slot = (struct gpulog_slot){0, 0};
+  for (size_t i = (size_t)(slot - map->slots) + 1; map->slots[i & (map->size - 1)].key; i++) {
+    const struct gpulog_slot moved = map->slots[i & (map->size - 1)];
+    map->slots[i & (map->size - 1)] = (struct gpulog_slot){0, 0};
+    *find(map, moved.key) = moved;
+  }
+}
+
 bool gl_map_put(struct gl_map *map, u64 key, u64 value) {
   if (2 * map->used >= map->size) {
     struct gl_map larger = {NULL, map->size ? 2 * map->size : 64, map->used};

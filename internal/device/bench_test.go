@@ -3,7 +3,6 @@
 package device
 
 import (
-	"fmt"
 	"syscall"
 	"testing"
 	"time"
@@ -43,19 +42,5 @@ func BenchmarkReal(b *testing.B) {
 		for b.Loop() {
 			testkit.Must(registry.Gather())(b)
 		}
-	})
-	b.Run("each", func(b *testing.B) { // TEMP
-		for i, reading := range Readings {
-			u := newUnit(m.lib, r.handle, func(x *Reading) bool { return x == reading })
-			u.hasGPM, u.sampleTo = true, r.handle.GpmSampleGet
-			before := cpuTime()
-			for range 10 {
-				u.read(&faults{})
-			}
-			if d := (cpuTime() - before) / 10; d > 700*time.Microsecond || reading.gpm == 1 {
-				println("Benchmark", i, len(reading.fields), d.String(), fmt.Sprint(reading.DCGM, reading.Labels))
-			}
-		}
-		b.SkipNow()
 	})
 }

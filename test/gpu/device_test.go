@@ -25,7 +25,9 @@ func TestReadingsAgreeWithNvidiaSMI(t *testing.T) {
 		"--query-gpu=utilization.gpu,memory.used,memory.total,power.draw,power.limit,temperature.gpu,clocks.sm,clocks.mem"))
 	m := e.Scrape(t)
 	scan(t, strings.ReplaceAll(out, ",", ""), &busy, &used, &total, &power, &limit, &temperature, &clock, &memoryClock)
-	of := func(family string, labels ...string) map[string]float64 { return m.By(family, append([]string{"gpu"}, labels...)...) }
+	of := func(family string, labels ...string) map[string]float64 {
+		return m.By(family, append([]string{"gpu"}, labels...)...)
+	}
 	for name, c := range map[string][3]float64{
 		"utilisation":    {of("gpu_device_utilization_ratio")["0"], busy / 100, 0.05},
 		"memory":         {of("gpu_device_memory_used_bytes")["0"], used * (1 << 20), 0.01},

@@ -61,7 +61,7 @@ func TestRecordsArriveWhileRunningAndAfterFaults(t *testing.T) {
 			}
 			e := e2e.Start(t, nil, "serve", "--sidecar", "--last-scrape=0s", "--dir", dir)
 			e.AwaitSum(t, "gpu_log_records_total", 256)
-			if e.Await(t, "residual 2.5 at 5"); ending == "killed" {
+			if e.Await(t, "log.cu"); ending == "killed" {
 				e.AwaitSum(t, "gpu_exporter_unclean_exits_total", 1)
 				return
 			}
@@ -126,10 +126,9 @@ func TestWaitingLosesNothing(t *testing.T) {
 	testkit.Equal(t, "dropped", soak(t, built("log"), "1", "GPULOG_RING=256K", "GPULOG_WHEN_FULL=wait"), 0)
 }
 
-func TestFullRingWithNoReader(t *testing.T) {
+func TestFullRingWithNoReader(t *testing.T) { // alone, since it fills the GPU
 	for _, mode := range []string{"drop", "wait"} {
 		t.Run(mode, func(t *testing.T) {
-			t.Parallel()
 			dir := testkit.MemoryDir(t)
 			out := testkit.Output(t, testkit.Command([]string{"GPULOG_DIR=" + dir, "GPULOG_WHEN_FULL=" + mode}, built("log"), "full"))
 			testkit.Equal(t, "warnings", strings.Count(out, "no exporter reads this log"), 1)
@@ -144,6 +143,8 @@ func TestGatesAndValues(t *testing.T) {
 	t.Parallel()
 	r := e2e.Run(t, nil, "--", built("log"), "gates")
 	got := count(r.Messages())
+	keep(t, r, "gates")
+	testkit.Equal(t, "damaged", r.Lost(gpulog.Damaged, gpulog.UnknownSite), 0)
 	for message, want := range map[string]int{
 		"debug": 0, "every": 10, "first": 45, "assertion failed (i % 500 != 7): i=507": 1,
 		"value 2": 998, "value NaN": 1, "value +Inf": 1, "counter 3": 1000, "gauge -1.5": 1,
@@ -159,6 +160,14 @@ func TestGatesAndValues(t *testing.T) {
 	}
 	if sections < 32 || sections > 200 { // one for each of 32 warps, or for each part of one that diverged
 		t.Errorf("%d timer readings", sections)
+	}
+}
+
+func TestLanesThatRejoin(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"log", "log-cuda12"} {
+		r := e2e.Run(t, []string{"GPULOG_RING=64M"}, "--", optional(t, name), "rejoin")
+		testkit.Equal(t, name, count(r.Messages()), map[string]int{"gate": 5000, "a 1": 100000, "b 2": 100000, "c 3": 100000})
 	}
 }
 
@@ -248,5 +257,5 @@ func TestMumax(t *testing.T) {
 	r := e2e.Run(t, nil, "--", optional(t, "mumax"), built("relax.ptx"))
 	testkit.Contains(t, strings.Join(r.Messages(), "\n"), "step=0 torque=0.5", "step=9 torque=0.000976562")
 	testkit.Equal(t, "exits", r.Exits, []gpulog.Exit{gpulog.Clean})
-	testkit.Equal(t, "the last kernel's region", r.Kernels("relax")[9].Region, r.Readings("relax")[9].ID)
+	testkit.Equal(t, "the last kernel's region", r.Kernels("relax")[9].Region, uint64(10))
 }

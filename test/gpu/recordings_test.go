@@ -33,7 +33,7 @@ func TestRecordings(t *testing.T) {
 	t.Log(r.Stdout, r.Stderr[max(0, len(r.Stderr)-3000):])
 	testkit.Contains(t, strings.Join(r.Messages(), "\n"), "residual NaN", "went to")
 	testkit.Equal(t, "steps", len(r.Readings("step")), 120)
-	testkit.Equal(t, "conflicts were found", e2e.Figures(r.Records)["_Z9transposeP12gpulog_statePKfPf memory.bank_conflicts"] > 0, true)
+	testkit.Equal(t, "conflicts were found", e2e.Figures(r.Records)["transpose memory.bank_conflicts"] > 0, true)
 
 	dir := testkit.MemoryDir(t)
 	testkit.Output(t, testkit.Command(injected(t, dir, "GPULOG_HOST_RING=64K", "GPULOG_RING=16K"), built("log"), "types"))

@@ -35,7 +35,7 @@ func TestBasics(t *testing.T) {
 	testkit.Near(t, "communication", busy["communication 3 "+uuid], 0.003, 0.01)
 	peaks := m.By("gpu_workload_allocated_peak_bytes", "kind")
 	t.Log(peaks)
-	testkit.Near(t, "device memory", peaks["device"], 80<<20, 0.01)
+	testkit.Near(t, "device memory", peaks["device"], 84<<20, 0.001)
 	testkit.Equal(t, "pinned and mapped memory", []float64{peaks["pinned"], peaks["mapped"]}, []float64{8 << 20, 2 << 20})
 }
 
@@ -51,7 +51,7 @@ func TestSpansHaveShapeAndMemory(t *testing.T) {
 	testkit.Equal(t, "MiB during, and after the free", []int64{
 		testkit.Attribute(shaped.GetAttributes(), "gpu.memory.device.bytes").GetIntValue() >> 20,
 		testkit.Attribute(last.GetAttributes(), "gpu.memory.device.bytes").GetIntValue() >> 20,
-	}, []int64{80, 0})
+	}, []int64{84, 0})
 }
 
 func TestGraphsCountOnce(t *testing.T) {
@@ -131,6 +131,7 @@ func TestSteppingAside(t *testing.T) {
 		"no CUPTI":        {[]string{"GPULOG_CUPTI=/nowhere"}, nil, "found no CUPTI"},
 		"other injection": {[]string{"CUDA_INJECTION64_PATH=" + built("discard.so")}, nil, "names another tool"},
 		"ncu":             {nil, []string{"ncu", "--clock-control=none", "--metrics=launch__grid_size"}, "launch__grid_size"},
+		"by a script":     {nil, []string{"env", "compute-sanitizer"}, "ERROR SUMMARY: 0 errors"},
 		"sanitizer":       {nil, []string{"compute-sanitizer"}, "ERROR SUMMARY: 0 errors"},
 	} {
 		t.Run(name, func(t *testing.T) {

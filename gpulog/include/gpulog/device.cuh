@@ -45,23 +45,27 @@ GPULOG_INLINE T *global(T *p) {
   return p;
 }
 
+GPULOG_INLINE gpulog_state *state(gpulog_t log) { return global((gpulog_state *)((u64)log & ~31ULL)); }
+
 // The threshold comes from the SM's own cache: every warp asking L2 for one word would slow a
 // streaming kernel many times over. A running kernel can therefore miss a change.
-GPULOG_INLINE bool enabled(gpulog_t log, unsigned level) { return log && level >= __ldg(&log->threshold); }
+GPULOG_INLINE bool enabled(gpulog_t log, unsigned level) { return log && level >= __ldg(&state(log)->threshold); }
 
 // The lanes that do the same thing to the same log. The compiler may merge the code of two sites,
 // so being active together is not enough.
 struct Lanes {
   unsigned mask, count, rank, leader;
   GPULOG_INLINE Lanes(gpulog_t log, u64 key) {
-    mask = __match_any_sync(__activemask(), key ^ (u64)log);
+    // The lane's own bit is set already. Setting it again stops ptxas from taking the mask to be the
+    // same across the warp: two groups can rejoin halfway, and it would then merge their atomics wrongly.
+    mask = __match_any_sync(__activemask(), key ^ (u64)log) | 1U << lane_id();
     count = __popc(mask);
     rank = __popc(mask & ((1U << lane_id()) - 1));
     leader = __ffs(mask) - 1;
   }
   template <class T>
   GPULOG_INLINE T share(T value) const {
-    return __shfl_sync(mask, value, leader);
+    return count == 1 ? value : __shfl_sync(mask, value, leader);
   }
   template <class F>
   GPULOG_INLINE u64 fold(u64 value, F f) const {
@@ -70,7 +74,6 @@ struct Lanes {
     return all;
   }
   GPULOG_INLINE u64 sum(u64 value) const {
-    if (count == 1) return value;
     if (mask != ~0U) return fold(value, [](u64 a, u64 b) { return a + b; });
     for (int step = 16; step; step /= 2) value += __shfl_xor_sync(~0U, value, step);
     return value;
@@ -79,9 +82,9 @@ struct Lanes {
 
 // Counts in device memory, and tells the host unless a later drop will. So the last drop always
 // does. In a flood few do, and reserve() tells it now and then.
-GPULOG_INLINE void drop(gpulog_t log, int reason, unsigned records) {
+GPULOG_INLINE void drop(gpulog_state *log, int reason, unsigned records) {
   u64 total = atomicAdd(&log->dropped[reason], u64(records)) + records;
-  if (fresh(&log->dropped[reason]) == total) atomicMax(&log->control->dropped[reason], total);
+  if (fresh(&log->dropped[reason]) == total) atomicMax(&global(log->control)->dropped[reason], total);
 }
 
 // Cursors are never further apart than a ring, so their low halves are enough to compare them.
@@ -89,9 +92,20 @@ GPULOG_INLINE void drop(gpulog_t log, int reason, unsigned records) {
 GPULOG_INLINE unsigned low(const u64 *p) { return *(const volatile unsigned *)p; }
 GPULOG_INLINE bool fits(unsigned limit, unsigned from, unsigned need) { return int(limit - from) >= int(need); }
 
+// Whether to go on waiting at a limit. `stall` has the limit that writers wait at, above the time when
+// the first began to, so once the time is up nobody waits again until the reader moves.
+GPULOG_INLINE bool patient(gpulog_state *log, unsigned limit) {
+  if (!log->wait_ticks) return false;
+  const u64 stall = fresh(&log->stall);
+  const unsigned ticks = now() >> 10;
+  if (stall >> 32 == limit) return int(ticks - (unsigned)stall) < int(log->wait_ticks);
+  atomicCAS(&log->stall, stall, u64(limit) << 32 | ticks);
+  return true;
+}
+
 // Returns the position of `span` words, or NO_SPACE after counting the records as dropped.
 // Credit comes first and the position second, so every position that is taken gets written.
-GPULOG_INLINE u64 reserve(gpulog_t log, unsigned span, bool urgent, unsigned records) {
+GPULOG_INLINE u64 reserve(gpulog_state *log, unsigned span, bool urgent, unsigned records) {
   const unsigned need = span + (urgent ? 0 : (unsigned)log->ring_words / 8);
 #pragma unroll 1
   for (unsigned tries = 0;; tries++) {
@@ -100,20 +114,19 @@ GPULOG_INLINE u64 reserve(gpulog_t log, unsigned span, bool urgent, unsigned rec
       if (fits(limit, atomicAdd((unsigned *)&log->claimed, span), need)) return atomicAdd(&log->head, u64(span));
       atomicSub((unsigned *)&log->claimed, span);
     }
-    if (!urgent && !log->wait_naps && (unsigned)now() - low(&log->full_at) < FULL_FOR_NS) break;
-    const u64 read = fresh(&log->control->tail) + log->ring_words;  // over PCIe
+    if (!urgent && !log->wait_ticks && (unsigned)now() - low(&log->full_at) < FULL_FOR_NS) break;
+    const u64 read = fresh(&global(log->control)->tail) + log->ring_words;  // over PCIe
     if ((unsigned)read != limit) {
       atomicMax(&log->limit, read);
       tries = 0;
     } else if (fits(limit, low(&log->head), need) && tries < (urgent ? 1024 : 32)) {
       // The positions taken leave room, so the credit is held by writers about to give it back.
-    } else if (tries < log->wait_naps && low(&log->stuck_at) != limit && need <= log->ring_words) {
-      __nanosleep(GPULOG_NAP_NS);
+    } else if (need <= log->ring_words && patient(log, limit)) {
+      __nanosleep(200000);
     } else {
-      if (log->wait_naps && need <= log->ring_words) log->stuck_at = limit;  // nobody waits again until the reader moves
       const unsigned t = now();
       const bool first = t - atomicExch((unsigned *)&log->full_at, t) >= FULL_FOR_NS;
-      if (first) atomicMax(&log->control->dropped[GPULOG_RING_FULL], fresh(&log->dropped[GPULOG_RING_FULL]));
+      if (first) atomicMax(&global(log->control)->dropped[GPULOG_RING_FULL], fresh(&log->dropped[GPULOG_RING_FULL]));
       break;
     }
   }
@@ -122,7 +135,7 @@ GPULOG_INLINE u64 reserve(gpulog_t log, unsigned span, bool urgent, unsigned rec
 }
 
 // Returns key's slot, or null if the table or the dictionary is full. One caller ever finds `added` set.
-GPULOG_INLINE auto *slot(gpulog_t log, u64 key, bool &added) {
+GPULOG_INLINE auto *slot(gpulog_state *log, u64 key, bool &added) {
   decltype(&log->slots[0]) found = nullptr;
 #pragma unroll 1
   for (unsigned i = 0; i < 128 && !found; i++) {
@@ -141,7 +154,7 @@ GPULOG_INLINE auto *slot(gpulog_t log, u64 key, bool &added) {
 
 // Puts a site in the dictionary on its first use, and reports whether there was room. A slot is
 // taken only while the dictionary's second half is free, which leaves room for the entries under way.
-GPULOG_INLINE bool enroll(gpulog_t log, u64 id, const u64 *entry, unsigned words) {
+GPULOG_INLINE bool enroll(gpulog_state *log, u64 id, const u64 *entry, unsigned words) {
   bool added;
   if (!slot(log, id, added)) return false;
   if (added) {
@@ -157,12 +170,12 @@ GPULOG_INLINE bool enroll(gpulog_t log, u64 id, const u64 *entry, unsigned words
 template <unsigned Words, bool HasTail>
 GPULOG_INLINE void write(gpulog_t handle, u64 id, const u64 *entry, unsigned entry_words, bool urgent, const u64 *fixed,
                          Tail tail) {
-  gpulog_t log = global(handle);
+  gpulog_state *const log = state(handle);
   unsigned words = Words;
   if constexpr (HasTail) {
     if (tail.bytes > 8 * (GPULOG_RECORD_WORDS - Words)) return drop(log, GPULOG_TOO_LARGE, 1);
   }
-  const Lanes lanes(log, id);
+  const Lanes lanes(handle, id);
   if constexpr (HasTail) words += lanes.fold((tail.bytes + 7) / 8, [](u64 a, u64 b) { return a > b ? a : b; });
   const unsigned size = GPULOG_LOG_HEAD + words * lanes.count;
 
@@ -193,15 +206,16 @@ GPULOG_INLINE void write(gpulog_t handle, u64 id, const u64 *entry, unsigned ent
 
   unsigned sm;
   asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+  const u64 time = lanes.share(now());
   const unsigned first = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x - lane_id();
   u64 head[GPULOG_LOG_HEAD] = {
       lanes.sum(sum),
       gpulog_header(pos, size, GPULOG_LOG_FRAME),
       id,
-      lanes.share(now()),
+      time,
       (unsigned)grid_id() | u64(lanes.mask) << 32,
       blockIdx.x | u64(blockIdx.y) << 32 | u64(blockIdx.z) << 48,
-      first | sm << 16 | u64(words) << 32 | u64(log->segment) << 48,
+      first | lanes.share(sm) << 16 | u64(words) << 32 | u64(log->segment) << 48,
       blockDim.x | blockDim.y << 16 | u64(blockDim.z) << 32,
   };
 #pragma unroll
@@ -221,8 +235,8 @@ GPULOG_INLINE void write(gpulog_t handle, u64 id, const u64 *entry, unsigned ent
 
 // Numbers the calls at a site across all threads. Once the count has reached `enough` it stops.
 GPULOG_INLINE u64 number(gpulog_t handle, u64 key, u64 enough) {
-  gpulog_t log = global(handle);
-  const Lanes lanes(log, key);
+  gpulog_state *const log = state(handle);
+  const Lanes lanes(handle, key);
   u64 base = 0;
   bool added;
   if (lanes.rank == 0) {

@@ -17,8 +17,9 @@
 
 typedef unsigned long long gpulog_u64;
 
-// A CUDA context's log. It is a device pointer, and kernels that get a null one log nothing.
-typedef struct gpulog_state *gpulog_t;
+// A CUDA context's log. Kernels that get a null one log nothing.
+// It points to a gpulog_state on the device. Its low five bits say that one block in 2^n is sampled.
+typedef struct gpulog_log *gpulog_t;
 
 enum gpulog_level { GPULOG_LEVEL_DEBUG, GPULOG_LEVEL_INFO, GPULOG_LEVEL_WARN, GPULOG_LEVEL_ERROR, GPULOG_LEVEL_OFF };
 
@@ -30,7 +31,6 @@ enum {
   GPULOG_LOG_HEAD = 8,        // words before a log frame's records
   GPULOG_RECORD_WORDS = 128,  // the most in one record
   GPULOG_SLOTS = 4096,
-  GPULOG_NAP_NS = 50000,
 };
 
 // The first page of a segment. A GPU writes whole sectors, so each writer has its own lines.
@@ -47,14 +47,14 @@ struct gpulog_control {
 // cache line to themselves.
 struct gpulog_state {
   unsigned threshold, segment;
-  unsigned sample_mask;
-  unsigned wait_naps;  // how long a writer waits for space; 0 drops at once
+  unsigned unused0;
+  unsigned wait_ticks;  // of 1,024 ns: how long writers wait for space; 0 drops at once
   gpulog_u64 *ring, ring_words, *dict, dict_words;
   struct gpulog_control *control;
   gpulog_u64 unused1[9];
   gpulog_u64 claimed, limit, unused2[14];  // credit taken, and the position up to which space is free
   gpulog_u64 head, unused3[15];
-  gpulog_u64 full_at, stuck_at, dict_head, unused4[13];
+  gpulog_u64 full_at, stall, dict_head, unused4[13];
   gpulog_u64 dropped[16];
   struct gpulog_slot {
     gpulog_u64 key, count;

@@ -31,7 +31,7 @@ struct Enter {
 // Whether a launch is a kernel's first. Its block 0 is always sampled, so that short programs show.
 __device__ __noinline__ inline bool first_launch(gpulog_t log, u64 kernel) {
   bool added;
-  auto *s = slot(global(log), kernel, added);
+  auto *s = slot(state(log), kernel, added);
   if (!s) return false;
   u64 first = fresh(&s->count);
   if (!first) first = atomicCAS(&s->count, 0ULL, grid_id() + 1);
@@ -39,11 +39,10 @@ __device__ __noinline__ inline bool first_launch(gpulog_t log, u64 kernel) {
 }
 
 // Returns log in the blocks that are sampled, and null in the rest. The warps of a block agree
-// without talking.
+// without talking, and the rest read no memory, which would hold up their first loads.
 GPULOG_INLINE gpulog_t sample(gpulog_t log, u64 kernel) {
-  if (!log) return nullptr;
   const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-  const bool chosen = ((block + (unsigned)grid_id() * 0x9e3779b1U) & __ldg(&log->sample_mask)) == 0;
+  const bool chosen = ((block + (unsigned)grid_id() * 0x9e3779b1U) & ((1U << (u64)log % 32) - 1)) == 0;
   if (__builtin_expect(!chosen && block != 0, 1)) return nullptr;
   if (!enabled(log, GPULOG_LEVEL_INFO) || !(chosen || first_launch(log, kernel))) return nullptr;
   probe<Enter>(log, 0, 0);
@@ -70,5 +69,13 @@ GPULOG_INLINE void access(gpulog_t log, const volatile void *pointer, u64 bytes)
 }
 
 }  // namespace detail
+
+// Calls body(probes). The blocks that are not sampled get a copy of it from which the probes are gone.
+template <class Body>
+GPULOG_INLINE void probed(gpulog_t probes, Body body) {
+  if (__builtin_expect(probes != nullptr, 0)) return body(probes);
+  body(gpulog_t{});
+}
+
 }  // namespace gpulog
 #endif

@@ -5,7 +5,7 @@ using namespace gpulog::detail;
 
 extern "C" {
 
-__device__ gpulog_t gpulog_probes;  // libgpulog fills it in when the module loads
+__constant__ gpulog_t gpulog_probes;  // libgpulog fills it in when the module loads
 
 __device__ gpulog_t gpulog_sample(u64 kernel) { return sample(gpulog_probes, kernel); }
 

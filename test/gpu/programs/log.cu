@@ -94,6 +94,14 @@ __global__ void gates(gpulog_t log, const float *big) {
   spin_for(200000);
 }
 
+// A gate splits each warp, and its parts rejoin somewhere in the sites that follow.
+__global__ void rejoin(gpulog_t log) {
+  GPULOG_EVERY_N(log, INFO, 20, "gate");
+  GPULOG_VALUE(log, "a", 1.f);
+  GPULOG_COUNTER(log, "b", 2);
+  GPULOG_INFO(log, "c %d", 3);
+}
+
 __device__ gpulog_t bound;
 __global__ void by_symbol(int n) {
   GPULOG_DEBUG(bound, "debug %d", n);
@@ -184,6 +192,10 @@ int main(int argc, char **argv) {
           {"soak", soak},
           {"full", [] { chatter<<<4096, 256>>>(gpulog_open()), siren<<<8, 32>>>(gpulog_open()); }},
           {"gates", [] { gates<<<4, 250>>>(gpulog_open(), zeros<float>(1000)); }},
+          {"rejoin",
+           [] {
+             for (int i = 0; i < 100; i++) rejoin<<<4, 250>>>(gpulog_open());
+           }},
           {"contexts", contexts},
           {"level", level},
           {"graph", graph},

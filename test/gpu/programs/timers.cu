@@ -29,6 +29,14 @@ static void basics() {
   CHECK(cudaMemcpy(device, pinned, 1000, cudaMemcpyHostToDevice));
   CHECK(cudaMemcpy(pinned, device, 2000, cudaMemcpyDeviceToHost));
   CHECK(cudaMemcpy(device, device + 4096, 3000, cudaMemcpyDeviceToDevice));
+  CUmemAllocationProp where{};  // as an expandable allocator does
+  where.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  where.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  CUmemGenericAllocationHandle handle;
+  CUdeviceptr range;
+  CHECK(cuMemCreate(&handle, 4 << 20, &where, 0));
+  CHECK(cuMemAddressReserve(&range, 4 << 20, 0, 0, 0));
+  CHECK(cuMemMap(range, 4 << 20, 0, handle, 0));
   shaped<<<dim3(2, 3, 4), dim3(64, 2, 1), 40000>>>();
   int blocks;
   CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, shaped, 128, 40000));
@@ -41,6 +49,7 @@ static void basics() {
   spin<<<1, 1, 0, b>>>(10000000);
   CHECK(cudaDeviceSynchronize());
   CHECK(cudaFreeAsync(pooled, nullptr));
+  CHECK(cuMemUnmap(range, 4 << 20));
   CHECK(cudaFree(device));
   CHECK(cudaHostUnregister(registered));
   launch(1);
