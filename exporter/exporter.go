@@ -1,12 +1,13 @@
 // Package exporter turns batches of records into Prometheus metrics.
 //
-// An [Exporter] is both a gpulog.Sink and a prometheus.Collector.
+// An [Exporter] is a gpulog.Sink, and both a prometheus.Collector and a prometheus.Gatherer.
 package exporter
 
 import (
 	"cmp"
 	"math"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -97,22 +98,44 @@ func (e *Exporter) Describe(ch chan<- *prometheus.Desc) {
 	metric.Func{Families: e.Families()}.Describe(ch)
 }
 
-// Collect implements prometheus.Collector. It holds up the drain only while it copies the values.
+// Collect implements prometheus.Collector.
 func (e *Exporter) Collect(ch chan<- prometheus.Metric) {
+	for _, t := range e.all {
+		for i, f := range e.gather(t) {
+			for _, m := range f.GetMetric() {
+				ch <- ready{t.columns[i].family.Desc, m}
+			}
+		}
+	}
+}
+
+type ready struct {
+	desc *prometheus.Desc
+	*dto.Metric
+}
+
+func (r ready) Desc() *prometheus.Desc { return r.desc }
+
+func (r ready) Write(m *dto.Metric) error {
+	m.Label, m.Counter, m.Gauge, m.Histogram = r.Label, r.Counter, r.Gauge, r.Histogram
+	return nil
+}
+
+// Gather implements prometheus.Gatherer, at a fraction of the cost of collecting through a registry.
+func (e *Exporter) Gather() (families []*dto.MetricFamily, _ error) {
+	for _, t := range e.all {
+		families = append(families, slices.DeleteFunc(e.gather(t), func(f *dto.MetricFamily) bool { return len(f.GetMetric()) == 0 })...)
+	}
+	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return families, nil
+}
+
+// gather holds up the drain only while it copies one table's values.
+func (e *Exporter) gather(t *table) []*dto.MetricFamily {
 	e.mu.Lock()
-	now, n := time.Now(), 0
-	for _, t := range e.all {
-		t.settle(now)
-		n += (len(t.shown) + len(t.retired)) * len(t.columns)
-	}
-	series := make([]metric.Series, 0, n)
-	for _, t := range e.all {
-		series = t.snapshot(series)
-	}
-	e.mu.Unlock()
-	for i := range series {
-		ch <- &series[i]
-	}
+	defer e.mu.Unlock()
+	t.settle(time.Now())
+	return t.snapshot()
 }
 
 // Exemplar is a kernel's span that has been sent.

@@ -31,6 +31,7 @@ type table struct {
 	shown   []*row
 	retired []*row // out of rows and frozen, but still shown so that every scraper sees their end
 	waiting []*row
+	spare   []*row
 	settled time.Time
 	epoch   int // a ref from an earlier one must look its row up again
 }
@@ -204,33 +205,7 @@ func (t *table) move(r, other *row) {
 		default:
 			continue
 		}
-		r.values[i], r.spreads[i] = 0, nil
+		r.values[i], r.spreads[i], r.has = 0, nil, r.has&^(1<<i)
 	}
 	r.counted = r.values[t.merit]
-}
-
-func (t *table) snapshot(out []metric.Series) []metric.Series {
-	for _, rows := range [][]*row{t.shown, t.retired} {
-		for _, r := range rows {
-			for i, c := range t.columns {
-				s := metric.Series{Family: c.family, Pairs: r.pairs}
-				switch {
-				case c.optional && r.has&(1<<i) == 0, c.kind == metric.Gauge && r.isOther && t.open > 0:
-					continue
-				case c.kind != metric.Histogram:
-					if s.Value = r.values[i] / c.per; i == seconds {
-						s.Exemplar = r.exemplar
-					}
-				case r.spreads[i] == nil:
-					continue
-				default:
-					if s.Histogram = r.spreads[i].Proto(c.classic); r.exemplar != nil {
-						s.Histogram.Exemplars = []*dto.Exemplar{r.exemplar}
-					}
-				}
-				out = append(out, s)
-			}
-		}
-	}
-	return out
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/histogram"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -32,15 +33,21 @@ type device struct {
 	busy    [activities]union
 }
 
+// kernel has what each of its records needs in its first cache line.
 type kernel struct {
-	ref
-	sampled   ref
-	activity  uint8
-	known     bool // whether occupancy is
+	row      *row
+	spread   *histogram.Histogram
+	epoch    int // of row, spread and the row's occupancy
+	shape    shape
+	activity uint8
+	labels   []string
+	sampled  ref
+}
+
+type shape struct {
 	block     [3]uint16
 	registers uint16
 	shared    uint32
-	occupancy float64
 }
 
 func (p *process) device(index uint8) *device {
@@ -58,7 +65,7 @@ func (p *process) device(index uint8) *device {
 func (p *process) newKernel(d *device, id uint32) *kernel {
 	name := enrich.KernelName(p.source.Name(id))
 	k := &kernel{
-		ref:     ref{labels: p.kernelLabels(p.workload.name, p.uuid(d.index), name.Label)},
+		labels:  p.kernelLabels(p.workload.name, p.uuid(d.index), name.Label),
 		sampled: ref{labels: []string{p.workload.name, name.Label}},
 	}
 	matches := func(re *regexp.Regexp) bool { return re.MatchString(name.Full) }
@@ -126,21 +133,23 @@ func (p *process) kernel(d *device, w *gpulog.Work) {
 		k.sampled.in(p.sampled).values[count] += ns
 		return
 	}
-	r := k.in(p.kernels)
+	if k.epoch != p.kernels.epoch {
+		k.row, k.epoch, k.spread = p.kernels.row(k.labels...), p.kernels.epoch, nil
+	}
+	r := k.row
 	r.values[count] += float64(w.Count)
 	r.values[seconds] += ns
 	d.busy[k.activity].add(w)
 	if w.Flags&(gpulog.Folded|gpulog.Untimed) != 0 {
 		return
 	}
-	r.spread(kernelHistogram).Observe(ns / 1e9)
-	if k.block != w.Block || k.registers != w.Registers || k.shared != w.Shared {
-		k.block, k.registers, k.shared = w.Block, w.Registers, w.Shared
-		k.occupancy, k.known = d.limits.Occupancy(w)
+	if k.spread == nil || k.shape.block != w.Block || k.shape.registers != w.Registers || k.shape.shared != w.Shared {
+		k.spread, k.shape = r.spread(kernelHistogram), shape{w.Block, w.Registers, w.Shared}
+		if occupancy, known := d.limits.Occupancy(w); known {
+			r.set(kernelOccupancy, occupancy)
+		}
 	}
-	if k.known {
-		r.set(kernelOccupancy, k.occupancy)
-	}
+	k.spread.Observe(ns / 1e9)
 	if w.Queued != 0 {
 		r.add(kernelWait, float64(max(0, w.Start-w.Queued)))
 	}

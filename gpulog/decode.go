@@ -17,17 +17,18 @@ const (
 type arena struct {
 	Batch
 	words []uint64
+	taken int // words of frames in the batch
 }
 
 // batchWords keeps a batch within the processor's cache.
-const batchWords = 32 << 10
+const batchWords = 16 << 10
 
 func newArena() *arena { return &arena{words: make([]uint64, 0, batchWords+maxFrameWords)} }
 
-// spare returns room for one more frame, and keep makes it part of the batch.
+// spare returns room for one more frame, and keep stops the next from overwriting it.
 func (a *arena) spare() []uint64     { return a.words[len(a.words):cap(a.words)] }
 func (a *arena) keep(frame []uint64) { a.words = a.words[:len(a.words)+len(frame)] }
-func (a *arena) full() bool          { return len(a.words) >= batchWords }
+func (a *arena) full() bool          { return a.taken >= batchWords }
 
 func (a *arena) lose(l Loss) {
 	if l.Records > 0 {
@@ -52,7 +53,7 @@ func (d *decoder) deliver(a *arena, status Status, sink Sink) {
 	d.clocks.align(&a.Batch)
 	sink.Consume(&a.Batch)
 	a.Reset()
-	a.words = a.words[:0]
+	a.words, a.taken = a.words[:0], 0
 }
 
 // knows reports whether the dictionary has what it takes to decode frame.
@@ -63,13 +64,16 @@ func (d *decoder) knows(frame []uint64) bool {
 // decode adds a checked frame, which lies in the arena's spare room, to the batch or the dictionary.
 func (d *decoder) decode(a *arena, frame []uint64) {
 	kind, body, ok := header(frame[1]).kind(), frame[frameHead:], true
-	a.keep(frame)
+	a.taken += len(frame)
 	switch kind {
 	case processFrame, deviceFrame, contextFrame, nameFrame, siteFrame:
 		ok = d.entry(kind, body)
 	case workFrame:
 		from := len(a.Work)
 		a.Work, ok = appendRecords(a.Work, body)
+		for from < len(a.Work) && a.Work[from].valid() { // here the test is inlined
+			from++
+		}
 		a.Work = keepValid(a, a.Work, from, (*Work).valid)
 	case regionFrame:
 		from := len(a.Regions)
@@ -97,6 +101,7 @@ func (d *decoder) decode(a *arena, frame []uint64) {
 			a.Notes = append(a.Notes, Note{body[0], key, value})
 		}
 	case logFrame:
+		a.keep(frame)
 		ok = d.log(a, body)
 	default:
 		a.lose(Loss{Records: 1, Bytes: uint64(len(frame)) * 8, Reason: UnknownKind})

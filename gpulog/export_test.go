@@ -69,7 +69,9 @@ func (w *Writer) Skip(words uint64) {
 }
 
 // Raw writes a frame of any kind.
-func (w *Writer) Raw(kind uint8, body ...uint64) { w.store(frameKind(kind), append([]uint64{0, 0}, body...), 1) }
+func (w *Writer) Raw(kind uint8, body ...uint64) {
+	w.store(frameKind(kind), append([]uint64{0, 0}, body...), 1)
+}
 
 // Path returns the log's file name.
 func (w *Writer) Path() string { return w.path }

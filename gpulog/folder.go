@@ -70,8 +70,9 @@ func (f *Folder) Stats() FolderStats {
 	return FolderStats{f.stats.open.Load(), f.stats.refused.Load(), f.stats.lost.Load()}
 }
 
-// Run drains every interval, and sooner when a ring fills fast. When ctx ends it drains once
-// more, and each process that still runs gets a last batch, marked Detached.
+// Run drains every interval: sooner when a ring fills fast, and half as often, up to 200 ms, once
+// all have been empty for a second. When ctx ends it drains once more,
+// and each process that still runs gets a last batch, marked Detached.
 func (f *Folder) Run(ctx context.Context, interval time.Duration, sink Sink) {
 	// Producers touch their file when it is new and when its host ring is filling.
 	// Without a watch, only the interval is left.
@@ -85,7 +86,7 @@ func (f *Folder) Run(ctx context.Context, interval time.Duration, sink Sink) {
 	}
 	timer, wait, changed := time.NewTimer(0), interval, true
 	defer timer.Stop()
-	for last := time.Now(); ; {
+	for last, busy := time.Now(), time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			f.list()
@@ -106,7 +107,13 @@ func (f *Folder) Run(ctx context.Context, interval time.Duration, sink Sink) {
 		}
 		elapsed := time.Since(last)
 		last = time.Now()
-		wait = nextWait(wait, elapsed, interval, f.poll(sink, false))
+		fill, longest := f.poll(sink, false), interval
+		if fill > 0 {
+			busy = last
+		} else if last.Sub(busy) > time.Second { // waking up is all that an idle exporter spends
+			longest = max(interval, min(2*interval, 200*time.Millisecond))
+		}
+		wait = nextWait(wait, elapsed, longest, fill)
 		timer.Reset(wait - time.Since(last))
 	}
 }

@@ -70,10 +70,18 @@ const (
 // left from an earlier lap spoils the sum, and the threads of a warp can add terms in any order.
 func checksum(pos uint64, words []uint64) (sum uint64) {
 	key := (2*pos + 1) * sumStep
+	const step = 2 * sumStep & (1<<64 - 1)
+	for ; len(words) >= 4; words = words[4:] {
+		h0, l0 := bits.Mul64(words[0]^sumSalt, key)
+		h1, l1 := bits.Mul64(words[1]^sumSalt, key+step)
+		h2, l2 := bits.Mul64(words[2]^sumSalt, key+2*step&(1<<64-1))
+		h3, l3 := bits.Mul64(words[3]^sumSalt, key+3*step&(1<<64-1))
+		sum, key = sum+(h0^l0)+(h1^l1)+(h2^l2)+(h3^l3), key+4*step&(1<<64-1)
+	}
 	for _, w := range words {
 		hi, lo := bits.Mul64(w^sumSalt, key)
 		sum += hi ^ lo
-		key += 2 * sumStep & (1<<64 - 1)
+		key += step
 	}
 	return sum
 }

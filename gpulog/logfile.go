@@ -89,7 +89,7 @@ func (f *logFile) drain(a *arena, sink Sink, exit Exit) (fill float64) {
 		f.deliver(a, status, sink)
 		f.last = status
 	}
-	a.words = a.words[:0]
+	a.words, a.taken = a.words[:0], 0
 	f.passes, f.last.Since = f.passes+1, began
 	return fill
 }

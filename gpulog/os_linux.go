@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	setLock = unix.F_OFD_SETLK
-	getLock = unix.F_OFD_GETLK
+	setLock  = unix.F_OFD_SETLK
+	getLock  = unix.F_OFD_GETLK
 	populate = unix.MAP_POPULATE // so that a first burst is not slowed by page faults
 )
 

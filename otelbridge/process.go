@@ -118,8 +118,8 @@ func (p *process) chooseWork(b *gpulog.Batch) {
 	for _, r := range b.Results {
 		analysed[r.Work] = append(analysed[r.Work], r)
 	}
-	room, skipped, unsampled := p.bucket.Has(budget.Ordinary), 0, 0
-	roomInTrace, special := p.bucket.Has(budget.Sampled), len(analysed) > 0
+	room, roomInTrace, roomIfNotable := p.room()
+	skipped, unsampled, special := 0, 0, len(analysed) > 0
 	for i := range b.Work {
 		w := &b.Work[i]
 		var h *habit
@@ -131,7 +131,7 @@ func (p *process) chooseWork(b *gpulog.Batch) {
 			h = p.habit(1, (w.Graph+w.Name)%4096*8+uint32(w.Direction))
 		}
 		notable := h.notable(w.End-w.Start, p.now)
-		if w.Graph == 0 && !notable && !room && !special && !p.mayBeWanted(w.Launch) {
+		if w.Graph == 0 && !(notable && roomIfNotable) && !room && !special && !p.mayBeWanted(w.Launch) {
 			if bits := w.Region >> 62; bits == 0 && !p.unsampled || bits == 3 && !roomInTrace {
 				skipped++
 				continue
@@ -141,10 +141,14 @@ func (p *process) chooseWork(b *gpulog.Batch) {
 			}
 		}
 		p.chooseOne(w, h, priorityOf(notable || analysed[i] != nil), analysed[i])
-		room, roomInTrace = p.bucket.Has(budget.Ordinary), p.bucket.Has(budget.Sampled)
+		room, roomInTrace, roomIfNotable = p.room()
 	}
 	p.skipped += skipped
 	p.options.Ledger.Skip(budget.Spans, budget.NotSampled, unsampled)
+}
+
+func (p *process) room() (ordinary, sampled, notable bool) {
+	return p.bucket.Has(budget.Ordinary), p.bucket.Has(budget.Sampled), p.bucket.Has(budget.Notable)
 }
 
 func (p *process) chooseOne(w *gpulog.Work, h *habit, priority budget.Priority, results []gpulog.Result) {

@@ -21,7 +21,7 @@ func playDemo(cmd *kingpin.CmdClause) action {
 		const title = "Demo: a recording from an NVIDIA H100 in a loop, not this machine"
 		ctx, p := untilSignal(), newPipeline(o, log)
 		err := demo.Play(ctx, p, false) // so that there is something to see at once
-		where, other := web.start(server.New(p.registry, log), log)
+		where, other := web.start(server.New(p, log), log)
 		if err != nil || other != nil {
 			return errors.Join(err, other)
 		}
@@ -29,9 +29,9 @@ func playDemo(cmd *kingpin.CmdClause) action {
 		go func() {
 			defer close(shown)
 			if view.ScreenOf(os.Stdout).Rows > 0 {
-				view.Live(ctx, os.Stdout, title+"\n"+where, time.Second, p.registry.Gather)
+				view.Live(ctx, os.Stdout, title+"\n"+where, time.Second, p.Gather)
 			} else {
-				fmt.Printf("%s\n%s\n\n%s", title, where, view.Summary(view.NewTotals(workloadFamilies(p.registry)), 0, view.Screen{Rows: 40}))
+				fmt.Printf("%s\n%s\n\n%s", title, where, view.Summary(view.NewTotals(workloadFamilies(p)), 0, view.Screen{Rows: 40}))
 			}
 		}()
 		for ctx.Err() == nil && err == nil {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -37,7 +36,7 @@ func dumpFiles(cmd *kingpin.CmdClause) action {
 		case *format == "metrics":
 			metrics, out := exporter.New(*options), bufio.NewWriter(os.Stdout)
 			err := readAll(&files.Reader{}, *paths, analysed(metrics))
-			return errors.Join(err, server.WriteText(out, workloadFamilies(registryOf(metrics))), out.Flush())
+			return errors.Join(err, server.WriteText(out, workloadFamilies(metrics)), out.Flush())
 		}
 		sink := map[string]func(io.Writer) dump.Sink{"text": dump.Text, "json": dump.JSON, "perfetto": dump.Perfetto}[*format](os.Stdout)
 		return errors.Join(readAll(&files.Reader{Dates: true}, *paths, analysed(sink)), sink.Close())
@@ -45,12 +44,6 @@ func dumpFiles(cmd *kingpin.CmdClause) action {
 }
 
 func analysed(sink gpulog.Sink) gpulog.Sink { return tracegen.NewRunner(sink, tracegen.Builtin()...) }
-
-func registryOf(c prometheus.Collector) *prometheus.Registry {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(c)
-	return registry
-}
 
 // readAll reads every file, whatever is wrong with some. On a terminal that is not showing the
 // output, it shows the progress of a file that takes long.
@@ -125,7 +118,7 @@ func readRun(paths []string, o exporter.Options) (view.Run, error) {
 		ranks[name].Consume(b)
 	}))
 	for name, metrics := range ranks {
-		totals := view.NewTotals(workloadFamilies(registryOf(metrics)))
+		totals := view.NewTotals(workloadFamilies(metrics))
 		if name != "no rank" || len(ranks) == 1 || len(totals.Work()) > 0 { // a launcher is no part of the job
 			run[name] = totals
 		}

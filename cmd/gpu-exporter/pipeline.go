@@ -24,6 +24,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/server"
 	"github.com/gpuexporter/gpu-exporter/otelbridge"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
@@ -53,11 +54,12 @@ func (o *pipelineOptions) budgetFlags(cmd *kingpin.CmdClause) {
 
 // pipeline is the live sinks, behind one gpulog.Sink that several sources may call.
 type pipeline struct {
-	registry *prometheus.Registry
-	bridge   *otelbridge.Bridge
-	printer  *lines.Printer
-	outputs  *outputs
-	ledger   *otelbridge.Ledger
+	prometheus.Gatherer // the registry's families, and the workloads'
+	registry            *prometheus.Registry
+	bridge              *otelbridge.Bridge
+	printer             *lines.Printer
+	outputs             *outputs
+	ledger              *otelbridge.Ledger
 
 	mu   sync.Mutex
 	sink gpulog.Sink
@@ -69,8 +71,8 @@ func newPipeline(o *pipelineOptions, log *slog.Logger) *pipeline {
 	otel.SetLogger(logr.FromSlogHandler(log.Handler()))
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("OpenTelemetry", "cause", err) }))
 	p, metrics, ledger := &pipeline{registry: prometheus.NewRegistry(), outputs: &o.outputs}, exporter.New(*o.metrics), &otelbridge.Ledger{}
-	p.ledger = ledger
-	p.registry.MustRegister(metrics, ledger, versioncollector.NewCollector("gpu_exporter"), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	p.ledger, p.Gatherer = ledger, server.Both(metrics, p.registry)
+	p.registry.MustRegister(ledger, versioncollector.NewCollector("gpu_exporter"), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	none := func(rate float64) float64 { // to the bridge, 0 means the default
 		if rate == 0 {
 			return 1e-9
@@ -78,7 +80,7 @@ func newPipeline(o *pipelineOptions, log *slog.Logger) *pipeline {
 		return rate
 	}
 	p.bridge = otelbridge.New(context.Background(), otelbridge.Options{
-		SpansPerSecond: none(o.spans), LinesPerSecond: none(o.lines), Gatherer: p.registry, Ledger: ledger, Log: log,
+		SpansPerSecond: none(o.spans), LinesPerSecond: none(o.lines), Gatherer: p, Ledger: ledger, Log: log,
 		Sent: func(k otelbridge.Kernel) { metrics.Link(exporter.Exemplar(k)) },
 	})
 	sinks := gpulog.Sinks{metrics, p.bridge}
@@ -109,7 +111,7 @@ const flushTime = 5 * time.Second
 // close finishes the files first, since a kill may follow the signal soon, and returns their faults.
 // The sources must have stopped.
 func (p *pipeline) close(log *slog.Logger, patience time.Duration) error {
-	err := p.outputs.close(p.registry)
+	err := p.outputs.close(p)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	unsent := p.bridge.Close(ctx)

@@ -22,7 +22,7 @@ func replay(cmd *kingpin.CmdClause) action {
 		err := readAll(&files.Reader{Dates: true}, *paths, p)
 		if !*once && !p.fed.IsZero() {
 			ctx := untilSignal()
-			where, other := web.start(server.New(p.registry, log), log)
+			where, other := web.start(server.New(p, log), log)
 			if other != nil {
 				return errors.Join(err, other)
 			} else if err != nil {

@@ -71,7 +71,7 @@ func (j *job) supervise(log *slog.Logger) error {
 	p := newPipeline(&j.pipelineOptions, log)
 	p.registry.MustRegister(j.collector())
 	_ = j.devices.start(ctx, p, log) // only settings that `run` lacks can make it fail
-	if where, err := j.web.start(server.New(p.registry, log), log); err != nil {
+	if where, err := j.web.start(server.New(p, log), log); err != nil {
 		say("not serving metrics: %v", err)
 	} else if !j.quiet {
 		say("%s", where)
@@ -99,7 +99,7 @@ func (j *job) supervise(log *slog.Logger) error {
 		code = max(code, 1)
 	}
 	if !j.quiet && child.Process != nil {
-		fmt.Fprint(os.Stderr, "\n", view.Summary(view.NewTotals(workloadFamilies(p.registry)), 0, view.Screen{Width: view.ScreenOf(os.Stderr).Width, Rows: 40}))
+		fmt.Fprint(os.Stderr, "\n", view.Summary(view.NewTotals(workloadFamilies(p)), 0, view.Screen{Width: view.ScreenOf(os.Stderr).Width, Rows: 40}))
 	}
 	return exitCode(code)
 }

@@ -86,7 +86,7 @@ func (s *service) serve(log *slog.Logger) error {
 	if s.qudaDir != "" {
 		sources.Go(func() { (&quda.Follower{Dir: s.qudaDir, Sink: p, Log: log}).Run(ctx, time.Second) })
 	}
-	handler, served := server.New(p.registry, log), make(chan error, 1)
+	handler, served := server.New(p, log), make(chan error, 1)
 	serving, stopServing := context.WithCancel(context.Background())
 	defer stopServing()
 	go func() { served <- listen(serving, handler, s.web, s.sidecar, log); stop() }()

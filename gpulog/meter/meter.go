@@ -58,7 +58,7 @@ type Meter struct {
 	library  *libraryMeter // nil for HostTime alone
 	log      *gpulog.Writer
 	region   gpulog.Region
-	began    time.Time
+	epoch    time.Time // recent; the time since it takes one reading of the clock, and time.Now takes two
 	running  bool
 	measured bool
 	step     *int64
@@ -129,8 +129,11 @@ func (m *Meter) Start(ctx context.Context) error {
 			r.ID |= gpulog.InSampledTrace
 		}
 	}
-	m.running, m.began = true, time.Now()
-	if r.Start = m.began.UnixNano(); r.ID&gpulog.InSampledTrace != 0 {
+	since := time.Since(m.epoch)
+	if m.running = true; since > time.Second {
+		m.epoch, since = time.Now(), 0
+	}
+	if r.Start = m.epoch.UnixNano() + int64(since); r.ID&gpulog.InSampledTrace != 0 {
 		r.End, r.Flags = r.Start, gpulog.RegionOpen
 		m.log.WriteRegion(r)
 	}
@@ -156,7 +159,7 @@ func (m *Meter) Stop() error {
 		return err
 	}
 	r := &m.region
-	r.End, r.Flags = r.Start+int64(time.Since(m.began)), gpulog.HasHostTime
+	r.End, r.Flags = m.epoch.UnixNano()+int64(time.Since(m.epoch)), gpulog.HasHostTime
 	if m.running, m.measured = false, true; m.step != nil {
 		r.Step, r.Flags, m.step = *m.step, r.Flags|gpulog.HasStep, nil
 	}

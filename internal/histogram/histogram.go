@@ -20,8 +20,8 @@ const (
 // Histogram counts finite values. Its zero value is empty.
 type Histogram struct {
 	sum                float64
-	zero               uint64
 	positive, negative side
+	zero               uint64
 }
 
 // side has a count for every bucket from first on.
@@ -140,26 +140,30 @@ func (s side) encode() (spans []*dto.BucketSpan, deltas []int64) {
 	return spans, deltas
 }
 
+// Most histograms of a scrape share these.
+var noZeros, threshold, finest = new(uint64), new(zeroThreshold), new(int32(schema))
+
 // Proto returns a copy of h for a scrape. Each classic bound must be a positive power of two:
 // those are bounds of native buckets too, so their counts are exact.
 func (h *Histogram) Proto(classic []float64) *dto.Histogram {
 	out := &struct {
 		dto.Histogram
-		count, zero    uint64
-		sum, threshold float64
-		schema         int32
-	}{zero: h.zero, sum: h.sum, threshold: zeroThreshold, schema: schema}
-	out.SampleCount, out.SampleSum, out.ZeroCount = &out.count, &out.sum, &out.zero
-	out.ZeroThreshold, out.Schema = &out.threshold, &out.schema
+		count uint64
+		sum   float64
+	}{sum: h.sum}
+	out.SampleCount, out.SampleSum, out.ZeroCount, out.ZeroThreshold, out.Schema = &out.count, &out.sum, noZeros, threshold, finest
+	if h.zero > 0 {
+		out.ZeroCount = new(h.zero)
+	}
 
 	positive, negative := h.positive, h.negative
 	for {
 		usedAbove, above := positive.survey()
 		usedBelow, below := negative.survey()
-		if out.count = above + below + h.zero; usedAbove+usedBelow <= MaxBuckets || out.schema == -4 {
+		if out.count = above + below + h.zero; usedAbove+usedBelow <= MaxBuckets || *out.Schema == -4 {
 			break
 		}
-		positive, negative, out.schema = positive.coarser(), negative.coarser(), out.schema-1
+		positive, negative, out.Schema = positive.coarser(), negative.coarser(), new(*out.Schema-1)
 	}
 	out.PositiveSpan, out.PositiveDelta = positive.encode()
 	out.NegativeSpan, out.NegativeDelta = negative.encode()

@@ -37,13 +37,11 @@ func (f *Family) With(pairs []*dto.LabelPair, value float64) *Series {
 	return &Series{Family: f, Pairs: pairs, Value: value}
 }
 
-// Series is a prometheus.Metric whose parts are ready, so that a scrape allocates little.
+// Series is a prometheus.Metric of a counter or a gauge, whose labels need not be its family's.
 type Series struct {
-	Family    *Family
-	Pairs     []*dto.LabelPair
-	Value     float64
-	Histogram *dto.Histogram
-	Exemplar  *dto.Exemplar
+	Family *Family
+	Pairs  []*dto.LabelPair
+	Value  float64
 }
 
 // Desc implements prometheus.Metric.
@@ -54,11 +52,9 @@ func (s *Series) Write(m *dto.Metric) error {
 	m.Label = s.Pairs
 	switch s.Family.Type {
 	case Counter:
-		m.Counter = &dto.Counter{Value: &s.Value, Exemplar: s.Exemplar}
+		m.Counter = &dto.Counter{Value: &s.Value}
 	case Gauge:
 		m.Gauge = &dto.Gauge{Value: &s.Value}
-	case Histogram:
-		m.Histogram = s.Histogram
 	default:
 		m.Untyped = &dto.Untyped{Value: &s.Value}
 	}

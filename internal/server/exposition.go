@@ -3,7 +3,10 @@ package server
 import (
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 )
@@ -32,4 +35,16 @@ func WriteText(w io.Writer, families []*dto.MetricFamily) error {
 		}
 	}
 	return nil
+}
+
+// Both returns a gatherer of the families of two whose names differ. Unlike prometheus.Gatherers it
+// does not check each series again, which would be most of the cost of a scrape.
+func Both(a, b prometheus.Gatherer) prometheus.GathererFunc {
+	return func() ([]*dto.MetricFamily, error) {
+		first, err := a.Gather()
+		second, other := b.Gather()
+		all := append(first, second...)
+		slices.SortFunc(all, func(x, y *dto.MetricFamily) int { return strings.Compare(x.GetName(), y.GetName()) })
+		return all, errors.Join(err, other)
+	}
 }
