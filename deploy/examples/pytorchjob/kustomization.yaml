@@ -1,0 +1,2 @@
+resources: [job.yaml]
+components: [../../kustomize]

@@ -1,0 +1,140 @@
+{{- $n := .Values.node }}
+{{- if and $n.dra (not $n.pods) }}{{ fail "node.dra needs node.pods" }}{{ end }}
+{{- $dcgm := or .Values.dcgm.enabled (ne .Values.dcgm.counters "") }}
+{{- $major := int .Values.dcgm.fromComputeMajor }}
+{{- /* A mixed fleet has a second DaemonSet, without DCGM's names, for its older nodes. */}}
+{{- range $group := ternary (list "main" "older") (list "main") (and $dcgm (gt $major 0)) }}
+{{- if $n.enabled }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: {{ include "name" $ }}{{ if eq $group "older" }}-older{{ end }}
+  namespace: {{ $.Release.Namespace }}
+  labels:
+    {{- include "selector" $ | nindent 4 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "selector" $ | nindent 6 }}
+      app.kubernetes.io/component: {{ $group }}
+  updateStrategy:
+    rollingUpdate: { maxUnavailable: 10% }
+  template:
+    metadata:
+      labels:
+        {{- include "selector" $ | nindent 8 }}
+        app.kubernetes.io/component: {{ $group }}
+        {{- range $key, $value := $n.podLabels }}
+        {{ $key }}: {{ quote $value }}
+        {{- end }}
+      {{- with $.Values.dcgm.counters }}
+      annotations: { checksum/counters: {{ sha256sum . }} }
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "name" $ }}
+      automountServiceAccountToken: {{ $n.dra }}
+      enableServiceLinks: false
+      hostPID: {{ $n.processes }}
+      {{- with $n.runtimeClassName }}
+      runtimeClassName: {{ . }}
+      {{- end }}
+      {{- with $n.priorityClassName }}
+      priorityClassName: {{ . }}
+      {{- end }}
+      {{- with $.Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") $n.nodeSelector | toJson }}
+      tolerations: {{ toJson $n.tolerations }}
+      {{- if and $dcgm (gt $major 0) }}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              {{- if eq $group "main" }}
+              - matchExpressions: [{ key: nvidia.com/gpu.compute.major, operator: Gt, values: ["{{ sub $major 1 }}"] }]
+              {{- else }}
+              - matchExpressions: [{ key: nvidia.com/gpu.compute.major, operator: Lt, values: ["{{ $major }}"] }]
+              - matchExpressions: [{ key: nvidia.com/gpu.compute.major, operator: DoesNotExist }]
+              {{- end }}
+      {{- end }}
+      containers:
+        - name: gpu-exporter
+          {{- include "image" $ | nindent 10 }}
+          args:
+            - serve
+            - --no-drain
+            - --device.interval={{ $n.interval }}
+            {{- if $n.pods }}
+            - --kubernetes
+            {{- end }}
+            {{- if $n.dra }}
+            - --kubernetes-enable-dra
+            {{- end }}
+            {{- if $n.kernelLog }}
+            - --device.kernel-log=/dev/kmsg
+            {{- end }}
+            {{- if $n.tls.secretName }}
+            - --web.config.file=/etc/gpu-exporter/web.yaml
+            {{- end }}
+            {{- if and $dcgm (eq $group "main") }}
+            - {{ ternary "--dcgm" "--collectors=/etc/gpu-exporter/counters.csv" (eq $.Values.dcgm.counters "") }}
+            {{- end }}
+            {{- range $n.args }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - { name: NVIDIA_VISIBLE_DEVICES, value: all } # to see the GPUs without taking one
+            - { name: NVIDIA_DRIVER_CAPABILITIES, value: utility }
+            {{- if $n.mig }}
+            - { name: NVIDIA_MIG_MONITOR_DEVICES, value: all }
+            {{- end }}
+            {{- include "env" $ | nindent 12 }}
+          ports: [{ name: metrics, containerPort: 9400 }]
+          {{- $scheme := ternary "HTTP" "HTTPS" (eq $n.tls.secretName "") }}
+          livenessProbe:
+            httpGet: { path: /-/healthy, port: metrics, scheme: {{ $scheme }} }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /-/ready, port: metrics, scheme: {{ $scheme }} }
+            timeoutSeconds: 5
+          resources: {{ toJson $n.resources }}
+          {{- $security := include "unprivileged" $ | fromYaml }}
+          {{- if or $n.pods $n.processes $n.mig $n.kernelLog }}
+          {{- $security = mergeOverwrite $security (dict "runAsNonRoot" false "runAsUser" 0 "runAsGroup" 0) }}
+          {{- end }}
+          {{- if or $n.mig $n.kernelLog }}
+          {{- $_ := set $security "allowPrivilegeEscalation" true }}
+          {{- end }}
+          {{- if $n.mig }}{{ $_ := set $security.capabilities "add" (list "SYS_ADMIN") }}{{ end }}
+          {{- if $n.kernelLog }}{{ $_ := set $security "privileged" true }}{{ end }}
+          securityContext:
+            {{- toYaml $security | nindent 12 }}
+          volumeMounts:
+            - { name: config, mountPath: /etc/gpu-exporter, readOnly: true }
+            {{- if $n.pods }}
+            - { name: pod-resources, mountPath: /var/lib/kubelet/pod-resources, readOnly: true }
+            {{- end }}
+            {{- if $n.processes }}
+            - { name: pod-logs, mountPath: /var/log/pods, readOnly: true }
+            {{- end }}
+            {{- if $n.tls.secretName }}
+            - { name: tls, mountPath: /etc/tls, readOnly: true }
+            {{- end }}
+      volumes:
+        - { name: config, configMap: { name: {{ include "name" $ }} } }
+        {{- if $n.pods }}
+        - { name: pod-resources, hostPath: { path: {{ printf "%s/pod-resources" $n.kubeletDir | clean | quote }} } }
+        {{- end }}
+        {{- if $n.processes }}
+        - { name: pod-logs, hostPath: { path: /var/log/pods } }
+        {{- end }}
+        {{- with $n.tls.secretName }}
+        - { name: tls, secret: { secretName: {{ quote . }} } }
+        {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,37 @@
+{{- if .Values.node.enabled }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "name" . }}
+  namespace: {{ .Release.Namespace }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "name" . }}
+  namespace: {{ .Release.Namespace }}
+data:
+  {{- with .Values.dcgm.counters }}
+  counters.csv: {{ quote . }}
+  {{- end }}
+  {{- if .Values.node.tls.secretName }}
+  web.yaml: "tls_server_config: {cert_file: /etc/tls/tls.crt, key_file: /etc/tls/tls.key}"
+  {{- end }}
+{{- if .Values.node.dra }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "name" . }}
+rules:
+  - { apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "name" . }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "name" . }} }
+subjects:
+  - { kind: ServiceAccount, name: {{ include "name" . }}, namespace: {{ .Release.Namespace }} }
+{{- end }}
+{{- end }}
