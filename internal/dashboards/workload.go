@@ -2,13 +2,17 @@ package dashboards
 
 import "fmt"
 
-func rateBy(labels, family string) string { return fmt.Sprintf("sum by (%s) (rate(%s{$}[$]))", labels, family) }
+func rateBy(labels, family string) string {
+	return fmt.Sprintf("sum by (%s) (rate(%s{$}[$]))", labels, family)
+}
 
 func quantile(q float64, label, family string) string {
 	return fmt.Sprintf("histogram_quantile(%g, %s)", q, rateBy(label, family))
 }
 
-func mean(label, seconds, calls string) string { return rateBy(label, seconds) + " / (" + rateBy(label, calls) + " > 0)" }
+func mean(label, seconds, calls string) string {
+	return rateBy(label, seconds) + " / (" + rateBy(label, calls) + " > 0)"
+}
 
 func workload() Board {
 	const (

@@ -4,6 +4,7 @@ package dcgm
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	_ "embed"
 	"errors"
@@ -55,11 +56,11 @@ const maxFile = 4 << 20
 
 // Parse reads a counters file. Its errors have their lines.
 func Parse(r io.Reader) (set Set, err error) {
-	content, err := io.ReadAll(io.LimitReader(text.Reader(r), maxFile+1))
+	content, err := io.ReadAll(io.LimitReader(text.UnixLines(text.Reader(r)), maxFile+1))
 	if err != nil || len(content) > maxFile {
 		return set, cmp.Or(err, errors.New("it is larger than 4 MiB, so it is not a counters file"))
 	}
-	lines := bufio.NewScanner(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))))
+	lines := bufio.NewScanner(bytes.NewReader(content))
 	lines.Buffer(nil, maxFile+1)
 	var errs []error
 	seen := map[string]bool{}

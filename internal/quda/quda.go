@@ -17,9 +17,10 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-var heading = regexp.MustCompile(`(?im)^[ "]*(total time|volume|time)[ "]*\t.*\b(aux|name)\b`)
+var heading = regexp.MustCompile(`(?i)(?:^|[\r\n])[ "]*(total time|volume|time)[ "]*\t.*\b(aux|name)\b`)
 
 // Recognize reports whether a file that starts with head is one of QUDA's.
 func Recognize(head []byte) bool { return heading.Match(head) }
@@ -50,12 +51,12 @@ type file struct {
 func (r *Reader) Read(name string, in io.Reader, sink gpulog.Sink) error {
 	f := &file{sink: sink}
 	f.Process = gpulog.NewProcess(gpulog.Facts{"program": "quda", "session": name})
-	lines := bufio.NewReaderSize(in, 64<<10)
+	lines := bufio.NewReaderSize(text.UnixLines(in), 64<<10)
 	var first error
 	var series *traceSeries
 	for n, done := 1, false; !done; n++ {
 		raw, err := lines.ReadSlice('\n')
-		line := strings.TrimRight(string(raw), "\r\n")
+		line := strings.TrimSuffix(string(raw), "\n")
 		switch done = err != nil; {
 		case done && !errors.Is(err, io.EOF):
 		case strings.Trim(line, "\t ") == "":
