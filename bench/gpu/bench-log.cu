@@ -19,17 +19,18 @@ __global__ void with_printf(float x) {
 static double printf_rate() {
   CHECK(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 256 * MI));
   return interleaved(2, {[] {
-    const double start = seconds();
-    with_printf<<<MI / 256, 256>>>(0.5f);
-    CHECK(cudaDeviceSynchronize());
-    return MI / (seconds() - start) / 1e6;
-  }})[0];
+                       const double start = seconds();
+                       with_printf<<<MI / 256, 256>>>(0.5f);
+                       CHECK(cudaDeviceSynchronize());
+                       return MI / (seconds() - start) / 1e6;
+                     }})[0];
 }
 
 static void burst() {
   const double theirs = printf_rate();
   const gpulog_t log = gpulog_open();
-  const double ours = MI / interleaved(9, {[&] { return on_device([&] { with_log<<<MI / 256, 256>>>(log, 0.5f); }); }})[0];
+  const double ours =
+      MI / interleaved(9, {[&] { return on_device([&] { with_log<<<MI / 256, 256>>>(log, 0.5f); }); }})[0];
   fprintf(stderr, "burst: %.0f M records/s; printf %.2f M/s; %.0fx\n", ours, theirs, ours / theirs);
 }
 
@@ -70,10 +71,13 @@ static void streaming() {
   const int n = 12 * MI;
   float4 *x = zeros<float4>(n), *y = zeros<float4>(n);
   const gpulog_t log = gpulog_open();
-  auto timed = [&](auto kernel) { return [=] { return on_device([=] { kernel<<<n / 256, 256>>>(log, y, x, n / 1024); }); }; };
+  auto timed = [&](auto kernel) {
+    return [=] { return on_device([=] { kernel<<<n / 256, 256>>>(log, y, x, n / 1024); }); };
+  };
   const auto us = interleaved(201, {timed(stream<NONE>), timed(stream<OFF>), timed(stream<ON>)});
-  fprintf(stderr, "streaming: %.1f us; a site that is off %+.2f%%; 1,024 records %+.2f%%; registers %d, %d, %d\n", us[0],
-          100 * (us[1] / us[0] - 1), 100 * (us[2] / us[0] - 1), registers<NONE>(), registers<OFF>(), registers<ON>());
+  fprintf(stderr, "streaming: %.1f us; a site that is off %+.2f%%; 1,024 records %+.2f%%; registers %d, %d, %d\n",
+          us[0], 100 * (us[1] / us[0] - 1), 100 * (us[2] / us[0] - 1), registers<NONE>(), registers<OFF>(),
+          registers<ON>());
 }
 
 template <bool Printf>
@@ -88,7 +92,9 @@ __global__ void alone(gpulog_t log, long long *cycles) {
 
 static void single() {
   long long *cycles = zeros<long long>(1);
-  auto timed = [&](auto kernel) { return [=] { return kernel<<<1, 1>>>(gpulog_open(), cycles), (double)fetch(cycles); }; };
+  auto timed = [&](auto kernel) {
+    return [=] { return kernel<<<1, 1>>>(gpulog_open(), cycles), (double)fetch(cycles); };
+  };
   const auto c = interleaved(21, {timed(alone<false>), timed(alone<true>)});
   fprintf(stderr, "one thread: %.0f cycles; printf %.0f; %.0fx\n", c[0], c[1], c[1] / c[0]);
 }
@@ -97,5 +103,6 @@ int main(int argc, char **argv) {
   EXPECT(freopen("/dev/null", "w", stdout));
   EXPECT(argc > 1);
   arguments = argv + 2;
-  std::map<std::string, void (*)()>{{"burst", burst}, {"paced", paced}, {"streaming", streaming}, {"single", single}}.at(argv[1])();
+  std::map<std::string, void (*)()>{{"burst", burst}, {"paced", paced}, {"streaming", streaming}, {"single", single}}
+      .at(argv[1])();
 }

@@ -21,9 +21,13 @@ int main() {
   gpulog::Meter host("host"), device("device", GPULOG_DEVICE_TIME);
   int next = 0;
   const auto ns = interleaved(31, {nanoseconds(20000, [&] { gpulog::Scope scope(host); }),
-                                   nanoseconds(500, [&] { gpulog::Scope scope(device, s); }), nanoseconds(500, [&] {
-                                     cudaEventRecord(events[next++ % 1000], s);
-                                     cudaEventRecord(events[next++ % 1000], s);
-                                   }), nanoseconds(20000, [] { seconds(), seconds(); })});
-  printf("host meter: %.0f ns; two clock readings %.0f ns; GPU meter: %.0f ns; two event records %.0f ns; %.2fx\n", ns[0], ns[3], ns[1], ns[2], ns[1] / ns[2]);
+                                   nanoseconds(500, [&] { gpulog::Scope scope(device, s); }),
+                                   nanoseconds(500,
+                                               [&] {
+                                                 cudaEventRecord(events[next++ % 1000], s);
+                                                 cudaEventRecord(events[next++ % 1000], s);
+                                               }),
+                                   nanoseconds(20000, [] { seconds(), seconds(); })});
+  printf("host meter: %.0f ns; two clock readings %.0f ns; GPU meter: %.0f ns; two event records %.0f ns; %.2fx\n",
+         ns[0], ns[3], ns[1], ns[2], ns[1] / ns[2]);
 }

@@ -20,20 +20,23 @@ int main(int argc, char **argv) {
   const auto plain = launcher(argv[1], "plain");
   if (argc == 2) {
     printf("%.0f us a launch\n", interleaved(1, {[&] {
-             const double start = seconds();
-             plain();
-             CHECK(cudaDeviceSynchronize());
-             return (seconds() - start) * 1e6;
-           }})[0]);
+                                               const double start = seconds();
+                                               plain();
+                                               CHECK(cudaDeviceSynchronize());
+                                               return (seconds() - start) * 1e6;
+                                             }})[0]);
     return 0;
   }
   auto mean = [](auto launch) {
     return [=] {
       return on_device([=] {
-        for (int i = 0; i < 32; i++) launch();
-      }) / 32;
+               for (int i = 0; i < 32; i++) launch();
+             }) /
+             32;
     };
   };
-  const auto us = interleaved(11, {mean(plain), mean(launcher(argv[1], "probed")), mean(launcher(argv[2], "plain")), mean(launcher(argv[1], "split"))});
-  printf("stencil: %.0f us; author's probes %+.1f%%, or in a copy of the body %+.1f%%; instrumented %+.1f%%\n", us[0], 100 * (us[1] / us[0] - 1), 100 * (us[3] / us[0] - 1), 100 * (us[2] / us[0] - 1));
+  const auto us = interleaved(11, {mean(plain), mean(launcher(argv[1], "probed")), mean(launcher(argv[2], "plain")),
+                                   mean(launcher(argv[1], "split"))});
+  printf("stencil: %.0f us; author's probes %+.1f%%, or in a copy of the body %+.1f%%; instrumented %+.1f%%\n", us[0],
+         100 * (us[1] / us[0] - 1), 100 * (us[3] / us[0] - 1), 100 * (us[2] / us[0] - 1));
 }

@@ -19,7 +19,8 @@ int InitializeInjection(void) {
   void *cupti = dlopen("libcupti.so.13", RTLD_LAZY);
   if (!cupti) cupti = dlopen("/usr/local/cuda/extras/CUPTI/lib64/libcupti.so", RTLD_LAZY);
   if (!cupti) cupti = dlopen("/usr/local/cuda/lib64/libcupti.so", RTLD_LAZY);
-  int (*callbacks)(void *, void *) = dlsym(cupti, "cuptiActivityRegisterCallbacks"), (*enable)(int) = dlsym(cupti, "cuptiActivityEnable");
+  int (*callbacks)(void *, void *) = dlsym(cupti, "cuptiActivityRegisterCallbacks"),
+                                (*enable)(int) = dlsym(cupti, "cuptiActivityEnable");
   if (!cupti || callbacks(request, complete) || enable(CONCURRENT_KERNEL)) abort();
   return 1;
 }

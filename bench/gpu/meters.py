@@ -4,9 +4,10 @@ import statistics
 import time
 from collections.abc import Callable
 
-import gpulog
 import torch
 from opentelemetry.sdk.trace import TracerProvider
+
+import gpulog
 
 meter = gpulog.Meter("region", gpulog.Quantity.DEVICE_TIME)
 tracer = TracerProvider().get_tracer("bench")

@@ -1,7 +1,8 @@
 """Trains a small model, with each step and its phases as regions."""
 
-import gpulog
 import torch
+
+import gpulog
 
 model = torch.nn.Sequential(
     torch.nn.Conv2d(3, 64, 3),

@@ -12,14 +12,14 @@ extern "C" __global__ void __launch_bounds__(TILE *TILE, 2) transpose(gpulog_t l
   float *to = &out[(blockIdx.x * TILE + y) * N + blockIdx.y * TILE + x];
 
   gpulog::probed(GPULOG_SAMPLE(log), [&](gpulog_t probes) {
-  GPULOG_PROBE_LOAD(probes, from);
-  GPULOG_PROBE_STORE(probes, &tile[y][x]);
-  tile[y][x] = *from;
-  GPULOG_PROBE_BARRIER(probes);
-  __syncthreads();
-  GPULOG_PROBE_LOAD(probes, &tile[x][y]);
-  GPULOG_PROBE_STORE(probes, to);
-  *to = tile[x][y];
+    GPULOG_PROBE_LOAD(probes, from);
+    GPULOG_PROBE_STORE(probes, &tile[y][x]);
+    tile[y][x] = *from;
+    GPULOG_PROBE_BARRIER(probes);
+    __syncthreads();
+    GPULOG_PROBE_LOAD(probes, &tile[x][y]);
+    GPULOG_PROBE_STORE(probes, to);
+    *to = tile[x][y];
   });
 }
 

@@ -13,7 +13,8 @@ extern "C" __global__ void diffuse(gpulog_t log, const float *u, float *next, fl
   next[i] = u[i] + change;
   if (i % (N / 8) == 0) GPULOG_VALUE(log, "residual", fabsf(change));
   if (i == 0) GPULOG_EVERY_N(log, INFO, 200, "step=%d rate=%.3f residual=%g", step, rate, fabsf(change));
-  if (!isfinite(next[i]) && isfinite(u[i])) GPULOG_FIRST_N(log, ERROR, 4, "cell=%d went to %g at step=%d", i, next[i], step);
+  if (!isfinite(next[i]) && isfinite(u[i]))
+    GPULOG_FIRST_N(log, ERROR, 4, "cell=%d went to %g at step=%d", i, next[i], step);
 }
 
 extern "C" __global__ void heat(float *u) {

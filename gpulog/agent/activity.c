@@ -60,7 +60,8 @@ static struct gl_work *add(uint8_t kind, u64 start, u64 end, uint32_t correlatio
     w->start = w->end = gl_clock(CLOCK_REALTIME);
     w->flags = GL_UNTIMED;
   }
-  if (launches[correlation % COUNT(launches)].correlation == correlation) w->region = launches[correlation % COUNT(launches)].region;
+  if (launches[correlation % COUNT(launches)].correlation == correlation)
+    w->region = launches[correlation % COUNT(launches)].region;
   if (graph && kind != GL_GRAPH && !gl_all_nodes) w->flags |= GL_SAMPLED;
   if (graph) atomic_store_explicit(&gl_saw_graph, true, memory_order_relaxed);
   return w;
@@ -97,12 +98,16 @@ static void kernel(const struct act_kernel *k) {
 
 static void copy(const struct act_copy *c) {
   // By CUPTI's kind of copy. Its arrays are device memory.
-  static const uint8_t directions[] = {GL_OTHER_DIRECTION, GL_TO_DEVICE, GL_TO_HOST,   GL_TO_DEVICE, GL_TO_HOST, GL_IN_DEVICE,
-                                       GL_IN_DEVICE,       GL_IN_DEVICE, GL_IN_DEVICE, GL_IN_HOST,   GL_TO_PEER};
+  static const uint8_t directions[] = {GL_OTHER_DIRECTION, GL_TO_DEVICE, GL_TO_HOST,   GL_TO_DEVICE,
+                                       GL_TO_HOST,         GL_IN_DEVICE, GL_IN_DEVICE, GL_IN_DEVICE,
+                                       GL_IN_DEVICE,       GL_IN_HOST,   GL_TO_PEER};
   if (gl_device_owns(c->context, c->stream)) return;
   const bool peer = c->kind == ACT_PEER_COPY;
-  struct gl_work *w = add(GL_COPY, c->start, c->end, peer ? c->peer_correlation : c->correlation, peer ? c->peer_graph : c->graph);
-  w->direction = c->kind == ACT_MEMSET ? GL_MEMSET : c->copy_kind < COUNT(directions) ? directions[c->copy_kind] : GL_OTHER_DIRECTION;
+  struct gl_work *w =
+      add(GL_COPY, c->start, c->end, peer ? c->peer_correlation : c->correlation, peer ? c->peer_graph : c->graph);
+  w->direction = c->kind == ACT_MEMSET              ? GL_MEMSET
+                 : c->copy_kind < COUNT(directions) ? directions[c->copy_kind]
+                                                    : GL_OTHER_DIRECTION;
   w->bytes = c->bytes;
   w->device = (uint8_t)c->device;
   w->context = c->context;

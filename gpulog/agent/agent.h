@@ -112,12 +112,12 @@ uint32_t gl_name(const char *name);
 const char *gl_name_text(uint32_t id);
 void gl_ring_forked(void);
 extern unsigned gl_threshold;
-#define WRITE_RECORD(kind, record)                     \
-  do {                                                 \
-    struct {                                           \
-      u64 array;                                       \
-      __typeof__(record) only;                         \
-    } body_ = {0, record};                             \
+#define WRITE_RECORD(kind, record)                      \
+  do {                                                  \
+    struct {                                            \
+      u64 array;                                        \
+      __typeof__(record) only;                          \
+    } body_ = {0, record};                              \
     gl_records(kind, (u64 *)&body_, 1, sizeof(record)); \
   } while (0)
 

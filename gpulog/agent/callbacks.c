@@ -75,7 +75,9 @@ int gl_guest_enable_domain(uint32_t on, void *handle, int domain) {
   return switched(cupti.EnableDomain(on, handle, domain), handle, on, domain, -1);
 }
 
-int gl_guest_enable_all(uint32_t on, void *handle) { return switched(cupti.EnableAllDomains(on, handle), handle, on, -1, -1); }
+int gl_guest_enable_all(uint32_t on, void *handle) {
+  return switched(cupti.EnableAllDomains(on, handle), handle, on, -1, -1);
+}
 
 int gl_guest_subscribe(void **handle, callback_fn callback, void *data) {
   if (!LOAD(subscriber)) return cupti.Subscribe(handle, callback, data);
@@ -88,7 +90,8 @@ int gl_guest_subscribe(void **handle, callback_fn callback, void *data) {
 }
 
 int gl_guest_subscribe_v2(void **handle, callback_fn callback, void *data, void *parameters) {
-  return LOAD(subscriber) ? gl_guest_subscribe(handle, callback, data) : cupti.Subscribe_v2(handle, callback, data, parameters);
+  return LOAD(subscriber) ? gl_guest_subscribe(handle, callback, data)
+                          : cupti.Subscribe_v2(handle, callback, data, parameters);
 }
 
 int gl_guest_unsubscribe(void *handle) {

@@ -40,7 +40,9 @@ static int stock(struct gl_pool *p, bool energy) {
   p->board_sought |= energy;
   if (!p->spare) {
     struct gl_reading *r = p->made < MOST_READINGS ? calloc(1, sizeof *r) : NULL;
-    status = !r ? GPULOG_NO_MEMORY : cu.EventCreate(&r->start, 0) || cu.EventCreate(&r->stop, 0) ? GPULOG_CUDA_FAILED : GPULOG_OK;
+    status = !r                                                            ? GPULOG_NO_MEMORY
+             : cu.EventCreate(&r->start, 0) || cu.EventCreate(&r->stop, 0) ? GPULOG_CUDA_FAILED
+                                                                           : GPULOG_OK;
     if (status) free(r);
     p->spare = status ? NULL : r;
     p->made += !status;
@@ -64,7 +66,8 @@ static int take(struct gl_context context, bool energy, struct gl_reading **read
   if (status) return status;
   struct gl_reading *r = p->spare;
   p->spare = r->next;
-  *r = (struct gl_reading){.pool = p, .start = r->start, .stop = r->stop, .references = 2, .board = energy ? p->board : NULL};
+  *r = (struct gl_reading){
+      .pool = p, .start = r->start, .stop = r->stop, .references = 2, .board = energy ? p->board : NULL};
   *reading = r;
   return GPULOG_OK;
 }
@@ -160,7 +163,9 @@ static bool advance(struct gl_reading *r, bool alive, bool giving_up) {
     gl_drop(GPULOG_TRACER, 1);
   }
   if (r->board && !r->status) {
-    r->energy_status = r->region.device_time < SHORTEST_ENERGY ? GPULOG_TOO_SHORT : r->first_time && board_energy(p) ? GPULOG_OK : GPULOG_NO_SENSOR;
+    r->energy_status = r->region.device_time < SHORTEST_ENERGY ? GPULOG_TOO_SHORT
+                       : r->first_time && board_energy(p)      ? GPULOG_OK
+                                                               : GPULOG_NO_SENSOR;
     if (!r->energy_status) {
       r->region.energy[GPU] = (double)(p->millijoules - r->first_millijoules) / 1e3;
       r->region.flags |= GL_HAS_ENERGY << GPU;

@@ -178,13 +178,30 @@ static const char *other_tool(void) {
 }
 
 static uint32_t attach(void) {
-#define S(name) {"cupti" #name, (void *)&cupti.name}
-  static const struct gl_symbol needed[] = {
-      S(ActivityRegisterCallbacks), S(ActivityRegisterTimestampCallback), S(ActivityEnable), S(ActivityDisable),
-      S(ActivityFlushAll), S(ActivityGetNextRecord), S(ActivityGetNumDroppedRecords), S(ActivityPushExternalCorrelationId),
-      S(ActivityPopExternalCorrelationId), S(GetContextId), S(GetResultString), S(Finalize), S(Subscribe), S(Unsubscribe),
-      S(EnableCallback), S(EnableDomain), S(EnableAllDomains), S(GetStreamIdEx),
-  }, later[] = {S(Subscribe_v2), S(ActivityRegisterCallbacks_v2)};
+#define S(name) \
+  { "cupti" #name, (void *)&cupti.name }
+  static const struct gl_symbol needed[] =
+      {
+          S(ActivityRegisterCallbacks),
+          S(ActivityRegisterTimestampCallback),
+          S(ActivityEnable),
+          S(ActivityDisable),
+          S(ActivityFlushAll),
+          S(ActivityGetNextRecord),
+          S(ActivityGetNumDroppedRecords),
+          S(ActivityPushExternalCorrelationId),
+          S(ActivityPopExternalCorrelationId),
+          S(GetContextId),
+          S(GetResultString),
+          S(Finalize),
+          S(Subscribe),
+          S(Unsubscribe),
+          S(EnableCallback),
+          S(EnableDomain),
+          S(EnableAllDomains),
+          S(GetStreamIdEx),
+      },
+                                later[] = {S(Subscribe_v2), S(ActivityRegisterCallbacks_v2)};
   static const char *const graphs[] = {"sampled", "nodes", NULL}, *const timers[] = {"on", "paused", "off", NULL};
   enum { TIMERS_ON, TIMERS_PAUSED, TIMERS_OFF, MULTIPLE_SUBSCRIBERS = 39 };
 
@@ -196,12 +213,16 @@ static uint32_t attach(void) {
   }
   void *library = gl_driver() ? gl_find_cupti() : NULL;
   if (!library || gl_bind(library, needed, COUNT(needed))) {
-    gl_say("found no CUPTI for CUDA 12 or 13, so kernels are not timed: install nvidia-cuda-cupti or the CUDA toolkit, or set GPULOG_CUPTI to the path of libcupti.so");
+    gl_say(
+        "found no CUPTI for CUDA 12 or 13, so kernels are not timed: install nvidia-cuda-cupti or the CUDA toolkit, or "
+        "set GPULOG_CUPTI to the path of libcupti.so");
     return GL_UNAVAILABLE;
   }
   gl_bind(library, later, COUNT(later));
   if (!gl_guest_hook(library)) {
-    gl_say("cannot share CUPTI with profilers in this process (%m), so kernels are not timed: let it change the protection of its own memory");
+    gl_say(
+        "cannot share CUPTI with profilers in this process (%m), so kernels are not timed: let it change the "
+        "protection of its own memory");
     return GL_UNAVAILABLE;
   }
   HOLD(mutex);
@@ -217,7 +238,10 @@ static uint32_t attach(void) {
     STORE(gl_cupti_on, false);
     apply(0);
     cupti.GetResultString(error, &name);
-    gl_say("CUPTI did not start (%s), so kernels are not timed: stop other profilers, or set GPULOG_CUPTI to a CUPTI no newer than the driver", name);
+    gl_say(
+        "CUPTI did not start (%s), so kernels are not timed: stop other profilers, or set GPULOG_CUPTI to a CUPTI no "
+        "newer than the driver",
+        name);
     return error == MULTIPLE_SUBSCRIBERS ? GL_YIELDED : GL_UNAVAILABLE;
   }
   gl_callbacks_start();

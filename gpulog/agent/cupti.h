@@ -94,8 +94,10 @@ extern struct gl_cupti {
   int (*ActivityGetNextRecord)(uint8_t *, size_t, void **), (*ActivityGetNumDroppedRecords)(void *, uint32_t, size_t *);
   int (*ActivityPushExternalCorrelationId)(int, u64), (*ActivityPopExternalCorrelationId)(int, u64 *);
   int (*GetContextId)(void *, uint32_t *), (*GetResultString)(int, const char **), (*Finalize)(void);
-  int (*Subscribe)(void **, callback_fn, void *), (*Unsubscribe)(void *), (*EnableCallback)(uint32_t, void *, int, uint32_t);
-  int (*EnableDomain)(uint32_t, void *, int), (*EnableAllDomains)(uint32_t, void *), (*GetStreamIdEx)(void *, void *, uint8_t, uint32_t *);
+  int (*Subscribe)(void **, callback_fn, void *), (*Unsubscribe)(void *),
+      (*EnableCallback)(uint32_t, void *, int, uint32_t);
+  int (*EnableDomain)(uint32_t, void *, int), (*EnableAllDomains)(uint32_t, void *),
+      (*GetStreamIdEx)(void *, void *, uint8_t, uint32_t *);
   // In later versions only.
   int (*Subscribe_v2)(void **, callback_fn, void *, void *), (*ActivityRegisterCallbacks_v2)(void *, void *, void *);
 } cupti;

@@ -10,7 +10,7 @@ static struct ring {
   struct gl_context context;
   gpulog_t log;
   struct gpulog_state *state;  // null if the log could not be made
-  void *stream;    // our own, so that waiting for it waits for none of the program's work
+  void *stream;                // our own, so that waiting for it waits for none of the program's work
   void *clock_kernel, *clock_word;
   struct gpulog_control *control;
   u64 anchored_tail, woken_at;
@@ -49,7 +49,8 @@ static int prepare(struct ring *r, const struct gl_segment *s) {
   if (error) return error;
 
   void *module;
-  if (LOAD(gl_cupti_on) && !cu.ModuleLoadData(&module, clock_ptx)) cu.ModuleGetFunction(&r->clock_kernel, module, "gpulog_clock");
+  if (LOAD(gl_cupti_on) && !cu.ModuleLoadData(&module, clock_ptx))
+    cu.ModuleGetFunction(&r->clock_kernel, module, "gpulog_clock");
   r->clock_word = &start.control->anchor_clock;
   r->control = s->control;
   r->state = state;
@@ -67,7 +68,10 @@ static void create(struct ring *r) {
   static struct gl_text text;
   struct statfs fs;
   if (!fstatfs(gl_log.fd, &fs) && fs.f_type != TMPFS_MAGIC) {
-    SAY_ONCE("%s is not on a tmpfs, so kernels log nothing: set GPULOG_DIR to a folder in /dev/shm, or to a volume with medium: Memory", gl_folder_path());
+    SAY_ONCE(
+        "%s is not on a tmpfs, so kernels log nothing: set GPULOG_DIR to a folder in /dev/shm, or to a volume with "
+        "medium: Memory",
+        gl_folder_path());
     return;
   }
   int device = 0, segment = gl_add_segment(512 << 10, gl_size("GPULOG_RING", 4 << 20, 4 << 10, 256 << 20));
@@ -114,7 +118,8 @@ void gl_device_bind(void *variable) {
   gpulog_t log = gpulog_open();
   HOLD(mutex);
   for (struct ring *r = rings; log && r < rings + count; r++) {
-    if (r->log == log && !cu.MemcpyHtoDAsync_v2(variable, (void *)&r->log, sizeof(void *), r->stream)) cu.StreamSynchronize(r->stream);
+    if (r->log == log && !cu.MemcpyHtoDAsync_v2(variable, (void *)&r->log, sizeof(void *), r->stream))
+      cu.StreamSynchronize(r->stream);
   }
 }
 
@@ -132,7 +137,8 @@ void gpulog_set_level(int level) {
     RELAXED;
     r->threshold = (unsigned)level;
     // A copy engine does this, so it does not wait for a kernel that fills the GPU.
-    if (!cu.MemcpyHtoDAsync_v2(&r->state->threshold, &r->threshold, sizeof r->threshold, r->stream)) cu.StreamSynchronize(r->stream);
+    if (!cu.MemcpyHtoDAsync_v2(&r->state->threshold, &r->threshold, sizeof r->threshold, r->stream))
+      cu.StreamSynchronize(r->stream);
     cu.CtxPopCurrent_v2(&(void *){NULL});
   }
 }
@@ -167,7 +173,8 @@ int gl_device_tick(void) {
 void gl_device_anchor(void) {
   HOLD(mutex);
   for (struct ring *r = rings; r < rings + count; r++) {
-    if (!r->clock_kernel || r->anchored_tail == LOAD(r->control->tail) || LOAD(r->control->anchor_clock) || !enter(r)) continue;
+    if (!r->clock_kernel || r->anchored_tail == LOAD(r->control->tail) || LOAD(r->control->anchor_clock) || !enter(r))
+      continue;
     RELAXED;
     r->anchored_tail = LOAD(r->control->tail);
     STORE(r->control->anchor_clock, 1);  // under way

@@ -7,19 +7,50 @@ struct gl_driver cu;
 static bool loaded;
 
 static void load(void) {
-#define S(name) {"cu" #name, (void *)&cu.name}
+#define S(name) \
+  { "cu" #name, (void *)&cu.name }
   static const struct gl_symbol symbols[] = {
-      S(Init), S(DriverGetVersion), S(GetErrorName), S(DeviceGetCount), S(DeviceGetName), S(DeviceGetAttribute),
-      S(DeviceGetUuid), S(DeviceGetUuid_v2), S(DevicePrimaryCtxRetain), S(CtxGetCurrent), S(CtxSetCurrent), S(CtxGetId),
-      S(CtxGetDevice), S(CtxPushCurrent_v2), S(CtxPopCurrent_v2), S(ThreadExchangeStreamCaptureMode), S(MemAlloc_v2),
-      S(MemHostRegister_v2), S(MemHostGetDevicePointer_v2), S(MemcpyHtoDAsync_v2), S(StreamCreate),
-      S(StreamSynchronize), S(StreamGetCtx), S(StreamIsCapturing), S(EventCreate), S(EventRecord), S(EventQuery),
-      S(EventSynchronize), S(EventElapsedTime), S(ModuleLoadData), S(ModuleGetFunction), S(ModuleGetGlobal_v2),
-      S(LibraryGetGlobal), S(LaunchKernel),
+      S(Init),
+      S(DriverGetVersion),
+      S(GetErrorName),
+      S(DeviceGetCount),
+      S(DeviceGetName),
+      S(DeviceGetAttribute),
+      S(DeviceGetUuid),
+      S(DeviceGetUuid_v2),
+      S(DevicePrimaryCtxRetain),
+      S(CtxGetCurrent),
+      S(CtxSetCurrent),
+      S(CtxGetId),
+      S(CtxGetDevice),
+      S(CtxPushCurrent_v2),
+      S(CtxPopCurrent_v2),
+      S(ThreadExchangeStreamCaptureMode),
+      S(MemAlloc_v2),
+      S(MemHostRegister_v2),
+      S(MemHostGetDevicePointer_v2),
+      S(MemcpyHtoDAsync_v2),
+      S(StreamCreate),
+      S(StreamSynchronize),
+      S(StreamGetCtx),
+      S(StreamIsCapturing),
+      S(EventCreate),
+      S(EventRecord),
+      S(EventQuery),
+      S(EventSynchronize),
+      S(EventElapsedTime),
+      S(ModuleLoadData),
+      S(ModuleGetFunction),
+      S(ModuleGetGlobal_v2),
+      S(LibraryGetGlobal),
+      S(LaunchKernel),
   };
   void *library = dlopen("libcuda.so.1", RTLD_LAZY);
   loaded = library && !gl_bind(library, symbols, COUNT(symbols));
-  if (!loaded) gl_say("found no NVIDIA driver for CUDA 12 or later (libcuda.so.1), so nothing on a GPU is recorded: install one, or give the container a GPU");
+  if (!loaded)
+    gl_say(
+        "found no NVIDIA driver for CUDA 12 or later (libcuda.so.1), so nothing on a GPU is recorded: install one, or "
+        "give the container a GPU");
 }
 
 bool gl_driver(void) {
@@ -40,7 +71,8 @@ int gl_context_current(struct gl_context *context) {
   // After cudaDeviceReset the thread still has the primary context, which has yet to be made again.
   if (cu.CtxGetDevice(&device)) device = 0;
   void *primary;
-  return cu.DevicePrimaryCtxRetain(&primary, device) || primary != context->handle ? error : cu.CtxGetId(primary, &context->id);
+  return cu.DevicePrimaryCtxRetain(&primary, device) || primary != context->handle ? error
+                                                                                   : cu.CtxGetId(primary, &context->id);
 }
 
 static u64 ending[16];  // by id: one more than it
@@ -52,7 +84,8 @@ void gl_context_ending(void *handle) {
 
 bool gl_context_alive(struct gl_context context) {
   u64 id;
-  return LOAD(ending[context.id % COUNT(ending)]) != context.id + 1 && !cu.CtxGetId(context.handle, &id) && id == context.id;
+  return LOAD(ending[context.id % COUNT(ending)]) != context.id + 1 && !cu.CtxGetId(context.handle, &id) &&
+         id == context.id;
 }
 
 static bool is_mapped(uintptr_t address) {
@@ -81,7 +114,8 @@ int gl_swap_mode(int *mode) {
 
 void gl_uuid_text(const char *prefix, const uint8_t uuid[16], char text[48]) {
   text += sprintf(text, "%s", prefix);
-  for (int i = 0; i < 16; i++) text += sprintf(text, i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", uuid[i]);
+  for (int i = 0; i < 16; i++)
+    text += sprintf(text, i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", uuid[i]);
 }
 
 void gl_device_uuid(int device, bool board, char text[48]) {
@@ -96,10 +130,18 @@ void gl_describe_devices(void) {
     const char *key;
     int attribute;
   } attributes[] = {
-      {"sms", 16},          {"compute_major", 75},     {"compute_minor", 76},
-      {"threads_per_sm", 39}, {"blocks_per_sm", 106},  {"registers_per_sm", 82},
-      {"shared_per_sm", 81}, {"shared_reserved", 111}, {"clock_khz", 13},
-      {"memory_clock_khz", 36}, {"memory_bus_bits", 37}, {"l2_bytes", 38},
+      {"sms", 16},
+      {"compute_major", 75},
+      {"compute_minor", 76},
+      {"threads_per_sm", 39},
+      {"blocks_per_sm", 106},
+      {"registers_per_sm", 82},
+      {"shared_per_sm", 81},
+      {"shared_reserved", 111},
+      {"clock_khz", 13},
+      {"memory_clock_khz", 36},
+      {"memory_bus_bits", 37},
+      {"l2_bytes", 38},
   };
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   static struct gl_text text;
@@ -116,7 +158,8 @@ void gl_describe_devices(void) {
     gl_text_add(&text, "uuid=%s", uuid);
     gl_text_add(&text, "name=%s", name);
     for (size_t i = 0; i < COUNT(attributes); i++) {
-      if (!cu.DeviceGetAttribute(&value, attributes[i].attribute, device)) gl_text_add(&text, "%s=%d", attributes[i].key, value);
+      if (!cu.DeviceGetAttribute(&value, attributes[i].attribute, device))
+        gl_text_add(&text, "%s=%d", attributes[i].key, value);
     }
     gl_text_frame(GL_DEVICE, &text);
   }

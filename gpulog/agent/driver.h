@@ -23,7 +23,8 @@ extern struct gl_driver {
   int (*ModuleLoadData)(void **, const void *), (*ModuleGetFunction)(void **, void *, const char *);
   int (*ModuleGetGlobal_v2)(void **, size_t *, void *, const char *);
   int (*LibraryGetGlobal)(void **, size_t *, void *, const char *);
-  int (*LaunchKernel)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **);
+  int (*LaunchKernel)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **,
+                      void **);
 } cu;
 
 bool gl_driver(void);

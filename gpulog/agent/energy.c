@@ -6,12 +6,14 @@
 #include <glob.h>
 
 static struct {
-  int (*Init_v2)(void), (*DeviceGetHandleByUUID)(const char *, void **), (*DeviceGetTotalEnergyConsumption)(void *, u64 *);
+  int (*Init_v2)(void), (*DeviceGetHandleByUUID)(const char *, void **),
+      (*DeviceGetTotalEnergyConsumption)(void *, u64 *);
 } nvml;
 static bool has_nvml;
 
 static void load_nvml(void) {
-#define S(name) {"nvml" #name, (void *)&nvml.name}
+#define S(name) \
+  { "nvml" #name, (void *)&nvml.name }
   static const struct gl_symbol symbols[] = {S(Init_v2), S(DeviceGetHandleByUUID), S(DeviceGetTotalEnergyConsumption)};
   void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
   has_nvml = library && !gl_bind(library, symbols, COUNT(symbols)) && !nvml.Init_v2();
@@ -26,7 +28,9 @@ void *gl_board(int device) {
   return has_nvml && !nvml.DeviceGetHandleByUUID(uuid, &board) && gl_board_energy(board, &(u64){0}) ? board : NULL;
 }
 
-bool gl_board_energy(void *board, u64 *millijoules) { return !nvml.DeviceGetTotalEnergyConsumption(board, millijoules); }
+bool gl_board_energy(void *board, u64 *millijoules) {
+  return !nvml.DeviceGetTotalEnergyConsumption(board, millijoules);
+}
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct zone {
@@ -53,7 +57,8 @@ static int open_in(const char *zone, const char *file, char text[32]) {
 static void find_zones(void) {
   char pattern[4096], name[32], range[32], now[32];
   glob_t found;
-  snprintf(pattern, sizeof pattern, "%s/intel-rapl:*", gl_env("GPULOG_POWERCAP") ? gl_env("GPULOG_POWERCAP") : "/sys/class/powercap");
+  snprintf(pattern, sizeof pattern, "%s/intel-rapl:*",
+           gl_env("GPULOG_POWERCAP") ? gl_env("GPULOG_POWERCAP") : "/sys/class/powercap");
   if (glob(pattern, 0, NULL, &found)) return;
   for (size_t i = 0; i < found.gl_pathc && zone_count < COUNT(zones); i++) {
     close(open_in(found.gl_pathv[i], "name", name));

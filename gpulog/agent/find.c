@@ -17,7 +17,8 @@ static int look(struct dl_phdr_info *object, size_t size, void *data) {
   const char *path = object->dlpi_name, *base = strrchr(path, '/'), *packages = strstr(path, "-packages/");
   if (!base) return 0;
   if (!strncmp(base, "/libcupti", 9)) snprintf(s->cupti, PATH_MAX, "%s", path);
-  if (packages && (!*s->packages || strstr(path, "/nvidia/"))) snprintf(s->packages, PATH_MAX, "%.*s", (int)(packages - path + 9), path);
+  if (packages && (!*s->packages || strstr(path, "/nvidia/")))
+    snprintf(s->packages, PATH_MAX, "%.*s", (int)(packages - path + 9), path);
   if (!strncmp(base, "/libcudart.so.", 14)) {
     s->major = (int)strtol(base + 14, NULL, 10);
     snprintf(s->runtime, PATH_MAX, "%.*s", (int)(base - path), path);

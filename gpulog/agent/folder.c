@@ -22,7 +22,8 @@ int gl_folder_open(bool create) {
   if (create) mkdir(path, 0700);
   int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_default ? O_NOFOLLOW : 0));
   if (folder < 0) {
-    if (create || errno != ENOENT) SAY_ONCE("cannot open %s (%m), so nothing is recorded: set GPULOG_DIR to a folder on a tmpfs", path);
+    if (create || errno != ENOENT)
+      SAY_ONCE("cannot open %s (%m), so nothing is recorded: set GPULOG_DIR to a folder on a tmpfs", path);
     return -1;
   }
   struct stat s;
@@ -110,8 +111,9 @@ bool gl_folder_admits(int folder, u64 bytes) {
       count_lost(folder);
     } else {
       count_lost(folder);
-      SAY_ONCE("%s is over its budget of %llu MiB, so a log is not recorded: raise GPULOG_BUDGET, or use a larger tmpfs",
-               gl_folder_path(), most >> 20);
+      SAY_ONCE(
+          "%s is over its budget of %llu MiB, so a log is not recorded: raise GPULOG_BUDGET, or use a larger tmpfs",
+          gl_folder_path(), most >> 20);
       return false;
     }
   }

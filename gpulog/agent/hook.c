@@ -14,7 +14,7 @@ struct job {
 };
 
 // Stores one word in an object's memory, and leaves its page as it was.
-static bool poke(const struct dl_phdr_info *object, ElfW(Addr) *word, ElfW(Addr) value) {
+static bool poke(const struct dl_phdr_info *object, ElfW(Addr) * word, ElfW(Addr) value) {
   const uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE), page = (uintptr_t)word & -size;
   int protection = 0, relro = 0;
   for (const ElfW(Phdr) *p = object->dlpi_phdr; p < object->dlpi_phdr + object->dlpi_phnum; p++) {
@@ -39,7 +39,7 @@ static void *replacement(const struct job *job, const char *name) {
   return NULL;
 }
 
-static bool needs_cupti(const ElfW(Dyn) *dynamic, const char *strings) {
+static bool needs_cupti(const ElfW(Dyn) * dynamic, const char *strings) {
   for (; dynamic->d_tag != DT_NULL; dynamic++) {
     if (dynamic->d_tag == DT_NEEDED && !strncmp(strings + dynamic->d_un.d_val, "libcupti", 8)) return true;
   }
@@ -97,7 +97,8 @@ bool gl_hook(void *library, const struct gl_hook *hooks, size_t n) {
     ElfW(Sym) *symbol = NULL;
     void *real = dlsym(library, hooks[i].name);
     if (!real) continue;
-    job.ok = dladdr1(real, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol && !strcmp(info.dli_sname, hooks[i].name) &&
+    job.ok = dladdr1(real, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+             !strcmp(info.dli_sname, hooks[i].name) &&
              poke(&object, &symbol->st_value, (uintptr_t)hooks[i].replacement - map->l_addr);
   }
   if (job.ok) dl_iterate_phdr(rebind, &job);

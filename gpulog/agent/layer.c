@@ -21,7 +21,8 @@ static bool timing(void) {
 }
 
 static void *create_queue(void *context, void *device, u64 properties, int *error) {
-  return NEXT(FN_CREATE_QUEUE, create_queue)(context, device, properties | (gl_open(false) ? QUEUE_PROFILING : 0), error);
+  return NEXT(FN_CREATE_QUEUE, create_queue)(context, device, properties | (gl_open(false) ? QUEUE_PROFILING : 0),
+                                             error);
 }
 
 static void *create_queue_with(void *context, void *device, const u64 *properties, int *error) {
@@ -36,7 +37,8 @@ static void *create_queue_with(void *context, void *device, const u64 *propertie
       list[n++] = p[1];
     }
   }
-  return NEXT(FN_CREATE_QUEUE_WITH, create_queue_with)(context, device, (p && *p) || !gl_open(false) ? properties : list, error);
+  return NEXT(FN_CREATE_QUEUE_WITH, create_queue_with)(context, device,
+                                                       (p && *p) || !gl_open(false) ? properties : list, error);
 }
 
 static void watch(void *queue, void *own, void **event, const struct gl_work *work, int64_t before) {
@@ -86,8 +88,10 @@ static struct gl_work launch(void *kernel, unsigned dimensions, const size_t *gl
 
 typedef const size_t *sizes;
 #define BUFFER (void *m, unsigned blocking, size_t offset, size_t size, void *p), (m, blocking, offset, size, p)
-#define IMAGE (void *m, unsigned blocking, sizes at, sizes region, size_t row, size_t slice, void *p), (m, blocking, at, region, row, slice, p)
-#define RECT                                                                                                          \
+#define IMAGE                                                                              \
+  (void *m, unsigned blocking, sizes at, sizes region, size_t row, size_t slice, void *p), \
+      (m, blocking, at, region, row, slice, p)
+#define RECT                                                                                                     \
   (void *m, unsigned blocking, sizes a, sizes b, sizes region, size_t c, size_t d, size_t e, size_t f, void *p), \
       (m, blocking, a, b, region, c, d, e, f, p)
 #define ENQUEUE_AS(...) ENQUEUE(__VA_ARGS__)
@@ -113,11 +117,13 @@ ENQUEUE(svm_fill, FN_SVM_FILL, (void *to, void *pattern, size_t a, size_t size),
 // clang-format on
 
 // A map may or may not move its bytes, so only its time counts.
-static void *map(void *queue, void *m, unsigned blocking, u64 flags, size_t offset, size_t size, unsigned waits, void *const *wait, void **event, int *error) {
+static void *map(void *queue, void *m, unsigned blocking, u64 flags, size_t offset, size_t size, unsigned waits,
+                 void *const *wait, void **event, int *error) {
   void *own = NULL;
   const bool timed = timing();
   const int64_t before = gl_clock(CLOCK_REALTIME);
-  void *p = NEXT(FN_MAP, map)(queue, m, blocking, flags, offset, size, waits, wait, event || !timed ? event : &own, error);
+  void *p =
+      NEXT(FN_MAP, map)(queue, m, blocking, flags, offset, size, waits, wait, event || !timed ? event : &own, error);
   if (p && timed) watch(queue, own, event, &(struct gl_work){.kind = GL_COPY}, before);
   return p;
 }
@@ -132,12 +138,26 @@ EXPORT int clGetLayerInfo(unsigned question, size_t size, void *answer, size_t *
 
 EXPORT int clInitLayer(unsigned entries, void *const *target, unsigned *own_entries, void ***own) {
   static void *const wrappers[] = {
-      [FN_CREATE_QUEUE] = create_queue, [FN_CREATE_QUEUE_WITH] = create_queue_with, [FN_KERNEL] = run_kernel,
-      [FN_TASK] = run_task, [FN_READ] = read_buffer, [FN_WRITE] = write_buffer, [FN_READ_RECT] = read_rect,
-      [FN_WRITE_RECT] = write_rect, [FN_READ_IMAGE] = read_image, [FN_WRITE_IMAGE] = write_image, [FN_COPY] = copy_buffer,
-      [FN_COPY_RECT] = copy_rect, [FN_COPY_IMAGE] = copy_image, [FN_IMAGE_TO_BUFFER] = image_to_buffer,
-      [FN_BUFFER_TO_IMAGE] = buffer_to_image, [FN_FILL] = fill, [FN_MAP] = map, [FN_UNMAP] = unmap,
-      [FN_SVM_COPY] = svm_copy, [FN_SVM_FILL] = svm_fill,
+      [FN_CREATE_QUEUE] = create_queue,
+      [FN_CREATE_QUEUE_WITH] = create_queue_with,
+      [FN_KERNEL] = run_kernel,
+      [FN_TASK] = run_task,
+      [FN_READ] = read_buffer,
+      [FN_WRITE] = write_buffer,
+      [FN_READ_RECT] = read_rect,
+      [FN_WRITE_RECT] = write_rect,
+      [FN_READ_IMAGE] = read_image,
+      [FN_WRITE_IMAGE] = write_image,
+      [FN_COPY] = copy_buffer,
+      [FN_COPY_RECT] = copy_rect,
+      [FN_COPY_IMAGE] = copy_image,
+      [FN_IMAGE_TO_BUFFER] = image_to_buffer,
+      [FN_BUFFER_TO_IMAGE] = buffer_to_image,
+      [FN_FILL] = fill,
+      [FN_MAP] = map,
+      [FN_UNMAP] = unmap,
+      [FN_SVM_COPY] = svm_copy,
+      [FN_SVM_FILL] = svm_fill,
   };
   static atomic_bool called;
   __typeof__(&clInitLayer) first = gl_first_copy("clInitLayer", clInitLayer);

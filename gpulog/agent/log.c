@@ -17,10 +17,14 @@ static char *grow(u64 bytes) {
   do {
     error = posix_fallocate(gl_log.fd, (off_t)gl_log.bytes, (off_t)bytes);
   } while (error == EINTR);
-  char *memory = error ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, gl_log.fd, (off_t)gl_log.bytes);
+  char *memory =
+      error ? MAP_FAILED
+            : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, gl_log.fd, (off_t)gl_log.bytes);
   if (memory == MAP_FAILED) {
-    SAY_ONCE("no room for a log of %llu KiB in %s (%s), so it is not recorded: free some space, or set GPULOG_DIR to a larger tmpfs",
-             bytes >> 10, gl_folder_path(), strerror(error ? error : errno));
+    SAY_ONCE(
+        "no room for a log of %llu KiB in %s (%s), so it is not recorded: free some space, or set GPULOG_DIR to a "
+        "larger tmpfs",
+        bytes >> 10, gl_folder_path(), strerror(error ? error : errno));
     return NULL;
   }
   madvise(memory, bytes, MADV_DONTFORK);  // a mapping would keep the lock alive in a child
@@ -33,7 +37,8 @@ static int add_segment(char *memory, u64 dict_bytes, u64 ring_bytes) {
   control->dict_bytes = dict_bytes;
   control->ring_bytes = ring_bytes;
   u64 *dict = (u64 *)(memory + GL_PAGE);
-  gl_log.segments[gl_log.count] = (struct gl_segment){control, dict, dict + dict_bytes / 8, dict_bytes / 8, ring_bytes / 8};
+  gl_log.segments[gl_log.count] =
+      (struct gl_segment){control, dict, dict + dict_bytes / 8, dict_bytes / 8, ring_bytes / 8};
   STORE(gl_log.count, gl_log.count + 1);
   return (int)gl_log.count - 1;
 }
@@ -62,7 +67,8 @@ static bool create(void) {
   snprintf(temporary, sizeof temporary, "%s.tmp", gl_log.name);
   gl_log.fd = gl_folder_create(gl_log.folder, temporary, O_RDWR | O_EXCL);
   bool locked = gl_log.fd >= 0 && gl_lock(gl_log.fd, GL_PRODUCER_BYTE);
-  if (!locked) SAY_ONCE("cannot create a log in %s (%m), so nothing is recorded: check who may write there", gl_folder_path());
+  if (!locked)
+    SAY_ONCE("cannot create a log in %s (%m), so nothing is recorded: check who may write there", gl_folder_path());
 
   const u64 dict_bytes = 2 << 20, ring_bytes = gl_size("GPULOG_HOST_RING", 4 << 20, 64 << 10, 256 << 20);
   char *memory = locked ? grow(2ULL * GL_PAGE + dict_bytes + ring_bytes) : NULL;
@@ -114,6 +120,7 @@ bool gl_open(bool create_folder) {
 // The child lets go of its parent's file, and makes its own if it ever needs one.
 void gl_log_forked(void) {
   let_go();
-  gl_log = (struct gl_log){.mutex = PTHREAD_MUTEX_INITIALIZER, .fd = -1, .folder = -1, .generation = gl_log.generation + 1};
+  gl_log =
+      (struct gl_log){.mutex = PTHREAD_MUTEX_INITIALIZER, .fd = -1, .folder = -1, .generation = gl_log.generation + 1};
   tried = 0;
 }

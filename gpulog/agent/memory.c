@@ -3,7 +3,16 @@
 
 #include <fcntl.h>
 
-enum { DEVICES = 64, RELEASE = 2, PINNED = 2, DEVICE = 3, ARRAY = 4, MANAGED = 5, DEVICE_STATIC = 6, MANAGED_STATIC = 7 };
+enum {
+  DEVICES = 64,
+  RELEASE = 2,
+  PINNED = 2,
+  DEVICE = 3,
+  ARRAY = 4,
+  MANAGED = 5,
+  DEVICE_STATIC = 6,
+  MANAGED_STATIC = 7
+};
 
 // Gauges are at their kind, but those of devices, which follow.
 enum { FIRST_DEVICE = GL_HOST_MEMORY + 1, GAUGES = FIRST_DEVICE + DEVICES };
@@ -47,8 +56,10 @@ static struct {
 static size_t queued, applied;
 
 static void catch_up(int64_t until) {
-  for (; applied < queued && (queue[applied % COUNT(queue)].time <= until || queued - applied == COUNT(queue)); applied++) {
-    change(queue[applied % COUNT(queue)].gauge, queue[applied % COUNT(queue)].bytes, queue[applied % COUNT(queue)].time);
+  for (; applied < queued && (queue[applied % COUNT(queue)].time <= until || queued - applied == COUNT(queue));
+       applied++) {
+    change(queue[applied % COUNT(queue)].gauge, queue[applied % COUNT(queue)].bytes,
+           queue[applied % COUNT(queue)].time);
   }
 }
 
@@ -77,7 +88,8 @@ void gl_memory_changed(const struct act_memory *r) {
     gl_map_remove(bytes > 0 ? &mapped : &counted, r->address);
   } else if (r->memory_kind == MANAGED || r->memory_kind == MANAGED_STATIC) {
     i = GL_MAPPED_MEMORY;
-  } else if ((r->memory_kind == DEVICE || r->memory_kind == ARRAY || r->memory_kind == DEVICE_STATIC) && r->device < DEVICES) {
+  } else if ((r->memory_kind == DEVICE || r->memory_kind == ARRAY || r->memory_kind == DEVICE_STATIC) &&
+             r->device < DEVICES) {
     i = FIRST_DEVICE + r->device;
   } else {
     return;
@@ -107,7 +119,9 @@ void gl_memory_called(uint32_t call, const void *parameters) {
     if (p[2] & DEVICE_MAP) gl_map_put(&mapped, call == CALL_HOST_ALLOC ? *(const u64 *)p[0] : p[0], 1);
   } else if (call == CALL_MEM_CREATE) {
     const struct allocation_properties *where = (const void *)p[2];
-    gl_map_put(&physical, *(const u64 *)p[0], where->location == ON_DEVICE && where->device < DEVICES ? FIRST_DEVICE + where->device : GL_PINNED_MEMORY);
+    gl_map_put(
+        &physical, *(const u64 *)p[0],
+        where->location == ON_DEVICE && where->device < DEVICES ? FIRST_DEVICE + where->device : GL_PINNED_MEMORY);
   } else if (call == CALL_MEM_MAP) {
     const u64 i = gl_map_get(&physical, p[3]);  // none if another process made it
     if (i && gl_map_put(&mappings, p[0], p[1] << 8 | i)) change_later(i, (int64_t)p[1]);
@@ -137,6 +151,7 @@ void gl_memory_report(void) {
   const bool all = calls++ % 16 == 0, changed = known && now.bytes != gauges[GL_HOST_MEMORY].bytes;
   if (changed) gauges[GL_HOST_MEMORY] = (struct gauge){now.bytes, now.peak > now.bytes ? now.peak : now.bytes};
   for (size_t i = GL_PINNED_MEMORY; i < GAUGES; i++) {
-    if ((all && (gauges[i].peak || i < GL_HOST_MEMORY)) || (changed && i == GL_HOST_MEMORY)) report(i, gl_clock(CLOCK_REALTIME));
+    if ((all && (gauges[i].peak || i < GL_HOST_MEMORY)) || (changed && i == GL_HOST_MEMORY))
+      report(i, gl_clock(CLOCK_REALTIME));
   }
 }

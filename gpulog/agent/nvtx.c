@@ -37,7 +37,8 @@ static int domain_pop(const void *domain) {
   int i = depth - 1;
   while (i >= 0 && ranges[i].domain != domain) i--;
   if (i < 0) return -1;
-  if (ranges[i].generation == gl_log.generation && gl_region_end(&ranges[i].region)) WRITE_RECORD(GL_REGION, ranges[i].region);
+  if (ranges[i].generation == gl_log.generation && gl_region_end(&ranges[i].region))
+    WRITE_RECORD(GL_REGION, ranges[i].region);
   memmove(&ranges[i], &ranges[i + 1], (size_t)(--depth - i) * sizeof *ranges);
   return i;
 }
@@ -103,7 +104,8 @@ EXPORT int InitializeInjectionNvtx2(const struct callbacks *(*export_table)(uint
   for (size_t i = 0; i < COUNT(entries); i++) {
     void ***table;
     unsigned size;
-    if (callbacks->table(entries[i].module, &table, &size) && entries[i].index < size) *table[entries[i].index] = entries[i].function;
+    if (callbacks->table(entries[i].module, &table, &size) && entries[i].index < size)
+      *table[entries[i].index] = entries[i].function;
   }
   return 1;
 }

@@ -16,7 +16,7 @@ static struct command {
   void *event;
   int64_t before, after;
   struct gl_work work;
-} *fresh, **fresh_end = &fresh, *waiting;  // `waiting` is the worker's
+} * fresh, **fresh_end = &fresh, *waiting;  // `waiting` is the worker's
 static atomic_uint commands, profiles;
 
 // Returns the index of a queue's device, or -1.
@@ -118,7 +118,9 @@ int gl_opencl_profile(struct gl_reading *reading, void *first, void *last) {
   retain(first);
   retain(last);
   profiles++;
-  if (!DRIVER_FN(last, FN_EVENT_CALLBACK, void *, int, void (*)(void *, int, void *), void *)(last, 0, profile_completed, p)) return GPULOG_OK;
+  if (!DRIVER_FN(last, FN_EVENT_CALLBACK, void *, int, void (*)(void *, int, void *), void *)(last, 0,
+                                                                                              profile_completed, p))
+    return GPULOG_OK;
   profiles--;
   release(first);
   release(last);

@@ -12,10 +12,14 @@ void gl_module_loaded(uint32_t call, const void *parameters) {
   enum { FATBIN_WRAPPER = 0x466243b1 };
   void *context = NULL, *global;
   size_t bytes = 0;
-  if (inside || (call == CALL_LIBRARY_LOAD_DATA && *p->image == FATBIN_WRAPPER) || cu.CtxGetCurrent(&context) || !context) return;
+  if (inside || (call == CALL_LIBRARY_LOAD_DATA && *p->image == FATBIN_WRAPPER) || cu.CtxGetCurrent(&context) ||
+      !context)
+    return;
   RELAXED;
   const bool library = call == CALL_LIBRARY_LOAD_DATA || call == CALL_LIBRARY_LOAD_FILE;
-  if ((library ? cu.LibraryGetGlobal : cu.ModuleGetGlobal_v2)(&global, &bytes, *p->loaded, "gpulog_probes") || bytes != 8) return;
+  if ((library ? cu.LibraryGetGlobal : cu.ModuleGetGlobal_v2)(&global, &bytes, *p->loaded, "gpulog_probes") ||
+      bytes != 8)
+    return;
   inside = true;
   gl_device_bind(global);
   inside = false;

@@ -5,7 +5,7 @@
 #include <sys/file.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool reading;  // this process has the reader's lock
+static bool reading;         // this process has the reader's lock
 static struct gl_map sites;  // to the bodies of their entries
 static u64 dict_read[GL_SEGMENTS], frame[GL_FRAME_WORDS];
 
@@ -37,7 +37,8 @@ static bool drain(sink deliver, void *context, bool last) {
   for (unsigned i = 0; i < count; i++) {
     const struct gl_segment *s = &gl_log.segments[i];
     const u64 end = i ? s->dict_words : LOAD(s->control->dict_head);
-    for (size_t n; dict_read[i] < end && (n = fetch(s->dict + dict_read[i], 0, 0, end - dict_read[i])); dict_read[i] += gpulog_span(n)) {
+    for (size_t n; dict_read[i] < end && (n = fetch(s->dict + dict_read[i], 0, 0, end - dict_read[i]));
+         dict_read[i] += gpulog_span(n)) {
       if (kind() == GL_SITE) gl_map_put(&sites, frame[2], (uintptr_t)&s->dict[dict_read[i] + 2]);
       deliver(kind(), frame + 2, n - 2, context);
     }
@@ -137,8 +138,13 @@ static void unpack(unsigned frame_kind, const u64 *body, size_t words, void *con
   const u64 *site = (const u64 *)(uintptr_t)gl_map_get(&sites, body[0]);
   static struct gpulog_arg args[8 * GPULOG_RECORD_WORDS];
   struct gpulog_record r = {
-      .line = (unsigned)site[1], .level = site[1] >> 32 & 0xff, .args = site[1] >> 48, .arg = args, .clock = (long long)body[1],
-      .block = {(unsigned)body[3], body[3] >> 32 & 0xffff, body[3] >> 48}, .on_host = !(body[4] >> 48),
+      .line = (unsigned)site[1],
+      .level = site[1] >> 32 & 0xff,
+      .args = site[1] >> 48,
+      .arg = args,
+      .clock = (long long)body[1],
+      .block = {(unsigned)body[3], body[3] >> 32 & 0xffff, body[3] >> 48},
+      .on_host = !(body[4] >> 48),
   };
   r.file = (const char *)&site[2 + r.args];
   r.format = r.file + strlen(r.file) + 1;
@@ -184,8 +190,10 @@ static bool unread(void) {
 
 static void warn_if_unheard(void) {
   if (reading || LOAD(gl_log.header->read) || !unread() || gl_folder_held(gl_log.folder)) return;
-  SAY_ONCE("no exporter reads this log. Run the program with `gpu-exporter run --`, or set GPULOG_FILE, or see its first records with `gpu-exporter dump %s/%s`",
-           gl_folder_path(), gl_log.name);
+  SAY_ONCE(
+      "no exporter reads this log. Run the program with `gpu-exporter run --`, or set GPULOG_FILE, or see its first "
+      "records with `gpu-exporter dump %s/%s`",
+      gl_folder_path(), gl_log.name);
 }
 
 int gl_reader_tick(void) {

@@ -79,8 +79,9 @@ bool gl_parse_traceparent(const char *text, struct gl_caller *caller) {
   uint8_t version, flags;
   bool later, has_trace, has_span, unused;
   if (strlen(text) < 55 || text[2] != '-' || text[35] != '-' || text[52] != '-' || !hex(text, &version, 1, &later) ||
-      !hex(text + 3, c.trace, 16, &has_trace) || !hex(text + 36, c.span, 8, &has_span) || !hex(text + 53, &flags, 1, &unused) ||
-      version == 0xff || !has_trace || !has_span || (text[55] && !(later && text[55] == '-'))) {
+      !hex(text + 3, c.trace, 16, &has_trace) || !hex(text + 36, c.span, 8, &has_span) ||
+      !hex(text + 53, &flags, 1, &unused) || version == 0xff || !has_trace || !has_span ||
+      (text[55] && !(later && text[55] == '-'))) {
     return false;
   }
   c.bits = GL_IN_TRACE | (flags & 1 ? GL_IN_SAMPLED_TRACE : 0);

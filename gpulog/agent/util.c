@@ -42,7 +42,8 @@ u64 gl_size(const char *name, u64 fallback, u64 least, u64 most) {
   u64 n = strtoull(value, &unit, 10), size = least;
   int shift = (*unit | 32) == 'k' ? 10 : (*unit | 32) == 'm' ? 20 : 0;
   if (unit == value || (*unit && !shift) || n > most >> shift || n << shift < least) {
-    gl_say("%s must be a number from %llu to %llu, in which K or M may stand. Using %llu.", name, least, most, fallback);
+    gl_say("%s must be a number from %llu to %llu, in which K or M may stand. Using %llu.", name, least, most,
+           fallback);
     return fallback;
   }
   while (size < n << shift) size *= 2;

@@ -58,6 +58,7 @@ var source = common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasourc
 
 // JSON returns the dashboard's file.
 func (b Board) JSON() ([]byte, error) {
+	//nolint:staticcheck // every Grafana in use reads this schema
 	d := dashboard.NewDashboardBuilder(b.Title).Uid("gpu-exporter-"+b.Name).Tags([]string{"gpu-exporter"}).
 		Refresh("30s").Time("now-1h", "now").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("GPU").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"gpu-exporter"}).KeepTime(true)).

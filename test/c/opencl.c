@@ -8,13 +8,13 @@
 #include <string.h>
 #include <time.h>
 
-#define CHECK(call)                                      \
-  do {                                                   \
-    const int error_ = (call);                           \
-    if (error_) {                                        \
-      fprintf(stderr, "%s gave %d\n", #call, error_);    \
-      exit(1);                                           \
-    }                                                    \
+#define CHECK(call)                                   \
+  do {                                                \
+    const int error_ = (call);                        \
+    if (error_) {                                     \
+      fprintf(stderr, "%s gave %d\n", #call, error_); \
+      exit(1);                                        \
+    }                                                 \
   } while (0)
 
 enum { N = 4096 };
@@ -66,7 +66,8 @@ static void bench(int n, int own) {
 
 int main(int argc, char **argv) {
   static float values[N];
-  const char *source = "kernel void advance(global float *x) { x[get_global_id(0)] += 1; }", *mode = argc > 1 ? argv[1] : "";
+  const char *source = "kernel void advance(global float *x) { x[get_global_id(0)] += 1; }",
+             *mode = argc > 1 ? argv[1] : "";
   const int own = !strcmp(mode, "profile") || !strcmp(mode, "bench-own");
   cl_platform_id platform;
   cl_device_id device;

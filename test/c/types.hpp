@@ -19,7 +19,8 @@ GPULOG_HD inline void log_types(gpulog_t log) {
   const char *pointed = "a string that is longer than the sixty-four bytes that a pointer keeps", *none = nullptr;
   const char padded[8] = "ab";
   GPULOG_INFO(log, "nothing, 100%%");
-  GPULOG_INFO(log, "signed %hhd %hd %d %ld %lld", (signed char)-128, (short)-32768, -2147483647 - 1, -9223372036854775807L - 1, -1LL);
+  GPULOG_INFO(log, "signed %hhd %hd %d %ld %lld", (signed char)-128, (short)-32768, -2147483647 - 1,
+              -9223372036854775807L - 1, -1LL);
   GPULOG_INFO(log, "unsigned %hhu %hu %u %lu %zx", (unsigned char)255, (unsigned short)65535, ~0U, ~0UL, sizeof(int));
   GPULOG_INFO(log, "others %c %d %hd %p", 'x', true, Phase::WARM, (void *)0xdeadbeef00);
   GPULOG_INFO(log, "floats %a %a %g", 3.4028235e38f, 0x1.23456789abcdep-1000, -1.0 / (array[1] * array[1]));

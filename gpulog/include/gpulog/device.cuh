@@ -70,7 +70,8 @@ struct Lanes {
   template <class F>
   GPULOG_INLINE u64 fold(u64 value, F f) const {
     u64 all = share(value);
-    for (unsigned rest = mask & (mask - 1); rest; rest &= rest - 1) all = f(all, __shfl_sync(mask, value, __ffs(rest) - 1));
+    for (unsigned rest = mask & (mask - 1); rest; rest &= rest - 1)
+      all = f(all, __shfl_sync(mask, value, __ffs(rest) - 1));
     return all;
   }
   GPULOG_INLINE u64 sum(u64 value) const {

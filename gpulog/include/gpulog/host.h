@@ -21,8 +21,8 @@ enum gpulog_status {
   GPULOG_TOO_SHORT,     // for the energy counter to mean anything
   GPULOG_NOT_MEASURED,  // not asked for, or the stream was being captured into a graph
   GPULOG_NO_MEMORY,
-  GPULOG_NO_LOG,        // the log file could not be made
-  GPULOG_HELD,          // an exporter, or GPULOG_FILE, takes this log's records
+  GPULOG_NO_LOG,  // the log file could not be made
+  GPULOG_HELD,    // an exporter, or GPULOG_FILE, takes this log's records
 };
 
 // Returns a sentence about a status.
@@ -58,7 +58,7 @@ struct gpulog_record {
   const struct gpulog_arg {
     const void *data;
     size_t bytes;
-  } *arg;
+  } * arg;
 };
 
 // Passes on the records that were logged since the last call, for a program with no exporter.

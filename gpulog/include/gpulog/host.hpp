@@ -19,7 +19,9 @@ class Error : public std::runtime_error {
 // Its methods throw Error.
 class Meter {
  public:
-  explicit Meter(const char *name, unsigned what = GPULOG_HOST_TIME) { check(gpulog_meter_create(&meter_, name, what)); }
+  explicit Meter(const char *name, unsigned what = GPULOG_HOST_TIME) {
+    check(gpulog_meter_create(&meter_, name, what));
+  }
   Meter(const Meter &) = delete;
   Meter &operator=(const Meter &) = delete;
   ~Meter() { gpulog_meter_destroy(meter_); }

@@ -54,11 +54,11 @@
   GPULOG_EMIT_(log, GPULOG_LEVEL_##level, LINE, when, verbatim, __VA_ARGS__)
 #define GPULOG_JOIN_(a, b) GPULOG_PASTE_(a, b)
 #define GPULOG_PASTE_(a, b) a##b
-#define GPULOG_SITE_(type, level, kind, verbatim, format)                   \
-  struct type {                                                             \
-    GPULOG_HD static constexpr ::gpulog::detail::Source source() {          \
+#define GPULOG_SITE_(type, level, kind, verbatim, format)                              \
+  struct type {                                                                        \
+    GPULOG_HD static constexpr ::gpulog::detail::Source source() {                     \
       return {level, ::gpulog::detail::kind, __FILE__, __LINE__, verbatim, "" format}; \
-    }                                                                       \
+    }                                                                                  \
   }
 
 #ifdef GPULOG_DISABLE
@@ -66,29 +66,31 @@
 #define GPULOG_TIMER_(log, name, id) (void)sizeof(log)
 #else
 #define GPULOG_ON_ true
-#define GPULOG_TIMER_(log, name, id)                                        \
+#define GPULOG_TIMER_(log, name, id)                                         \
   GPULOG_SITE_(GPULOG_JOIN_(id, _site), GPULOG_LEVEL_INFO, TIMER, "", name); \
   ::gpulog::detail::Timer<GPULOG_JOIN_(id, _site)> id(log)
 #endif
 
-#define GPULOG_EMIT_(log, level, kind, when, verbatim, format, ...)                       \
-  do {                                                                                    \
-    GPULOG_SITE_(gpulog_site_, level, kind, verbatim, format);                            \
-    if constexpr (GPULOG_ON_) {                                                           \
-      const gpulog_t gpulog_log_ = (log);                                                 \
-      if (::gpulog::detail::on(gpulog_log_, level) && (when))                             \
-        ::gpulog::detail::emit<gpulog_site_>(gpulog_log_, ##__VA_ARGS__);                 \
-    }                                                                                     \
+#define GPULOG_EMIT_(log, level, kind, when, verbatim, format, ...)       \
+  do {                                                                    \
+    GPULOG_SITE_(gpulog_site_, level, kind, verbatim, format);            \
+    if constexpr (GPULOG_ON_) {                                           \
+      const gpulog_t gpulog_log_ = (log);                                 \
+      if (::gpulog::detail::on(gpulog_log_, level) && (when))             \
+        ::gpulog::detail::emit<gpulog_site_>(gpulog_log_, ##__VA_ARGS__); \
+    }                                                                     \
   } while (0)
 
-#define GPULOG_SAMPLE(log) \
-  (GPULOG_ON_ ? ::gpulog::detail::sample(log, ::gpulog::detail::Key<::gpulog::detail::hash(__FILE__, __LINE__)>::value) : nullptr)
+#define GPULOG_SAMPLE(log)                                                                                       \
+  (GPULOG_ON_                                                                                                    \
+       ? ::gpulog::detail::sample(log, ::gpulog::detail::Key<::gpulog::detail::hash(__FILE__, __LINE__)>::value) \
+       : nullptr)
 
-#define GPULOG_PROBE_(probes, function, what, a, b)                                     \
-  do {                                                                                  \
-    GPULOG_SITE_(gpulog_site_, GPULOG_LEVEL_INFO, PROBE, "", what);                     \
-    if (GPULOG_ON_ && __builtin_expect((probes) != nullptr, 0))                         \
-      ::gpulog::detail::function<gpulog_site_>(probes, a, b);                           \
+#define GPULOG_PROBE_(probes, function, what, a, b)                 \
+  do {                                                              \
+    GPULOG_SITE_(gpulog_site_, GPULOG_LEVEL_INFO, PROBE, "", what); \
+    if (GPULOG_ON_ && __builtin_expect((probes) != nullptr, 0))     \
+      ::gpulog::detail::function<gpulog_site_>(probes, a, b);       \
   } while (0)
 
 #endif

@@ -31,7 +31,22 @@ namespace detail {
 
 using u64 = gpulog_u64;
 
-enum Type { INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, FLOAT16, BFLOAT16, FLOAT32, FLOAT64, BOOL, POINTER };
+enum Type {
+  INT8,
+  INT16,
+  INT32,
+  INT64,
+  UINT8,
+  UINT16,
+  UINT32,
+  UINT64,
+  FLOAT16,
+  BFLOAT16,
+  FLOAT32,
+  FLOAT64,
+  BOOL,
+  POINTER
+};
 enum Shape { SCALAR, VECTOR, ARRAY, LIST, STRING, STRUCT };
 
 // Bytes kept of a string that is passed by pointer.

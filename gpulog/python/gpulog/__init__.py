@@ -191,4 +191,6 @@ class Meter:
             finally:
                 idle.append(meter)
 
-        return cast(_Function, functools.wraps(function)(awaited if inspect.iscoroutinefunction(function) else measured))
+        return cast(
+            _Function, functools.wraps(function)(awaited if inspect.iscoroutinefunction(function) else measured)
+        )

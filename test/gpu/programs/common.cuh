@@ -31,7 +31,9 @@ inline int run(int argc, char **argv, const std::map<std::string, std::function<
   return 0;
 }
 
-inline double seconds() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+inline double seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 // Says a word, and waits for the test to answer with a line.
 inline void pause_at(const char *word) {

@@ -6,8 +6,8 @@
 #include <gpulog.h>
 
 #define KERNEL(name) extern "C" __global__ void name(float *out, const float *in, int n, gpulog_t log)
-#define BEGIN                              \
-  const gpulog_t p = GPULOG_SAMPLE(log);   \
+#define BEGIN                                                 \
+  const gpulog_t p = GPULOG_SAMPLE(log);                      \
   const int t = threadIdx.x, i = blockIdx.x * blockDim.x + t; \
   GPULOG_PROBE_BLOCK(p, "top")
 

@@ -11,7 +11,8 @@
 __global__ void all_types(gpulog_t log) {
   log_types(log);
   GPULOG_INFO(log, "half %g %g %g", __float2half(1.5f), __float2bfloat16(-2.5f), __floats2half2_rn(0.25f, 65504));
-  GPULOG_INFO(log, "vectors %g %d %u %lld", make_float4(1, 2, 3, 4), make_char3(-1, 2, 3), blockDim, make_longlong2(-5, 6));
+  GPULOG_INFO(log, "vectors %g %d %u %lld", make_float4(1, 2, 3, 4), make_char3(-1, 2, 3), blockDim,
+              make_longlong2(-5, 6));
 }
 
 __global__ void where(gpulog_t log) {
@@ -138,7 +139,9 @@ static void level() {
 }
 
 // A launch's shared memory is its number, so that its span can be told.
-extern "C" __global__ void checked(gpulog_t log, int launch) { GPULOG_ASSERT(log, launch != 3210, "launch=%d", launch); }
+extern "C" __global__ void checked(gpulog_t log, int launch) {
+  GPULOG_ASSERT(log, launch != 3210, "launch=%d", launch);
+}
 
 // One replay fails, and takes longer, so that its span can be told.
 extern "C" __global__ void replayed(gpulog_t log, int *replay) {
@@ -166,7 +169,9 @@ static void own() {
   check_own_log();
 }
 
-__global__ void store(u64 *ring, u64 pos, unsigned kind, const u64 *body, u64 n) { gpulog_store(ring, 16, pos, kind, body, n); }
+__global__ void store(u64 *ring, u64 pos, unsigned kind, const u64 *body, u64 n) {
+  gpulog_store(ring, 16, pos, kind, body, n);
+}
 
 // Reads "pos kind n body..." in hex, and writes the ring of 16 words that holds the frame.
 static void vectors() {

@@ -57,8 +57,9 @@ static void basics() {
 
 static void graphs() {
   const cudaStream_t s = new_stream();
-  const cudaGraphExec_t both[] = {capture(s, [&] { spin<<<1, 1, 0, s>>>(100000), tiny<<<1, 1, 0, s>>>(); }),
-                                  capture(s, [&] { tiny<<<1, 1, 0, s>>>(), tiny<<<1, 1, 0, s>>>(), tiny<<<1, 1, 0, s>>>(); })};
+  const cudaGraphExec_t both[] = {
+      capture(s, [&] { spin<<<1, 1, 0, s>>>(100000), tiny<<<1, 1, 0, s>>>(); }),
+      capture(s, [&] { tiny<<<1, 1, 0, s>>>(), tiny<<<1, 1, 0, s>>>(), tiny<<<1, 1, 0, s>>>(); })};
   int n = 0;
   for (const double end = seconds() + argument(0); seconds() < end; n++) {
     for (const auto g : both) CHECK(cudaGraphLaunch(g, s));
@@ -95,7 +96,8 @@ static void forks() {
     if (!child && i) exit(0);
     if (!child) execl("/proc/self/exe", "timers", "launch", "5", nullptr);
     int status;
-    EXPECT(waitpid(child, &status, 0) == child && (status == 0 || i));  // the runtime's own exit handler may fail in a child
+    EXPECT(waitpid(child, &status, 0) == child &&
+           (status == 0 || i));  // the runtime's own exit handler may fail in a child
     launch(1);
   }
 }
@@ -142,6 +144,14 @@ static void many() {
 
 int main(int argc, char **argv) {
   return run(argc, argv,
-             {{"basics", basics}, {"graphs", graphs}, {"nvtx", nvtx}, {"threads", threads}, {"forks", forks}, {"resets", resets},
-              {"phases", phases}, {"signalled", signalled}, {"many", many}, {"launch", [] { launch((int)argument(0)); }}});
+             {{"basics", basics},
+              {"graphs", graphs},
+              {"nvtx", nvtx},
+              {"threads", threads},
+              {"forks", forks},
+              {"resets", resets},
+              {"phases", phases},
+              {"signalled", signalled},
+              {"many", many},
+              {"launch", [] { launch((int)argument(0)); }}});
 }
