@@ -149,7 +149,7 @@ func (t *tables) define(o Options) {
 		counter("gpu_log_errors_total", "Records at level error, from all sites."),
 		counter("gpu_exporter_lost_bytes_total", "Bytes of frames that were damaged, unfinished or of an unknown kind."),
 		counter("gpu_exporter_unclean_exits_total", "Processes that ended without closing their log. Their last kernels are missing."),
-		counter("gpu_exporter_untimed_launches_total", "Work that was counted without a time, because it had not ended when its record was flushed.")))
+		counter("gpu_exporter_untimed_launches_total", "Work that was counted without a time, because it had not ended when its record was flushed, or was a graph's last launch with its nodes traced.")))
 	t.records = add(all, 0, by("kind"), counter("gpu_exporter_records_total", "Records read."))
 	t.dropped = lasting(add(all, 0, by("reason"), counter("gpu_exporter_records_dropped_total", "Records lost before they were read.")))
 	t.running = lasting(add(all, 0, by("timers"), gauge("gpu_workload_processes", "Running processes, by the state of their kernel timers.")))

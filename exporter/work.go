@@ -93,7 +93,7 @@ func (p *process) work(work []gpulog.Work) {
 		if w.Flags&gpulog.Derived == 0 {
 			read[w.Kind] += uint64(w.Count)
 		}
-		if w.Flags&gpulog.Untimed != 0 && w.Kind < gpulog.Modeled {
+		if w.Flags&(gpulog.Untimed|gpulog.Sampled|gpulog.Split) == gpulog.Untimed && w.Kind < gpulog.Modeled {
 			p.workload.totals.values[totalUntimed] += float64(w.Count)
 		}
 		switch w.Kind {

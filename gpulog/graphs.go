@@ -22,13 +22,18 @@ func (g *graphs) derive(work []Work) []Work {
 	var l *graphLaunch
 	for i := range work {
 		w := &work[i]
-		if w.Graph == 0 || w.Kind == Graph || w.Flags&(Folded|Untimed) != 0 {
+		if w.Graph == 0 || w.Kind == Graph || w.Flags&Folded != 0 {
 			continue
 		}
 		if l == nil || l.Correlation != w.Correlation || l.Graph != w.Graph {
 			l = g.launch(w)
 		}
-		l.Start, l.End = min(l.Start, w.Start), max(l.End, w.End)
+		if w.Flags&Untimed == 0 {
+			if l.Flags&Untimed != 0 {
+				l.Start, l.End, l.Flags = w.Start, w.End, l.Flags&^Untimed
+			}
+			l.Start, l.End = min(l.Start, w.Start), max(l.End, w.End)
+		}
 		if !l.pending {
 			l.pending, touched = true, append(touched, l)
 		}
@@ -56,6 +61,7 @@ func (g *graphs) launch(node *Work) *graphLaunch {
 		if node.Flags&Sampled != 0 {
 			l.Flags = Derived
 		}
+		l.Flags |= node.Flags & Untimed
 	}
 	if g.recent == nil || len(g.recent) >= graphGeneration {
 		g.recent, g.older = map[uint64]*graphLaunch{}, g.recent

@@ -86,16 +86,18 @@ func TestGraphLaunchFromNodesInSeveralBatches(t *testing.T) {
 	node := func(correlation uint32, start, end int64) gpulog.Work {
 		return gpulog.Work{Graph: 2, Correlation: correlation, Start: start, End: end, Count: 1, Flags: gpulog.Sampled}
 	}
+	void := node(3, 99, 99)
+	void.Flags |= gpulog.Untimed
 	got := testkit.Must(read(t, record(t,
 		&gpulog.Batch{Process: p, Work: []gpulog.Work{node(1, 0, 10), node(1, 12, 20), node(2, 30, 40)}},
-		&gpulog.Batch{Process: p, Work: []gpulog.Work{node(2, 45, 60)}})))(t)
+		&gpulog.Batch{Process: p, Work: []gpulog.Work{node(2, 45, 60), void, void}})))(t)
 	var launches, ns int64
 	for _, w := range got.Work {
 		if w.Kind == gpulog.Graph {
 			launches, ns = launches+int64(w.Count), ns+w.Duration()
 		}
 	}
-	testkit.Equal(t, "launches and time", []int64{launches, ns}, []int64{2, 20 + 30})
+	testkit.Equal(t, "launches and time", []int64{launches, ns}, []int64{3, 20 + 30})
 }
 
 // A device's clock may be anywhere, and the wall clock may step. A line's time stays between the reads around it.

@@ -141,13 +141,19 @@ func (k *linker) onlyReplay(l *line, graph uint32) (only *gpulog.Work) {
 			from, to = a.Start+since-slack, a.End+since+slack
 		}
 	}
+	untimed := false
 	for i := range k.replays {
-		if w := &k.replays[i]; w.Graph == graph && w.Start <= to && w.End >= from {
+		if w := &k.replays[i]; w.Graph == graph && w.Flags&gpulog.Untimed != 0 {
+			untimed = true
+		} else if w.Graph == graph && w.Start <= to && w.End >= from {
 			if only != nil {
 				return nil
 			}
 			only = w
 		}
+	}
+	if only != nil && untimed && (from < only.Start || to > only.End) { // that launch may lie next to this one
+		return nil
 	}
 	return only
 }

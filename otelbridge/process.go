@@ -156,6 +156,10 @@ func (p *process) chooseOne(w *gpulog.Work, h *habit, priority budget.Priority, 
 		return // a total, which never was one span
 	}
 	waiting := p.observe(w)
+	if w.Graph != 0 && w.Flags&gpulog.Untimed != 0 {
+		p.skipped++
+		return
+	}
 	for _, l := range waiting {
 		priority = max(priority, l.priority())
 	}

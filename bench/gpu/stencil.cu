@@ -30,5 +30,5 @@ extern "C" __global__ void probed(float *out, const float *in, gpulog_t log) { s
 
 // Blocks that are not sampled get a copy with no probes, and the cap keeps the plain kernel's occupancy.
 extern "C" __global__ void __launch_bounds__(256, 8) split(float *out, const float *in, gpulog_t log) {
-  gpulog::probed(GPULOG_SAMPLE(log), [&](gpulog_t p) { smooth(out, in, p); });
+  GPULOG_PROBED(log, [=](gpulog_t p) { smooth(out, in, p); });
 }

@@ -6,12 +6,11 @@
 constexpr int N = 4096, TILE = 32;
 
 extern "C" __global__ void __launch_bounds__(TILE *TILE, 2) transpose(gpulog_t log, const float *in, float *out) {
-  __shared__ float tile[TILE][TILE];
-  const int x = threadIdx.x, y = threadIdx.y;
-  const float *from = &in[(blockIdx.y * TILE + y) * N + blockIdx.x * TILE + x];
-  float *to = &out[(blockIdx.x * TILE + y) * N + blockIdx.y * TILE + x];
-
-  gpulog::probed(GPULOG_SAMPLE(log), [&](gpulog_t probes) {
+  GPULOG_PROBED(log, [=](gpulog_t probes) {
+    __shared__ float tile[TILE][TILE];
+    const int x = threadIdx.x, y = threadIdx.y;
+    const float *from = &in[(blockIdx.y * TILE + y) * N + blockIdx.x * TILE + x];
+    float *to = &out[(blockIdx.x * TILE + y) * N + blockIdx.y * TILE + x];
     GPULOG_PROBE_LOAD(probes, from);
     GPULOG_PROBE_STORE(probes, &tile[y][x]);
     tile[y][x] = *from;

@@ -2,7 +2,6 @@
 #include "cupti.h"
 
 atomic_uint gl_buffers_out;
-atomic_bool gl_saw_graph;
 
 // CUPTI holds a buffer for each thread that launches, and more behind a kernel that runs long.
 // Past the cap it drops records, and says how many.
@@ -53,17 +52,16 @@ static struct gl_work *add(uint8_t kind, u64 start, u64 end, uint32_t correlatio
   if (pending == COUNT(out.work)) write_pending();
   struct gl_work *w = &out.work[pending++];
   *w = (struct gl_work){.kind = kind, .count = 1, .correlation = correlation, .graph = graph};
-  if (start && end >= start) {
+  if (start && end >= start && !(graph && gl_graph_voided(correlation))) {
     w->start = gl_wall_time(start);
     w->end = gl_wall_time(end);
-  } else {  // flushed before it ended
+  } else {  // flushed before it ended, or written over
     w->start = w->end = gl_clock(CLOCK_REALTIME);
     w->flags = GL_UNTIMED;
   }
   if (launches[correlation % COUNT(launches)].correlation == correlation)
     w->region = launches[correlation % COUNT(launches)].region;
-  if (graph && kind != GL_GRAPH && !gl_all_nodes) w->flags |= GL_SAMPLED;
-  if (graph) atomic_store_explicit(&gl_saw_graph, true, memory_order_relaxed);
+  if (graph && kind != GL_GRAPH && !LOAD(gl_all_nodes)) w->flags |= GL_SAMPLED;
   return w;
 }
 

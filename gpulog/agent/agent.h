@@ -41,6 +41,11 @@ static inline int64_t gl_clock(clockid_t id) {
   return t.tv_sec * 1000 * MS + t.tv_nsec;
 }
 
+static inline struct timespec gl_deadline(int ms) {
+  const int64_t t = gl_clock(CLOCK_REALTIME) + ms * MS;
+  return (struct timespec){t / (1000 * MS), t % (1000 * MS)};
+}
+
 // util.c
 void gl_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *gl_env(const char *name);  // null when empty

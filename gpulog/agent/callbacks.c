@@ -2,7 +2,7 @@
 // a guest is handed our subscription, and gets the callbacks that it enables on it.
 #include "cupti.h"
 
-enum { API_EXIT = 1, INVALID_PARAMETER = 1, MULTIPLE_SUBSCRIBERS = 39 };
+enum { INVALID_PARAMETER = 1, MULTIPLE_SUBSCRIBERS = 39 };
 
 static void context_ending(uint32_t call, const void *info) {
   (void)call;
@@ -15,21 +15,30 @@ static void context_ending(uint32_t call, const void *info) {
 static struct {
   int domain;
   uint32_t id;
-  void (*handle)(uint32_t id, const void *parameters);
+  void (*after)(uint32_t id, const void *parameters);  // on success
+  void (*around)(const struct api_call *call);
   bool guest_wants;
 } ours[] = {
-    {DOMAIN_RESOURCE, CONTEXT_ENDING, context_ending, false},
-    {DOMAIN_DRIVER, CALL_HOST_ALLOC, gl_memory_called, false},
-    {DOMAIN_DRIVER, CALL_HOST_REGISTER, gl_memory_called, false},
-    {DOMAIN_DRIVER, CALL_MEM_CREATE, gl_memory_called, false},
-    {DOMAIN_DRIVER, CALL_MEM_MAP, gl_memory_called, false},
-    {DOMAIN_DRIVER, CALL_MEM_UNMAP, gl_memory_called, false},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD, gl_module_loaded, false},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA, gl_module_loaded, false},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA_EX, gl_module_loaded, false},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD_FAT, gl_module_loaded, false},
-    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_DATA, gl_module_loaded, false},
-    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_FILE, gl_module_loaded, false},
+    {DOMAIN_RESOURCE, CONTEXT_ENDING, .after = context_ending},
+    {DOMAIN_RESOURCE, GRAPH_INSTANTIATED, .after = gl_graph_instantiated},
+    {DOMAIN_DRIVER, CALL_GRAPH_LAUNCH, .around = gl_graph_launching},
+    {DOMAIN_DRIVER, CALL_GRAPH_LAUNCH_PTSZ, .around = gl_graph_launching},
+    {DOMAIN_DRIVER, CALL_INSTANTIATE, .around = gl_graph_instantiating},
+    {DOMAIN_DRIVER, CALL_INSTANTIATE_V2, .around = gl_graph_instantiating},
+    {DOMAIN_DRIVER, CALL_INSTANTIATE_FLAGS, .around = gl_graph_instantiating},
+    {DOMAIN_DRIVER, CALL_INSTANTIATE_PARAMS, .around = gl_graph_instantiating},
+    {DOMAIN_DRIVER, CALL_INSTANTIATE_PARAMS_PTSZ, .around = gl_graph_instantiating},
+    {DOMAIN_DRIVER, CALL_HOST_ALLOC, .after = gl_memory_called},
+    {DOMAIN_DRIVER, CALL_HOST_REGISTER, .after = gl_memory_called},
+    {DOMAIN_DRIVER, CALL_MEM_CREATE, .after = gl_memory_called},
+    {DOMAIN_DRIVER, CALL_MEM_MAP, .after = gl_memory_called},
+    {DOMAIN_DRIVER, CALL_MEM_UNMAP, .after = gl_memory_called},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD, .after = gl_module_loaded},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA, .after = gl_module_loaded},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA_EX, .after = gl_module_loaded},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD_FAT, .after = gl_module_loaded},
+    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_DATA, .after = gl_module_loaded},
+    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_FILE, .after = gl_module_loaded},
 };
 
 static void *subscriber, *guest_data;
@@ -40,8 +49,10 @@ static void called(void *unused, int domain, uint32_t id, const void *info) {
   const struct api_call *call = info;
   for (size_t i = 0; i < COUNT(ours); i++) {
     if (ours[i].domain != domain || ours[i].id != id) continue;
-    if (LOAD(gl_cupti_on) && (domain != DOMAIN_DRIVER || (call->site == API_EXIT && !*call->result))) {
-      ours[i].handle(id, domain == DOMAIN_DRIVER ? call->parameters : info);
+    if (ours[i].around) {
+      ours[i].around(call);
+    } else if (LOAD(gl_cupti_on) && (domain != DOMAIN_DRIVER || (call->site == API_EXIT && !*call->result))) {
+      ours[i].after(id, domain == DOMAIN_DRIVER ? call->parameters : info);
     }
     if (!LOAD(ours[i].guest_wants)) return;
   }
@@ -59,8 +70,9 @@ static int switched(int result, void *handle, uint32_t on, int domain, int64_t i
   return result;
 }
 
-void gl_callbacks_start(void) {
-  if (!cupti.Subscribe(&subscriber, called, NULL)) switched(0, subscriber, 0, -1, -1);
+bool gl_callbacks_start(void) {
+  const int error = cupti.Subscribe(&subscriber, called, NULL);
+  return !switched(error, subscriber, 0, -1, -1);
 }
 
 void gl_callbacks_stop(void) {

@@ -4,25 +4,34 @@
 struct gl_cupti cupti;
 bool gl_cupti_on, gl_all_nodes;
 
-enum { FLUSH_MS = 400, NODES_EVERY_MS = 2000, NODES_FOR_MS = 10, ANCHOR_MS = 200 };
+enum { FLUSH_MS = 400, SAMPLING_TICK_MS = 5, ANCHOR_MS = 200 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;  // guards the rest
 static u64 enabled, guest_kinds;
-static bool paused, tracing_nodes, regions_used, silent;
+static bool paused, tracing_nodes, regions_used, silent, whole_graphs, deferred;
+static unsigned instantiating;  // calls under way
 
 static u64 our_kinds(void) {
   if (!gl_cupti_on) return 0;
-  if (paused || silent) return KIND(ACT_MEMORY);  // or the gauges would drift
-  u64 kinds = KIND(ACT_MEMORY) | KIND(ACT_KERNEL) | KIND(ACT_MEMCPY) | KIND(ACT_MEMSET) | KIND(ACT_PEER_COPY);
-  // Timing graphs as a whole hides their nodes, from a guest too.
-  if (!gl_all_nodes && !tracing_nodes && !guest_kinds) kinds |= KIND(ACT_GRAPH);
+  u64 kinds = KIND(ACT_MEMORY);  // even when paused, or the gauges would drift
+  // Timing graphs as a whole hides their nodes, from a guest too. But CUPTI crashes on doing it for a
+  // graph that was instantiated without it.
+  if (!LOAD(gl_all_nodes) && (instantiating || !(paused || silent || tracing_nodes || guest_kinds)))
+    kinds |= KIND(ACT_GRAPH);
+  if (paused || silent) return kinds;
+  kinds |= KIND(ACT_KERNEL) | KIND(ACT_MEMCPY) | KIND(ACT_MEMSET) | KIND(ACT_PEER_COPY);
   if (regions_used) kinds |= KIND(ACT_EXTERNAL) | KIND(ACT_RUNTIME) | KIND(ACT_DRIVER);
   return kinds;
 }
 
 // Brings CUPTI in line with what we and the guest want, and returns its result for kind `watched`.
-static int apply(uint32_t watched) {
-  const u64 wanted = our_kinds() | guest_kinds;
+// If launches do not let up, only a change that a guest waits for is made, and the rest by a later tick.
+static int try_to_apply(uint32_t watched, int tries) {
+  u64 wanted = our_kinds() | guest_kinds;
+  const bool held = wanted != enabled && gl_graphs_hold(tries);
+  const u64 fixed = held ? 0 : watched ? KIND(ACT_GRAPH) : ~0ULL;
+  deferred = (wanted ^ enabled) & fixed;
+  wanted = (wanted & ~fixed) | (enabled & fixed);
   int result = 0;
   for (uint32_t kind = 0; kind < 64; kind++) {
     if (enabled & ~wanted & KIND(kind) && !cupti.ActivityDisable(kind)) enabled &= ~KIND(kind);
@@ -33,8 +42,27 @@ static int apply(uint32_t watched) {
     if (!error) enabled |= KIND(kind);
     if (kind == watched) result = error;
   }
+  STORE(whole_graphs, (enabled & KIND(ACT_GRAPH)) != 0);
+  if (held) gl_graphs_release(enabled & KIND(ACT_KERNEL) && !whole_graphs);
   if (gl_cupti_on) STORE(gl_log.header->capture, paused ? GL_PAUSED : GL_CAPTURING);
   return result;
+}
+
+static int apply(uint32_t watched) { return try_to_apply(watched, 100); }
+
+void gl_graph_instantiating(const struct api_call *call) {
+  const bool entering = call->site != API_EXIT;
+  if (!LOAD(gl_cupti_on)) return;
+  HOLD(mutex);
+  if (entering || instantiating) instantiating += entering ? 1 : -1;
+  apply(0);
+}
+
+// The last resort, for a call that we do not know or a change that came too late. The driver may hold locks here.
+void gl_graph_instantiated(uint32_t call, const void *info) {
+  (void)call, (void)info;
+  if (LOAD(whole_graphs) || __atomic_exchange_n(&gl_all_nodes, true, __ATOMIC_ACQ_REL)) return;
+  gl_say("a CUDA graph cannot be timed as a whole, so all nodes are traced from now on, which costs more");
 }
 
 static void yield(void) {
@@ -124,30 +152,29 @@ static bool due(int64_t *last, int64_t now, int ms) {
 }
 
 int gl_cupti_tick(void) {
-  static int64_t flushed, switched, anchored, graph_seen;
+  static int64_t flushed, anchored;
   if (!LOAD(gl_cupti_on)) return GL_IDLE_MS;
   uint32_t request = __atomic_exchange_n(&gl_log.header->pause, 0, __ATOMIC_ACQ_REL);
   if (request) gpulog_pause(request == 2);
   gl_describe_devices();
   const int64_t now = gl_clock(CLOCK_MONOTONIC);
-  if (!LOAD(tracing_nodes) && due(&flushed, now, FLUSH_MS)) {
+  if (due(&flushed, now, LOAD(tracing_nodes) ? 2 * FLUSH_MS : FLUSH_MS)) {  // a flush would lengthen the sample
     gl_guest_calibrate(NULL);
     cupti.ActivityFlushAll(0);  // CUPTI itself hands over only full buffers
     gl_memory_report();
   }
-  if (atomic_exchange(&gl_saw_graph, false)) graph_seen = now;
-  const bool graphs = graph_seen && now - graph_seen < 5000 * MS;
   bool alone;
   {
     HOLD(mutex);
     alone = !guest_kinds && !paused;
-    if (tracing_nodes ? due(&switched, now, NODES_FOR_MS) : graphs && due(&switched, now, NODES_EVERY_MS)) {
+    if (!LOAD(gl_all_nodes) && (alone || tracing_nodes) && gl_graphs_sample(tracing_nodes, now) != tracing_nodes) {
       STORE(tracing_nodes, !tracing_nodes);
-      apply(0);
+      deferred = true;
     }
+    if (deferred) try_to_apply(0, 1);
   }
-  if (graphs && alone && due(&anchored, now, ANCHOR_MS)) gl_device_anchor();
-  return LOAD(tracing_nodes) ? NODES_FOR_MS : GL_IDLE_MS;
+  if (alone && gl_graphs_in_use(now) && due(&anchored, now, ANCHOR_MS)) gl_device_anchor();
+  return LOAD(tracing_nodes) ? SAMPLING_TICK_MS : GL_IDLE_MS;
 }
 
 void gl_cupti_finish(void) {
@@ -180,28 +207,27 @@ static const char *other_tool(void) {
 static uint32_t attach(void) {
 #define S(name) \
   { "cupti" #name, (void *)&cupti.name }
-  static const struct gl_symbol needed[] =
-      {
-          S(ActivityRegisterCallbacks),
-          S(ActivityRegisterTimestampCallback),
-          S(ActivityEnable),
-          S(ActivityDisable),
-          S(ActivityFlushAll),
-          S(ActivityGetNextRecord),
-          S(ActivityGetNumDroppedRecords),
-          S(ActivityPushExternalCorrelationId),
-          S(ActivityPopExternalCorrelationId),
-          S(GetContextId),
-          S(GetResultString),
-          S(Finalize),
-          S(Subscribe),
-          S(Unsubscribe),
-          S(EnableCallback),
-          S(EnableDomain),
-          S(EnableAllDomains),
-          S(GetStreamIdEx),
-      },
-                                later[] = {S(Subscribe_v2), S(ActivityRegisterCallbacks_v2)};
+  static const struct gl_symbol needed[] = {
+      S(ActivityRegisterCallbacks),
+      S(ActivityRegisterTimestampCallback),
+      S(ActivityEnable),
+      S(ActivityDisable),
+      S(ActivityFlushAll),
+      S(ActivityGetNextRecord),
+      S(ActivityGetNumDroppedRecords),
+      S(ActivityPushExternalCorrelationId),
+      S(ActivityPopExternalCorrelationId),
+      S(GetContextId),
+      S(GetResultString),
+      S(Finalize),
+      S(Subscribe),
+      S(Unsubscribe),
+      S(EnableCallback),
+      S(EnableDomain),
+      S(EnableAllDomains),
+      S(GetStreamIdEx),
+  };
+  static const struct gl_symbol later[] = {S(Subscribe_v2), S(ActivityRegisterCallbacks_v2)};
   static const char *const graphs[] = {"sampled", "nodes", NULL}, *const timers[] = {"on", "paused", "off", NULL};
   enum { TIMERS_ON, TIMERS_PAUSED, TIMERS_OFF, MULTIPLE_SUBSCRIBERS = 39 };
 
@@ -244,7 +270,8 @@ static uint32_t attach(void) {
         name);
     return error == MULTIPLE_SUBSCRIBERS ? GL_YIELDED : GL_UNAVAILABLE;
   }
-  gl_callbacks_start();
+  if (!gl_callbacks_start()) gl_all_nodes = true;  // without them no change of ACT_GRAPH is safe
+  apply(0);
   gl_finish_at_exit();
   return paused ? GL_PAUSED : GL_CAPTURING;
 }

@@ -19,7 +19,7 @@ enum {
   FLUSH_FORCED = 1,
 };
 
-enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3, CONTEXT_ENDING = 2 };
+enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3, CONTEXT_ENDING = 2, GRAPH_INSTANTIATED = 18 };
 enum {
   CALL_MODULE_LOAD = 18,
   CALL_MODULE_LOAD_DATA = 19,
@@ -27,9 +27,16 @@ enum {
   CALL_MODULE_LOAD_FAT = 21,
   CALL_HOST_ALLOC = 39,
   CALL_HOST_REGISTER = 379,
+  CALL_INSTANTIATE = 513,
+  CALL_GRAPH_LAUNCH = 514,
+  CALL_GRAPH_LAUNCH_PTSZ = 515,
   CALL_MEM_CREATE = 549,
   CALL_MEM_MAP = 551,
   CALL_MEM_UNMAP = 552,
+  CALL_INSTANTIATE_V2 = 578,
+  CALL_INSTANTIATE_FLAGS = 643,
+  CALL_INSTANTIATE_PARAMS = 656,
+  CALL_INSTANTIATE_PARAMS_PTSZ = 657,
   CALL_LIBRARY_LOAD_DATA = 678,
   CALL_LIBRARY_LOAD_FILE = 679,
 };
@@ -66,11 +73,15 @@ struct act_memory {
   uint32_t unused1, device, context, unused2[3], async;
 };
 
+enum { API_EXIT = 1 };
+
 struct api_call {
   int site;
   const char *function;
   const void *parameters;
   const int *result;
+  u64 unused[4];
+  uint32_t correlation;
 };
 
 struct allocation_properties {
@@ -105,9 +116,19 @@ extern struct gl_cupti {
 // cupti.c
 extern bool gl_all_nodes;
 int gl_cupti_guest_kind(uint32_t kind, bool on);  // a CUPTI result
+void gl_graph_instantiating(const struct api_call *call);
+void gl_graph_instantiated(uint32_t call, const void *info);
 void gl_cupti_yield(void);
 void gl_cupti_settle(void);
 int gl_cupti_change_clock(clock_fn clock);
+
+// graphs.c
+bool gl_graphs_hold(int tries);
+void gl_graphs_release(bool nodes_traced);
+void gl_graph_launching(const struct api_call *call);
+bool gl_graph_voided(uint32_t correlation);
+bool gl_graphs_in_use(int64_t now);
+bool gl_graphs_sample(bool sampling, int64_t now);  // whether nodes are to be traced now
 
 // find.c
 void *gl_find_cupti(void);
@@ -116,7 +137,6 @@ void *gl_find_cupti(void);
 void gl_buffer_requested(uint8_t **buffer, size_t *size, size_t *most_records);
 void gl_buffer_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid);
 extern atomic_uint gl_buffers_out;
-extern atomic_bool gl_saw_graph;
 
 // memory.c
 void gl_memory_changed(const struct act_memory *record);
@@ -142,7 +162,7 @@ bool gl_hook(void *library, const struct gl_hook *hooks, size_t n);
 void gl_module_loaded(uint32_t call, const void *parameters);
 
 // callbacks.c
-void gl_callbacks_start(void);
+bool gl_callbacks_start(void);
 void gl_callbacks_stop(void);
 int gl_guest_subscribe(void **handle, callback_fn callback, void *data);
 int gl_guest_subscribe_v2(void **handle, callback_fn callback, void *data, void *parameters);

@@ -30,7 +30,7 @@ static int prepare(struct ring *r, const struct gl_segment *s) {
   enum { PORTABLE_AND_MAPPED = 3 };
   int error = cu.MemHostRegister_v2(s->control, GL_PAGE + 8 * (s->dict_words + s->ring_words), PORTABLE_AND_MAPPED);
   if (!error) error = cu.MemHostGetDevicePointer_v2((void **)&memory, s->control, 0);
-  if (!error) error = cu.StreamCreate(&r->stream, CU_STREAM_NON_BLOCKING);
+  if (!error) error = cu.StreamCreate(&r->stream, CU_NON_BLOCKING);
   if (!error) error = cu.MemAlloc_v2((void **)&state, sizeof *state);
   if (error) return error;
 

@@ -4,7 +4,7 @@
 
 #include "agent.h"
 
-enum { CU_NOT_READY = 600, CU_CAPTURE_RELAXED = 2, CU_STREAM_NON_BLOCKING = 1 };
+enum { CU_NOT_READY = 600, CU_CAPTURE_RELAXED = 2, CU_NON_BLOCKING = 1 };
 
 // Handles are pointers, and each call returns 0 on success.
 extern struct gl_driver {

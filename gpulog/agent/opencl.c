@@ -8,6 +8,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;  // guards the devices
 static struct device {
   void *id;
   int64_t offset, offset_time;  // from its clock to the wall clock, and when that was last checked
+  bool follows_enqueues;
 } devices[64];
 static size_t device_count;
 
@@ -49,17 +50,24 @@ static int device_of(void *queue) {
   return (int)device_count - 1;
 }
 
-// Returns a device's offset, given that it lies from least to most. It moves no further than it has
-// to. With no lower bound it first rises by as much as a clock can drift, since only `most` can
-// then correct it.
-static int64_t align(int index, int64_t least, int64_t most) {
+static int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
+
+// Returns a device's offset from a command's times. It ended before now, and was stamped as queued
+// after `enqueued`, if that is not 0: NVIDIA's driver stamps a command only once it can run. The
+// offset follows the tighter kind of bound, and leans away from it by as much as a clock can drift.
+static int64_t align(int index, const int64_t t[4], int64_t enqueued) {
   HOLD(mutex);
   struct device *d = &devices[index];
-  const int64_t now = gl_clock(CLOCK_MONOTONIC);
-  if (least == INT64_MIN) d->offset = d->offset_time ? d->offset + (now - d->offset_time) / 5000 : most;
-  if (!d->offset_time && least != INT64_MIN) d->offset = least;
+  const int64_t now = gl_clock(CLOCK_MONOTONIC), drift = (now - d->offset_time) / 5000;
+  const int64_t least = enqueued - t[QUEUED], most = gl_clock(CLOCK_REALTIME) - t[END];
+  if (enqueued) {
+    d->offset = d->follows_enqueues && d->offset - drift > least ? d->offset - drift : least;
+    d->follows_enqueues = true;
+  } else if (!d->follows_enqueues) {
+    d->offset = d->offset_time ? d->offset + drift : most;
+  }
   d->offset_time = now;
-  return d->offset = d->offset < least ? least : d->offset > most ? most : d->offset;
+  return d->offset = earlier(d->offset, most);
 }
 
 static bool read_times(void *first, void *last, int64_t times[4]) {
@@ -87,9 +95,8 @@ static void profile_completed(void *last, int status, void *data) {
     p->reading->status = GPULOG_NO_SENSOR;
     gl_drop(GPULOG_TRACER, 1);
   } else {
-    const int64_t by_queue = p->asked - t[QUEUED], by_end = gl_clock(CLOCK_REALTIME) - t[END];
-    const int64_t offset = align(p->device, INT64_MIN, by_queue < by_end ? by_queue : by_end);
-    r->queued = t[QUEUED] + offset;
+    const int64_t offset = align(p->device, t, 0);
+    r->queued = earlier(t[QUEUED] + offset, p->asked);
     r->submitted = t[SUBMITTED] + offset;
     r->start = t[START] + offset;
     r->end = t[END] + offset;
@@ -154,8 +161,8 @@ static bool harvest(struct command *c, bool giving_up) {
   gl_cl_ask(c->event, FN_EVENT_INFO, ASK_EVENT_STATUS, sizeof status, &status);
   if (status > 0 && !giving_up) return false;
   if (!status && read_times(c->event, c->event, t)) {
-    const int64_t offset = align(w->device - FIRST_DEVICE, c->before - t[QUEUED], c->after - t[QUEUED]);
-    w->queued = t[QUEUED] + offset;
+    const int64_t offset = align(w->device - FIRST_DEVICE, t, c->before);
+    w->queued = earlier(t[QUEUED] + offset, c->after);
     w->submitted = t[SUBMITTED] + offset;
     w->start = t[START] + offset;
     w->end = t[END] + offset;

@@ -150,7 +150,7 @@ static void unpack(unsigned frame_kind, const u64 *body, size_t words, void *con
   r.format = r.file + strlen(r.file) + 1;
   const unsigned mask = body[2] >> 32, lanes = (unsigned)__builtin_popcount(mask), length = body[4] >> 32 & 0xffff;
   for (unsigned rest = mask, i = 0; rest; rest &= rest - 1, i++) {
-    u64 record[GPULOG_RECORD_WORDS] = {0};
+    static u64 record[GPULOG_RECORD_WORDS];
     for (unsigned w = 0; w < length; w++) record[w] = body[GPULOG_LOG_HEAD - 2 + w * lanes + i];
     for (unsigned a = 0; a < r.args; a++) {
       const u64 field = site[2 + a], offset = field >> 32 & 0xffff;

@@ -49,8 +49,7 @@ static void *work(void *unused) {
 // The file stays mapped and locked, because other threads and later exit handlers may still log.
 void gpulog_close(void) {
   // A tick that is stuck in a driver must not keep the process from ending.
-  int64_t deadline = gl_clock(CLOCK_REALTIME) + 3000 * MS;
-  struct timespec until = {deadline / (1000 * MS), deadline % (1000 * MS)};
+  const struct timespec until = gl_deadline(3000);
   if (owner != getpid() || pthread_mutex_timedlock(&mutex, &until)) return;
   for (size_t i = 0; i < COUNT(parts) && !finished; i++) {
     if (parts[i].finish) parts[i].finish();

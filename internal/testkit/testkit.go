@@ -63,6 +63,14 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// Root skips a test that needs namespaces and other users, unless it runs as root.
+func Root(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		t.Skip("it needs root")
+	}
+}
+
 // Must returns a function that gives v, or fails the test with err.
 func Must[T any](v T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {

@@ -72,6 +72,30 @@ func TestGraphsCountOnce(t *testing.T) {
 	}
 }
 
+// On one stream nothing overlaps, so a time that was written over shows.
+func TestTimesStayInOrderAcrossSamples(t *testing.T) {
+	r := e2e.Run(t, nil, "--", built("timers"), "mixed", "6")
+	work := slices.DeleteFunc(r.Work, func(w gpulog.Work) bool { return w.Flags&gpulog.Sampled != 0 || w.Count == 0 })
+	all := len(work)
+	work = slices.DeleteFunc(work, func(w gpulog.Work) bool { return w.Flags&gpulog.Untimed != 0 })
+	slices.SortFunc(work, func(a, b gpulog.Work) int { return int(a.Correlation) - int(b.Correlation) })
+	overlaps := 0
+	for i := 1; i < len(work); i++ {
+		if work[i].Start < work[i-1].End-20000 {
+			if overlaps++; overlaps < 4 {
+				t.Errorf("%+v overlaps %+v", work[i-1], work[i])
+			}
+		}
+	}
+	t.Logf("%d launches, %d untimed, %d overlaps", all, all-len(work), overlaps)
+	testkit.Equal(t, "at most one in each sample is untimed", all-len(work) <= 3, true)
+}
+
+func TestSwitchingWhileGraphsAreLaunched(t *testing.T) {
+	r := e2e.Run(t, nil, "--", built("timers"), "switches", "3", "1")
+	testkit.Equal(t, "it fell back to tracing all nodes", strings.Contains(r.Stderr, "all nodes"), false)
+}
+
 func TestNVTXParentsByCorrelation(t *testing.T) {
 	t.Parallel()
 	r := e2e.Run(t, nil, "--nvtx", "--", built("timers"), "nvtx")
@@ -244,4 +268,15 @@ func TestCostStaysFlat(t *testing.T) {
 	scan(t, strings.Split(out, "\n")[1], &first[0], &first[1])
 	scan(t, out, &last[0], &last[1])
 	testkit.Near(t, "resident MiB", last[1], first[1], 0.02)
+}
+
+func TestTracedNodesKeepNoDeviceMemory(t *testing.T) {
+	e := e2e.Serve(t, nil)
+	out := testkit.Output(t, testkit.Command(injected(t, e.Dir, "GPULOG_GRAPHS=nodes"), built("timers"), "replays", "10000"))
+	t.Log("MiB on the device, by tenth:", strings.Fields(out))
+	e.AwaitSum(t, "gpu_kernel_launches_total", 5e6)
+	var early, late float64
+	scan(t, strings.Fields(out)[2], &early)
+	scan(t, out, &late)
+	testkit.Near(t, "MiB on the device", late, early, 0.03)
 }

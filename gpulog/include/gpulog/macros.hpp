@@ -38,7 +38,12 @@
 #define GPULOG_BIND(symbol) \
   [](gpulog_t gpulog_log_) { return cudaMemcpyToSymbol(symbol, &gpulog_log_, sizeof gpulog_log_); }(gpulog_open())
 
-// Probes take what GPULOG_SAMPLE gave at the top of the kernel.
+// Calls a kernel's body, [=](gpulog_t probes) {...}. Blocks that are not sampled run a copy from which the probes are
+// gone.
+#define GPULOG_PROBED(log, ...) ::gpulog::detail::probed(GPULOG_ON_ ? (log) : nullptr, GPULOG_KERNEL_, __VA_ARGS__)
+// Gives `probes` at the top of a kernel whose speed matters less: each probe is then a test in every block.
+#define GPULOG_SAMPLE(log) ::gpulog::detail::sample(GPULOG_ON_ ? (log) : nullptr, GPULOG_KERNEL_)
+
 #define GPULOG_PROBE_BLOCK(probes, name) GPULOG_PROBE_(probes, probe, "block " name, 0, 0)
 #define GPULOG_PROBE_FLOPS(probes, count) GPULOG_PROBE_(probes, probe, "flops", count, 0)
 #define GPULOG_PROBE_BRANCH(probes, taken) GPULOG_PROBE_(probes, probe, "branch", bool(taken), 0)
@@ -81,10 +86,7 @@
     }                                                                     \
   } while (0)
 
-#define GPULOG_SAMPLE(log)                                                                                       \
-  (GPULOG_ON_                                                                                                    \
-       ? ::gpulog::detail::sample(log, ::gpulog::detail::Key<::gpulog::detail::hash(__FILE__, __LINE__)>::value) \
-       : nullptr)
+#define GPULOG_KERNEL_ ::gpulog::detail::Key<::gpulog::detail::hash(__FILE__, __LINE__)>::value
 
 #define GPULOG_PROBE_(probes, function, what, a, b)                 \
   do {                                                              \

@@ -38,13 +38,19 @@ __device__ __noinline__ inline bool first_launch(gpulog_t log, u64 kernel) {
   return !first || first == grid_id() + 1;
 }
 
-// Returns log in the blocks that are sampled, and null in the rest. The warps of a block agree
-// without talking, and the rest read no memory, which would hold up their first loads.
+GPULOG_INLINE unsigned block_index() { return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+
+GPULOG_INLINE bool chosen(gpulog_t log) {
+  return ((block_index() + (unsigned)grid_id() * 0x9e3779b1U) & ((1U << (u64)log % 32) - 1)) == 0;
+}
+
+// The warps of a block agree on this without talking, and read no memory, which would hold up their first loads.
+GPULOG_INLINE bool candidate(gpulog_t log) { return __builtin_expect(log && (chosen(log) || block_index() == 0), 0); }
+
+// Returns log in the blocks that are sampled, and null in the rest.
 GPULOG_INLINE gpulog_t sample(gpulog_t log, u64 kernel) {
-  const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-  const bool chosen = ((block + (unsigned)grid_id() * 0x9e3779b1U) & ((1U << (u64)log % 32) - 1)) == 0;
-  if (__builtin_expect(!chosen && block != 0, 1)) return nullptr;
-  if (!enabled(log, GPULOG_LEVEL_INFO) || !(chosen || first_launch(log, kernel))) return nullptr;
+  if (!candidate(log)) return nullptr;
+  if (!enabled(log, GPULOG_LEVEL_INFO) || !(chosen(log) || first_launch(log, kernel))) return nullptr;
   probe<Enter>(log, 0, 0);
   return log;
 }
@@ -68,14 +74,18 @@ GPULOG_INLINE void access(gpulog_t log, const volatile void *pointer, u64 bytes)
   probe<Site>(log, a.address, a.extent);
 }
 
-}  // namespace detail
-
-// Calls body(probes). The blocks that are not sampled get a copy of it from which the probes are gone.
+// A function of its own, so that its calls and spills stay off the path of the other blocks.
 template <class Body>
-GPULOG_INLINE void probed(gpulog_t probes, Body body) {
-  if (__builtin_expect(probes != nullptr, 0)) return body(probes);
+__device__ __noinline__ void with_probes(gpulog_t log, u64 kernel, Body body) {
+  body(sample(log, kernel));
+}
+
+template <class Body>
+GPULOG_INLINE void probed(gpulog_t log, u64 kernel, Body body) {
+  if (candidate(log)) return with_probes(log, kernel, body);
   body(gpulog_t{});
 }
 
+}  // namespace detail
 }  // namespace gpulog
 #endif

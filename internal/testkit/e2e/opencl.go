@@ -35,7 +35,7 @@ func CheckOpenCL(t *testing.T, env []string, program string) Result {
 		steps[g.Step] = g
 	}
 	testkit.Equal(t, "the reading in the program", r.Stdout, fmt.Sprintf("%.9f\n", float64(steps[2].DeviceTime)/1e9))
-	if late := steps[1]; late.Start < began+45e6 || late.End > steps[2].End || late.DeviceTime <= 0 {
+	if late := steps[1]; late.Start-late.Queued < 45e6 || late.End > time.Now().UnixNano() || late.DeviceTime <= 0 {
 		t.Errorf("the step that had to wait: %+v", late)
 	}
 	return r

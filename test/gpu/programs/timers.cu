@@ -1,5 +1,6 @@
 // A program that knows nothing of libgpulog.
 #include <cuda.h>
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -69,6 +70,58 @@ static void graphs() {
   printf("%d\n", n);
 }
 
+// Replays of a graph between plain launches, on one stream, for long enough that CUPTI uses its buffers again.
+static void mixed() {
+  const cudaStream_t s = new_stream();
+  const cudaGraphExec_t g = capture(s, [&] {
+    for (int i = 0; i < 100; i++) tiny<<<1, 1, 0, s>>>();
+  });
+  for (const double end = seconds() + argument(0); seconds() < end; launch(30, s)) {
+    for (int i = 0; i < 3; i++) {
+      tiny<<<1, 1, 0, s>>>();
+      CHECK(cudaGraphLaunch(g, s));
+    }
+  }
+}
+
+// Threads make, update, launch and destroy graphs while what CUPTI records changes as fast as it can.
+static void switches() {
+  launch(1);
+  const auto pause = (void (*)(int))dlsym(dlopen("libgpulog.so", RTLD_LAZY | RTLD_NOLOAD), "gpulog_pause");
+  int *word = zeros<int>(1);
+  const double end = seconds() + argument(0);
+  std::vector<std::thread> threads;
+  for (int t = 0; t < 3; t++) {
+    threads.emplace_back([end, word] {
+      auto mode = cudaStreamCaptureModeRelaxed;
+      CHECK(cudaThreadExchangeStreamCaptureMode(&mode));
+      const cudaStream_t s = new_stream();
+      const std::function<void()> kinds[] = {[&] { tiny<<<1, 1, 0, s>>>(), tiny<<<1, 1, 0, s>>>(); }, [] {},
+                                             [&] { cudaMemsetAsync(word, 0, 4, s); },
+                                             [&] {
+                                               cudaLaunchHostFunc(
+                                                   s, [](void *) {}, nullptr),
+                                                   tiny<<<1, 1, 0, s>>>();
+                                             }};
+      for (int round = 0; seconds() < end; round++) {
+        const cudaGraphExec_t g = capture(s, kinds[round % 4]);
+        if (cudaGraph_t again; round % 8 == 0) {
+          CHECK(cudaStreamBeginCapture(s, cudaStreamCaptureModeRelaxed));
+          kinds[0]();
+          CHECK(cudaStreamEndCapture(s, &again));
+          cudaGraphExecUpdateResultInfo info;
+          CHECK(cudaGraphExecUpdate(g, again, &info));
+        }
+        for (int i = 0; i < 50; i++) CHECK(cudaGraphLaunch(g, s));
+        launch(50, s);
+        CHECK(cudaGraphExecDestroy(g));
+      }
+    });
+  }
+  for (int i = 0; seconds() < end; i++) pause(i % 2 && argument(1)), usleep(1000);
+  for (auto &thread : threads) thread.join();
+}
+
 // The inner kernel runs after its range has ended, and during the next.
 static void nvtx() {
   launch(1);
@@ -131,6 +184,24 @@ static double resident() {
   return pages * 4096.0 / (1 << 20);
 }
 
+// Prints the MiB in use on the device, for each tenth of the launches of a graph of 500 kernels.
+static void replays() {
+  const cudaStream_t s = new_stream();
+  const cudaGraphExec_t g = capture(s, [&] {
+    for (int i = 0; i < 500; i++) tiny<<<1, 1, 0, s>>>();
+  });
+  for (int tenth = 0; tenth < 10; tenth++) {
+    for (int i = 0; i < argument(0) / 10; i++) {
+      CHECK(cudaGraphLaunch(g, s));
+      if (i % 4 == 0) CHECK(cudaStreamSynchronize(s));
+    }
+    size_t free, total;
+    CHECK(cudaMemGetInfo(&free, &total));
+    printf("%zu\n", (total - free) >> 20);
+  }
+  CHECK(cudaStreamSynchronize(s));
+}
+
 // Prints the microseconds a launch and the resident MiB, for each tenth of the launches.
 static void many() {
   const cudaStream_t s = new_stream();
@@ -146,6 +217,7 @@ int main(int argc, char **argv) {
   return run(argc, argv,
              {{"basics", basics},
               {"graphs", graphs},
+              {"switches", switches},
               {"nvtx", nvtx},
               {"threads", threads},
               {"forks", forks},
@@ -153,5 +225,7 @@ int main(int argc, char **argv) {
               {"phases", phases},
               {"signalled", signalled},
               {"many", many},
+              {"mixed", mixed},
+              {"replays", replays},
               {"launch", [] { launch((int)argument(0)); }}});
 }
