@@ -184,7 +184,7 @@ func TestValues(t *testing.T) {
 	testkit.Check(t, new(files.Reader).Read(testkit.Path("testdata", "v1", "gates.gpulog.gz"), r))
 	m := r.scrape()
 	testkit.Equal(t, "counter, gauge, not finite, errors", []float64{
-		m.By("gpu_log_counter_total")[""], m.By("gpu_log_gauge")[""], m.By("gpu_log_nonfinite_total", "name")["value"], m.By("gpu_log_errors_total")[""],
+		m.By("gpu_log_steps_total")[""], m.By("gpu_log_last_value")[""], m.By("gpu_log_nonfinite_total", "name")["value"], m.By("gpu_log_errors_total")[""],
 	}, []float64{3000, -1.5, 2, 2})
 	testkit.Equal(t, "a section lasts", math.Round(m.By("gpu_log_timer_seconds_total")[""]/m.By("gpu_log_timer_calls_total")[""]*1e4), 2)
 }

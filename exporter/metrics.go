@@ -103,7 +103,7 @@ func (t *tables) define(o Options) {
 		counter("gpu_memcpy_bytes_total", "Bytes copied or set."),
 		timer("gpu_memcpy_seconds_total", "Time of copies and memsets."))
 	t.allocated = lasting(add(all, 0, by("uuid", "kind"),
-		gauge("gpu_workload_allocated_bytes", "Memory that the workload's processes hold."),
+		optional(gauge("gpu_workload_allocated_bytes", "Memory that the workload's processes hold.")),
 		gauge("gpu_workload_allocated_peak_bytes", "Highest sum of the peaks of processes that ran at the same time.")))
 
 	t.regionTimes = add(n/4, 1, by("region"),
@@ -120,8 +120,8 @@ func (t *tables) define(o Options) {
 	t.values = add(n/8, 1, by("name"), spread("gpu_log_value", "Finite values from GPULOG_VALUE.", valueBounds))
 	t.nonFinite = lasting(add(n/2, 1, by("name"),
 		counter("gpu_log_nonfinite_total", "Values that were NaN or infinite, and a counter's negative steps.")))
-	t.counters = add(n/8, 1, by("name"), counter("gpu_log_counter_total", "Sum of the steps from GPULOG_COUNTER."))
-	t.gauges = add(n/8, 1, by("name"), optional(gauge("gpu_log_gauge", "Last value from GPULOG_GAUGE.")))
+	t.counters = add(n/8, 1, by("name"), counter("gpu_log_steps_total", "Sum of the steps from GPULOG_COUNTER."))
+	t.gauges = add(n/8, 1, by("name"), optional(gauge("gpu_log_last_value", "Last value from GPULOG_GAUGE.")))
 	t.sections = add(n/8, 1, by("name"),
 		counter("gpu_log_timer_calls_total", "Readings of a GPULOG_TIMER, one for each warp."),
 		timer("gpu_log_timer_seconds_total", "Sum of a GPULOG_TIMER's readings. Warps overlap, so this is not elapsed time."),

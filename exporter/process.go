@@ -122,7 +122,9 @@ const livePeaks = 2
 
 // hold replaces this process's part of a row.
 func (p *process) hold(r *row, m gpulog.Memory) {
-	r.values[current] += float64(m.Bytes) - float64(p.held[r].Bytes)
+	if m.PeakOnly == 0 {
+		r.add(current, float64(m.Bytes)-float64(p.held[r].Bytes))
+	}
 	r.values[livePeaks] += float64(m.Peak) - float64(p.held[r].Peak)
 	r.values[peak], p.held[r] = max(r.values[peak], r.values[livePeaks]), m
 }
@@ -155,7 +157,7 @@ func (p *process) status(s gpulog.Status) {
 	}
 	for r, m := range p.held {
 		if s.Exit != gpulog.Detached {
-			m = gpulog.Memory{}
+			m = gpulog.Memory{PeakOnly: m.PeakOnly}
 		}
 		p.hold(r, m)
 	}

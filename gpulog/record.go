@@ -134,7 +134,8 @@ type Memory struct {
 	Bytes, Peak uint64
 	Kind        MemoryKind
 	Device      uint8 // for DeviceMemory
-	_           [6]byte
+	PeakOnly    uint8 // 1 if Bytes is not known
+	_           [5]byte
 }
 
 // MemoryKind says what a [Memory] record counts.

@@ -52,8 +52,8 @@ func main() {
 	}
 	act, log, err := parse(os.Args[1:])
 	if err != nil && slices.Contains(os.Args[1:], "--sidecar") { // if it ended, its pod would never start
-		fmt.Fprintf(os.Stderr, "gpu-exporter: %s; going on with the default settings\n", text.Printable(err.Error()))
-		act, log, err = parse([]string{"serve", "--sidecar"})
+		say("%v; going on without the flags that are wrong", err)
+		act, log, err = parse(usable(os.Args[1:]))
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "gpu-exporter: %s; try --help\n", text.Printable(err.Error()))
@@ -68,6 +68,21 @@ func main() {
 		}
 		os.Exit(1)
 	}
+}
+
+// usable returns the sidecar's arguments without those that cannot be parsed, so that one bad flag
+// does not cost it its folder or its port.
+func usable(args []string) []string {
+	kept := []string{"serve"}
+	for i, arg := range args {
+		for _, flag := range [][]string{{arg}, args[i:min(i+2, len(args))]} {
+			if _, _, err := parse(slices.Concat(kept, flag)); err == nil && strings.HasPrefix(arg, "-") {
+				kept = append(kept, flag...)
+				break
+			}
+		}
+	}
+	return kept
 }
 
 // jsonLogs says whether --log.format asks for JSON, which device log lines then follow.

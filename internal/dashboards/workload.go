@@ -60,8 +60,8 @@ func workload() Board {
 				graph("Lines", "ops", rateBy("level, site", "gpu_log_records_total"), "{{level}} {{site}}"),
 				graph("Errors and NaNs so far", "none", "sum(gpu_log_errors_total{$})", "errors", "sum by (name) (gpu_log_nonfinite_total{$})", "{{name}} not finite"),
 				graph("Values", "sci", quantile(0.5, "name", "gpu_log_value"), "{{name}} median", quantile(0.99, "name", "gpu_log_value"), "{{name}} p99").note(NeedsNative),
-				graph("Counters, a second", "short", rateBy("name", "gpu_log_counter_total"), "{{name}}"),
-				graph("Gauges", "short", "avg by (name) (gpu_log_gauge{$})", "{{name}}"),
+				graph("Counters, a second", "short", rateBy("name", "gpu_log_steps_total"), "{{name}}"),
+				graph("Gauges", "short", "avg by (name) (gpu_log_last_value{$})", "{{name}}"),
 				graph("Sections inside kernels", "s", mean("name", "gpu_log_timer_seconds_total", "gpu_log_timer_calls_total"), "{{name}}"),
 			}},
 			{"Trace generators, from sampled blocks", []Panel{

@@ -63,7 +63,10 @@ func entries(b *gpulog.Batch) func(func(*entry) bool) {
 		}
 		for _, m := range b.Memory {
 			e.reset("memory", m.Kind.String(), m.Time, -1)
-			e.fields = append(e.fields, field{"bytes", int64(m.Bytes)}, field{"peak_bytes", int64(m.Peak)})
+			if m.PeakOnly == 0 {
+				e.fields = append(e.fields, field{"bytes", int64(m.Bytes)})
+			}
+			e.fields = append(e.fields, field{"peak_bytes", int64(m.Peak)})
 			if m.Kind == gpulog.DeviceMemory {
 				e.add("device", int64(m.Device))
 			}

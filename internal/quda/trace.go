@@ -87,7 +87,7 @@ func (f *file) traceRow(row []string, series *traceSeries) error {
 	for kind := range gpulog.MemoryKinds {
 		if peak, err := f.number(row, kind.String()+"-mem", 1<<60); err == nil && (uint64(peak) != f.peaks[kind] || f.rows == f.skip+1) {
 			f.peaks[kind] = uint64(peak)
-			f.Memory = append(f.Memory, gpulog.Memory{Time: start, Kind: kind, Peak: uint64(peak)})
+			f.Memory = append(f.Memory, gpulog.Memory{Time: start, Kind: kind, Peak: uint64(peak), PeakOnly: 1})
 		}
 	}
 	f.Work = append(f.Work, gpulog.Work{Kind: gpulog.ModeledTrace, Start: start, End: start + int64(math.Round(seconds*1e9)), Count: 1, Name: f.Process.Intern(key.String())})

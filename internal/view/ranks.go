@@ -64,15 +64,18 @@ func (r Run) Merged(s Screen) string {
 
 // straggler goes by compute time, because ranks that are well look slow in collectives: they wait there.
 func (r Run) straggler(s Screen) []string {
-	compute := map[string]float64{}
+	compute, unranked := map[string]float64{}, map[string]float64{}
 	for part, t := range r {
 		for key, seconds := range t.By("gpu_workload_busy_seconds_total", "kind", "rank") {
 			if rank, ok := strings.CutPrefix(key, "compute "); ok && rank != "" {
 				compute["rank "+rank] += seconds
 			} else if ok {
-				compute[part] += seconds
+				unranked[part] += seconds
 			}
 		}
+	}
+	if len(compute) == 0 {
+		compute = unranked
 	}
 	order := largest(compute)
 	if len(order) < 2 {

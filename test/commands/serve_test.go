@@ -1,0 +1,147 @@
+package commands
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
+	"github.com/gpuexporter/gpu-exporter/internal/view"
+)
+
+const launches = "gpu_kernel_launches_total"
+
+func TestStartsWithNothing(t *testing.T) {
+	e := e2e.Start(t, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=collector"}, "serve", "--dir", t.TempDir())
+	for _, path := range []string{"/", "/-/healthy", "/-/ready", "/health"} {
+		response := testkit.Must(http.Get("http://" + e.Address + path))(t)
+		testkit.Equal(t, path, response.StatusCode, http.StatusOK)
+		testkit.Check(t, response.Body.Close())
+	}
+	e.Await(t, "OTEL_EXPORTER_OTLP_ENDPOINT is not a URL")
+	testkit.Equal(t, "the driver's state is known", len(e.Scrape(t).By("gpu_exporter_driver_up")), 1)
+	fails(t, 1, "--web.listen-address", "serve", "--no-drain", "--no-device", "--web.listen-address", e.Address)
+	testkit.Equal(t, "exit code", e.Stop(syscall.SIGTERM), 0)
+}
+
+func TestDCGMExportersFlags(t *testing.T) {
+	counters := testkit.File(t, "counters.csv", "DCGM_FI_DEV_GPU_TEMP, gauge, Heat.\nDCGM_FI_DEV_CPU_UTIL_TOTAL, gauge, Not NVML's.\n")
+	e := &e2e.Exporter{Address: testkit.Address(t)}
+	e.Process = testkit.Start(t, e2e.Command(t, []string{"DCGM_EXPORTER_LISTEN=" + e.Address}, "--no-drain", "-f", counters, "-c", "1000", "-k=false"))
+	e.AwaitReady(t)
+	e.Await(t, "DCGM_FI_DEV_CPU_UTIL_TOTAL")
+	testkit.Contains(t, output(t, "check", "-f", counters), "served   gauge    DCGM_FI_DEV_GPU_TEMP", "1 fields would be served")
+	fails(t, 1, "DCGM_FI_DEV_GPU_TEMP", "check", "-f", testkit.File(t, "typo.csv", "DCGM_FI_DEV_GPU_TEMPS, gauge,\n"))
+}
+
+func TestCheck(t *testing.T) {
+	args := []string{"check", "--pod-resources-kubelet-socket", t.TempDir() + "/none", "--dir"}
+	testkit.Contains(t, output(t, append(args, testkit.MemoryDir(t))...), "driver", "library    ok", "CUPTI", "folder     ok", "kubelet    absent", "To mend: set OTEL_EXPORTER_OTLP_ENDPOINT")
+	fails(t, 1, "not on a tmpfs", append(args, testkit.Path())...)
+}
+
+func TestTheSidecarOutlivesABusyPortAndWaitsForALastScrape(t *testing.T) {
+	t.Parallel()
+	busy, dir := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t), testkit.MemoryDir(t)
+	e := &e2e.Exporter{Address: busy.Addr().String()}
+	e.Process = testkit.Start(t, e2e.Command(t, []string{"GPULOG_WORKLOAD=job"}, "serve", "--sidecar", "--dir", dir, "--web.listen-address", e.Address, "--last-scrape=1h"))
+	e.Await(t, "Trying again")
+	testkit.Check(t, busy.Close())
+	e.AwaitReady(t)
+	testkit.Equal(t, "errors exist at zero", e.Scrape(t).By("gpu_log_errors_total", "workload"), map[string]float64{"job": 0})
+
+	produce(t, dir, nil, 3, 1000)
+	testkit.Check(t, e.Process.Process.Signal(syscall.SIGTERM))
+	e.Await(t, "bad bad")
+	testkit.Equal(t, "the last scrape", e.Scrape(t).By(launches)[""], 3)
+	testkit.Equal(t, "exit code", e.Stop(0), 0)
+}
+
+func TestTheSidecarOutlivesABadFlag(t *testing.T) {
+	dir := testkit.MemoryDir(t)
+	e := e2e.Start(t, nil, "serve", "--sidecar", "--dir="+dir, "--interval=soon", "--no-such-flag")
+	e.Await(t, "going on")
+	produce(t, dir, nil, 3, 1000)
+	e.AwaitSum(t, launches, 3)
+}
+
+func TestASecondExporterWaitsItsTurn(t *testing.T) {
+	first := e2e.Serve(t, nil)
+	second := e2e.Start(t, nil, "serve", "--no-device", "--dir", first.Dir)
+	second.Await(t, "another exporter holds the folder")
+	produce(t, first.Dir, nil, 2, 1000)
+	first.AwaitSum(t, launches, 2)
+	first.Stop(syscall.SIGKILL)
+	produce(t, first.Dir, nil, 5, 1000)
+	second.AwaitSum(t, launches, 5)
+}
+
+// Neither an output that nobody reads nor scrapers that stall hold up the drain or other scrapes.
+func TestBlockedOutputAndStalledScrapers(t *testing.T) {
+	t.Parallel()
+	unread, output, err := os.Pipe()
+	testkit.Check(t, err)
+	defer func() { _, _ = unread.Close(), output.Close() }()
+	e := &e2e.Exporter{Address: testkit.Address(t), Dir: testkit.MemoryDir(t)}
+	cmd := e2e.Command(t, nil, "serve", "--no-device", "--dir", e.Dir, "--web.listen-address", e.Address, "--lines.per-second=500")
+	cmd.Stdout = output
+	e.Process = testkit.Start(t, cmd)
+	e.AwaitReady(t)
+	for i := range 20 {
+		conn := testkit.Must(net.Dial("tcp", e.Address))(t)
+		defer func() { _ = conn.Close() }()
+		_, _ = fmt.Fprint(conn, "GET /metrics HTTP/1.1\r\nHost: x\r\n"+strings.Repeat("\r\n", i%2))
+	}
+	for round := range 5 {
+		produce(t, e.Dir, nil, 5000, 1000)
+		e.AwaitSum(t, "gpu_log_errors_total", float64(5000*(round+1)))
+	}
+	var scrapes sync.WaitGroup
+	for range 40 {
+		scrapes.Go(func() {
+			families, err := server.Scrape(t.Context(), e.URL())
+			if m := view.NewTotals(families); err != nil || m.By(launches)[""] != 25000 || m.By("gpu_exporter_export_skipped_total")[""] == 0 {
+				t.Errorf("a scrape had %v: %v", m.By(launches), err)
+			}
+		})
+	}
+	scrapes.Wait()
+	testkit.Equal(t, "exit code", e.Stop(syscall.SIGTERM), 0)
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const name = "a\"b\\\n\x1b[2J\xff\u202e"
+	e := e2e.Serve(t, nil)
+	w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: e.Dir, Facts: gpulog.Facts{"GPULOG_WORKLOAD": name, "RANK": name}}))(t)
+	defer func() { _ = w.Close() }()
+	w.Write(&gpulog.Batch{
+		Work:    []gpulog.Work{{Name: w.Name(name), Count: 1, End: 5}},
+		Regions: []gpulog.Region{{Name: w.Name(name), Count: 1, End: 5, Flags: gpulog.HasHostTime}},
+		Logs:    []gpulog.Log{{Site: &gpulog.Site{ID: 1, File: name, Format: name}, Origin: gpulog.Origin{Mask: 1}}},
+	})
+	e.AwaitSum(t, launches, 1)
+	e.Await(t, `\x1b[2J`)
+	if shown := e.Out.String() + output(t, "top", e.Address); strings.ContainsAny(shown, "\x1b\xff\u202e") || strings.Count(shown, `\x1b[2J`) < 5 {
+		t.Errorf("it showed %q", shown)
+	}
+}
+
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	e := e2e.Start(t, nil, "demo")
+	e.Await(t, "records read; dropped: none")
+	testkit.Contains(t, e.Out.String(), "a recording from an NVIDIA H100", "SHARE", "REGION", "NaN")
+	first := e.Scrape(t).By(launches)[""]
+	testkit.Eventually(t, "the loop to go on", func() bool { return e.Scrape(t).By(launches)[""] > first })
+	testkit.Contains(t, output(t, "top", e.Address), "P99", "step")
+	testkit.Equal(t, "exit code", e.Stop(syscall.SIGINT), 0)
+	fails(t, 1, "no exporter answers", "top", e.Address)
+}
