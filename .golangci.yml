@@ -26,7 +26,7 @@ linters:
             - pkg: github.com/gpuexporter/gpu-exporter/internal/torchtrace
             - pkg: github.com/gpuexporter/gpu-exporter/internal/demo
         log-knows-no-telemetry:
-          files: ["**/gpulog/*.go"]
+          files: ["**/gpulog/*.go", "!$test"]
           deny:
             - pkg: go.opentelemetry.io
         no-gpl:

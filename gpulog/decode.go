@@ -136,7 +136,7 @@ func keepValid[T any](a *arena, records []T, from int, valid func(*T) bool) []T 
 // release, which are skipped; a shorter one leaves the rest of T zero.
 func appendRecords[T any](records []T, body []uint64) ([]T, bool) {
 	count, stride, body := int(uint32(body[0])), int(body[0]>>32), body[1:]
-	if stride == 0 || count > len(body) || count*stride != len(body) {
+	if stride == 0 || count == 0 || count > len(body) || count*stride != len(body) {
 		return records, false
 	}
 	from := len(records)

@@ -80,3 +80,31 @@ var (
 	Sprintf  = sprintf
 	NextWait = nextWait
 )
+
+// Tamper changes bytes in the frames of a recording, and gives them good checksums again. Each
+// edit is five bytes: a kind, which frame of it, an offset, and a value. A kind past 127 cuts there.
+func Tamper(recording, edits []byte) []byte {
+	words := make([]uint64, len(recording)/8)
+	copy(asBytes(words), recording)
+	byKind := map[frameKind][]uint64{}
+	for pos := uint64(frameAlign); pos < uint64(len(words)); pos += header(words[pos+1]).span() {
+		kind := header(words[pos+1]).kind()
+		byKind[kind] = append(byKind[kind], pos)
+	}
+	for ; len(edits) >= 5; edits = edits[5:] {
+		positions := byKind[frameKind(edits[0]%32)]
+		if len(positions) == 0 {
+			continue
+		}
+		pos := positions[int(edits[1])%len(positions)]
+		h := header(words[pos+1])
+		frame, offset := words[pos:][:h.words()], int(edits[2])+int(edits[3])<<8
+		if body := asBytes(frame[frameHead:]); edits[0] < 128 {
+			body[offset%len(body)] = edits[4]
+		} else {
+			frame = frame[:frameHead+1+offset%(len(frame)-frameHead)]
+		}
+		seal(frame, pos, h.kind(), h.stream())
+	}
+	return asBytes(words)
+}

@@ -81,11 +81,11 @@ func (p *perfetto) Consume(b *gpulog.Batch) {
 		}
 		at := max(0, e.time-p.base)
 		rest = fmt.Appendf(rest[:0], `,"cat":"%s","ts":%d.%03d`, e.kind, at/1e3, at%1e3)
-		switch {
-		case e.kind == "memory" && len(e.fields) > 2:
-			p.event("C", fmt.Sprint("GPU ", e.fields[2].value, " memory"), t.pid, 0, rest, e.fields[:2]...)
+		switch last := len(e.fields) - 1; {
+		case e.kind == "memory" && e.fields[last].key == "device":
+			p.event("C", fmt.Sprint("GPU ", e.fields[last].value, " memory"), t.pid, 0, rest, e.fields[:last]...)
 		case e.kind == "memory":
-			p.event("C", e.name+" memory", t.pid, 0, rest, e.fields[:2]...)
+			p.event("C", e.name+" memory", t.pid, 0, rest, e.fields...)
 		case e.duration < 0:
 			p.event("i", e.name, t.pid, p.lane(t, trackName(e), 0, 0), append(rest, `,"s":"t"`...), e.fields...)
 		case e.kind == "region": // they nest, and a child comes before its parent

@@ -72,7 +72,8 @@ func kernels(t Totals, calls string, count func(float64) string) (_ *table, note
 		if strings.HasPrefix(w.Name, estimated) {
 			n, note = "", estimated+"in CUDA graphs, estimated from a sample of their launches"
 		}
-		table.add(percent(w.Seconds/total), duration(w.Seconds), n, duration(w.Seconds/w.Calls), duration(w.spread.Quantile(0.99)), w.Name)
+		p99 := min(w.spread.Quantile(0.99), w.Seconds) // its bucket can reach past all of a rare kernel's time
+		table.add(percent(w.Seconds/total), duration(w.Seconds), n, duration(w.Seconds/w.Calls), duration(p99), w.Name)
 	}
 	return table, note
 }
