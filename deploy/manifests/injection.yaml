@@ -26,12 +26,13 @@ spec:
       expression: >-
         ["gpu-exporter/workload", "app.kubernetes.io/name", "app", "training.kubeflow.org/job-name", "batch.kubernetes.io/job-name"]
           .filter(key, object.metadata.labels[?key].orValue("") != "")
-          .map(key, {"name": "GPULOG_WORKLOAD", "value": object.metadata.labels[key]})
+          .map(key, {"name": "GPULOG_WORKLOAD", "value": string(object.metadata.labels[key])})
     - name: named
       expression: 'size(variables.workload) > 0 ? [variables.workload[0]] : []'
   mutations:
     - patchType: JSONPatch
       jsonPatch:
+        # It is one patch, so that a pod gets all of it or none. A variable that a container sets itself stays.
         # On the host's network a declared port would keep a second such pod off the node.
         expression: >-
           (has(object.spec.volumes) ? [] : [JSONPatch{op: "add", path: "/spec/volumes", value: []}]) +
@@ -43,18 +44,23 @@ spec:
             JSONPatch{op: "add", path: "/spec/initContainers/1", value: dyn({"args": dyn([dyn("serve"), dyn("--sidecar"), dyn("--dir=/var/run/gpulog/logs"), dyn("--web.listen-address=:9402")]), "env": dyn([dyn({"name": dyn("NVIDIA_VISIBLE_DEVICES"), "value": dyn("void")}), dyn({"name": dyn("NODE_NAME"), "valueFrom": dyn({"fieldRef": dyn({"fieldPath": dyn("spec.nodeName")})})})]), "image": dyn("ghcr.io/gpuexporter/gpu-exporter:0.1.0"), "imagePullPolicy": dyn("IfNotPresent"), "name": dyn("gpu-exporter"), "ports": dyn([dyn({"containerPort": dyn(9402), "name": dyn("gpu-exporter")})]), "resources": dyn({"limits": dyn({"cpu": dyn("250m"), "memory": dyn("128Mi")}), "requests": dyn({"cpu": dyn("250m"), "memory": dyn("128Mi")})}), "restartPolicy": dyn("Always"), "securityContext": dyn({"allowPrivilegeEscalation": dyn(false), "capabilities": dyn({"drop": dyn([dyn("ALL")])}), "readOnlyRootFilesystem": dyn(true), "runAsGroup": dyn(65532), "runAsNonRoot": dyn(true), "runAsUser": dyn(65532), "seccompProfile": dyn({"type": dyn("RuntimeDefault")})}), "volumeMounts": dyn([dyn({"mountPath": dyn("/var/run/gpulog"), "name": dyn("gpulog")})])})},
           ] +
           variables.named.map(e, JSONPatch{op: "add", path: "/spec/initContainers/1/env/-", value: e}) +
-          (object.spec.?hostNetwork.orValue(false) ? [JSONPatch{op: "remove", path: "/spec/initContainers/1/ports"}] : [])
-    - patchType: ApplyConfiguration
-      applyConfiguration:
-        # A variable that a container sets itself stays as it is.
-        expression: >-
-          Object{spec: Object.spec{containers: object.spec.containers.map(c, Object.spec.containers{
-            name: c.name,
-            volumeMounts: dyn([dyn({"mountPath": dyn("/var/run/gpulog"), "name": dyn("gpulog")}), dyn({"mountPath": dyn("/opt/gpulog"), "name": dyn("gpulog-lib"), "readOnly": dyn(true)})]),
-            env: ([{"name":"CUDA_INJECTION64_PATH","value":"/opt/gpulog/lib/libgpulog.so"},{"name":"GPULOG_BUDGET","value":"255"},{"name":"GPULOG_DIR","value":"/var/run/gpulog/logs"}] + variables.named)
-              .filter(e, !c.?env.orValue([]).exists(own, own.name == e.name))
-              .map(e, Object.spec.containers.env{name: e.name, value: e.value})
-          })}}
+          (object.spec.?hostNetwork.orValue(false) ? [JSONPatch{op: "remove", path: "/spec/initContainers/1/ports"}] : []) +
+          object.spec.containers.transformList(i, c, !has(c.env),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env", value: []}) +
+          object.spec.containers.transformList(i, c, !has(c.volumeMounts),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/volumeMounts", value: []}) +
+          object.spec.containers.transformList(i, c,
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/volumeMounts/-", value: dyn({"mountPath": dyn("/var/run/gpulog"), "name": dyn("gpulog")})}) +
+          object.spec.containers.transformList(i, c,
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/volumeMounts/-", value: dyn({"mountPath": dyn("/opt/gpulog"), "name": dyn("gpulog-lib"), "readOnly": dyn(true)})}) +
+          object.spec.containers.transformList(i, c, !c.?env.orValue([]).exists(own, own.name == "CUDA_INJECTION64_PATH"),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: {"name":"CUDA_INJECTION64_PATH","value":"/opt/gpulog/lib/libgpulog.so"}}) +
+          object.spec.containers.transformList(i, c, !c.?env.orValue([]).exists(own, own.name == "GPULOG_BUDGET"),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: {"name":"GPULOG_BUDGET","value":"255"}}) +
+          object.spec.containers.transformList(i, c, !c.?env.orValue([]).exists(own, own.name == "GPULOG_DIR"),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: {"name":"GPULOG_DIR","value":"/var/run/gpulog/logs"}}) +
+          object.spec.containers.transformList(i, c, size(variables.named) > 0 && !c.?env.orValue([]).exists(own, own.name == "GPULOG_WORKLOAD"),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: variables.named[0]})
 ---
 # Source: gpu-exporter/templates/injection.yaml
 apiVersion: admissionregistration.k8s.io/v1beta1

@@ -18,7 +18,7 @@ func fleet() Board {
 					`avg(gpu_device_pipe_active_ratio{$, pipe="tensor"})`, "tensor cores", "avg(gpu_device_dram_active_ratio{$})", "memory").note("All but the first need Hopper or later."),
 				graph("Memory", "bytes", "sum(gpu_device_memory_used_bytes{$})", "used", "sum(gpu_device_memory_capacity_bytes{$})", "capacity"),
 				graph("Least busy allocations", "percentunit",
-					"bottomk(10, avg by (namespace, pod, hpc_job) (gpu_device_allocation_info{$} * on (uuid) group_left "+busy+"))", "{{namespace}} {{pod}}{{hpc_job}}"),
+					"bottomk(10, avg by (namespace, pod, hpc_job) (gpu_device_allocation_info{$} * on (uuid) group_left () "+busy+"))", "{{namespace}} {{pod}}{{hpc_job}}"),
 			}},
 			{"Health", []Panel{
 				graph("Hottest", "celsius", `topk(10, gpu_device_temperature_celsius{$, sensor="gpu"})`, "{{instance}} GPU {{gpu}}"),

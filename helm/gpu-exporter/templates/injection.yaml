@@ -26,12 +26,13 @@ spec:
       expression: >-
         ["gpu-exporter/workload", "app.kubernetes.io/name", "app", "training.kubeflow.org/job-name", "batch.kubernetes.io/job-name"]
           .filter(key, object.metadata.labels[?key].orValue("") != "")
-          .map(key, {"name": "GPULOG_WORKLOAD", "value": object.metadata.labels[key]})
+          .map(key, {"name": "GPULOG_WORKLOAD", "value": string(object.metadata.labels[key])})
     - name: named
       expression: 'size(variables.workload) > 0 ? [variables.workload[0]] : []'
   mutations:
     - patchType: JSONPatch
       jsonPatch:
+        # It is one patch, so that a pod gets all of it or none. A variable that a container sets itself stays.
         # On the host's network a declared port would keep a second such pod off the node.
         expression: >-
           (has(object.spec.volumes) ? [] : [JSONPatch{op: "add", path: "/spec/volumes", value: []}]) +
@@ -45,18 +46,21 @@ spec:
             {{- end }}
           ] +
           variables.named.map(e, JSONPatch{op: "add", path: "/spec/initContainers/1/env/-", value: e}) +
-          (object.spec.?hostNetwork.orValue(false) ? [JSONPatch{op: "remove", path: "/spec/initContainers/1/ports"}] : [])
-    - patchType: ApplyConfiguration
-      applyConfiguration:
-        # A variable that a container sets itself stays as it is.
-        expression: >-
-          Object{spec: Object.spec{containers: object.spec.containers.map(c, Object.spec.containers{
-            name: c.name,
-            volumeMounts: {{ include "cel" $sidecar.volumeMounts }},
-            env: ({{ toJson $sidecar.env }} + variables.named)
-              .filter(e, !c.?env.orValue([]).exists(own, own.name == e.name))
-              .map(e, Object.spec.containers.env{name: e.name, value: e.value})
-          })}}
+          (object.spec.?hostNetwork.orValue(false) ? [JSONPatch{op: "remove", path: "/spec/initContainers/1/ports"}] : []) +
+          {{- range list "env" "volumeMounts" }}
+          object.spec.containers.transformList(i, c, !has(c.{{ . }}),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/{{ . }}", value: []}) +
+          {{- end }}
+          {{- range $sidecar.volumeMounts }}
+          object.spec.containers.transformList(i, c,
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/volumeMounts/-", value: {{ include "cel" . }}}) +
+          {{- end }}
+          {{- range $sidecar.env }}
+          object.spec.containers.transformList(i, c, !c.?env.orValue([]).exists(own, own.name == {{ toJson .name }}),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: {{ toJson . }}}) +
+          {{- end }}
+          object.spec.containers.transformList(i, c, size(variables.named) > 0 && !c.?env.orValue([]).exists(own, own.name == "GPULOG_WORKLOAD"),
+            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: variables.named[0]})
 ---
 apiVersion: admissionregistration.k8s.io/{{ . }}
 kind: MutatingAdmissionPolicyBinding
