@@ -105,7 +105,7 @@ func TestInstallingFromAGitURL(t *testing.T) {
 	}
 	dir := filepath.Dir(testkit.File(t, "main.cpp", program))
 	testkit.Output(t, testkit.Command([]string{"GOBIN=" + dir, "GOFLAGS=-trimpath"}, "sh", "-ec", `cd "$0"; git clone -q "file://$1" clone; go install -C clone ./cmd/gpu-exporter; rm -rf clone
-XDG_CACHE_HOME=$PWD ./gpu-exporter install prefix; c++ -std=c++17 -Iprefix/include main.cpp -Lprefix/lib -lgpulog -Wl,-rpath,"$0/prefix/lib"`, dir, testkit.Path()))
+XDG_CACHE_HOME=$PWD/cache ./gpu-exporter install prefix; c++ -std=c++17 -Iprefix/include main.cpp -Lprefix/lib -lgpulog -Wl,-rpath,"$0/prefix/lib"`, dir, testkit.Path()))
 	mainJob(t, dir+"/gpu-exporter", dir+"/a.out")
 }
 
