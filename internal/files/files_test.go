@@ -71,11 +71,17 @@ func TestFormatsAsPeopleSaveThem(t *testing.T) {
 	testkit.Golden(t, "testdata/dump.txt", all)
 }
 
+func TestQUDAColumnsInAnyOrderAndQuoted(t *testing.T) {
+	path := testkit.File(t, "tunecache.tsv", "comment\t\"aux\"\t\" time\"\t\"Name\"\t\"  volume\"\n# tuned\t\"a,b\"\t\" 0.5\"\t\"k\"\t\"  8x8\"\n")
+	testkit.Equal(t, "seconds", totals(t, path).By("gpu_quda_tuned_seconds", "volume", "kernel", "aux"), map[string]float64{"8x8 k a,b": 0.5})
+}
+
 func TestCutAndWrongFiles(t *testing.T) {
 	for _, c := range []struct{ name, content, kept, says string }{
 		{"profile_0.tsv", content(t, "profile_0.tsv")[:330], "Dslash", "line 5"},
 		{"profile_0.tsv", strings.Split(content(t, "profile_0.tsv"), "# Total")[0], "cudaMemset", "it was cut"},
 		{"profile_0.tsv", strings.Replace(content(t, "profile_0.tsv"), "1.5", "1,5", 1), "Dslash", `line 5: "total time" is "1,5"`},
+		{"profile_0.tsv", strings.ReplaceAll(content(t, "profile_0.tsv"), "\t", ";"), "", `line 3: the columns are separated by ";"`},
 		{"trace_0.tsv", strings.TrimSuffix(content(t, "trace_0.tsv"), "nel\n"), "invert", "line 6"},
 		{"t.json", content(t, "trace.json")[:600], "add", "cut at offset"},
 		{"t.json", strings.Replace(content(t, "trace.json"), `"dur": 3`, `"dur": -3`, 1), "memset", "the event at offset"},

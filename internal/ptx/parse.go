@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 type kind int
@@ -88,7 +89,7 @@ func parse(source string) (all []statement, err error) {
 	code, err := blank(source)
 	var scopes []int
 	for at, line := 0, 1; err == nil; {
-		start := len(code) - len(strings.TrimLeft(code[at:], " \t\r\n\f"))
+		start := len(code) - len(strings.TrimLeftFunc(code[at:], unicode.IsSpace))
 		if start == len(code) {
 			break
 		}

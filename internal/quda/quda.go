@@ -5,6 +5,7 @@ package quda
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,11 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-var heading = regexp.MustCompile(`(?i)(?:^|[\r\n])[ "]*(total time|volume|time)[ "]*\t.*\b(aux|name)\b`)
+// heading finds the column that every kind of file has, and the separator beside it.
+var heading = regexp.MustCompile(`(?i)(?:^|[\r\n])[ "]*volume[ "]*([\t,;])|([\t,;])[ "]*volume[ "]*(?:[\t,;\r\n]|$)`)
+
+// comment is a line that holds nothing else. A row may start with its own comment column.
+var comment = regexp.MustCompile(`^[ "\t]*#[^\t]*[ "\t]*$`)
 
 // Recognize reports whether a file that starts with head is one of QUDA's.
 func Recognize(head []byte) bool { return heading.Match(head) }
@@ -65,7 +70,7 @@ func (r *Reader) Read(name string, in io.Reader, sink gpulog.Sink) error {
 			if err = f.head(line); f.kind == gpulog.ModeledTrace {
 				series = r.series(name, f)
 			}
-		case strings.HasPrefix(strings.TrimLeft(line, `" `), "#"):
+		case comment.MatchString(line):
 			err = f.footer(line)
 		case done && f.kind == gpulog.ModeledTrace && !strings.HasSuffix(line, "\t") && series.mayBeCut(line):
 			err = errors.New("the last row has no line end, so it may be cut")
@@ -78,7 +83,7 @@ func (r *Reader) Read(name string, in io.Reader, sink gpulog.Sink) error {
 	}
 	switch {
 	case f.columns == nil:
-		return errors.Join(first, errors.New("no line names the columns"))
+		return cmp.Or(first, errors.New("no line names the columns"))
 	case f.kind == gpulog.Modeled && !f.ended:
 		if first == nil {
 			first = ErrCut
@@ -98,7 +103,7 @@ func cells(line string) []string {
 	all := strings.Split(line, "\t")
 	for i, c := range all {
 		if all[i] = strings.TrimSpace(c); len(all[i]) > 1 && all[i][0] == '"' && strings.HasSuffix(all[i], `"`) { // as a spreadsheet saves it
-			all[i] = all[i][1 : len(all[i])-1]
+			all[i] = strings.TrimSpace(all[i][1 : len(all[i])-1])
 		}
 	}
 	return all
@@ -111,8 +116,11 @@ func (f *file) head(line string) error {
 			f.clock = saved.UnixNano()
 		}
 	}
-	if !heading.MatchString(line) {
+	m := heading.FindStringSubmatch(line)
+	if m == nil {
 		return nil
+	} else if separator := m[1] + m[2]; separator != "\t" { // keys hold commas and semicolons themselves
+		return fmt.Errorf("the columns are separated by %q: save the file with tabs, as QUDA does", separator)
 	}
 	f.columns = cells(strings.ToLower(line))
 	needed := []string{"volume", "name", "aux"}
@@ -128,6 +136,10 @@ func (f *file) head(line string) error {
 		if !slices.Contains(f.columns, column) {
 			return fmt.Errorf("the column %q is missing", column)
 		}
+	}
+	if f.kind == gpulog.ModeledTrace && !strings.Contains(strings.Join(f.columns, " "), "volume name aux") {
+		f.columns = nil
+		return errors.New("a trace's rows can be read only if volume, name and aux follow one another, as QUDA writes them")
 	}
 	return nil
 }
@@ -172,7 +184,7 @@ func (f *file) row(row []string, series *traceSeries) error {
 	}
 	seconds, err := f.number(row, "total time", mostSeconds)
 	calls, other := f.number(row, "calls", 1e12)
-	if err := errors.Join(err, other); err != nil {
+	if err := cmp.Or(err, other); err != nil {
 		return err
 	}
 	for w.End = int64(math.Round(seconds * 1e9)); ; w.End = 0 {

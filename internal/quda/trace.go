@@ -1,6 +1,7 @@
 package quda
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"regexp"
@@ -74,7 +75,7 @@ func (f *file) traceRow(row []string, series *traceSeries) error {
 	key, ok := traceKey(row, slices.Index(f.columns, "volume"))
 	seconds, err := f.number(row, "time", 1e6)
 	if err != nil || !ok {
-		return errors.Join(err, errors.New("the row is not whole"))
+		return cmp.Or(err, errors.New("the row is not whole"))
 	}
 	if len(series.keys) < gpulog.MaxNames {
 		series.keys[key] = true
