@@ -140,6 +140,9 @@ func (p *process) kernel(d *device, w *gpulog.Work) {
 	r.values[count] += float64(w.Count)
 	r.values[seconds] += ns
 	d.busy[k.activity].add(w)
+	if w.Queued != 0 {
+		r.add(kernelWait, float64(max(0, w.Start-w.Queued)))
+	}
 	if w.Flags&(gpulog.Folded|gpulog.Untimed) != 0 {
 		return
 	}
@@ -150,9 +153,6 @@ func (p *process) kernel(d *device, w *gpulog.Work) {
 		}
 	}
 	k.spread.Observe(ns / 1e9)
-	if w.Queued != 0 {
-		r.add(kernelWait, float64(max(0, w.Start-w.Queued)))
-	}
 }
 
 func (p *process) copy(d *device, w *gpulog.Work) {

@@ -31,6 +31,7 @@ func (f *fold) add(b *Batch) {
 		}
 		sum := slot(f, &t.Work, key, key)
 		sum.End, sum.Bytes, sum.Count = sum.End+w.Duration(), sum.Bytes+w.Bytes, sum.Count+w.Count
+		sum.Queued, sum.Submitted = sum.Queued-wait(w.Queued, w.Start), sum.Submitted-wait(w.Submitted, w.Start)
 		if sum.Count > math.MaxInt32 {
 			delete(f.index, key)
 		}
@@ -43,6 +44,7 @@ func (f *fold) add(b *Batch) {
 		key := Region{Name: r.Name, Flags: r.Flags&^HasStep | RegionFolded}
 		sum := slot(f, &t.Regions, key, key)
 		sum.End, sum.DeviceTime, sum.Count = sum.End+r.End-r.Start, sum.DeviceTime+r.DeviceTime, sum.Count+r.Count
+		sum.Queued, sum.Submitted = sum.Queued-wait(r.Queued, r.Start), sum.Submitted-wait(r.Submitted, r.Start)
 		for d, joules := range r.Energy {
 			sum.Energy[d] += joules
 		}
@@ -63,6 +65,14 @@ func (f *fold) add(b *Batch) {
 		sum := slot(f, &t.Losses, l.Reason, Loss{Reason: l.Reason})
 		sum.Records, sum.Bytes = sum.Records+l.Records, sum.Bytes+l.Bytes
 	}
+}
+
+// wait is how long an OpenCL command waited. A total starts at 0, so its waits reach back from there.
+func wait(since, start int64) int64 {
+	if since == 0 {
+		return 0
+	}
+	return max(0, start-since)
 }
 
 func (f *fold) tally(site *Site, t Tally) {

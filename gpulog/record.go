@@ -57,7 +57,7 @@ const (
 	Sampled WorkFlags = 1 << iota
 	// Untimed marks a launch whose times never came. Start and End are equal.
 	Untimed
-	// Folded marks the sum of Count launches. Only its duration has a meaning.
+	// Folded marks the sum of Count launches. Only the differences between its times have a meaning.
 	Folded
 	// Derived marks a graph launch that the reader put together from its nodes.
 	Derived

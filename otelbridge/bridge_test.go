@@ -3,6 +3,7 @@ package otelbridge_test
 import (
 	"context"
 	"encoding/hex"
+	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -221,7 +222,7 @@ func TestAnalysesLandOnTheirSpan(t *testing.T) {
 	r.bridge.Event("XID 79", attribute.Int("gpu.xid", 79))
 	r.finish()
 	testkit.Equal(t, "conflicts", testkit.Attribute(r.Named("banks32")[0].GetAttributes(), "gpu.trace.memory.bank_conflicts").GetDoubleValue(), 496)
-	testkit.Equal(t, "the last line", r.Logs[len(r.Logs)-1].GetBody().GetStringValue(), "XID 79")
+	testkit.Contains(t, fmt.Sprint(r.Logs), "XID 79", "out-of-range load")
 	testkit.Equal(t, "exemplars", len(exemplars), 10)
 	for _, k := range exemplars {
 		testkit.Equal(t, "an exemplar's span", r.Span(testkit.Must(hex.DecodeString(k.SpanID))(t)).GetName(), k.Kernel)

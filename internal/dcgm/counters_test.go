@@ -55,7 +55,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFaultsHaveTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"\nDCGM_FI_DEV_GPU_TMP, gauge, x": "line 2: DCGM_FI_DEV_GPU_TMP is not a field: did you mean DCGM_FI_DEV_GPU_TEMP?",
-		"DCGM_FI_DEV_GPU_TEMP, gage, x":  `line 1: DCGM_FI_DEV_GPU_TEMP has the type "gage"`,
+		"DCGM_FI_DEV_GPU_TEMP, gage, x":   `line 1: DCGM_FI_DEV_GPU_TEMP has the type "gage"`,
 		"DCGM_FI_DEV_GPU_TEMP":            "line 1", "CGM_FI_DEV_GPU_TEMP, gauge, x": "line 1", "DCGM_FI_DEV_GPU_TEMP gauge x": "line 1", "": "names no field",
 	} {
 		_, err := parse(content)

@@ -171,7 +171,7 @@ func TestPerfettoTimeline(t *testing.T) {
 		TraceEvents []struct {
 			Ph, Name, Cat string
 			Tid           int
-			Ts, Dur       float64
+			TS, Dur       float64
 			Args          struct{ Name string }
 		}
 	}
@@ -181,8 +181,8 @@ func TestPerfettoTimeline(t *testing.T) {
 		if e.Name == "thread_name" {
 			tracks[e.Tid] = e.Args.Name
 		} else if on[e.Cat] = tracks[e.Tid]; e.Cat == "kernel" || e.Cat == "copy" {
-			testkit.Equal(t, "a slice overlaps the one before", e.Ts < ends[e.Tid]-0.001, false)
-			ends[e.Tid] = e.Ts + e.Dur
+			testkit.Equal(t, "a slice overlaps the one before", e.TS < ends[e.Tid]-0.001, false)
+			ends[e.Tid] = e.TS + e.Dur
 		}
 	}
 	testkit.Contains(t, fmt.Sprint(on), "kernel:GPU 0 stream", "region:regions", "log:logs")

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/server"
@@ -129,7 +130,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	})
 	e.AwaitSum(t, launches, 1)
 	e.Await(t, `\x1b[2J`)
-	if shown := e.Out.String() + output(t, "top", e.Address); strings.ContainsAny(shown, "\x1b\xff\u202e") || strings.Count(shown, `\x1b[2J`) < 5 {
+	if shown := e.Out.String() + output(t, "top", e.Address); strings.ContainsAny(shown, "\x1b\u202e") || !utf8.ValidString(shown) || strings.Count(shown, `\x1b[2J`) < 5 {
 		t.Errorf("it showed %q", shown)
 	}
 }

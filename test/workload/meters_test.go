@@ -42,7 +42,7 @@ func TestRegionsInGo(t *testing.T) {
 func TestRegionsInPythonAfterPipInstall(t *testing.T) {
 	t.Parallel()
 	source, target := t.TempDir(), t.TempDir()
-	if exec.Command("/usr/bin/python3", "-c", "import pip, setuptools, wheel").Run() != nil {
+	if exec.Command("/usr/bin/python3", "-c", "import setuptools, wheel, pip").Run() != nil {
 		testkit.Missing(t, "pip")
 	}
 	testkit.Check(t, os.CopyFS(source, os.DirFS(testkit.Path("gpulog"))))
