@@ -90,7 +90,7 @@ var jsonLogs bool
 
 func parse(args []string) (action, *slog.Logger, error) {
 	app := kingpin.New("gpu-exporter", "Kernel timers, device logs and NVML readings for Prometheus and OpenTelemetry.")
-	app.UsageWriter(os.Stdout).UsageTemplate(kingpin.CompactUsageTemplate).Version(version.Print("gpu-exporter")).HelpFlag.Short('h')
+	app.UsageWriter(os.Stdout).Version(version.Print("gpu-exporter")).HelpFlag.Short('h')
 	logging := &promslog.Config{}
 	promslogflag.AddFlags(app, logging)
 	app.Flag("log-format", "").Hidden().Envar("DCGM_EXPORTER_LOG_FORMAT").SetValue(logging.Format)

@@ -47,7 +47,7 @@ func Samples(t testing.TB, pattern string) []string {
 // Missing skips the test for want of something, or fails it in CI, where everything is installed.
 func Missing(t testing.TB, what string) {
 	t.Helper()
-	if os.Getenv("CI") != "" {
+	if os.Getenv("GPU_EXPORTER_CI") != "" {
 		t.Fatalf("%s is missing", what)
 	}
 	t.Skipf("%s is missing: .ci/tools installs it", what)
@@ -63,11 +63,12 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Root skips a test that needs namespaces and other users, unless it runs as root.
+// Root skips a test that needs namespaces and other users, unless it may make them.
+// Root in a container often may not.
 func Root(t testing.TB) {
 	t.Helper()
-	if os.Geteuid() != 0 {
-		t.Skip("it needs root")
+	if os.Geteuid() != 0 || exec.Command("unshare", "--mount", "--pid", "--fork", "true").Run() != nil {
+		t.Skip("it needs root, and the right to make namespaces")
 	}
 }
 

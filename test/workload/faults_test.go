@@ -19,7 +19,7 @@ import (
 
 // kills is how many rounds a test of kill -9 has.
 func kills() int {
-	if os.Getenv("CI") == "" {
+	if os.Getenv("GPU_EXPORTER_CI") == "" {
 		return 100
 	}
 	return 1000
