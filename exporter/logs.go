@@ -33,8 +33,6 @@ func (p *process) logs(logs []gpulog.Log, tallies []gpulog.Tally) {
 		}
 		read[l.Site.Kind] += uint64(l.Len())
 		switch l.Site.Kind {
-		case gpulog.Line:
-			p.lines(s, l.Site, uint64(l.Len()))
 		case gpulog.Value:
 			r, nonFinite := s.in(p.values), 0
 			h := r.spread(count)
@@ -69,17 +67,13 @@ func (p *process) logs(logs []gpulog.Log, tallies []gpulog.Tally) {
 	p.countRecords("probe", read[gpulog.Probe])
 }
 
-func (p *process) lines(s *site, source *gpulog.Site, n uint64) {
-	s.in(p.sites).values[count] += float64(n)
-	if source.Level == gpulog.Error {
-		p.workload.totals.values[totalErrors] += float64(n)
-	}
-}
-
 func (p *process) tally(s *site, source *gpulog.Site, t gpulog.Tally) {
 	switch source.Kind {
 	case gpulog.Line:
-		p.lines(s, source, t.Records)
+		s.in(p.sites).values[count] += float64(t.Records)
+		if source.Level == gpulog.Error {
+			p.workload.totals.values[totalErrors] += float64(t.Records)
+		}
 	case gpulog.Timer:
 		r := s.in(p.sections)
 		r.values[count] += float64(t.Records)

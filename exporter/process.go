@@ -1,9 +1,8 @@
 package exporter
 
 import (
-	"cmp"
-
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/enrich"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -49,10 +48,6 @@ func (p *process) row(t *table, id uint32, sub uint8, labels func() []string) *r
 		p.refs[k] = f
 	}
 	return f.in(t)
-}
-
-func (p *process) uuid(device uint8) string {
-	return text.Label(cmp.Or(p.source.UUID(device), "unknown"))
 }
 
 func (p *process) countRecords(kind string, n uint64) {
@@ -108,7 +103,7 @@ func (p *process) memory(records []gpulog.Memory) {
 	for _, m := range records {
 		uuid := ""
 		if m.Kind == gpulog.DeviceMemory {
-			if uuid = p.uuid(m.Device); len(p.allocated.rows) >= maxMemoryRows {
+			if uuid = enrich.DeviceLabel(p.source, m.Device); len(p.allocated.rows) >= maxMemoryRows {
 				uuid = gpulog.Other
 			}
 		}

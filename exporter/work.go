@@ -65,7 +65,7 @@ func (p *process) device(index uint8) *device {
 func (p *process) newKernel(d *device, id uint32) *kernel {
 	name := enrich.KernelName(p.source.Name(id))
 	k := &kernel{
-		labels:  p.kernelLabels(p.workload.name, p.uuid(d.index), name.Label),
+		labels:  p.kernelLabels(p.workload.name, enrich.DeviceLabel(p.source, d.index), name.Label),
 		sampled: ref{labels: []string{p.workload.name, name.Label}},
 	}
 	matches := func(re *regexp.Regexp) bool { return re.MatchString(name.Full) }
@@ -110,7 +110,7 @@ func (p *process) work(work []gpulog.Work) {
 	for _, d := range used {
 		for a := range d.busy {
 			if ns := d.busy[a].settle(); ns > 0 {
-				p.busy.row(p.workload.name, activityNames[a], p.uuid(d.index), text.Label(p.source.Rank())).add(count, float64(ns))
+				p.busy.row(p.workload.name, activityNames[a], enrich.DeviceLabel(p.source, d.index), text.Label(p.source.Rank())).add(count, float64(ns))
 			}
 		}
 	}

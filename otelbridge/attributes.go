@@ -1,8 +1,6 @@
 package otelbridge
 
 import (
-	"cmp"
-
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/log"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -11,6 +9,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gpuexporter/gpu-exporter/internal/enrich"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -74,7 +73,7 @@ func (p *process) origin(device int) *origin {
 		own = append(own, attribute.Int("process.pid", pid))
 	}
 	if device >= 0 {
-		o.uuid = text.Label(cmp.Or(p.source.UUID(uint8(device)), "unknown"))
+		o.uuid = enrich.DeviceLabel(p.source, uint8(device))
 		add("hw.type", "gpu")
 		add("hw.id", p.source.UUID(uint8(device)))
 		add("hw.model", p.source.Devices[uint8(device)]["name"])

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -31,14 +30,10 @@ func Play(ctx context.Context, sink gpulog.Sink, paced bool) error {
 	if err != nil {
 		return err
 	}
-	return play(ctx, packed, sink, paced)
-}
-
-func play(ctx context.Context, in io.Reader, sink gpulog.Sink, paced bool) error {
 	var last, offset int64
 	lap := "-" + strconv.FormatInt(time.Now().UnixNano(), 36)
 	seen := map[*gpulog.Process]bool{}
-	return gpulog.Read(in, gpulog.SinkFunc(func(b *gpulog.Batch) {
+	return gpulog.Read(packed, gpulog.SinkFunc(func(b *gpulog.Batch) {
 		if !seen[b.Process] { // spans get their ids from the session, and each lap needs new ones
 			seen[b.Process], b.Process.Facts = true, maps.Clone(b.Process.Facts)
 			b.Process.Facts["session"] += lap

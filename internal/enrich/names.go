@@ -2,6 +2,7 @@
 package enrich
 
 import (
+	"cmp"
 	"strconv"
 	"sync"
 
@@ -34,6 +35,11 @@ func KernelName(raw string) Kernel {
 		kernels.known[raw] = k
 	}
 	return k
+}
+
+// DeviceLabel returns the uuid label of one of a process's devices. Exemplars find their series by it.
+func DeviceLabel(p *gpulog.Process, device uint8) string {
+	return text.Label(cmp.Or(p.UUID(device), "unknown"))
 }
 
 // GraphName returns the label of a graph. CUDA numbers graphs in the order in which a process

@@ -94,12 +94,8 @@ func Instrument(source string, o Options) (Result, error) {
 
 func closing(all []statement, at int) int {
 	for depth := 0; ; at++ {
-		if all[at].kind == open {
-			depth++
-		} else if all[at].kind == shut {
-			if depth--; depth == 0 {
-				return at
-			}
+		if depth += scopeChange(all[at]); depth == 0 {
+			return at
 		}
 	}
 }

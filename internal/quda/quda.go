@@ -72,7 +72,7 @@ func (r *Reader) Read(name string, in io.Reader, sink gpulog.Sink) error {
 			}
 		case comment.MatchString(line):
 			err = f.footer(line)
-		case done && f.kind == gpulog.ModeledTrace && !strings.HasSuffix(line, "\t") && series.mayBeCut(line):
+		case done && f.kind == gpulog.ModeledTrace && !strings.HasSuffix(line, "\t") && f.mayBeCut(line, series):
 			err = errors.New("the last row has no line end, so it may be cut")
 		default:
 			err = f.row(cells(line), series)

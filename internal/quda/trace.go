@@ -55,14 +55,15 @@ func (r *Reader) remember(name string, s *traceSeries, f *file) {
 }
 
 // mayBeCut reports a last row whose key no earlier row had.
-func (s *traceSeries) mayBeCut(line string) bool {
-	key, ok := traceKey(cells(line), 5)
-	return !ok || !s.keys[key]
+func (f *file) mayBeCut(line string, series *traceSeries) bool {
+	key, ok := f.traceKey(cells(line))
+	return !ok || !series.keys[key]
 }
 
 // traceKey reads the cells from the volume on. Rows have an empty cell that the heading lacks,
 // either before or after the name.
-func traceKey(row []string, volume int) (enrich.Key, bool) {
+func (f *file) traceKey(row []string) (enrich.Key, bool) {
+	volume := slices.Index(f.columns, "volume")
 	if volume < 0 || len(row) < volume+3 {
 		return enrich.Key{}, false
 	}
@@ -72,7 +73,7 @@ func traceKey(row []string, volume int) (enrich.Key, bool) {
 
 // traceRow lays the row after the one before, since a trace has no clock.
 func (f *file) traceRow(row []string, series *traceSeries) error {
-	key, ok := traceKey(row, slices.Index(f.columns, "volume"))
+	key, ok := f.traceKey(row)
 	seconds, err := f.number(row, "time", 1e6)
 	if err != nil || !ok {
 		return cmp.Or(err, errors.New("the row is not whole"))
