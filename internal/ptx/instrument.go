@@ -50,7 +50,7 @@ type module struct {
 	Options
 	Result
 	files  map[string]string
-	shared []string // declarations outside functions
+	shared []shared // declared outside functions
 	sites  strings.Builder
 }
 
@@ -122,7 +122,7 @@ func (m *module) survey(all []statement) (header int, err error) {
 		case strings.Contains(s.text, "gpulog_probes"):
 			return 0, &Error{s.line, "this PTX is instrumented already"}
 		case sharedVariable.MatchString(s.text):
-			m.shared = append(m.shared, s.text)
+			m.shared = appendShared(m.shared, s.text)
 		case strings.HasPrefix(s.text, ".file"):
 			if f := fileLine.FindStringSubmatch(s.text); f != nil {
 				m.files[f[1]] = f[2]

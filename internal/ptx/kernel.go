@@ -128,30 +128,45 @@ func (k *kernel) mark(guard, text string) {
 
 const sharedSpace = 1 << 56
 
+// shared is a variable in shared memory. A dynamic one has the size that its launch gives.
+type shared struct {
+	name    string
+	bytes   int
+	dynamic bool
+}
+
+// appendShared adds the variable that a directive declares, if it declares one.
+func appendShared(all []shared, directive string) []shared {
+	v := sharedVariable.FindStringSubmatch(directive)
+	if v == nil {
+		return all
+	}
+	bits, _ := strconv.Atoi(v[1])
+	count, _ := strconv.Atoi(v[3])
+	return append(all, shared{v[2], bits / 8 * max(count, 1), strings.Contains(directive, ".extern")})
+}
+
 // prologue declares the ranges of shared variables and of arguments.
 func (k *kernel) prologue(heading statement, body []statement) {
 	if len(k.opaque) > 0 {
 		k.mark("", "opaque "+strings.Join(k.opaque, ", "))
 	}
-	declarations, depth := slices.Clone(k.shared), 0
+	variables, depth := slices.Clone(k.shared), 0
 	for _, s := range body {
 		if depth += scopeChange(s); depth == 0 && s.kind == directive {
-			declarations = append(declarations, s.text)
+			variables = appendShared(variables, s.text)
 		}
 	}
-	for _, d := range declarations {
-		v := sharedVariable.FindStringSubmatch(d)
-		if v == nil || !k.used[v[2]] {
+	for _, v := range variables {
+		if !k.used[v.name] {
 			continue
 		}
-		bits, _ := strconv.Atoi(v[1])
-		count, _ := strconv.Atoi(v[3])
-		if k.emit("mov.u64 %%gpulog_a, %s;", v[2]); strings.Contains(d, ".extern") {
+		if k.emit("mov.u64 %%gpulog_a, %s;", v.name); v.dynamic {
 			k.emit("mov.u32 %%gpulog_w, %%dynamic_smem_size; cvt.u64.u32 %%gpulog_b, %%gpulog_w; or.b64 %%gpulog_b, %%gpulog_b, %#x;", sharedSpace)
 		} else {
-			k.emit("mov.b64 %%gpulog_b, %#x;", bits/8*max(count, 1)|sharedSpace)
+			k.emit("mov.b64 %%gpulog_b, %#x;", v.bytes|sharedSpace)
 		}
-		k.probe("", "gpulog_probe", "bounds "+v[2])
+		k.probe("", "gpulog_probe", "bounds "+v.name)
 	}
 	parameters := parameter.FindAllStringSubmatch(heading.text, -1)
 	for _, r := range k.Ranges {
