@@ -11,20 +11,20 @@ linters:
     depguard:
       rules:
         sources-know-no-sink:
-          files: ["**/gpulog/**", "**/internal/files/**", "**/internal/quda/**", "**/internal/torchtrace/**", "**/internal/demo/**", "!$test"]
+          files: ["**/gpulog/**", "**/internal/source/files/**", "**/internal/source/quda/**", "**/internal/source/torchtrace/**", "**/internal/source/demo/**", "!$test"]
           deny:
             - pkg: github.com/gpuexporter/gpu-exporter/exporter
             - pkg: github.com/gpuexporter/gpu-exporter/otelbridge
-            - pkg: github.com/gpuexporter/gpu-exporter/internal/dump
-            - pkg: github.com/gpuexporter/gpu-exporter/internal/lines
+            - pkg: github.com/gpuexporter/gpu-exporter/internal/output/dump
+            - pkg: github.com/gpuexporter/gpu-exporter/internal/output/lines
             - pkg: github.com/prometheus
         sinks-know-no-source:
-          files: ["**/exporter/*.go", "**/otelbridge/**", "**/internal/dump/**", "**/internal/lines/**", "!$test"]
+          files: ["**/exporter/*.go", "**/otelbridge/**", "**/internal/output/dump/**", "**/internal/output/lines/**", "!$test"]
           deny:
-            - pkg: github.com/gpuexporter/gpu-exporter/internal/files
-            - pkg: github.com/gpuexporter/gpu-exporter/internal/quda
-            - pkg: github.com/gpuexporter/gpu-exporter/internal/torchtrace
-            - pkg: github.com/gpuexporter/gpu-exporter/internal/demo
+            - pkg: github.com/gpuexporter/gpu-exporter/internal/source/files
+            - pkg: github.com/gpuexporter/gpu-exporter/internal/source/quda
+            - pkg: github.com/gpuexporter/gpu-exporter/internal/source/torchtrace
+            - pkg: github.com/gpuexporter/gpu-exporter/internal/source/demo
         log-knows-no-telemetry:
           files: ["**/gpulog/*.go", "!$test"]
           deny:

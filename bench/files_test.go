@@ -16,7 +16,7 @@ import (
 
 // writeTrace makes a trace in the profiler's layout, with its usual mix of events and real kernel names.
 func writeTrace(b *testing.B, launches int) string {
-	names := strings.Fields(string(testkit.Must(os.ReadFile(testkit.Path("internal", "kernelname", "testdata", "names.txt")))(b)))
+	names := strings.Fields(string(testkit.Must(os.ReadFile(testkit.Path("internal", "analysis", "kernelname", "testdata", "names.txt")))(b)))
 	path := filepath.Join(b.TempDir(), "trace.json")
 	file := testkit.Must(os.Create(path))(b)
 	out := bufio.NewWriter(file)

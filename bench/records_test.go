@@ -21,7 +21,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/gpulog/meter"
-	"github.com/gpuexporter/gpu-exporter/internal/dump"
+	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 	"github.com/gpuexporter/gpu-exporter/otelbridge"

@@ -13,11 +13,11 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/demo"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/fake"
-	"github.com/gpuexporter/gpu-exporter/internal/pods"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )

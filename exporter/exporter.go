@@ -16,7 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 

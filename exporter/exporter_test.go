@@ -19,10 +19,10 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/files"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
 )
 
 type rig struct {

@@ -3,7 +3,7 @@ package exporter
 import (
 	"math"
 
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
 // tables are all of the exporter's metrics. The constants beside each index its columns.

@@ -11,8 +11,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/histogram"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
 // table is a set of metrics with the same labels, whose series come and go together.

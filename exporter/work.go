@@ -6,7 +6,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
-	"github.com/gpuexporter/gpu-exporter/internal/histogram"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 

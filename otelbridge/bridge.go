@@ -15,8 +15,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
-	"github.com/gpuexporter/gpu-exporter/internal/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 )
 
 // Options configure a [Bridge].

@@ -20,8 +20,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
-	"github.com/gpuexporter/gpu-exporter/internal/files"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/otelbridge"
 	"github.com/gpuexporter/gpu-exporter/tracegen"

@@ -7,8 +7,8 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
-	"github.com/gpuexporter/gpu-exporter/internal/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 )
 
 // process is what the bridge keeps for one producer. A record passes three stages: choose decides

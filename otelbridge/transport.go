@@ -26,7 +26,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	"golang.org/x/time/rate"
 
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 )
 
 // Destination is where the environment sends one signal.

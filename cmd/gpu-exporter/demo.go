@@ -9,9 +9,9 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/gpuexporter/gpu-exporter/internal/demo"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 )
 
 func playDemo(cmd *kingpin.CmdClause) action {

@@ -18,9 +18,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/gpuexporter/gpu-exporter/internal/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
 
 // devices reads NVML, and finds out who uses each GPU.

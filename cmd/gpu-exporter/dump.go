@@ -14,11 +14,11 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/dump"
-	"github.com/gpuexporter/gpu-exporter/internal/files"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
 

@@ -13,10 +13,10 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/files"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 )
 
 // outputs are the files of a job that nothing scrapes.

@@ -22,9 +22,9 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
-	"github.com/gpuexporter/gpu-exporter/internal/lines"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/otelbridge"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )

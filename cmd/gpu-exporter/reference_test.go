@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/gpuexporter/gpu-exporter/internal/server"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 )
 
 func top(cmd *kingpin.CmdClause) action {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gpuexporter/gpu-exporter/internal/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
 
 var (

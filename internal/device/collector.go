@@ -9,8 +9,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
-	"github.com/gpuexporter/gpu-exporter/internal/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
 var (

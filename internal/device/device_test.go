@@ -20,12 +20,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 
-	"github.com/gpuexporter/gpu-exporter/internal/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device/fake"
-	"github.com/gpuexporter/gpu-exporter/internal/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
 )
 
 type rig struct {

@@ -12,10 +12,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
 )
 
 const launches = "gpu_kernel_launches_total"

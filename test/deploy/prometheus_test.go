@@ -21,15 +21,15 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/dashboards"
-	"github.com/gpuexporter/gpu-exporter/internal/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device/fake"
-	"github.com/gpuexporter/gpu-exporter/internal/files"
-	"github.com/gpuexporter/gpu-exporter/internal/pods"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
 )
 
 // serveNode serves a mock node with one XID, and returns its address.
@@ -51,7 +51,7 @@ func serveNode(t *testing.T) string {
 
 // feed writes the recordings to a folder again and again, as processes of one workload.
 func feed(t *testing.T, dir string) {
-	paths := append(testkit.Must(filepath.Glob(testkit.Path("testdata", "v1", "*")))(t), testkit.Path("internal", "demo", "demo.gpulog.gz"))
+	paths := append(testkit.Must(filepath.Glob(testkit.Path("testdata", "v1", "*")))(t), testkit.Path("internal", "source", "demo", "demo.gpulog.gz"))
 	var feeding sync.WaitGroup
 	t.Cleanup(feeding.Wait)
 	feeding.Go(func() {

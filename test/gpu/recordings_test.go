@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpuexporter/gpu-exporter/internal/files"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )

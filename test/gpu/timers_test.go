@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
-	"github.com/gpuexporter/gpu-exporter/internal/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )

@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/files"
 	"github.com/gpuexporter/gpu-exporter/internal/library"
-	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 

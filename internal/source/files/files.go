@@ -12,9 +12,9 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/quda"
+	"github.com/gpuexporter/gpu-exporter/internal/source/quda"
+	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
-	"github.com/gpuexporter/gpu-exporter/internal/torchtrace"
 )
 
 // Reader reads files one after another.

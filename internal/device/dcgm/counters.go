@@ -17,7 +17,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 

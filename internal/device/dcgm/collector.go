@@ -14,8 +14,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
-	"github.com/gpuexporter/gpu-exporter/internal/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
 // Options are dcgm-exporter's choices of labels.

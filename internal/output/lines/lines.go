@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 

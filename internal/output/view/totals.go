@@ -9,8 +9,8 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/gpuexporter/gpu-exporter/internal/histogram"
-	"github.com/gpuexporter/gpu-exporter/internal/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 

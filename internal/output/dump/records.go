@@ -8,7 +8,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
-	"github.com/gpuexporter/gpu-exporter/internal/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/gpuexporter/gpu-exporter/internal/server"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 

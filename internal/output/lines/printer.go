@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 )
 
 // Printer is a gpulog.Sink that writes lines to a stream, which may block without harm.

@@ -18,10 +18,10 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/dump"
-	"github.com/gpuexporter/gpu-exporter/internal/quda"
+	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
+	"github.com/gpuexporter/gpu-exporter/internal/output/view"
+	"github.com/gpuexporter/gpu-exporter/internal/source/quda"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/internal/view"
 	"github.com/gpuexporter/gpu-exporter/otelbridge"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
