@@ -54,16 +54,25 @@ var binary = sync.OnceValues(func() (string, error) {
 // Binary returns the path of gpu-exporter, which it builds once.
 func Binary(t testing.TB) string { return testkit.Must(binary())(t) }
 
-// Library returns the path of the libgpulog that goes with the binary.
+// testLibraryVariable names a build of libgpulog to test in place of the usual one, such as a build for gcov.
+const testLibraryVariable = "GPU_EXPORTER_TEST_LIBRARY"
+
+// Library returns the path of the libgpulog under test: GPU_EXPORTER_TEST_LIBRARY, or else the binary's own.
 func Library(t testing.TB) string {
+	if path := os.Getenv(testLibraryVariable); path != "" {
+		return path
+	}
 	if path := os.Getenv("GPU_EXPORTER_BINARY"); path != "" {
 		return filepath.Join(path, "..", "..", "lib", library.Name)
 	}
 	return testkit.Must(library.Path())(t)
 }
 
-// Command returns a call of gpu-exporter.
+// Command returns a call of gpu-exporter. It injects Library, unless env sets GPULOG_LIBRARY.
 func Command(t testing.TB, env []string, args ...string) *exec.Cmd {
+	if path := os.Getenv(testLibraryVariable); path != "" {
+		env = append([]string{"GPULOG_LIBRARY=" + path}, env...)
+	}
 	return testkit.Command(env, Binary(t), args...)
 }
 
