@@ -22,7 +22,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
-	"github.com/gpuexporter/gpu-exporter/internal/device/fake"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/output/view"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
