@@ -3,62 +3,102 @@ package ptx
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-func sample(t testing.TB) string { return string(testkit.Must(os.ReadFile("testdata/kernels.ptx"))(t)) }
+// fixture returns a module with the forms that compilers write, and some that only people do.
+func fixture(t testing.TB) string {
+	return string(testkit.Must(os.ReadFile("testdata/kernels.ptx"))(t))
+}
 
-func assemble(t *testing.T, source string) {
-	for _, version := range []string{"12", "13"} {
-		testkit.Output(t, testkit.Command(nil, cudaTool(t, version, "ptxas"), "-arch=sm_90a", testkit.File(t, "k.ptx", source), "-o", os.DevNull))
-	}
+func instrumented(t *testing.T, source string) Result {
+	t.Helper()
+	return testkit.Must(Instrument(source, Options{}))(t)
 }
 
 func TestProbesAndNotes(t *testing.T) {
-	r := testkit.Must(Instrument(sample(t), Options{Name: "kernels.ptx", Ranges: []Range{{"watch", 0, 64}, {"bounds", 1, 4}}}))(t)
-	testkit.Equal(t, "notes", fmt.Sprint(r.Notes), "[{39 no probe sees the effects of cp.async} {9 argument 1 is not a pointer, so it has no range} {49 resized is left as it is: it uses setmaxnreg.inc.sync.aligned.u32}]")
-	_, rest, _ := strings.Cut(r.PTX, ".global .align 8 .b64 gpulog_site1[")
-	testkit.Golden(t, "testdata/probed.txt", rest[strings.Index(rest, ".extern"):])
-	testkit.Equal(t, "the same with other line ends", strings.ReplaceAll(testkit.Must(Instrument(strings.ReplaceAll(sample(t), "\n", "\r\n"), Options{}))(t).PTX, "\r", ""),
-		testkit.Must(Instrument(sample(t), Options{}))(t).PTX)
-	_, err := Instrument(r.PTX, Options{})
+	options := Options{
+		Name: "kernels.ptx",
+		Ranges: []Range{
+			{Kind: "watch", Parameter: 0, Bytes: 64},
+			{Kind: "bounds", Parameter: 1, Bytes: 4},
+		},
+	}
+	result := testkit.Must(Instrument(fixture(t), options))(t)
+
+	testkit.Equal(t, "notes", result.Notes, []Note{
+		{Line: 39, Text: "no probe sees the effects of cp.async"},
+		{Line: 9, Text: "argument 1 is not a pointer, so it has no range"},
+		{Line: 49, Text: "resized is left as it is: it uses setmaxnreg.inc.sync.aligned.u32"},
+	})
+
+	// The golden file leaves out the runtime and the sites, which come before the fixture's first declaration.
+	_, afterRuntime, _ := strings.Cut(result.PTX, ".global .align 8 .b64 gpulog_site1[")
+	testkit.Golden(t, "testdata/probed.txt", afterRuntime[strings.Index(afterRuntime, ".extern"):])
+
+	assemble(t, "12", result.PTX, "-arch=sm_90a")
+	assemble(t, "13", result.PTX, "-arch=sm_90a")
+}
+
+func TestLineEndsMakeNoDifference(t *testing.T) {
+	unix := fixture(t)
+	windows := strings.ReplaceAll(unix, "\n", "\r\n")
+
+	got := strings.ReplaceAll(instrumented(t, windows).PTX, "\r", "")
+	testkit.Equal(t, "PTX", got, instrumented(t, unix).PTX)
+}
+
+func TestInstrumentedSourceIsRefused(t *testing.T) {
+	_, err := Instrument(instrumented(t, fixture(t)).PTX, Options{})
 	testkit.Contains(t, fmt.Sprint(err), "instrumented already")
-	assemble(t, r.PTX)
 }
 
 func TestWhatNvccMakesStillAssembles(t *testing.T) {
-	for _, args := range [][]string{{"known.cu", "-lineinfo"}, {"known.cu", "-G"}, {"log.cu"}} {
-		out := filepath.Join(t.TempDir(), "k.ptx")
-		testkit.Output(t, testkit.Command(nil, cudaTool(t, "12", "nvcc"), append(args[1:], "-std=c++17", "-arch=sm_75", "-ptx", "-I", testkit.Path("gpulog", "include"),
-			testkit.Path("test", "gpu", "programs", args[0]), "-o", out)...))
-		r := testkit.Must(Instrument(string(testkit.Must(os.ReadFile(out))(t)), Options{}))(t)
-		testkit.Equal(t, "at least ten kernels", r.Kernels >= 10, true)
-		testkit.Output(t, testkit.Command(nil, cudaTool(t, "12", "ptxas"), "-O0", "-arch=sm_90", testkit.File(t, "k.ptx", r.PTX), "-o", os.DevNull))
+	for _, c := range []struct {
+		program string
+		flags   []string
+	}{
+		{program: "known.cu", flags: []string{"-lineinfo"}},
+		{program: "known.cu", flags: []string{"-G"}},
+		{program: "log.cu"},
+	} {
+		path := testkit.Path("test", "gpu", "programs", c.program)
+		source := compile(t, path, append(c.flags, "-arch=sm_75")...)
+
+		result := instrumented(t, source)
+		testkit.Equal(t, "at least ten kernels", result.Kernels >= 10, true)
+		assemble(t, "12", result.PTX, "-O0", "-arch=sm_90")
 	}
 }
 
 func TestMalformedSourceHasItsLine(t *testing.T) {
-	source := sample(t)
-	for broken, want := range map[string]string{
-		strings.Replace(source, "%tid.x;", "%tid.x", 1): "line 17: a semicolon is missing",
-		source[:strings.LastIndexByte(source, '}')]:     "line 48: this brace is never closed",
-		source + "}": "line 53: this brace closes nothing", source + "/* x": "line 53: a comment does not end",
-		strings.Replace(source, "bar.sync", "?bar", 1): "line 31", strings.Replace(source, "sm_90a", "sm_52", 1): "line 3: probes need",
-		"__global__ void k() {}": "line 1", "\x7fELF\x00": "not PTX text",
+	good := fixture(t)
+	for _, c := range []struct{ source, want string }{
+		{source: strings.Replace(good, "%tid.x;", "%tid.x", 1), want: "line 17: a semicolon is missing"},
+		{source: good[:strings.LastIndexByte(good, '}')], want: "line 48: this brace is never closed"},
+		{source: good + "}", want: "line 53: this brace closes nothing"},
+		{source: good + "/* x", want: "line 53: a comment does not end"},
+		{source: good + ".file 2 \"a\n\"", want: "line 53: a string does not end"},
+		{source: strings.Replace(good, "bar.sync", "?bar", 1), want: `line 31: "?bar" is not a whole statement`},
+		{source: strings.Replace(good, "sm_90a", "sm_52", 1), want: "line 3: probes need"},
+		{source: strings.Replace(good, "size 64", "size 32", 1), want: "line 4: probes need .address_size 64"},
+		{source: "__global__ void k() {}", want: "line 1"},
+		{source: "\x7fELF\x00", want: "not PTX text"},
 	} {
-		_, err := Instrument(broken, Options{})
-		testkit.Contains(t, fmt.Sprint(err), want)
+		_, err := Instrument(c.source, Options{})
+		testkit.Contains(t, fmt.Sprint(err), c.want)
 	}
 }
 
 func FuzzInstrument(f *testing.F) {
-	f.Add(sample(f))
+	f.Add(fixture(f))
+	options := Options{Ranges: []Range{{Kind: "watch", Bytes: 1}}}
 	f.Fuzz(func(t *testing.T, source string) {
-		if r, err := Instrument(source, Options{Ranges: []Range{{"watch", 0, 1}}}); err == nil && r.Kernels == 0 && r.PTX != source {
+		result, err := Instrument(source, options)
+		if err == nil && result.Kernels == 0 && result.PTX != source {
 			t.Error("source with nothing to instrument was changed")
 		}
 	})

@@ -1,4 +1,3 @@
-// Package ptx adds probes for package tracegen to the kernels in PTX source.
 package ptx
 
 import (
@@ -8,168 +7,179 @@ import (
 	"unicode"
 )
 
-type kind int
+// statement is a stretch of the source.
+type statement struct {
+	kind       statementKind
+	start, end int    // offsets in the source
+	line       int    // of its start
+	text       string // without comments
+}
+
+type statementKind int
 
 const (
-	directive kind = iota
+	directive statementKind = iota
 	instruction
 	label
-	open
-	shut
+	openBrace
+	closeBrace
 )
 
-// statement is a stretch of the source. Its text has no comments.
-type statement struct {
-	kind       kind
-	start, end int
-	line       int
-	text       string
+// depthChange returns 1 for a statement that opens a scope, -1 for one that closes it, and otherwise 0.
+func (s statement) depthChange() int {
+	switch s.kind {
+	case openBrace:
+		return 1
+	case closeBrace:
+		return -1
+	}
+	return 0
 }
 
-// Error is a fault in the source.
-type Error struct {
-	Line    int
-	Problem string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
-
-// blank replaces comments with spaces, so that offsets stay the same.
-func blank(source string) (string, error) {
-	out := []byte(source)
-	for i := 0; i < len(out); i++ {
-		rest, end := source[i:], 0
-		switch {
-		case rest[0] == '"':
-			if end = strings.IndexAny(rest[1:], "\"\n"); end < 0 || rest[1+end] != '"' {
-				return "", errorAt(source, i, "a string does not end")
-			}
-			i += end + 1
-			continue
-		case strings.HasPrefix(rest, "//"):
-			if end = strings.IndexByte(rest, '\n'); end < 0 {
-				end = len(rest)
-			}
-		case strings.HasPrefix(rest, "/*"):
-			if end = strings.Index(rest[2:], "*/") + 4; end < 4 {
-				return "", errorAt(source, i, "a comment does not end")
-			}
-		case rest[0] == 0:
-			return "", errorAt(source, i, "this is not PTX text: make that with nvcc -ptx")
-		default:
-			continue
-		}
-		for last := i + end - 1; ; i++ {
-			if out[i] != '\n' {
-				out[i] = ' '
-			}
-			if i == last {
-				break
-			}
+// closingBrace returns the index of the brace that closes the one at index open. parse has checked that there is one.
+func closingBrace(statements []statement, open int) int {
+	depth := 0
+	for i := open; ; i++ {
+		depth += statements[i].depthChange()
+		if depth == 0 {
+			return i
 		}
 	}
-	return string(out), nil
-}
-
-func errorAt(source string, offset int, problem string) error {
-	return &Error{1 + strings.Count(source[:offset], "\n"), problem}
 }
 
 var (
 	labelSyntax = regexp.MustCompile(`^[A-Za-z_$%][\w$]*[ \t]*:([^:]|$)`)
-	// These directives end with their line, and not with a semicolon.
+	// lineDirective matches the directives that end with their line, and not with a semicolon.
 	lineDirective = regexp.MustCompile(`^\.(version|target|address_size|file|loc|b8|b16|b32|b64)\s`)
-	opcodeSyntax  = regexp.MustCompile(`^(@!?\s*[%\w$]+\s+)?[a-z][\w.:]*(\s|;|[\[({])`)
-	// runOn is an operand with an opcode or a predicate after it, where a semicolon should be.
-	runOn = regexp.MustCompile(`,\s*[^,\s][^,\n]*[ \t\r]*\n\s*(@|[a-z]+\.[a-z]|ret;|\$\w+:)`)
+	// instructionSyntax matches an instruction up to the end of its opcode. Its first group is the guard.
+	instructionSyntax = regexp.MustCompile(`^(@!?\s*[%\w$]+\s+)?[a-z][\w.:]*(\s|;|[\[({])`)
+	// missingSemicolon matches an operand that has an opcode, a guard or a label on the line after it.
+	missingSemicolon = regexp.MustCompile(`,\s*[^,\s][^,\n]*[ \t\r]*\n\s*(@|[a-z]+\.[a-z]|ret;|\$\w+:)`)
 )
 
-// parse splits source into statements, and checks that its scopes close.
-func parse(source string) (all []statement, err error) {
-	code, err := blank(source)
-	var scopes []int
-	for at, line := 0, 1; err == nil; {
-		start := len(code) - len(strings.TrimLeftFunc(code[at:], unicode.IsSpace))
-		if start == len(code) {
-			break
-		}
-		line += strings.Count(code[at:start], "\n")
-		s := statement{start: start, line: line}
-		if s.kind, at = scan(code[start:], len(scopes) > 0); at <= 0 {
-			return nil, &Error{line, fmt.Sprintf("%.40q is not a whole statement", strings.Fields(code[start:min(len(code), start+80)])[0])}
-		}
-		at += start
-		s.end, s.text = at, code[start:at]
-		switch {
-		case s.kind == open:
-			scopes = append(scopes, line)
-		case s.kind == shut && len(scopes) == 0:
-			err = &Error{line, "this brace closes nothing"}
-		case s.kind == shut:
-			scopes = scopes[:len(scopes)-1]
-		case s.kind == instruction && strings.Contains(s.text, "\n") && runOn.MatchString(s.text):
-			err = &Error{line, "a semicolon is missing"}
-		}
-		all, line = append(all, s), line+strings.Count(s.text, "\n")
+// parse splits source into statements, and checks that its braces match.
+func parse(source string) ([]statement, error) {
+	code, err := blankComments(source)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && len(scopes) > 0 {
-		err = &Error{scopes[len(scopes)-1], "this brace is never closed"}
+
+	p := parser{code: code, line: 1}
+	var statements []statement
+	for p.skipSpace() {
+		s, err := p.next()
+		if err != nil {
+			return nil, err
+		}
+		statements = append(statements, s)
 	}
-	return all, err
+
+	if len(p.scopes) > 0 {
+		return nil, &Error{Line: p.scopes[len(p.scopes)-1], Problem: "this brace is never closed"}
+	}
+	return statements, nil
 }
 
-// scan returns the kind and length of the statement that code starts with, or a length of 0.
-func scan(code string, inScope bool) (kind, int) {
-	head := code[:min(len(code), 4096)]
+// parser is a position in code that has no comments.
+type parser struct {
+	code   string
+	offset int
+	line   int
+	scopes []int // the lines of the braces that are open, innermost last
+}
+
+// advance moves past length bytes, and returns them.
+func (p *parser) advance(length int) string {
+	text := p.code[p.offset : p.offset+length]
+	p.offset += length
+	p.line += strings.Count(text, "\n")
+	return text
+}
+
+// skipSpace moves to the next statement, and reports whether there is one.
+func (p *parser) skipSpace() bool {
+	rest := p.code[p.offset:]
+	trimmed := strings.TrimLeftFunc(rest, unicode.IsSpace)
+	p.advance(len(rest) - len(trimmed))
+	return trimmed != ""
+}
+
+// next reads the statement at the parser's position.
+func (p *parser) next() (statement, error) {
+	rest := p.code[p.offset:]
+	kind, length := measure(rest, len(p.scopes) > 0)
+	if length == 0 {
+		problem := fmt.Sprintf("%.40q is not a whole statement", firstField(rest))
+		return statement{}, &Error{Line: p.line, Problem: problem}
+	}
+
+	s := statement{kind: kind, start: p.offset, end: p.offset + length, line: p.line}
+	s.text = p.advance(length)
+
+	switch kind {
+	case openBrace:
+		p.scopes = append(p.scopes, s.line)
+	case closeBrace:
+		if len(p.scopes) == 0 {
+			return statement{}, &Error{Line: s.line, Problem: "this brace closes nothing"}
+		}
+		p.scopes = p.scopes[:len(p.scopes)-1]
+	case instruction:
+		if strings.Contains(s.text, "\n") && missingSemicolon.MatchString(s.text) {
+			return statement{}, &Error{Line: s.line, Problem: "a semicolon is missing"}
+		}
+	}
+	return s, nil
+}
+
+// maxHead is how much of the code the regular expressions see. They are much slower on a long input.
+const maxHead = 4096
+
+// measure returns the kind and length of the statement that code starts with, or a length of 0 if there is none.
+// Labels and instructions can only be inside a scope.
+func measure(code string, inScope bool) (statementKind, int) {
+	head := code[:min(len(code), maxHead)]
 	switch {
 	case code[0] == '{':
-		return open, 1
+		return openBrace, 1
 	case code[0] == '}':
-		return shut, 1
+		return closeBrace, 1
 	case lineDirective.MatchString(head):
 		line, _, _ := strings.Cut(code, "\n")
 		return directive, len(strings.TrimRight(line, " \t\r"))
 	case code[0] == '.':
-		// A function's or a section's heading ends at its brace. An initial value's braces follow "=".
-		end := strings.IndexAny(code, ";{=")
-		if end >= 0 && code[end] == '{' {
-			return directive, end
-		}
-		return directive, strings.IndexByte(code, ';') + 1
+		return directive, directiveLength(code)
 	case inScope && labelSyntax.MatchString(head):
-		return label, strings.IndexByte(code, ':') + 1
-	case inScope && opcodeSyntax.MatchString(head):
-		return instruction, strings.IndexByte(code, ';') + 1
+		return label, lengthThrough(code, ':')
+	case inScope && instructionSyntax.MatchString(head):
+		return instruction, lengthThrough(code, ';')
 	}
 	return directive, 0
 }
 
-// op is an instruction taken apart.
-type op struct {
-	guard     string // "@%p1", or ""
-	name      string
-	modifiers []string
-	operands  string
+// directiveLength measures a directive. The heading of a function or a section ends before its brace.
+// Any other directive ends with a semicolon, and if it has braces, they hold an initial value and follow "=".
+func directiveLength(code string) int {
+	end := strings.IndexAny(code, ";{=")
+	if end >= 0 && code[end] == '{' {
+		return end
+	}
+	return lengthThrough(code, ';')
 }
 
-func parseOp(text string) (o op) {
-	text = strings.TrimSuffix(text, ";")
-	if m := opcodeSyntax.FindStringSubmatch(text + ";"); m != nil {
-		o.guard, text = strings.Join(strings.Fields(m[1]), ""), text[len(m[1]):]
-	}
-	end := strings.IndexAny(text+" ", " \t\r\n[({")
-	parts := strings.Split(text[:end], ".")
-	o.name, o.modifiers, o.operands = parts[0], parts[1:], strings.TrimSpace(text[end:])
-	return o
+// lengthThrough returns the length of code up to and including the first c, or 0 if it has none.
+func lengthThrough(code string, c byte) int {
+	return strings.IndexByte(code, c) + 1
 }
 
-func (o *op) has(modifiers ...string) bool {
-	for _, own := range o.modifiers {
-		for _, m := range modifiers {
-			if own == m {
-				return true
-			}
-		}
+// firstField returns text up to its first white space.
+func firstField(text string) string {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end]
 	}
-	return false
+	return text
+}
+
+func withoutSpace(text string) string {
+	return strings.Join(strings.Fields(text), "")
 }

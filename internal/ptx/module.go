@@ -1,0 +1,125 @@
+package ptx
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// module is one file of PTX, and what has been made of it so far.
+type module struct {
+	options   Options
+	headerEnd int               // the offset after .address_size
+	files     map[string]string // the paths that .file directives give, by number
+	shared    []sharedVariable  // those declared outside functions
+	entries   []entry
+
+	result Result
+	sites  strings.Builder // the declarations of the probes' sites
+}
+
+// entry is the source of one kernel.
+type entry struct {
+	name    string
+	heading statement
+	body    []statement // between the outer braces
+	end     int         // the offset of the closing brace
+}
+
+// The header is a module's first three directives: .version, .target and .address_size.
+const headerLength = 3
+
+// The oldest PTX and GPU that the probes' own code runs on.
+const (
+	minVersion      = 6.3
+	minArchitecture = 70
+)
+
+// runtimeSymbol is a variable that only an instrumented module has.
+const runtimeSymbol = "gpulog_probes"
+
+var (
+	entrySyntax  = regexp.MustCompile(`\.entry\s+([%\w$]+)`)
+	fileSyntax   = regexp.MustCompile(`^\.file\s+(\d+)\s+"([^"]*)"`)
+	targetSyntax = regexp.MustCompile(`^\.target\s+sm_(\d+)`)
+)
+
+// readModule checks that the statements can take probes, and reads those that are outside functions.
+func readModule(statements []statement, o Options) (*module, error) {
+	if err := checkHeader(statements); err != nil {
+		return nil, err
+	}
+
+	m := &module{options: o, headerEnd: statements[headerLength-1].end, files: map[string]string{}}
+	for i := headerLength; i < len(statements); i++ {
+		s := statements[i]
+		if s.kind == openBrace {
+			end := closingBrace(statements, i)
+			m.addFunction(statements[i-1], statements[i+1:end], statements[end])
+			i = end
+			continue
+		}
+		if strings.Contains(s.text, runtimeSymbol) {
+			return nil, &Error{Line: s.line, Problem: "this PTX is instrumented already"}
+		}
+		m.addDirective(s.text)
+	}
+	return m, nil
+}
+
+// addFunction keeps a function if it is a kernel.
+func (m *module) addFunction(heading statement, body []statement, end statement) {
+	if match := entrySyntax.FindStringSubmatch(heading.text); match != nil {
+		m.entries = append(m.entries, entry{name: match[1], heading: heading, body: body, end: end.start})
+	}
+}
+
+func (m *module) addDirective(text string) {
+	if variable, ok := parseSharedVariable(text); ok {
+		m.shared = append(m.shared, variable)
+	} else if file := fileSyntax.FindStringSubmatch(text); file != nil {
+		m.files[file[1]] = file[2]
+	}
+}
+
+func (m *module) note(line int, text string) {
+	m.result.Notes = append(m.result.Notes, Note{Line: line, Text: text})
+}
+
+func checkHeader(statements []statement) error {
+	if len(statements) < headerLength || !strings.HasPrefix(statements[0].text, ".version") {
+		return &Error{Line: 1, Problem: "PTX starts with .version, .target and .address_size: make it with nvcc -ptx"}
+	}
+
+	target := statements[1]
+	if version(statements[0].text) < minVersion || architecture(target.text) < minArchitecture {
+		const problem = "probes need PTX 6.3 and sm_70 or later: compile with -arch=sm_70 or newer"
+		return &Error{Line: target.line, Problem: problem}
+	}
+
+	addressSize := statements[2]
+	if strings.Join(strings.Fields(addressSize.text), " ") != ".address_size 64" {
+		return &Error{Line: addressSize.line, Problem: "probes need .address_size 64"}
+	}
+	return nil
+}
+
+// version returns the number in a .version directive, or 0.
+func version(directive string) float64 {
+	fields := strings.Fields(directive)
+	if len(fields) < 2 {
+		return 0
+	}
+	number, _ := strconv.ParseFloat(fields[1], 64)
+	return number
+}
+
+// architecture returns the number in a .target directive, such as 90 for sm_90a, or 0.
+func architecture(directive string) int {
+	match := targetSyntax.FindStringSubmatch(directive)
+	if match == nil {
+		return 0
+	}
+	number, _ := strconv.Atoi(match[1])
+	return number
+}
