@@ -4,7 +4,6 @@ package bench
 
 import (
 	"log/slog"
-	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -13,9 +12,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/device/fake"
-	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -24,29 +21,34 @@ import (
 
 // BenchmarkSizing gives the series and bytes of a scrape, with each native histogram as one series.
 func BenchmarkSizing(b *testing.B) {
-	quiet := slog.New(slog.DiscardHandler)
-	played, capped, node := exporter.New(exporter.Options{}), exporter.New(exporter.Options{}), prometheus.NewRegistry()
+	played := exporter.New(exporter.Options{})
 	testkit.Check(b, demo.Play(b.Context(), tracegen.NewRunner(played, tracegen.Builtin()...), false))
-	p := gpulog.NewProcess(gpulog.Facts{"program": "w"})
-	p.Devices[0] = hopper
-	capped.Consume(&gpulog.Batch{Process: p, Work: launches(2e6, 10000, p.Intern)})
-	monitor := device.New(device.Options{Library: fake.NewNode(8), Interval: 200 * time.Millisecond, Log: quiet})
-	node.MustRegister(device.Collector(monitor, pods.Watch(b.Context(), nil, time.Second, quiet)))
-	go monitor.Run(b.Context())
+
+	capped := exporter.New(exporter.Options{})
+	process := gpulog.NewProcess(gpulog.Facts{"program": "w"})
+	process.Devices[0] = hopper
+	capped.Consume(&gpulog.Batch{Process: process, Work: launches(2e6, 10000, process.Intern)})
+
+	node := fake.Monitor(b, fake.NewNode(8), fake.Options{})
 	time.Sleep(time.Second) // some readings need two samples
-	for name, g := range map[string]prometheus.Gatherer{"the demo": played, "10000 kernels": capped, "8 mock GPUs": node} {
-		b.Run(name, func(b *testing.B) {
-			series, handler := 0, server.New(g, quiet)
-			for _, f := range testkit.Must(g.Gather())(b) {
-				series += len(f.GetMetric())
-			}
-			var answer *httptest.ResponseRecorder
-			for b.Loop() {
-				answer = httptest.NewRecorder()
-				handler.ServeHTTP(answer, gzippedProtobuf(httptest.NewRequest(http.MethodGet, "/metrics", nil)))
-			}
-			b.ReportMetric(float64(series), "series")
-			b.ReportMetric(float64(answer.Body.Len()), "bytes")
-		})
+
+	b.Run("the demo", func(b *testing.B) { reportSize(b, played) })
+	b.Run("10000 kernels", func(b *testing.B) { reportSize(b, capped) })
+	b.Run("8 mock GPUs", func(b *testing.B) { reportSize(b, node) })
+}
+
+func reportSize(b *testing.B, gatherer prometheus.Gatherer) {
+	series := 0
+	for _, family := range testkit.Must(gatherer.Gather())(b) {
+		series += len(family.GetMetric())
 	}
+
+	handler := server.New(gatherer, slog.New(slog.DiscardHandler))
+	var response *httptest.ResponseRecorder
+	for b.Loop() {
+		response = httptest.NewRecorder()
+		handler.ServeHTTP(response, gzippedProtobuf(httptest.NewRequest("GET", "/metrics", nil)))
+	}
+	b.ReportMetric(float64(series), "series")
+	b.ReportMetric(float64(response.Body.Len()), "bytes")
 }
