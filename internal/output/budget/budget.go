@@ -14,14 +14,14 @@ type Priority int
 
 // The priorities. Each leaves part of the budget to those above it.
 const (
-	Ordinary Priority = iota
-	Sampled           // in a trace that the caller sampled
-	Notable           // unusually slow, or rare
-	Urgent            // an error
+	Ordinary  Priority = iota
+	Preferred          // in a trace that the caller sampled, or a repeat of an error
+	Notable            // unusually slow, or rare
+	Urgent             // an error
 )
 
 // reserve is the share of a full bucket that a priority may not touch.
-var reserve = [...]float64{Ordinary: 0.5, Sampled: 0.2, Notable: 0.1, Urgent: 0}
+var reserve = [...]float64{Ordinary: 0.5, Preferred: 0.2, Notable: 0.1, Urgent: 0}
 
 // burst is how many seconds of its rate a bucket holds.
 const burst = 4
@@ -69,12 +69,12 @@ const (
 
 // The reasons to leave output out.
 const (
-	OverBudget = "budget"
-	NotSampled = "not_sampled"
-	TraceFull  = "trace_full"
-	QueueFull  = "queue_full"
-	Failed     = "failed"
-	Rejected   = "rejected"
+	OverBudget      = "budget"
+	TraceNotSampled = "not_sampled"
+	TraceFull       = "trace_full"
+	QueueFull       = "queue_full"
+	Failed          = "failed"
+	Rejected        = "rejected"
 )
 
 // The families of a [Ledger].
@@ -121,8 +121,8 @@ func (l *Ledger) Describe(ch chan<- *prometheus.Desc) { ch <- Skipped.Desc; ch <
 func (l *Ledger) Collect(ch chan<- prometheus.Metric) {
 	for _, s := range []Signal{Spans, Logs} {
 		ch <- Exported.Sample(float64(l.Count(s, "")), string(s))
-		for _, reason := range []string{OverBudget, NotSampled, TraceFull, QueueFull, Failed, Rejected} {
-			if s == Spans || reason != NotSampled && reason != TraceFull {
+		for _, reason := range []string{OverBudget, TraceNotSampled, TraceFull, QueueFull, Failed, Rejected} {
+			if s == Spans || reason != TraceNotSampled && reason != TraceFull {
 				ch <- Skipped.Sample(float64(l.Count(s, reason)), string(s), reason)
 			}
 		}

@@ -143,7 +143,7 @@ func (p *Picker) Pick(b *gpulog.Batch, keep func(Line)) {
 		// Repeats of an error rank below the first of another, so that one flood hides nothing.
 		usual, first := budget.Ordinary, budget.Notable
 		if l.Site.Level == gpulog.Error {
-			usual, first = budget.Sampled, budget.Urgent
+			usual, first = budget.Preferred, budget.Urgent
 		}
 		if l.Site == last || !p.bucket.Has(first) || !p.rare(l.Site.ID, b.Time) {
 			first = usual

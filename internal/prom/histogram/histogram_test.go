@@ -34,8 +34,8 @@ func TestEqualsClientGolang(t *testing.T) {
 			testkit.Equal(t, "histogram", got, want.GetHistogram(), protocmp.Transform(), protocmp.IgnoreFields(got, "created_timestamp", "sample_sum"))
 		}
 		a, b := Counts{}, Counts{}
-		a.Add(got, 1)
-		b.Add(want.GetHistogram(), 1)
+		a.Add(got)
+		b.Add(want.GetHistogram())
 		if testkit.Equal(t, "schema", got.GetSchema(), want.GetHistogram().GetSchema()); len(a) > 0 {
 			testkit.Near(t, "p90", a.Quantile(0.9), b.Quantile(0.9), 1e-9)
 		}
@@ -48,10 +48,10 @@ func TestQuantileOfADifference(t *testing.T) {
 	for range 1000 {
 		h.Observe(100)
 	}
-	counts.Add(h.Proto(nil), -1)
+	counts.Subtract(h.Proto(nil))
 	for i := range 100 {
 		h.Observe(float64(i + 1))
 	}
-	counts.Add(h.Proto(nil), 1)
+	counts.Add(h.Proto(nil))
 	testkit.Near(t, "median", counts.Quantile(0.5), 50, 0.05)
 }

@@ -1,6 +1,7 @@
 package histogram
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -8,35 +9,67 @@ import (
 	dto "github.com/prometheus/client_model/go"
 )
 
-// Counts holds the positive buckets of native histograms, by their lower and upper bounds as
-// powers of two, so that histograms can be added and subtracted.
-type Counts map[[2]float64]float64
+// Counts holds the positive buckets of scraped native histograms. It keys them by their bounds, so
+// that histograms of any schema can be added and subtracted.
+type Counts map[exponents]float64
 
-// Add adds h, times a weight.
-func (c Counts) Add(h *dto.Histogram, weight float64) {
-	key, count, deltas := 0, int64(0), h.GetPositiveDelta()
-	width := math.Ldexp(1, -int(h.GetSchema()))
+// exponents describes the bucket from 2^lower to 2^upper.
+type exponents struct {
+	lower, upper float64
+}
+
+func compareExponents(a, b exponents) int {
+	return cmp.Or(cmp.Compare(a.lower, b.lower), cmp.Compare(a.upper, b.upper))
+}
+
+// Add adds the counts of h, which may be nil.
+func (c Counts) Add(h *dto.Histogram) { c.addTimes(h, 1) }
+
+// Subtract takes away the counts of h, which may be nil.
+func (c Counts) Subtract(h *dto.Histogram) { c.addTimes(h, -1) }
+
+// addTimes decodes h. A span's offset is the gap since the span before it, and a delta is the
+// difference from the count of the bucket before it.
+func (c Counts) addTimes(h *dto.Histogram, factor float64) {
+	width := math.Ldexp(1, -int(h.GetSchema())) // of a bucket, as an exponent of two
+	deltas := h.GetPositiveDelta()
+	var index int
+	var count int64
 	for _, span := range h.GetPositiveSpan() {
-		key += int(span.GetOffset())
-		for i := uint32(0); i < span.GetLength() && len(deltas) > 0; i++ {
-			count, deltas = count+deltas[0], deltas[1:]
-			c[[2]float64{float64(key-1) * width, float64(key) * width}] += weight * float64(count)
-			key++
+		index += int(span.GetOffset())
+		for range span.GetLength() {
+			if len(deltas) == 0 {
+				return
+			}
+			count += deltas[0]
+			deltas = deltas[1:]
+
+			bucket := exponents{lower: float64(index-1) * width, upper: float64(index) * width}
+			c[bucket] += factor * float64(count)
+			index++
 		}
 	}
 }
 
 // Quantile estimates quantile q to within a bucket. It is NaN when there are no counts.
+// It ignores negative counts, which a subtraction leaves when a histogram's schema has changed.
 func (c Counts) Quantile(q float64) float64 {
-	var rank float64
-	for _, n := range c {
-		rank += q * max(0, n)
+	const roundingSlack = 1 + 1e-9
+
+	var rank float64 // how many more observations lie below the quantile
+	for _, count := range c {
+		rank += q * max(0, count)
 	}
-	for _, b := range slices.SortedFunc(maps.Keys(c), func(a, b [2]float64) int { return slices.Compare(a[:], b[:]) }) {
-		if n := c[b]; n > 0 && rank <= n*(1+1e-9) {
-			return math.Exp2(b[0] + (b[1]-b[0])*rank/n)
+
+	for _, bucket := range slices.SortedFunc(maps.Keys(c), compareExponents) {
+		count := c[bucket]
+		if count <= 0 {
+			continue
 		}
-		rank -= max(0, c[b])
+		if rank <= count*roundingSlack {
+			return math.Exp2(bucket.lower + (bucket.upper-bucket.lower)*rank/count)
+		}
+		rank -= count
 	}
 	return math.NaN()
 }

@@ -1,4 +1,4 @@
-package view
+package terminal
 
 import (
 	"context"
@@ -11,17 +11,18 @@ import (
 	"github.com/mattn/go-runewidth"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-func totals(t *testing.T, format string, args ...any) Totals {
-	return NewTotals(testkit.Must(server.Decode(strings.NewReader(fmt.Sprintf(format, args...)+"\n"), server.Text))(t))
+func parse(t *testing.T, format string, args ...any) totals.Totals {
+	return totals.New(testkit.Must(scrape.ReadText(strings.NewReader(fmt.Sprintf(format, args...) + "\n")))(t))
 }
 
 // rank has one kernel that computes, and one that waits for the other ranks until 10 s are up.
-func rank(t *testing.T, id int, compute float64) Totals {
-	return totals(t, `gpu_kernel_launches_total{kernel="gemm"} 100
+func rank(t *testing.T, id int, compute float64) totals.Totals {
+	return parse(t, `gpu_kernel_launches_total{kernel="gemm"} 100
 gpu_kernel_launches_total{kernel="nccl"} 10
 gpu_kernel_seconds_total{kernel="gemm"} %[2]g
 gpu_kernel_seconds_total{kernel="nccl"} %[3]g
@@ -33,20 +34,20 @@ func words(table string) string { return strings.Join(strings.Fields(table), " "
 
 func TestTimeInGraphsIsMarkedAsAnEstimate(t *testing.T) {
 	const graphs = "gpu_kernel_seconds_total{kernel=\"eager\"} 2\ngpu_graph_launches_total 4\ngpu_graph_unsplit_seconds_total 8\n"
-	testkit.Contains(t, words(Summary(totals(t, graphs), 0, Screen{})), "80.0% 8.00 s 4 2.00 s CUDA graphs")
-	sampled := totals(t, graphs+`gpu_graph_kernel_sampled_seconds_total{kernel="a"} 0.3`+"\n"+`gpu_graph_kernel_sampled_seconds_total{kernel="b"} 0.1`)
+	testkit.Contains(t, words(Summary(parse(t, graphs), 0, Screen{})), "80.0% 8.00 s 4 2.00 s CUDA graphs")
+	sampled := parse(t, graphs+`gpu_graph_kernel_sampled_seconds_total{kernel="a"} 0.3`+"\n"+`gpu_graph_kernel_sampled_seconds_total{kernel="b"} 0.1`)
 	testkit.Contains(t, words(Summary(sampled, 0, Screen{})), "60.0% 6.00 s ≈ a", "20.0% 2.00 s ≈ b", "estimated from a sample")
 }
 
 func TestRatesAndRestarts(t *testing.T) {
 	const form = "gpu_kernel_launches_total{kernel=\"k\"} %d\ngpu_kernel_seconds_total{kernel=\"k\"} %d"
-	before := totals(t, form, 1000, 10)
-	testkit.Contains(t, words(Summary(totals(t, form, 1500, 11).Since(before), 5*time.Second, Screen{})), "CALLS/s", "1.00 s 100 2.00 ms k")
-	testkit.Contains(t, words(Summary(totals(t, form, 50, 1).Since(before), 5*time.Second, Screen{})), "1.00 s 10.0 20.0 ms k")
+	before := parse(t, form, 1000, 10)
+	testkit.Contains(t, words(Summary(parse(t, form, 1500, 11).Since(before), 5*time.Second, Screen{})), "CALLS/s", "1.00 s 100 2.00 ms k")
+	testkit.Contains(t, words(Summary(parse(t, form, 50, 1).Since(before), 5*time.Second, Screen{})), "1.00 s 10.0 20.0 ms k")
 }
 
 func TestEveryWidthFits(t *testing.T) {
-	all := totals(t, "gpu_kernel_launches_total{kernel=\"%[1]s\"} 1\ngpu_kernel_seconds_total{kernel=\"%[1]s\"} 1\ngpu_device_up{gpu=\"0\"} 0", "\x1b[2J"+strings.Repeat("核", 100))
+	all := parse(t, "gpu_kernel_launches_total{kernel=\"%[1]s\"} 1\ngpu_kernel_seconds_total{kernel=\"%[1]s\"} 1\ngpu_device_up{gpu=\"0\"} 0", "\x1b[2J"+strings.Repeat("核", 100))
 	for width := 1; width < 130; width++ {
 		for line := range strings.Lines(Summary(all, 0, Screen{width, 24})) {
 			if line = strings.TrimSuffix(line, "\n"); runewidth.StringWidth(line) > width || strings.Contains(line, "\x1b") {

@@ -1,0 +1,7 @@
+package budget
+
+// MOVED: use Preferred and TraceNotSampled
+const (
+	Sampled    = Preferred
+	NotSampled = TraceNotSampled
+)

@@ -1,0 +1,46 @@
+// Package terminal shows [totals.Totals] to a person at a shell: as a summary, as a live view, and
+// as comparisons of ranks and of runs.
+package terminal
+
+import (
+	"io"
+	"os"
+
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+)
+
+// Screen is the room that there is, in characters. 0 means no limit.
+type Screen struct {
+	Width int
+	Rows  int
+}
+
+// ScreenOf returns a terminal's size, or no limits for anything else.
+func ScreenOf(w io.Writer) Screen {
+	file, ok := w.(*os.File)
+	if !ok {
+		return Screen{}
+	}
+	width, rows, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return Screen{}
+	}
+	return Screen{Width: width, Rows: rows}
+}
+
+// fit cuts a line to a width, unless that is 0.
+func fit(line string, width int) string {
+	if width == 0 {
+		return line
+	}
+	return runewidth.Truncate(line, width, "…")
+}
+
+// fitAll cuts each line in place.
+func fitAll(lines []string, width int) []string {
+	for i, line := range lines {
+		lines[i] = fit(line, width)
+	}
+	return lines
+}
