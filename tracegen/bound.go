@@ -2,70 +2,83 @@ package tracegen
 
 import "fmt"
 
-// bound sets a kernel's FLOPs and bytes against the device's peaks. A sector counts once for each
-// thread block that reads it and once for each that writes it, as if caches served the rest.
+// bound says whether a kernel is bound by compute or by memory, from its FLOPs and bytes and the device's peaks.
+// A sector counts once for each thread block that reads it and once for each that writes it,
+// as if caches served the rest.
 type bound struct {
 	Base
 	launch     *Launch
-	fp32, fp64 int
+	fp32, fp64 int  // FLOPs
+	knowsFlops bool // some probe has counted FLOPs, even if it found none
 	sectors    map[sectorUse]bool
-	counted    bool // FLOPs, that is
-	unseen     string
-	spare      []uint64
+	uncounted  string   // names instructions whose work no probe counts
+	scratch    []uint64 // for touchedUnits
 }
 
 type sectorUse struct {
-	block  [3]uint32
+	block  blockIndex
 	sector uint64
-	loaded bool
+	isLoad bool
 }
 
-func (*bound) Name() string           { return "bound" }
-func (b *bound) Initialize(l *Launch) { *b = bound{launch: l, sectors: map[sectorUse]bool{}} }
+func (*bound) Name() string { return "bound" }
+
+func (b *bound) Initialize(l *Launch) {
+	*b = bound{launch: l, sectors: map[sectorUse]bool{}}
+}
 
 func (b *bound) Event(e *Event) {
 	switch {
 	case e.Kind == Opaque:
-		b.unseen = e.Name
+		b.uncounted = e.Name
 	case e.Kind == Flops:
-		b.counted = true
+		b.knowsFlops = true
 		for _, t := range e.Threads {
 			b.fp32 += int(uint32(t.Value))
 		}
 	case e.Mix["tensor"] > 0:
-		b.unseen = "tensor instructions"
+		b.uncounted = "tensor instructions"
 	case e.Mix != nil:
-		b.fp32, b.fp64, b.counted = b.fp32+e.Mix["flops"]*len(e.Threads), b.fp64+e.Mix["flops64"]*len(e.Threads), true
-	case e.IsAccess():
-		b.spare = units(b.spare, e.Threads, Global, sectorBytes)
-		for _, sector := range b.spare {
-			b.sectors[sectorUse{e.Block, sector, e.Kind == Load}] = true
+		b.knowsFlops = true
+		b.fp32 += e.Mix[mixFlops] * len(e.Threads)
+		b.fp64 += e.Mix[mixFlops64] * len(e.Threads)
+	case e.isAccess():
+		b.scratch = touchedUnits(b.scratch, e.Threads, Global, sectorBytes)
+		for _, sector := range b.scratch {
+			b.sectors[sectorUse{block: e.Block, sector: sector, isLoad: e.Kind == Load}] = true
 		}
 	}
 }
 
 func (b *bound) Finish(r *Report) {
+	if !b.knowsFlops || len(b.sectors) == 0 {
+		return
+	}
+	if b.uncounted != "" {
+		r.noVerdict("the work of " + b.uncounted + " is not counted")
+		return
+	}
+
+	flops := b.fp32 + b.fp64
 	bytes := len(b.sectors) * sectorBytes
-	p, known := peaksOf(b.launch.Device)
-	switch {
-	case !b.counted || bytes == 0:
-		return
-	case b.unseen != "":
-		r.NoVerdict("the work of " + b.unseen + " is not counted")
-		return
-	}
-	r.Count("flops", "", b.fp32+b.fp64)
-	r.Count("bytes", "", bytes)
-	r.Ratio("flops_per_byte", "", b.fp32+b.fp64, bytes)
+	r.Count("flops", wholeLaunch, flops)
+	r.Count("bytes", wholeLaunch, bytes)
+	r.ratio("flops_per_byte", wholeLaunch, flops, bytes)
+
+	peak, known := peaksOf(b.launch.Device)
 	if !known {
-		r.NoVerdict("the device's peaks are not known")
+		r.noVerdict("the device's peaks are not known")
 		return
 	}
-	ratio := (float64(b.fp32)/p.fp32 + float64(b.fp64)/p.fp64) / (float64(bytes) / p.bandwidth)
-	r.Value("compute_to_memory_time", "", ratio)
-	side := "memory"
+	computeSeconds := float64(b.fp32)/peak.fp32 + float64(b.fp64)/peak.fp64
+	memorySeconds := float64(bytes) / peak.bandwidth
+	ratio := computeSeconds / memorySeconds
+	r.Value("compute_to_memory_time", wholeLaunch, ratio)
+
+	limit := "memory"
 	if ratio > 1 {
-		side = "compute"
+		limit = "compute"
 	}
-	r.Finding(side+"_bound", "", 1, fmt.Sprintf("bound by %s: at the device's peaks its arithmetic takes %.2g times as long as its memory traffic", side, ratio))
+	const verdict = "bound by %s: at the device's peaks its arithmetic takes %.2g times as long as its memory traffic"
+	r.Finding(limit+"_bound", wholeLaunch, 1, fmt.Sprintf(verdict, limit, ratio))
 }

@@ -1,69 +1,96 @@
 package tracegen
 
-import "fmt"
+import (
+	"fmt"
+	"math/bits"
+)
 
 // checker finds misaligned accesses, and those outside all of the ranges that their thread block
 // declared in the same space. Where a block declared none, range is not checked.
 type checker struct {
 	Base
-	ranges              extents
-	suspects            []suspect
-	misaligned, outside bySite[faults]
-	accesses, checked   bool
+	ranges     rangesByBlock
+	suspects   []suspect
+	misaligned bySite[finding]
+	outOfRange bySite[finding]
+
+	// A measure is reported only if something was checked for it.
+	checkedAlignment bool
+	checkedRange     bool
 }
 
-// suspect is an access that no range covered when it came. Another warp may yet declare one.
+// suspect is an access that was in no range when it came. Another warp may yet declare one that holds it.
 type suspect struct {
-	event  Event
+	event  Event // without its Threads
 	thread Thread
 }
 
-func (*checker) Name() string         { return "memory_checker" }
-func (c *checker) Initialize(*Launch) { *c = checker{ranges: extents{}} }
+// widestAccess is the most bytes that one instruction moves for one thread.
+const widestAccess = 16
+
+func (*checker) Name() string { return "memory_checker" }
+
+func (c *checker) Initialize(*Launch) { *c = checker{ranges: rangesByBlock{}} }
 
 func (c *checker) Event(e *Event) {
 	if e.Kind == Bounds {
 		c.ranges.declare(e)
 	}
-	if !e.IsAccess() {
+	if !e.isAccess() {
 		return
 	}
+
+	ranges := c.ranges[e.Block]
 	for _, t := range e.Threads {
-		c.accesses = true
-		// Only these sizes are one instruction. A struct of another size is moved in parts.
-		if t.Bytes <= 16 && t.Bytes&(t.Bytes-1) == 0 && t.Value%t.Bytes != 0 {
-			c.misaligned.at(e.Site).add(func() string { return describe("misaligned", e, t) })
+		c.checkedAlignment = true
+		if isMisaligned(t) {
+			c.misaligned.at(e.Site).add(func() string { return describeAccess("misaligned", e, t) })
 		}
-		if declared, inside := c.covers(e.Block, t); declared && !inside {
-			c.suspects = append(c.suspects, suspect{Event{Probe: e.Probe, Block: e.Block}, t})
+
+		declared, inside := locate(ranges, t)
+		if declared {
+			c.checkedRange = true
+		}
+		if declared && !inside {
+			c.suspects = append(c.suspects, suspect{event: Event{Probe: e.Probe, Block: e.Block}, thread: t})
 		}
 	}
-}
-
-func (c *checker) covers(block [3]uint32, t Thread) (declared, inside bool) {
-	for _, r := range c.ranges[block] {
-		if r.space == t.Space {
-			declared, c.checked = true, true
-			inside = inside || t.Value >= r.start && t.Value+t.Bytes <= r.start+r.bytes
-		}
-	}
-	return declared, inside
-}
-
-func describe(fault string, e *Event, t Thread) string {
-	return fmt.Sprintf("%s %s of %d bytes at %#x, at %s by %s", fault, e.Kind, t.Bytes, t.Value, e.Site, e.Who(t))
 }
 
 func (c *checker) Finish(r *Report) {
 	for _, s := range c.suspects {
-		if _, inside := c.covers(s.event.Block, s.thread); !inside {
-			c.outside.at(s.event.Site).add(func() string { return describe("out-of-range", &s.event, s.thread) })
+		if _, inside := locate(c.ranges[s.event.Block], s.thread); !inside {
+			c.outOfRange.at(s.event.Site).add(func() string { return describeAccess("out-of-range", &s.event, s.thread) })
 		}
 	}
-	if c.accesses {
-		reportFaults(r, "misaligned", &c.misaligned)
+
+	if c.checkedAlignment {
+		r.findings("misaligned", &c.misaligned)
 	}
-	if c.checked {
-		reportFaults(r, "out_of_range", &c.outside)
+	if c.checkedRange {
+		r.findings("out_of_range", &c.outOfRange)
 	}
+}
+
+// isMisaligned checks only the sizes that are one instruction. A struct of another size is moved in parts.
+func isMisaligned(t Thread) bool {
+	isOneInstruction := t.Bytes <= widestAccess && bits.OnesCount64(t.Bytes) == 1
+	return isOneInstruction && t.Value%t.Bytes != 0
+}
+
+// locate reports whether any of the ranges is in the space of a thread's access, and whether one holds it.
+func locate(ranges []addressRange, t Thread) (declared, inside bool) {
+	for i := range ranges {
+		if ranges[i].contains(t) {
+			return true, true
+		}
+		if ranges[i].space == t.Space {
+			declared = true
+		}
+	}
+	return declared, false
+}
+
+func describeAccess(fault string, e *Event, t Thread) string {
+	return fmt.Sprintf("%s %s of %d bytes at %#x, at %s by %s", fault, e.Kind, t.Bytes, t.Value, e.Site, e.threadName(t))
 }

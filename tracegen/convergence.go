@@ -1,44 +1,41 @@
 package tracegen
 
-// convergence measures how full the warps are in each basic block.
+// convergence measures how full the warps are in each basic block. A block weighs as much as its instructions.
 type convergence struct {
 	Base
-	sites bySite[struct{ warps, full, active, possible int }]
+	sites bySite[activity]
 }
 
-func (*convergence) Name() string         { return "convergence" }
+// activity counts instructions.
+type activity struct {
+	byWarps     int // once for each warp that ran them
+	byFullWarps int // the same, where all of the warp's threads were active
+	byThreads   int // once for each active thread
+	possible    int // once for each thread, active or not
+}
+
+func (*convergence) Name() string { return "convergence" }
+
 func (c *convergence) Initialize(*Launch) { *c = convergence{} }
 
 func (c *convergence) Event(e *Event) {
 	if e.Kind != Block {
 		return
 	}
-	n := e.length()
-	for _, s := range c.sites.both(e.blockSite()) {
-		s.warps, s.active, s.possible = s.warps+n, s.active+n*len(e.Threads), s.possible+n*e.Width
+	instructions := e.instructions()
+	for _, a := range c.sites.launchAndSite(e.namedSite()) {
+		a.byWarps += instructions
+		a.byThreads += instructions * len(e.Threads)
+		a.possible += instructions * e.Width
 		if len(e.Threads) == e.Width {
-			s.full += n
+			a.byFullWarps += instructions
 		}
 	}
 }
 
 func (c *convergence) Finish(r *Report) {
-	for site, s := range c.sites.all {
-		r.Ratio("activity_factor", site, s.active, s.possible)
-		r.Ratio("warp_synchronous", site, s.full, s.warps)
+	for site, a := range c.sites.all {
+		r.ratio("activity_factor", site, a.byThreads, a.possible)
+		r.ratio("warp_synchronous", site, a.byFullWarps, a.byWarps)
 	}
 }
-
-func (p *Probe) blockSite() string { return p.Site + " " + p.Name }
-
-// length returns a block's instructions. One that an author marked counts as one.
-func (p *Probe) length() (n int) {
-	for class, count := range p.Mix {
-		if isClass(class) {
-			n += count
-		}
-	}
-	return max(n, 1)
-}
-
-func isClass(key string) bool { return key != "flops" && key != "flops64" }

@@ -3,44 +3,58 @@ package tracegen
 // dataFlow counts the loads from shared memory whose first byte another thread stored.
 type dataFlow struct {
 	Base
-	writers map[sharedByte]uint32
-	sites   bySite[struct{ loads, crossed int }]
+	writers map[sharedByte]uint32 // the index of the thread that last wrote each byte
+	sites   bySite[sharedLoads]
 }
 
+type sharedLoads struct{ all, crossThread int }
+
+// sharedByte is one byte of one thread block's shared memory.
 type sharedByte struct {
-	block   [3]uint32
+	block   blockIndex
 	address uint32
 }
 
-func (*dataFlow) Name() string         { return "shared_computation" }
+func (*dataFlow) Name() string { return "shared_computation" }
+
 func (d *dataFlow) Initialize(*Launch) { *d = dataFlow{writers: map[sharedByte]uint32{}} }
 
 func (d *dataFlow) Event(e *Event) {
+	if e.Kind != Load {
+		return
+	}
 	for _, t := range e.Threads {
-		if e.Kind != Load || t.Space != Shared {
+		if t.Space != Shared {
 			continue
 		}
-		writer, written := d.writers[sharedByte{e.Block, uint32(t.Value)}]
-		for _, s := range d.sites.both(e.Site) {
-			if s.loads++; written && writer != t.Index {
-				s.crossed++
+		writer, wasWritten := d.writers[sharedByte{block: e.Block, address: uint32(t.Value)}]
+		for _, loads := range d.sites.launchAndSite(e.Site) {
+			loads.all++
+			if wasWritten && writer != t.Index {
+				loads.crossThread++
 			}
 		}
 	}
 }
 
 func (d *dataFlow) PostEvent(e *Event) {
+	if e.Kind != Store && e.Kind != Atomic {
+		return
+	}
 	for _, t := range e.Threads {
-		for i := uint64(0); (e.Kind == Store || e.Kind == Atomic) && t.Space == Shared && i < t.Bytes; i++ {
-			d.writers[sharedByte{e.Block, uint32(t.Value + i)}] = t.Index
+		if t.Space != Shared {
+			continue
+		}
+		for i := range t.Bytes {
+			d.writers[sharedByte{block: e.Block, address: uint32(t.Value + i)}] = t.Index
 		}
 	}
 }
 
 func (d *dataFlow) Finish(r *Report) {
-	for site, s := range d.sites.all {
-		r.Count("loads", site, s.loads)
-		r.Count("cross_thread_loads", site, s.crossed)
-		r.Ratio("data_flow", site, s.crossed, s.loads)
+	for site, loads := range d.sites.all {
+		r.Count("loads", site, loads.all)
+		r.Count("cross_thread_loads", site, loads.crossThread)
+		r.ratio("data_flow", site, loads.crossThread, loads.all)
 	}
 }

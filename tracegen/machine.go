@@ -8,29 +8,57 @@ type machine struct {
 	device gpulog.Facts
 }
 
-func (*machine) Name() string           { return "machine" }
+func (*machine) Name() string { return "machine" }
+
 func (m *machine) Initialize(l *Launch) { m.device = l.Device }
 
 func (m *machine) Finish(r *Report) {
-	if p, ok := peaksOf(m.device); ok {
-		r.Value("multiprocessors", "", float64(m.device.Int("sms")))
-		r.Value("peak_fp32_flops", "", p.fp32)
-		r.Value("peak_fp64_flops", "", p.fp64)
-		r.Value("peak_bytes_per_second", "", p.bandwidth)
+	peak, known := peaksOf(m.device)
+	if !known {
+		return
 	}
+	r.Value("multiprocessors", wholeLaunch, float64(m.device.Int("sms")))
+	r.Value("peak_fp32_flops", wholeLaunch, peak.fp32)
+	r.Value("peak_fp64_flops", wholeLaunch, peak.fp64)
+	r.Value("peak_bytes_per_second", wholeLaunch, peak.bandwidth)
 }
 
-type peaks struct{ fp32, fp64, bandwidth float64 }
-
-// lanes is how many FP32 and FP64 multiply-adds a multiprocessor starts in a cycle, by compute capability.
-var lanes = map[[2]int][2]float64{
-	{7, 0}: {64, 32}, {7, 5}: {64, 2}, {8, 0}: {64, 32}, {8, 6}: {128, 2}, {8, 9}: {128, 2},
-	{9, 0}: {128, 64}, {10, 0}: {128, 64}, {12, 0}: {128, 2},
+// peaks are the most that a device can do in a second.
+type peaks struct {
+	fp32, fp64 float64 // FLOPs
+	bandwidth  float64 // bytes
 }
 
-func peaksOf(d gpulog.Facts) (p peaks, known bool) {
-	l := lanes[[2]int{d.Int("compute_major"), d.Int("compute_minor")}]
-	cycles := float64(d.Int("sms")) * float64(d.Int("clock_khz")) * 1e3
-	p = peaks{2 * l[0] * cycles, 2 * l[1] * cycles, 2 * float64(d.Int("memory_clock_khz")) * 1e3 * float64(d.Int("memory_bus_bits")) / 8}
-	return p, p.fp32 > 0 && p.bandwidth > 0
+type computeCapability struct{ major, minor int }
+
+// multiplyAdds is how many a multiprocessor starts in a cycle.
+var multiplyAdds = map[computeCapability]struct{ fp32, fp64 float64 }{
+	{major: 7, minor: 0}:  {fp32: 64, fp64: 32},
+	{major: 7, minor: 5}:  {fp32: 64, fp64: 2},
+	{major: 8, minor: 0}:  {fp32: 64, fp64: 32},
+	{major: 8, minor: 6}:  {fp32: 128, fp64: 2},
+	{major: 8, minor: 9}:  {fp32: 128, fp64: 2},
+	{major: 9, minor: 0}:  {fp32: 128, fp64: 64},
+	{major: 10, minor: 0}: {fp32: 128, fp64: 64},
+	{major: 12, minor: 0}: {fp32: 128, fp64: 2},
+}
+
+const (
+	flopsPerMultiplyAdd = 2
+	transfersPerCycle   = 2 // of the memory's clock, since it has a double data rate
+)
+
+// peaksOf reports false if the device's facts are incomplete, or its compute capability is not in the table.
+func peaksOf(device gpulog.Facts) (peak peaks, known bool) {
+	capability := computeCapability{major: device.Int("compute_major"), minor: device.Int("compute_minor")}
+	perCycle := multiplyAdds[capability]
+	cycles := float64(device.Int("sms")) * float64(device.Int("clock_khz")) * 1e3
+	peak.fp32 = flopsPerMultiplyAdd * perCycle.fp32 * cycles
+	peak.fp64 = flopsPerMultiplyAdd * perCycle.fp64 * cycles
+
+	memoryCycles := float64(device.Int("memory_clock_khz")) * 1e3
+	busBytes := float64(device.Int("memory_bus_bits")) / 8
+	peak.bandwidth = transfersPerCycle * memoryCycles * busBytes
+
+	return peak, peak.fp32 > 0 && peak.bandwidth > 0
 }

@@ -1,29 +1,33 @@
 package tracegen
 
 // parallelism gives the mean number of active threads in an instruction (SIMD), and the speed-up
-// of running the sampled thread blocks side by side (MIMD).
+// of running the probed thread blocks side by side (MIMD).
 type parallelism struct {
 	Base
-	lengths      map[[3]uint32]int // instructions by thread block
-	total, lanes int
+	byThreads int                // instructions, once for each active thread
+	byWarps   int                // instructions, once for each warp
+	inBlock   map[blockIndex]int // each thread block's share of byWarps
 }
 
-func (*parallelism) Name() string         { return "parallelism" }
-func (p *parallelism) Initialize(*Launch) { *p = parallelism{lengths: map[[3]uint32]int{}} }
+func (*parallelism) Name() string { return "parallelism" }
+
+func (p *parallelism) Initialize(*Launch) { *p = parallelism{inBlock: map[blockIndex]int{}} }
 
 func (p *parallelism) Event(e *Event) {
-	if e.Kind == Block {
-		n := e.length()
-		p.lengths[e.Block] += n
-		p.total, p.lanes = p.total+n, p.lanes+n*len(e.Threads)
+	if e.Kind != Block {
+		return
 	}
+	instructions := e.instructions()
+	p.inBlock[e.Block] += instructions
+	p.byWarps += instructions
+	p.byThreads += instructions * len(e.Threads)
 }
 
 func (p *parallelism) Finish(r *Report) {
-	longest := 0
-	for _, n := range p.lengths {
-		longest = max(longest, n)
+	longestBlock := 0
+	for _, instructions := range p.inBlock {
+		longestBlock = max(longestBlock, instructions)
 	}
-	r.Ratio("simd", "", p.lanes, p.total)
-	r.Ratio("mimd", "", p.total, longest)
+	r.ratio("simd", wholeLaunch, p.byThreads, p.byWarps)
+	r.ratio("mimd", wholeLaunch, p.byWarps, longestBlock)
 }

@@ -7,109 +7,167 @@ import "fmt"
 // the races that happened to go well.
 type races struct {
 	Base
-	passed     map[sharedByte]*touch // by thread index: the barriers that it has passed
-	bytes      map[sharedByte]*history
-	mixed      bySite[faults] // a read and a write
-	overwrites bySite[faults] // two writes, which is harmless if they store the same value
-	unseen     string
+	threads    map[threadID]*moment // where each thread is now
+	bytes      map[sharedByte]*byteHistory
+	readWrite  bySite[finding]
+	writeWrite bySite[finding] // harmless if both store the same value
+	opaque     string          // names instructions whose effects no probe sees
 }
 
-type touch struct {
-	thread                 uint32
-	barriers, warpBarriers int
-	probe                  *Probe
+type threadID struct {
+	block blockIndex
+	index uint32
 }
 
-// history is a byte's latest writer, and enough readers that a later writer races with one of
-// them if it races with any: the latest, one of another thread, and one of another warp.
-type history struct {
-	writer  touch
-	readers [3]touch
+// moment is a point in one thread's run.
+type moment struct {
+	thread       uint32
+	barriers     int    // how many of the block's barriers it has passed
+	warpBarriers int    // how many of the warp's it has passed since the last of those
+	probe        *Probe // nil in the zero moment, which stands for no access
 }
 
-func (a *touch) racesWith(b *touch) bool {
-	return a.probe != nil && a.thread != b.thread && a.barriers == b.barriers &&
-		(a.thread/warpSize != b.thread/warpSize || a.warpBarriers == b.warpBarriers)
+func (m *moment) warp() uint32 { return m.thread / warpSize }
+
+// racesWith reports whether m is another thread's access, and no barrier lies between it and now.
+func (m *moment) racesWith(now *moment) bool {
+	if m.probe == nil || m.thread == now.thread || m.barriers != now.barriers {
+		return false
+	}
+	return m.warp() != now.warp() || m.warpBarriers == now.warpBarriers
+}
+
+// byteHistory is a byte's latest writer, and enough of its readers that a later writer
+// races with one of them if it races with any.
+type byteHistory struct {
+	writer  moment
+	readers [3]moment
+}
+
+// The indexes of a byte's readers.
+const (
+	latestReader      = iota
+	otherThreadReader // the latest that another thread of its own warp followed
+	otherWarpReader   // the latest that a thread of another warp followed
+)
+
+// rival returns an earlier access that races with one made now, or nil. For a store, it prefers a load.
+func (h *byteHistory) rival(now *moment, isStore bool) *moment {
+	if isStore {
+		for i := otherWarpReader; i >= latestReader; i-- {
+			if h.readers[i].racesWith(now) {
+				return &h.readers[i]
+			}
+		}
+	}
+	if h.writer.racesWith(now) {
+		return &h.writer
+	}
+	return nil
+}
+
+func (h *byteHistory) add(now *moment, isStore bool) {
+	if isStore {
+		h.writer = *now
+		return
+	}
+	latest := &h.readers[latestReader]
+	if latest.warp() != now.warp() {
+		h.readers[otherWarpReader] = *latest
+	} else if latest.thread != now.thread {
+		h.readers[otherThreadReader] = *latest
+	}
+	*latest = *now
 }
 
 func (*races) Name() string { return "race" }
+
 func (r *races) Initialize(*Launch) {
-	*r = races{passed: map[sharedByte]*touch{}, bytes: map[sharedByte]*history{}}
+	*r = races{threads: map[threadID]*moment{}, bytes: map[sharedByte]*byteHistory{}}
 }
 
 func (r *races) Event(e *Event) {
-	if e.Kind == Opaque {
-		r.unseen = e.Name
-	}
-	for _, t := range e.Threads {
-		isAccess := (e.Kind == Load || e.Kind == Store) && t.Space == Shared
-		if !isAccess && e.Kind != Barrier && e.Kind != WarpBarrier {
-			continue
+	switch e.Kind {
+	case Opaque:
+		r.opaque = e.Name
+	case Barrier:
+		for _, t := range e.Threads {
+			now := r.advance(e, t)
+			now.barriers++
+			now.warpBarriers = 0
 		}
-		now := r.passed[sharedByte{e.Block, t.Index}]
-		if now == nil {
-			now = &touch{thread: t.Index}
-			r.passed[sharedByte{e.Block, t.Index}] = now
+	case WarpBarrier:
+		for _, t := range e.Threads {
+			r.advance(e, t).warpBarriers++
 		}
-		switch now.probe = e.Probe; e.Kind {
-		case Barrier:
-			now.barriers, now.warpBarriers = now.barriers+1, 0
-		case WarpBarrier:
-			now.warpBarriers++
-		default:
-			r.access(e, t, now)
-		}
-	}
-}
-
-func (r *races) access(e *Event, t Thread, now *touch) {
-	var rival touch
-	for i := range t.Bytes {
-		at := sharedByte{e.Block, uint32(t.Value + i)}
-		h := r.bytes[at]
-		if h == nil {
-			h = &history{}
-			r.bytes[at] = h
-		}
-		if h.writer.racesWith(now) {
-			rival = h.writer
-		}
-		if e.Kind == Store {
-			for _, reader := range h.readers {
-				if reader.racesWith(now) {
-					rival = reader
-				}
+	case Load, Store:
+		for _, t := range e.Threads {
+			if t.Space == Shared {
+				r.access(e, t)
 			}
-			h.writer = *now
-			continue
 		}
-		if latest := h.readers[0]; latest.thread/warpSize != now.thread/warpSize {
-			h.readers[2] = latest
-		} else if latest.thread != now.thread {
-			h.readers[1] = latest
-		}
-		h.readers[0] = *now
 	}
-	if rival.probe == nil {
-		return
-	}
-	kind := &r.mixed
-	if rival.probe.Kind == e.Kind {
-		kind = &r.overwrites
-	}
-	kind.at(e.Site).add(func() string {
-		return fmt.Sprintf("race on shared address %#x: %s at %s by %s, and %s at %s by thread %d, with no barrier between",
-			t.Value, e.Kind, e.Site, e.Who(t), rival.probe.Kind, rival.probe.Site, rival.thread)
-	})
 }
 
 func (r *races) Finish(report *Report) {
-	switch {
-	case len(r.bytes) == 0:
-	case r.unseen != "":
-		report.NoVerdict("the effects of " + r.unseen + " are not seen")
-	default:
-		reportFaults(report, "read_write_races", &r.mixed)
-		reportFaults(report, "write_write_races", &r.overwrites)
+	if len(r.bytes) == 0 {
+		return
 	}
+	if r.opaque != "" {
+		report.noVerdict("the effects of " + r.opaque + " are not seen")
+		return
+	}
+	report.findings("read_write_races", &r.readWrite)
+	report.findings("write_write_races", &r.writeWrite)
+}
+
+// advance moves a thread on to an event's probe, and returns where it is now.
+func (r *races) advance(e *Event, t Thread) *moment {
+	id := threadID{block: e.Block, index: t.Index}
+	now := r.threads[id]
+	if now == nil {
+		now = &moment{thread: t.Index}
+		r.threads[id] = now
+	}
+	now.probe = e.Probe
+	return now
+}
+
+func (r *races) history(at sharedByte) *byteHistory {
+	h := r.bytes[at]
+	if h == nil {
+		h = &byteHistory{}
+		r.bytes[at] = h
+	}
+	return h
+}
+
+// access adds one thread's load or store. It counts as one race at most, however many of its bytes have one.
+func (r *races) access(e *Event, t Thread) {
+	now := r.advance(e, t)
+	isStore := e.Kind == Store
+
+	var rival moment
+	for i := range t.Bytes {
+		h := r.history(sharedByte{block: e.Block, address: uint32(t.Value + i)})
+		if found := h.rival(now, isStore); found != nil {
+			rival = *found
+		}
+		h.add(now, isStore)
+	}
+
+	if rival.probe != nil {
+		r.count(e, t, rival)
+	}
+}
+
+func (r *races) count(e *Event, t Thread, rival moment) {
+	sites := &r.readWrite
+	if e.Kind == Store && rival.probe.Kind == Store {
+		sites = &r.writeWrite
+	}
+	sites.at(e.Site).add(func() string {
+		return fmt.Sprintf("race on shared address %#x: %s at %s by %s, and %s at %s by thread %d, with no barrier between",
+			t.Value, e.Kind, e.Site, e.threadName(t), rival.probe.Kind, rival.probe.Site, rival.thread)
+	})
 }

@@ -1,157 +1,181 @@
 package tracegen
 
 import (
-	"cmp"
-	"maps"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
-// Runner is a gpulog.Sink that passes batches on, with Results added.
+// Runner is a [gpulog.Sink] that passes batches on, with Results added.
+//
+// It holds a launch's events until the launch is known to be over. That is when the kernel's record comes,
+// when the next replay of its graph begins, when it has been idle for some seconds, or when the process ends.
 type Runner struct {
 	next       gpulog.Sink
 	generators []Generator
 	processes  map[*gpulog.Process]*process
-	report     Report
-	held       int // bytes of events
+	report     Report // has the results for the batch in hand
+	heldBytes  int    // of all pending launches
 }
 
-// MaxHeld is the most bytes of events that wait for their launches to end. Past it they are lost.
-const MaxHeld = 64 << 20
+const (
+	// maxHeldBytes caps the events that wait for their launches to end. Past it, a launch loses its events.
+	maxHeldBytes = 64 << 20
+	// maxTrackedBytes is where even the mark of a launch that lost its events is no longer kept.
+	maxTrackedBytes = 2 * maxHeldBytes
+	// overheadBytes is roughly what a launch or a log takes besides its data.
+	overheadBytes = 128
+)
 
-// patience is how long a launch with no new events waits for its kernel's record.
-const patience = int64(5 * time.Second)
+// maxIdle is how many nanoseconds a launch with no new events waits for its kernel's record.
+const maxIdle = int64(5 * time.Second)
+
+// noWork stands for the index of a kernel's record that the batch does not have.
+const noWork = -1
 
 // NewRunner returns a runner of the given generators.
 func NewRunner(next gpulog.Sink, generators ...Generator) *Runner {
 	return &Runner{next: next, generators: generators, processes: map[*gpulog.Process]*process{}}
 }
 
-type process struct {
-	probes   map[*gpulog.Site]*Probe
-	launches map[launchKey]*launch
-	lostAt   int64 // when records were last found missing
-}
-
-type launchKey struct{ context, launch uint32 }
-
-type launch struct {
-	device  uint8
-	logs    []gpulog.Log
-	entered map[[4]uint32]uint32 // the lanes of each warp that have begun
-	bytes   int
-	heard   int64
-	lost    bool
-}
-
-// Consume implements gpulog.Sink.
+// Consume implements [gpulog.Sink].
 func (r *Runner) Consume(b *gpulog.Batch) {
 	p := r.processes[b.Process]
 	if p == nil {
-		p = &process{probes: map[*gpulog.Site]*Probe{}, launches: map[launchKey]*launch{}}
+		p = newProcess()
 		r.processes[b.Process] = p
 	}
 	r.report.results = r.report.results[:0]
-	if slices.ContainsFunc(b.Losses, func(l gpulog.Loss) bool { return l.Reason != gpulog.Tracer }) {
-		p.lostAt = cmp.Or(b.Time, math.MaxInt64)
+
+	if slices.ContainsFunc(b.Losses, mayHoldEvents) {
+		p.noteLoss(b.Time)
 	}
 	for i := range b.Logs {
-		if l := &b.Logs[i]; l.Site.Kind == gpulog.Probe && l.Words == 2 {
-			r.collect(p, b, l)
+		log := &b.Logs[i]
+		if log.Site.Kind == gpulog.Probe && log.Words == recordWords {
+			r.collect(p, b, log)
 		}
 	}
-	for i := 0; i < len(b.Work) && len(p.launches) > 0; i++ {
-		// A graph's node has the same id in every replay, so its record cannot be matched.
-		if w := &b.Work[i]; w.Kind == gpulog.Kernel && w.Graph == 0 {
-			r.finish(p, b, launchKey{w.Context, w.Launch}, i)
-		}
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(p.launches), func(a, b launchKey) int { return cmp.Compare(a.launch, b.launch) }) {
-		if l := p.launches[key]; b.Exit != gpulog.Running || b.Time-l.heard > patience && l.heard != 0 {
-			l.lost = l.lost || b.Exit == gpulog.Unclean || b.Exit == gpulog.Detached
-			r.finish(p, b, key, -1)
-		}
-	}
+
+	r.finishTimed(p, b)
+	r.finishIdle(p, b)
 	if b.Exit != gpulog.Running {
 		delete(r.processes, b.Process)
 	}
-	with := *b
-	with.Results = r.report.results
-	r.next.Consume(&with)
+
+	withResults := *b
+	withResults.Results = r.report.results
+	r.next.Consume(&withResults)
 }
 
+// mayHoldEvents is false for what CUPTI or OpenCL lost, since events do not pass through them.
+func mayHoldEvents(loss gpulog.Loss) bool {
+	return loss.Reason != gpulog.Tracer
+}
+
+// collect adds a probe's log to its launch.
 func (r *Runner) collect(p *process, b *gpulog.Batch, log *gpulog.Log) {
-	if p.probes[log.Site] == nil {
-		p.probes[log.Site] = parseProbe(log.Site)
-	}
 	context := b.Process.Contexts[log.Segment]
-	key := launchKey{cmp.Or(uint32(context.Int("context")), ^uint32(log.Segment)), log.Launch}
-	warp, enters := [4]uint32{log.BlockX, uint32(log.BlockY), uint32(log.BlockZ), uint32(log.FirstThread)}, p.probes[log.Site].Kind == Enter
-	l := p.launches[key]
-	if l != nil && enters && l.entered[warp]&log.Mask != 0 { // the next replay of a graph
-		r.finish(p, b, key, -1)
+	key := launchKeyOf(log, context)
+	isEnter := p.probe(log.Site).Kind == Enter
+
+	// A graph's node has the same id in every replay. A thread that enters again shows that the next replay has begun.
+	l := p.pending[key]
+	if l != nil && isEnter && l.hasEntered(log) {
+		r.finish(p, b, key, noWork)
 		l = nil
 	}
-	const overhead = 128
-	size := overhead + 8*len(log.Data)
+
 	if l == nil {
-		if r.held > 2*MaxHeld {
-			p.lostAt = cmp.Or(b.Time, math.MaxInt64)
+		if r.heldBytes > maxTrackedBytes {
+			p.noteLoss(b.Time)
 			return
 		}
-		l = &launch{device: uint8(context.Int("device")), entered: map[[4]uint32]uint32{}, bytes: overhead}
-		p.launches[key], r.held = l, r.held+overhead
+		l = newPendingLaunch(uint8(context.Int("device")))
+		p.pending[key] = l
+		r.heldBytes += l.bytes
 	}
-	if l.heard = b.Time; r.held+size > MaxHeld || l.lost {
+	l.lastActive = b.Time
+
+	size := overheadBytes + 8*len(log.Data)
+	if l.lost || r.heldBytes+size > maxHeldBytes {
 		l.lost = true
 		return
 	}
-	if enters {
-		l.entered[warp] |= log.Mask
+	if isEnter {
+		l.enter(log)
 	}
-	kept := *log
-	kept.Data = slices.Clone(log.Data)
-	l.logs, l.bytes, r.held = append(l.logs, kept), l.bytes+size, r.held+size
+	l.keep(log, size)
+	r.heldBytes += size
 }
 
-// finish analyses a launch, if it has events. work is its record's index in b, or -1.
+// finishTimed finishes the launches whose kernels have a record in the batch.
+func (r *Runner) finishTimed(p *process, b *gpulog.Batch) {
+	for i := 0; i < len(b.Work) && len(p.pending) > 0; i++ {
+		// The record of a graph's node cannot be matched to one replay.
+		w := &b.Work[i]
+		if w.Kind == gpulog.Kernel && w.Graph == 0 {
+			r.finish(p, b, launchKey{context: w.Context, launch: w.Launch}, i)
+		}
+	}
+}
+
+// finishIdle finishes the launches for which no more is to be expected, though no record has come.
+func (r *Runner) finishIdle(p *process, b *gpulog.Batch) {
+	hasEnded := b.Exit != gpulog.Running
+	wasCutShort := b.Exit == gpulog.Unclean || b.Exit == gpulog.Detached
+	for _, key := range p.pendingInOrder() {
+		l := p.pending[key]
+		if wasCutShort {
+			l.lost = true
+		}
+		if hasEnded || l.isIdle(b.Time) {
+			r.finish(p, b, key, noWork)
+		}
+	}
+}
+
+// finish analyses a launch, if it has events, and forgets it. work is its record's index in b.Work, or noWork.
 func (r *Runner) finish(p *process, b *gpulog.Batch, key launchKey, work int) {
-	l := p.launches[key]
+	l := p.pending[key]
 	if l == nil {
 		return
 	}
-	delete(p.launches, key)
-	r.held -= l.bytes
-	// A frame can be delivered before an earlier one that was still on its way.
-	slices.SortStableFunc(l.logs, func(a, b gpulog.Log) int { return cmp.Compare(a.Clock, b.Clock) })
-	about, began := Launch{Device: b.Process.Devices[l.device]}, int64(0)
-	if work >= 0 {
-		about.Work, began = &b.Work[work], b.Work[work].Start
-		l.lost = l.lost || about.Work.Flags&gpulog.Untimed != 0
-	} else if len(l.logs) > 0 {
-		began = l.logs[0].Time - patience
+	delete(p.pending, key)
+	r.heldBytes -= l.bytes
+	l.sortLogs()
+
+	launch := Launch{Device: b.Process.Devices[l.device]}
+	if work != noWork {
+		launch.Work = &b.Work[work]
 	}
-	if r.report.work = work; l.lost || p.lostAt != 0 && p.lostAt >= began {
-		r.report.analysis = "all"
-		r.report.Finding("no_verdict", "", 1, "events were lost, so no analysis gives a verdict: sample fewer blocks with GPULOG_SAMPLE, raise GPULOG_RING, or set GPULOG_WHEN_FULL=wait")
-		return
+
+	r.report.work = work
+	if p.hasAllEvents(l, launch.Work) {
+		r.analyse(p, &launch, l.logs)
+	} else {
+		r.report.eventsLost()
 	}
+}
+
+// analyse takes every generator through a launch's logs.
+func (r *Runner) analyse(p *process, launch *Launch, logs []gpulog.Log) {
 	for _, g := range r.generators {
-		g.Initialize(&about)
+		g.Initialize(launch)
 	}
-	var e Event
-	for i := range l.logs {
-		e.fill(p.probes[l.logs[i].Site], &l.logs[i])
+
+	var event Event
+	for i := range logs {
+		event.decode(p.probe(logs[i].Site), &logs[i])
 		for _, g := range r.generators {
-			g.Event(&e)
+			g.Event(&event)
 		}
 		for _, g := range r.generators {
-			g.PostEvent(&e)
+			g.PostEvent(&event)
 		}
 	}
+
 	for _, g := range r.generators {
 		r.report.analysis = g.Name()
 		g.Finish(&r.report)

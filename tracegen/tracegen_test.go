@@ -2,9 +2,6 @@ package tracegen_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -14,69 +11,112 @@ import (
 )
 
 func TestKnownAnswersFromARealGPU(t *testing.T) {
-	for _, name := range []string{"authored", "automatic"} {
-		r := e2e.Read(t, testkit.Path("testdata", "v1", "probes-"+name+".gpulog.gz"))
-		e2e.CheckKnownAnswers(t, r)
-		testkit.Contains(t, fmt.Sprint(r.Results), "out-of-range load of 4 bytes", "block 3,0,0 thread 63", "race on shared address", "known.cu:")
+	for _, probes := range []string{"authored", "automatic"} {
+		records := e2e.Read(t, testkit.Path("testdata", "v1", "probes-"+probes+".gpulog.gz"))
+		e2e.CheckKnownAnswers(t, records)
+		testkit.Contains(t, fmt.Sprint(records.Results),
+			"out-of-range load of 4 bytes", "block 3,0,0 thread 63", "race on shared address", "known.cu:")
 	}
 }
 
 // event is one thread's, at an address in shared memory.
 type event struct {
-	text           string
-	thread         uint16
-	address, bytes uint64
+	probe   string // the text of its site
+	thread  uint16
+	address uint64
+	bytes   uint64
 }
 
-func analyse(losses []gpulog.Loss, events ...event) map[string]float64 {
-	got, b := &testkit.Records{}, &gpulog.Batch{Process: gpulog.NewProcess(gpulog.Facts{}), Losses: losses, Status: gpulog.Status{Exit: gpulog.Clean}}
-	for i, e := range events {
-		b.Logs = append(b.Logs, gpulog.Log{
-			Site: &gpulog.Site{Kind: gpulog.Probe, Format: e.text}, Data: []uint64{e.address, e.bytes | 1<<56},
-			Origin: gpulog.Origin{Clock: int64(i), Mask: 1 << (e.thread % 32), FirstThread: e.thread &^ 31, Words: 2, Segment: 1},
-		})
+// by returns an event of a thread. All that it returns are at the same word.
+func by(thread uint16, probe string) event {
+	return event{probe: probe, thread: thread, address: 8, bytes: 4}
+}
+
+func (e event) log(clock int64) gpulog.Log {
+	lane := e.thread % 32
+	extent := uint64(tracegen.Shared)<<56 | e.bytes
+	return gpulog.Log{
+		Site:   &gpulog.Site{Kind: gpulog.Probe, Format: e.probe},
+		Origin: gpulog.Origin{Clock: clock, Mask: 1 << lane, FirstThread: e.thread - lane, Words: 2, Segment: 1},
+		Data:   []uint64{e.address, extent},
 	}
-	tracegen.NewRunner(got, tracegen.Builtin()...).Consume(b)
-	return e2e.Figures(got)
 }
 
-func TestRaces(t *testing.T) {
-	at := func(kind string, thread uint16) event { return event{kind, thread, 8, 4} }
+// analyse returns the figures of a process that has only these events and losses. Its kernel is "unknown".
+func analyse(events []event, losses ...gpulog.Loss) map[string]float64 {
+	batch := &gpulog.Batch{
+		Process: gpulog.NewProcess(gpulog.Facts{}),
+		Status:  gpulog.Status{Exit: gpulog.Clean},
+		Losses:  losses,
+	}
+	for i, e := range events {
+		batch.Logs = append(batch.Logs, e.log(int64(i)))
+	}
+
+	records := &testkit.Records{}
+	tracegen.NewRunner(records, tracegen.Builtin()...).Consume(batch)
+	return e2e.Figures(records)
+}
+
+func TestFaultsInSharedMemory(t *testing.T) {
 	for name, c := range map[string]struct {
-		events []event
-		key    string
-		want   float64
+		events  []event
+		measure string
+		want    float64
 	}{
-		"an earlier reader":     {[]event{at("load", 1), at("load", 2), at("load", 2), at("store", 2)}, "race.read_write_races", 1},
-		"two writers":           {[]event{at("store", 1), {"store", 40, 11, 1}}, "race.write_write_races", 1},
-		"a warp's barrier":      {[]event{at("store", 1), at("warp_barrier", 1), at("warp_barrier", 2), at("load", 2)}, "race.read_write_races", 0},
-		"but not between warps": {[]event{at("store", 1), at("warp_barrier", 1), at("warp_barrier", 40), at("load", 40)}, "race.read_write_races", 1},
-		"atomics":               {[]event{at("atomic", 1), at("atomic", 2), at("load", 3)}, "race.read_write_races", 0},
-		"unseen ordering":       {[]event{at("opaque mbarrier", 1), at("store", 1), at("load", 2)}, "race.no_verdict", 1},
-		"replays of a graph":    {[]event{at("enter", 1), at("store", 1), at("enter", 1), at("load", 2)}, "race.read_write_races", 0},
-		"misaligned":            {[]event{{"load", 1, 6, 4}, {"load", 1, 4, 12}}, "memory_checker.misaligned", 1},
+		"a store races with a reader before the latest": {
+			events:  []event{by(1, "load"), by(2, "load"), by(2, "load"), by(2, "store")},
+			measure: "race.read_write_races",
+			want:    1,
+		},
+		"two stores overlap in one byte": {
+			events:  []event{by(1, "store"), {probe: "store", thread: 40, address: 11, bytes: 1}},
+			measure: "race.write_write_races",
+			want:    1,
+		},
+		"a warp's barrier orders its threads": {
+			events:  []event{by(1, "store"), by(1, "warp_barrier"), by(2, "warp_barrier"), by(2, "load")},
+			measure: "race.read_write_races",
+			want:    0,
+		},
+		"a warp's barrier does not order two warps": {
+			events:  []event{by(1, "store"), by(1, "warp_barrier"), by(40, "warp_barrier"), by(40, "load")},
+			measure: "race.read_write_races",
+			want:    1,
+		},
+		"atomics do not race": {
+			events:  []event{by(1, "atomic"), by(2, "atomic"), by(3, "load")},
+			measure: "race.read_write_races",
+			want:    0,
+		},
+		"ordering that no probe sees gives no verdict": {
+			events:  []event{by(1, "opaque mbarrier"), by(1, "store"), by(2, "load")},
+			measure: "race.no_verdict",
+			want:    1,
+		},
+		"replays of a graph do not race": {
+			events:  []event{by(1, "enter"), by(1, "store"), by(1, "enter"), by(2, "load")},
+			measure: "race.read_write_races",
+			want:    0,
+		},
+		"a word can be misaligned, and a struct of three cannot": {
+			events: []event{
+				{probe: "load", thread: 1, address: 6, bytes: 4},
+				{probe: "load", thread: 1, address: 4, bytes: 12},
+			},
+			measure: "memory_checker.misaligned",
+			want:    1,
+		},
 	} {
-		got, present := analyse(nil, c.events...)["unknown "+c.key]
-		testkit.Equal(t, name, []any{got, present}, []any{c.want, true})
+		got, present := analyse(c.events)["unknown "+c.measure]
+		if !present || got != c.want {
+			t.Errorf("%s: %s is %g (present: %t), want %g", name, c.measure, got, present, c.want)
+		}
 	}
 }
 
 func TestLostEventsGiveNoVerdict(t *testing.T) {
-	testkit.Equal(t, "results", analyse([]gpulog.Loss{{Records: 1}}, event{"store", 1, 0, 4}, event{"load", 2, 0, 4}), map[string]float64{"unknown all.no_verdict": 1})
-}
-
-func TestAnOutsideModuleAddsAnAnalysis(t *testing.T) {
-	dir, root := t.TempDir(), testkit.Must(filepath.Abs(testkit.Path()))(t)
-	own := string(testkit.Must(os.ReadFile(root + "/go.mod"))(t))
-	const module = "github.com/gpuexporter/gpu-exporter"
-	for name, content := range map[string]string{
-		"go.mod":          strings.Replace(own, module, "example.org/outside", 1) + "require " + module + " v0.0.0\nreplace " + module + " => " + root + "\n",
-		"go.sum":          string(testkit.Must(os.ReadFile(root + "/go.sum"))(t)),
-		"outside_test.go": string(testkit.Must(os.ReadFile("testdata/outside_test.go"))(t)),
-	} {
-		testkit.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
-	}
-	cmd := testkit.Command([]string{"RECORDING=" + root + "/testdata/v1/probes-authored.gpulog.gz"}, "go", "test", "-v")
-	cmd.Dir = dir
-	testkit.Contains(t, testkit.Output(t, cmd), "--- PASS: TestBarriers")
+	race := []event{by(1, "store"), by(2, "load")}
+	got := analyse(race, gpulog.Loss{Records: 1})
+	testkit.Equal(t, "results", got, map[string]float64{"unknown all.no_verdict": 1})
 }

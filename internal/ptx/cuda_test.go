@@ -22,7 +22,7 @@ func compile(t *testing.T, path string, flags ...string) string {
 	out := filepath.Join(t.TempDir(), "out.ptx")
 	args := []string{"-std=c++17", "-ptx", "-I", testkit.Path("gpulog", "include"), path, "-o", out}
 	runCUDATool(t, "12", "nvcc", append(args, flags...)...)
-	return string(testkit.Must(os.ReadFile(out))(t))
+	return testkit.ReadFile(t, out)
 }
 
 // assemble fails the test if ptxas rejects the source.

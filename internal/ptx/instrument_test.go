@@ -2,7 +2,6 @@ package ptx
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 
 // fixture returns a module with the forms that compilers write, and some that only people do.
 func fixture(t testing.TB) string {
-	return string(testkit.Must(os.ReadFile("testdata/kernels.ptx"))(t))
+	return testkit.ReadFile(t, "testdata/kernels.ptx")
 }
 
 func instrumented(t *testing.T, source string) Result {

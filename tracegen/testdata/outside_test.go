@@ -26,18 +26,28 @@ func (b *barriers) Event(e *tracegen.Event) {
 }
 
 func TestBarriers(t *testing.T) {
-	file, _ := os.Open(os.Getenv("RECORDING"))
-	in, err := gzip.NewReader(file)
+	file, err := os.Open(os.Getenv("RECORDING"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := map[string]float64{}
-	err = gpulog.Read(in, tracegen.NewRunner(gpulog.SinkFunc(func(b *gpulog.Batch) {
-		for _, r := range b.Results {
-			got[b.Process.Name(b.Work[r.Work].Name)] = r.Value
+	defer file.Close()
+	recording, err := gzip.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	threads := map[string]float64{} // by kernel
+	sink := gpulog.SinkFunc(func(b *gpulog.Batch) {
+		for _, result := range b.Results {
+			kernel := b.Process.Name(b.Work[result.Work].Name)
+			threads[kernel] = result.Value
 		}
-	}), &barriers{}))
-	if err != nil || got["banks1"] != 256 || got["racy"] != 0 {
-		t.Error(got, err)
+	})
+	if err := gpulog.Read(recording, tracegen.NewRunner(sink, &barriers{})); err != nil {
+		t.Fatal(err)
+	}
+
+	if threads["banks1"] != 256 || threads["racy"] != 0 {
+		t.Errorf("threads at a barrier: %v", threads)
 	}
 }

@@ -1,0 +1,94 @@
+package tracegen
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+)
+
+// Probe is the place in a kernel that an [Event] comes from.
+type Probe struct {
+	Kind Kind
+	Site string // file and line
+	Name string // of a basic block or a range
+	// Mix counts a basic block's instructions by class. The keys "flops" and "flops64" hold one thread's FLOPs.
+	// It is nil unless the probe is an automatic one.
+	Mix map[string]int
+}
+
+// Kind says what an [Event] is.
+type Kind string
+
+// The kinds of event.
+const (
+	Enter       Kind = "enter" // the first event of each warp
+	Block       Kind = "block" // the start of a basic block
+	Flops       Kind = "flops"
+	Branch      Kind = "branch"
+	Load        Kind = "load"
+	Store       Kind = "store"
+	Atomic      Kind = "atomic"
+	Barrier     Kind = "barrier"
+	WarpBarrier Kind = "warp_barrier"
+	Watch       Kind = "watch"  // declares a range whose accesses are counted
+	Bounds      Kind = "bounds" // declares a range that accesses may lie in
+	Opaque      Kind = "opaque" // the kernel has instructions, listed in Name, whose effects no probe sees
+)
+
+// The keys of a mix that are not classes of instruction.
+const (
+	mixFlops   = "flops"
+	mixFlops64 = "flops64"
+)
+
+func isInstructionClass(key string) bool {
+	return key != mixFlops && key != mixFlops64
+}
+
+// parseProbe reads a site's text, which is "kind", "kind name" or "kind name|class=count class=count".
+func parseProbe(site *gpulog.Site) *Probe {
+	kind, rest, _ := strings.Cut(site.Format, " ")
+	name, mix, _ := strings.Cut(rest, "|")
+	return &Probe{
+		Kind: Kind(kind),
+		Site: path.Base(site.File) + ":" + strconv.Itoa(int(site.Line)),
+		Name: name,
+		Mix:  parseMix(mix),
+	}
+}
+
+func parseMix(text string) map[string]int {
+	items := strings.Fields(text)
+	if len(items) == 0 {
+		return nil
+	}
+	mix := map[string]int{}
+	for _, item := range items {
+		class, count, _ := strings.Cut(item, "=")
+		mix[class], _ = strconv.Atoi(count)
+	}
+	return mix
+}
+
+// isAccess reports whether the probe is at a read or a write of memory.
+func (p *Probe) isAccess() bool {
+	return p.Kind == Load || p.Kind == Store || p.Kind == Atomic
+}
+
+// namedSite tells apart the basic blocks that start on one line.
+func (p *Probe) namedSite() string {
+	return p.Site + " " + p.Name
+}
+
+// instructions returns the length of a basic block. A block that an author marked has no mix, and counts as one.
+func (p *Probe) instructions() int {
+	total := 0
+	for key, count := range p.Mix {
+		if isInstructionClass(key) {
+			total += count
+		}
+	}
+	return max(total, 1)
+}

@@ -1,0 +1,38 @@
+package tracegen
+
+import "slices"
+
+// addressRange is a range of memory that a kernel declared, with a Watch or a Bounds event.
+type addressRange struct {
+	name  string
+	space Space
+	start uint64
+	bytes uint64
+}
+
+// overlaps reports whether a thread's access has any byte in the range.
+func (r *addressRange) overlaps(t Thread) bool {
+	return t.Space == r.space && t.Value < r.start+r.bytes && t.Value+t.Bytes > r.start
+}
+
+// contains reports whether a thread's access has all of its bytes in the range.
+func (r *addressRange) contains(t Thread) bool {
+	return t.Space == r.space && t.Value >= r.start && t.Value+t.Bytes <= r.start+r.bytes
+}
+
+// rangesByBlock holds the ranges of each thread block, since blocks may declare different ones.
+type rangesByBlock map[blockIndex][]addressRange
+
+// maxRangesInBlock bounds the search for each access. A block whose threads each declare a range fits.
+const maxRangesInBlock = 1024
+
+// declare adds the ranges of an event's threads, which are often all the same one.
+func (all rangesByBlock) declare(e *Event) {
+	for _, t := range e.Threads {
+		known := all[e.Block]
+		r := addressRange{name: e.Name, space: t.Space, start: t.Value, bytes: t.Bytes}
+		if len(known) < maxRangesInBlock && !slices.Contains(known, r) {
+			all[e.Block] = append(known, r)
+		}
+	}
+}
