@@ -2,7 +2,7 @@ package exporter
 
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -103,7 +103,7 @@ func (p *process) memory(records []gpulog.Memory) {
 	for _, m := range records {
 		uuid := ""
 		if m.Kind == gpulog.DeviceMemory {
-			if uuid = enrich.DeviceLabel(p.source, m.Device); len(p.allocated.rows) >= maxMemoryRows {
+			if uuid = analysis.DeviceLabel(p.source, m.Device); len(p.allocated.rows) >= maxMemoryRows {
 				uuid = gpulog.Other
 			}
 		}

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
@@ -28,7 +31,7 @@ var (
 type device struct {
 	index   uint8
 	uuid    string
-	limits  enrich.Limits
+	limits  occupancy.Limits
 	kernels []*kernel // by name id
 	busy    [activities]union
 }
@@ -57,15 +60,15 @@ func (p *process) device(index uint8) *device {
 		p.devices[index] = d
 	}
 	if d.uuid != p.source.UUID(index) || d.kernels == nil { // its facts may come after its first work
-		d.uuid, d.limits, d.kernels = p.source.UUID(index), enrich.DeviceLimits(p.source.Devices[index]), []*kernel{}
+		d.uuid, d.limits, d.kernels = p.source.UUID(index), occupancy.LimitsOf(p.source.Devices[index]), []*kernel{}
 	}
 	return d
 }
 
 func (p *process) newKernel(d *device, id uint32) *kernel {
-	name := enrich.KernelName(p.source.Name(id))
+	name := kernelname.Of(p.source.Name(id))
 	k := &kernel{
-		labels:  p.kernelLabels(p.workload.name, enrich.DeviceLabel(p.source, d.index), name.Label),
+		labels:  p.kernelLabels(p.workload.name, analysis.DeviceLabel(p.source, d.index), name.Label),
 		sampled: ref{labels: []string{p.workload.name, name.Label}},
 	}
 	matches := func(re *regexp.Regexp) bool { return re.MatchString(name.Full) }
@@ -110,7 +113,7 @@ func (p *process) work(work []gpulog.Work) {
 	for _, d := range used {
 		for a := range d.busy {
 			if ns := d.busy[a].settle(); ns > 0 {
-				p.busy.row(p.workload.name, activityNames[a], enrich.DeviceLabel(p.source, d.index), text.Label(p.source.Rank())).add(count, float64(ns))
+				p.busy.row(p.workload.name, activityNames[a], analysis.DeviceLabel(p.source, d.index), text.Label(p.source.Rank())).add(count, float64(ns))
 			}
 		}
 	}
@@ -148,7 +151,7 @@ func (p *process) kernel(d *device, w *gpulog.Work) {
 	}
 	if k.spread == nil || k.shape.block != w.Block || k.shape.registers != w.Registers || k.shape.shared != w.Shared {
 		k.spread, k.shape = r.spread(kernelHistogram), shape{w.Block, w.Registers, w.Shared}
-		if occupancy, known := d.limits.Occupancy(w); known {
+		if occupancy, known := d.limits.Of(w); known {
 			r.set(kernelOccupancy, occupancy)
 		}
 	}
@@ -167,7 +170,7 @@ func (p *process) copy(d *device, w *gpulog.Work) {
 }
 
 func (p *process) graph(d *device, w *gpulog.Work) {
-	r := p.row(p.graphs, w.Graph, 0, func() []string { return []string{enrich.GraphName(w.Graph)} })
+	r := p.row(p.graphs, w.Graph, 0, func() []string { return []string{kernelname.GraphLabel(w.Graph)} })
 	r.values[count] += float64(w.Count)
 	r.values[seconds] += float64(w.Duration())
 	if w.Flags&gpulog.Split == 0 {

@@ -9,7 +9,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -73,7 +73,7 @@ func (p *process) origin(device int) *origin {
 		own = append(own, attribute.Int("process.pid", pid))
 	}
 	if device >= 0 {
-		o.uuid = enrich.DeviceLabel(p.source, uint8(device))
+		o.uuid = analysis.DeviceLabel(p.source, uint8(device))
 		add("hw.type", "gpu")
 		add("hw.id", p.source.UUID(uint8(device)))
 		add("hw.model", p.source.Devices[uint8(device)]["name"])

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/memory"
 	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 )
 
@@ -21,7 +21,7 @@ type process struct {
 	ending bool
 
 	habits  [3][]habit // of kernels, of other work, and of regions
-	memory  enrich.History
+	memory  memory.History
 	looks   map[lookKey]*look
 	origins map[int]*origin // by device, or -1
 	held    []*span         // chosen, and waiting for their parents

@@ -11,6 +11,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
 	"github.com/gpuexporter/gpu-exporter/internal/enrich"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
@@ -115,7 +116,7 @@ func (p *process) newLook(key *lookKey) *look {
 		if w.Registers != 0 {
 			a = append(a, integer("gpu.kernel.registers", w.Registers), integer("gpu.kernel.shared_bytes", w.Shared))
 		}
-		if occupancy, ok := enrich.DeviceLimits(p.source.Devices[w.Device]).Occupancy(w); ok {
+		if occupancy, ok := occupancy.LimitsOf(p.source.Devices[w.Device]).Of(w); ok {
 			a = append(a, float("gpu.kernel.theoretical_occupancy", occupancy))
 		}
 	case gpulog.Copy:

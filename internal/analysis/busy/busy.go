@@ -1,0 +1,83 @@
+// Package busy measures the elapsed time in which a process had work on a device. Work that overlaps counts once.
+package busy
+
+import (
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+)
+
+// Gain is the busy time that one batch added to one class of work on one device.
+type Gain struct {
+	Device      uint8
+	Class       kernelclass.Class
+	Nanoseconds int64
+}
+
+// Meter measures one process. Its zero value is ready.
+type Meter struct {
+	devices []*device
+	gains   []Gain
+}
+
+type device struct {
+	index   uint8
+	byClass [kernelclass.Classes]union
+}
+
+// Gains returns what the last call of Add added, with no entry of zero. The slice is valid until the next call.
+func (m *Meter) Gains() []Gain { return m.gains }
+
+// Add takes in the work of one batch.
+func (m *Meter) Add(work []gpulog.Work, classes *kernelclass.Table) {
+	for len(work) > 0 {
+		taken := m.device(work[0].Device).add(work, classes)
+		work = work[taken:]
+	}
+
+	m.gains = m.gains[:0]
+	for _, d := range m.devices {
+		for class := range kernelclass.Classes {
+			if gained := d.byClass[class].settle(); gained > 0 {
+				m.gains = append(m.gains, Gain{Device: d.index, Class: class, Nanoseconds: gained})
+			}
+		}
+	}
+}
+
+func (m *Meter) device(index uint8) *device {
+	for _, d := range m.devices {
+		if d.index == index {
+			return d
+		}
+	}
+	d := &device{index: index}
+	m.devices = append(m.devices, d)
+	return d
+}
+
+// add takes in records up to the first of another device, and returns how many those are.
+func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
+	for i := range work {
+		w := &work[i]
+		if w.Device != d.index {
+			return i
+		}
+		if counts(w) {
+			d.byClass[classes.Of(w)].add(w)
+		}
+	}
+	return len(work)
+}
+
+// counts reports whether w adds to busy time. A graph's launch counts either as a whole or by its nodes, never both,
+// and work that was not measured does not count.
+func counts(w *gpulog.Work) bool {
+	switch w.Kind {
+	case gpulog.Kernel, gpulog.Copy:
+		return w.Flags&gpulog.Sampled == 0
+	case gpulog.Graph:
+		return w.Flags&gpulog.Split == 0
+	default:
+		return false
+	}
+}

@@ -1,0 +1,66 @@
+package analysis
+
+import (
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/lineage"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/memory"
+)
+
+// Findings are what the analyses know of one process.
+//
+// To add an analysis, write a package below this one, give it a field here, and call it in add. If it costs time
+// for each record, or much memory, give it one of the [Needs] too, so that it runs only for outputs that read it.
+type Findings struct {
+	// Now is the latest time that the process's batches have shown, in Unix nanoseconds. Waits are measured by it,
+	// so a recording is analysed as it was live.
+	Now int64
+
+	Classes  *kernelclass.Table
+	Busy     busy.Meter       // with NeedBusy
+	Memory   memory.History   // with NeedMemory
+	Regions  lineage.Regions  // with NeedRegions
+	Launches lineage.Launches // with NeedLaunches
+}
+
+// Needs is a set of the analyses that run only on request. The findings of the others are always there.
+type Needs uint
+
+// Each of these fills the field of [Findings] with the same name.
+const (
+	NeedBusy Needs = 1 << iota
+	NeedMemory
+	NeedRegions
+	NeedLaunches
+)
+
+func newFindings(p *gpulog.Process, o Options) *Findings {
+	return &Findings{Classes: kernelclass.NewTable(p, o.Communication)}
+}
+
+// add runs the analyses over one batch. Each may use the findings of those before it.
+func (f *Findings) add(b *gpulog.Batch, needs Needs) {
+	f.Now = max(f.Now, timeOf(b))
+
+	if needs&NeedBusy != 0 {
+		f.Busy.Add(b.Work, f.Classes)
+	}
+	if needs&NeedMemory != 0 {
+		f.Memory.Add(b.Memory)
+	}
+	if needs&NeedRegions != 0 {
+		f.Regions.Add(b)
+	}
+	if needs&NeedLaunches != 0 {
+		f.Launches.Add(b)
+	}
+}
+
+// timeOf returns when a batch was read. A saved log does not say, so there its last work stands in.
+func timeOf(b *gpulog.Batch) int64 {
+	if b.Time == 0 && len(b.Work) > 0 {
+		return b.Work[len(b.Work)-1].End
+	}
+	return b.Time
+}

@@ -1,0 +1,85 @@
+// Package kernelclass tells work that computes from work that communicates or copies.
+package kernelclass
+
+import (
+	"regexp"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+)
+
+// Class says what a piece of work does for the program.
+type Class uint8
+
+// The classes.
+const (
+	Compute Class = iota
+	Communication
+	Copy
+	Classes // the number of classes
+)
+
+var names = [Classes]string{Compute: "compute", Communication: "communication", Copy: "copy"}
+
+func (c Class) String() string { return names[c] }
+
+// knownCommunication matches NCCL, RCCL, MSCCL, NVSHMEM and DeepEP, and vLLM's own all-reduce.
+var knownCommunication = regexp.MustCompile(`(?i)nccl|rccl|msccl|nvshmem|deep_ep::|cross_device_reduce`)
+
+// unclassified marks a name that has not been matched yet.
+const unclassified = Classes
+
+// Table has the classes of one process's kernels. It matches each name once, when it is first asked for.
+type Table struct {
+	process       *gpulog.Process
+	communication []*regexp.Regexp
+	byName        []Class // indexed by the name's id
+}
+
+// NewTable returns the table of a process. Kernels whose demangled names match one of the given patterns
+// communicate, as do those of the well-known libraries.
+func NewTable(p *gpulog.Process, communication []*regexp.Regexp) *Table {
+	return &Table{process: p, communication: append([]*regexp.Regexp{knownCommunication}, communication...)}
+}
+
+// Of returns the class of any record of work. A graph that was timed as a whole counts as computing.
+func (t *Table) Of(w *gpulog.Work) Class {
+	switch w.Kind {
+	case gpulog.Kernel:
+		return t.OfKernel(w.Name)
+	case gpulog.Copy:
+		return Copy
+	default:
+		return Compute
+	}
+}
+
+// OfKernel returns the class of the kernel whose name has the given id. It is small enough to be inlined.
+func (t *Table) OfKernel(name uint32) Class {
+	if int(name) < len(t.byName) && t.byName[name] != unclassified {
+		return t.byName[name]
+	}
+	return t.classify(name)
+}
+
+func (t *Table) classify(name uint32) Class {
+	class := t.match(kernelname.Of(t.process.Name(name)).Full)
+
+	// An id past the dictionary is not kept: its name may still come, and a damaged one could be huge.
+	if int(name) < t.process.Names() {
+		for len(t.byName) <= int(name) {
+			t.byName = append(t.byName, unclassified)
+		}
+		t.byName[name] = class
+	}
+	return class
+}
+
+func (t *Table) match(fullName string) Class {
+	for _, pattern := range t.communication {
+		if pattern.MatchString(fullName) {
+			return Communication
+		}
+	}
+	return Compute
+}
