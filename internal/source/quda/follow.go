@@ -1,7 +1,6 @@
 package quda
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -18,37 +17,40 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-// Follower reads each save in a resource folder once. It only ever reads.
+// Follower reads each save in a running job's resource folder once. It never writes there.
 type Follower struct {
 	Dir  string
 	Sink gpulog.Sink
 	Log  *slog.Logger
 
-	reader Reader
-	files  map[string]*followed
-	fault  string
+	reader      Reader
+	files       map[string]*followedFile // by name
+	lastWarning string                   // about the folder, so that it is not repeated at each poll
 }
 
-type followed struct {
-	stamp stamp
-	read  bool
-	sum   [sha256.Size]byte // of what was last counted
+type followedFile struct {
+	version fileVersion       // at the last poll
+	isRead  bool              // that version has been read
+	counted [sha256.Size]byte // the hash of the content that last went to the sink
 }
 
-type stamp struct{ size, modified int64 }
+type fileVersion struct{ size, modified int64 }
 
-// staleLock is how old a lock must be to be taken for one that a crash left behind.
-const staleLock = time.Minute
+// staleLockAge is how old a lock must be to be taken for one that a crash left behind.
+const staleLockAge = time.Minute
 
-// Run polls until ctx ends, and then twice more for what a job saved as it ended.
+// Run polls until ctx ends.
 func (f *Follower) Run(ctx context.Context, interval time.Duration) {
-	for tick := time.Tick(interval); ctx.Err() == nil; {
+	tick := time.Tick(interval)
+	for ctx.Err() == nil {
 		f.Poll()
 		select {
 		case <-ctx.Done():
 		case <-tick:
 		}
 	}
+
+	// A job saves as it ends. It takes one poll to see a new file, and another to read it.
 	f.Poll()
 	f.Poll()
 }
@@ -56,52 +58,97 @@ func (f *Follower) Run(ctx context.Context, interval time.Duration) {
 // Poll reads the files that have changed and have then stayed the same since the last poll.
 // QUDA rewrites files in place, so one that is changing may be half written.
 func (f *Follower) Poll() {
+	infos := f.regularFiles()
+	if slices.ContainsFunc(infos, isHeldLock) {
+		return
+	}
+
+	// The oldest goes first, so that a series of traces is read in order.
+	slices.SortStableFunc(infos, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	present := map[string]*followedFile{}
+	for _, info := range infos {
+		if hasRecords(info.Name()) {
+			present[info.Name()] = f.follow(info)
+		}
+	}
+	f.files = present
+}
+
+func (f *Follower) regularFiles() []fs.FileInfo {
 	entries, err := os.ReadDir(f.Dir)
-	if err != nil && err.Error() != f.fault {
-		f.fault = err.Error()
+	if err != nil && err.Error() != f.lastWarning {
+		f.lastWarning = err.Error()
 		f.Log.Warn("Cannot read QUDA's folder yet", "cause", err)
 	}
+
 	var infos []fs.FileInfo
 	for _, entry := range entries {
 		info, err := entry.Info()
-		switch name := entry.Name(); {
-		case err != nil || !info.Mode().IsRegular():
-		case (name == "profile.lock" || name == "tunecache.lock") && time.Since(info.ModTime()) < staleLock:
-			return
-		case strings.HasSuffix(name, ".tsv") && name != "tunecache_error.tsv" && !strings.HasPrefix(name, "monitor_"):
+		if err == nil && info.Mode().IsRegular() {
 			infos = append(infos, info)
 		}
 	}
-	slices.SortStableFunc(infos, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
-	known := f.files
-	f.files = map[string]*followed{}
-	for _, info := range infos {
-		file, now := cmp.Or(known[info.Name()], &followed{}), stamp{info.Size(), info.ModTime().UnixNano()}
-		if f.files[info.Name()] = file; file.stamp != now {
-			file.stamp, file.read = now, false
-		} else if !file.read {
-			file.read = true
-			if err := f.read(filepath.Join(f.Dir, info.Name()), file); err != nil {
-				f.Log.Warn("A file of QUDA's is not whole", "file", info.Name(), "cause", err)
-			}
-		}
-	}
+	return infos
 }
 
-func (f *Follower) read(path string, state *followed) error {
+// isHeldLock reports a file that shows that QUDA is saving now.
+func isHeldLock(info fs.FileInfo) bool {
+	isLock := info.Name() == "profile.lock" || info.Name() == "tunecache.lock"
+	return isLock && time.Since(info.ModTime()) < staleLockAge
+}
+
+// hasRecords is false for the copy of the tune cache that QUDA saves on an error, and for its monitor's readings.
+func hasRecords(name string) bool {
+	return strings.HasSuffix(name, ".tsv") && name != "tunecache_error.tsv" && !strings.HasPrefix(name, "monitor_")
+}
+
+// follow reads a file if it is due, and returns its state.
+func (f *Follower) follow(info fs.FileInfo) *followedFile {
+	state := f.files[info.Name()]
+	if state == nil {
+		state = &followedFile{}
+	}
+
+	version := fileVersion{size: info.Size(), modified: info.ModTime().UnixNano()}
+	switch {
+	case version != state.version:
+		state.version = version
+		state.isRead = false
+	case !state.isRead:
+		state.isRead = true
+		if err := f.read(filepath.Join(f.Dir, info.Name()), state); err != nil {
+			f.Log.Warn("A file of QUDA's is not whole", "file", info.Name(), "cause", err)
+		}
+	}
+	return state
+}
+
+// read delivers a file, unless its content is what was last delivered.
+func (f *Follower) read(path string, state *followedFile) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	// A first pass finds whether the file is new, and whether a profile is whole. One that is not
-	// counts for nothing, or its rows would count again when it is.
-	hash, sum := sha256.New(), state.sum
-	err = new(Reader).Read(path, text.Reader(io.TeeReader(file, hash)), gpulog.Sinks{})
-	if hash.Sum(sum[:0]); sum == state.sum || err != nil && !numbered.MatchString(path) {
-		return err
+
+	sum, fault := dryRun(path, file)
+	if sum == state.counted {
+		return fault
 	}
-	state.sum = sum
+	// A trace goes on from the rows that it has delivered. Any other file must wait until it is whole,
+	// or its rows would count again then.
+	if fault != nil && !traceNameSyntax.MatchString(path) {
+		return fault
+	}
+
+	state.counted = sum
 	_, err = file.Seek(0, io.SeekStart)
 	return errors.Join(err, f.reader.Read(path, text.Reader(file), f.Sink))
+}
+
+// dryRun reads a file into no sink, and returns the hash of its content and its first fault.
+func dryRun(path string, in io.Reader) ([sha256.Size]byte, error) {
+	hash := sha256.New()
+	fault := new(Reader).Read(path, text.Reader(io.TeeReader(in, hash)), gpulog.Sinks{})
+	return [sha256.Size]byte(hash.Sum(nil)), fault
 }

@@ -1,101 +1,148 @@
 package quda
 
 import (
-	"cmp"
 	"errors"
-	"math"
-	"regexp"
-	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 )
 
-// traceSeries is the last trace that was read of those whose names differ only in their number.
-type traceSeries struct {
-	number int
-	saved  int64 // the date in its heading
-	rows   int
-	keys   map[enrich.Key]bool
+// trace is the state of reading a trace, which has a row for each call, in order.
+// It has no clock, so each row is laid after the one before, starting at the file's date.
+type trace struct {
+	clock     int64 // where the next row starts
+	rows      int   // how many whole ones have been read
+	delivered int   // how many at the start an earlier file has delivered already
+	keys      map[kernelname.QUDAKey]bool
+	peaks     [len(memoryColumns)]uint64 // the last that were delivered
 }
 
-var numbered = regexp.MustCompile(`^(.*trace_)(\d+)(\.tsv.*)$`)
-
-func splitName(name string) (series string, number int) {
-	m := numbered.FindStringSubmatch(name)
-	if m == nil {
-		return name, 0
-	}
-	number, _ = strconv.Atoi(m[2])
-	return m[1] + m[3], number
+// memoryColumns hold the most bytes that QUDA had allocated until each call.
+var memoryColumns = [...]struct {
+	name string
+	kind gpulog.MemoryKind
+}{
+	{name: "device-mem", kind: gpulog.DeviceMemory},
+	{name: "pinned-mem", kind: gpulog.PinnedMemory},
+	{name: "mapped-mem", kind: gpulog.MappedMemory},
+	{name: "host-mem", kind: gpulog.HostMemory},
 }
 
-// series starts a trace. It goes on from the last of its series if it is a later save of the same
-// run, or the same save again with more rows.
-func (r *Reader) series(name string, f *file) *traceSeries {
-	key, number := splitName(name)
-	if last, ok := r.traces[key]; ok && (number > last.number && f.clock >= last.saved || number == last.number && f.clock == last.saved) {
-		f.skip = last.rows
-	} else if ok && number < last.number && f.clock <= last.saved {
-		f.skip = math.MaxInt // the later one held all of this
+const (
+	maxCallSeconds = 1e6
+	maxPeakBytes   = 1 << 60
+	rowsInBatch    = 1024
+)
+
+var errRowNotWhole = errors.New("the row is not whole")
+
+func (f *file) startTrace() {
+	f.trace = trace{
+		clock:     f.saved,
+		delivered: f.reader.deliveredRows(f.name, f.saved),
+		keys:      map[kernelname.QUDAKey]bool{},
 	}
-	return &traceSeries{number: number, saved: f.clock, keys: map[enrich.Key]bool{}}
 }
 
-func (r *Reader) remember(name string, s *traceSeries, f *file) {
-	if f.skip == math.MaxInt {
-		return
+func (f *file) endTrace() {
+	if f.trace.delivered != allRows {
+		f.reader.remember(f.name, f.saved, max(f.trace.rows, f.trace.delivered))
 	}
-	if r.traces == nil {
-		r.traces = map[string]traceSeries{}
-	}
-	key, _ := splitName(name)
-	r.traces[key] = traceSeries{number: s.number, saved: s.saved, rows: max(f.rows, f.skip)}
 }
 
-// mayBeCut reports a last row whose key no earlier row had.
-func (f *file) mayBeCut(line string, series *traceSeries) bool {
-	key, ok := f.traceKey(cells(line))
-	return !ok || !series.keys[key]
-}
+func (f *file) readTraceRow(row []string) error {
+	seconds, err := f.columns.number(row, "time", maxCallSeconds)
+	if err != nil {
+		return err
+	}
+	key, err := f.traceKey(row)
+	if err != nil {
+		return err
+	}
 
-// traceKey reads the cells from the volume on. Rows have an empty cell that the heading lacks,
-// either before or after the name.
-func (f *file) traceKey(row []string) (enrich.Key, bool) {
-	volume := slices.Index(f.columns, "volume")
-	if volume < 0 || len(row) < volume+3 {
-		return enrich.Key{}, false
+	t := &f.trace
+	if len(t.keys) < gpulog.MaxNames {
+		t.keys[key] = true
 	}
-	rest := append(slices.DeleteFunc(slices.Clone(row[volume+1:]), func(c string) bool { return c == "" }), "", "")
-	return enrich.Key{Volume: row[volume], Name: rest[0], Aux: rest[1]}, rest[0] != ""
-}
-
-// traceRow lays the row after the one before, since a trace has no clock.
-func (f *file) traceRow(row []string, series *traceSeries) error {
-	key, ok := f.traceKey(row)
-	seconds, err := f.number(row, "time", 1e6)
-	if err != nil || !ok {
-		return cmp.Or(err, errors.New("the row is not whole"))
-	}
-	if len(series.keys) < gpulog.MaxNames {
-		series.keys[key] = true
-	}
-	start := f.clock
-	f.clock += max(1, int64(math.Round(seconds*1e9))) // so that each row has its own memory figures
-	if f.rows++; f.rows <= f.skip {
+	start := t.clock
+	duration := nanoseconds(seconds)
+	t.clock += max(duration, 1) // no two rows start together, so each has its own memory figures
+	t.rows++
+	if t.rows <= t.delivered {
 		return nil
 	}
-	for kind := range gpulog.MemoryKinds {
-		if peak, err := f.number(row, kind.String()+"-mem", 1<<60); err == nil && (uint64(peak) != f.peaks[kind] || f.rows == f.skip+1) {
-			f.peaks[kind] = uint64(peak)
-			f.Memory = append(f.Memory, gpulog.Memory{Time: start, Kind: kind, Peak: uint64(peak), PeakOnly: 1})
-		}
-	}
-	f.Work = append(f.Work, gpulog.Work{Kind: gpulog.ModeledTrace, Start: start, End: start + int64(math.Round(seconds*1e9)), Count: 1, Name: f.Process.Intern(key.String())})
-	if len(f.Work) == 1024 {
-		f.sink.Consume(&f.Batch)
-		f.Reset()
+
+	f.addPeaks(row, start)
+	f.batch.Work = append(f.batch.Work, gpulog.Work{
+		Kind:  gpulog.ModeledTrace,
+		Name:  f.batch.Process.Intern(key.String()),
+		Start: start,
+		End:   start + duration,
+		Count: 1,
+	})
+	if len(f.batch.Work) == rowsInBatch {
+		f.sink.Consume(&f.batch)
+		f.batch.Reset()
 	}
 	return nil
+}
+
+// addPeaks adds a record for each of a row's peaks that has changed, and for all in the first row to be delivered.
+func (f *file) addPeaks(row []string, now int64) {
+	t := &f.trace
+	isFirst := t.rows == t.delivered+1
+	for i, column := range memoryColumns {
+		bytes, err := f.columns.number(row, column.name, maxPeakBytes)
+		if err != nil {
+			continue
+		}
+		peak := uint64(bytes)
+		if isFirst || peak != t.peaks[i] {
+			t.peaks[i] = peak
+			f.batch.Memory = append(f.batch.Memory, gpulog.Memory{Time: now, Kind: column.kind, Peak: peak, PeakOnly: 1})
+		}
+	}
+}
+
+// traceKey reads the cells from the volume on. QUDA writes an empty cell there that the heading lacks: before the name
+// of a kernel inside a policy, to indent it, and after any other name.
+func (f *file) traceKey(row []string) (kernelname.QUDAKey, error) {
+	const keyCells = 3
+	volume := f.columns.index("volume")
+	if volume < 0 || len(row) < volume+keyCells {
+		return kernelname.QUDAKey{}, errRowNotWhole
+	}
+	var after [3]string
+	copy(after[:], row[volume+1:])
+
+	key := kernelname.QUDAKey{Volume: row[volume]}
+	isIndented := after[0] == ""
+	switch {
+	case isIndented:
+		key.Name = after[1]
+		key.Aux = after[2]
+	case after[1] == "":
+		key.Name = after[0]
+		key.Aux = after[2]
+	default: // the empty cell was edited out
+		key.Name = after[0]
+		key.Aux = after[1]
+	}
+
+	// It is a kernel's aux that makes QUDA indent it. With none, the name is missing and the aux has taken its place.
+	if key.Name == "" || isIndented && key.Aux == "" {
+		return key, errRowNotWhole
+	}
+	return key, checkQuotes(key)
+}
+
+// mayBeCut judges a last row that has no line end. It passes for whole if its last cell is empty,
+// or if an earlier row had the same key.
+func (f *file) mayBeCut(line string) bool {
+	if strings.HasSuffix(line, "\t") {
+		return false
+	}
+	key, err := f.traceKey(splitCells(line))
+	return err != nil || !f.trace.keys[key]
 }

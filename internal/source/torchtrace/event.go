@@ -3,89 +3,63 @@ package torchtrace
 import (
 	"bytes"
 	"errors"
-	"math"
-	"regexp"
-	"strconv"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
-// members yields the keys and values of an object that has been validated. Most events are of no
-// interest, and this finds that out from their first bytes.
-func members(object []byte) func(func(key, value []byte) bool) {
-	return func(yield func(key, value []byte) bool) {
-		for rest := object; len(rest) > 0 && object[0] == '{'; {
-			open := bytes.IndexByte(rest, '"')
-			if open < 0 {
-				return
-			}
-			rest = rest[open:]
-			key := rest[1 : length(rest)-1]
-			rest = rest[len(key)+2:]
-			for rest[0] <= ' ' || rest[0] == ':' {
-				rest = rest[1:]
-			}
-			n := length(rest)
-			if !yield(key, rest[:n]) {
-				return
-			}
-			rest = rest[n:]
-		}
+// category is what an event is, by its "cat".
+type category uint8
+
+const (
+	ignored category = iota
+	kernel
+	memcpy
+	memset
+	annotation
+)
+
+// categoryOf takes the JSON of a "cat". Older versions capitalise the categories, and have no prefix on them.
+func categoryOf(value []byte) category {
+	switch string(value) {
+	case `"kernel"`, `"Kernel"`, `"mtia_ccp_events"`:
+		return kernel
+	case `"gpu_memcpy"`, `"Memcpy"`:
+		return memcpy
+	case `"gpu_memset"`, `"Memset"`:
+		return memset
+	case `"user_annotation"`:
+		return annotation
 	}
+	return ignored
 }
 
-// length returns that of the valid JSON value that b starts with, and that does not end b.
-func length(b []byte) int {
-	for i, depth := 0, 0; ; i++ {
-		switch b[i] {
-		case '"':
-			for escaped := true; escaped; {
-				i += 1 + bytes.IndexByte(b[i+1:], '"')
-				escaped = b[i-1] == '\\' && (i-len(bytes.TrimRight(b[:i], `\`)))%2 == 1
-			}
-			if depth == 0 {
-				return i + 1
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth == 0 {
-				return i
-			} else if depth--; depth == 0 {
-				return i + 1
-			}
-		case ',', ' ', '\t', '\r', '\n':
-			if depth == 0 {
-				return i
-			}
-		}
-	}
+// completePhase is the "ph" of an event that has both a start and a duration.
+const completePhase = `"X"`
+
+// event holds an event's members as JSON. They are valid only until the decoder reads on.
+type event struct {
+	category        category
+	name            []byte
+	start, duration []byte // in microseconds
+	pid, tid        []byte // for work on a GPU, its device and its stream
+	args            []byte
 }
 
-const annotation = gpulog.WorkKinds
+var errBadTimes = errors.New("its ts or dur is missing, negative or not a number")
 
-// Older versions capitalise the categories, and have no prefix on them.
-var categories = map[string]gpulog.WorkKind{
-	`"kernel"`: gpulog.Kernel, `"Kernel"`: gpulog.Kernel, `"mtia_ccp_events"`: gpulog.Kernel, `"user_annotation"`: annotation,
-	`"gpu_memcpy"`: gpulog.Copy, `"Memcpy"`: gpulog.Copy, `"gpu_memset"`: gpulog.Copy, `"Memset"`: gpulog.Copy,
-}
-
-func (r *reader) event(object []byte) error {
-	var e struct{ category, name, start, duration, pid, tid, args []byte }
+// parse fills e from an object. It reports false as soon as it sees that the event is of no interest.
+func (e *event) parse(object []byte) bool {
 	for key, value := range members(object) {
 		switch string(key) {
 		case "ph":
-			if string(value) != `"X"` {
-				return nil
+			if string(value) != completePhase {
+				return false
 			}
 		case "cat":
-			if _, wanted := categories[string(value)]; !wanted {
-				return nil
+			e.category = categoryOf(value)
+			if e.category == ignored {
+				return false
 			}
-			e.category = value
 		case "name":
 			e.name = value
 		case "ts":
@@ -100,119 +74,123 @@ func (r *reader) event(object []byte) error {
 			e.args = value
 		}
 	}
-	if e.category == nil {
+	return e.category != ignored
+}
+
+// times returns the event's start and end in Unix nanoseconds.
+func (e *event) times(baseTime int64) (start, end int64, err error) {
+	sinceBase, hasStart := nanoseconds(e.start)
+	duration, hasDuration := nanoseconds(e.duration)
+	start = baseTime + sinceBase
+	end = start + duration
+
+	overflowed := start < 0 || end < start
+	if !hasStart || !hasDuration || overflowed {
+		return 0, 0, errBadTimes
+	}
+	return start, end, nil
+}
+
+// readEvent adds an event's record to the batch, if it is of interest.
+func (r *reader) readEvent(object []byte) error {
+	var e event
+	if !e.parse(object) {
 		return nil
 	}
-	start, ok := nanoseconds(e.start)
-	duration, alsoOK := nanoseconds(e.duration)
-	if start += r.base; !ok || !alsoOK || start < 0 || start+duration < start {
-		return errors.New("its ts or dur is missing, negative or not a number")
+	start, end, err := e.times(r.baseTime)
+	if err != nil {
+		return err
 	}
-	w := gpulog.Work{Kind: categories[string(e.category)], Start: start, End: start + duration, Count: 1, Device: uint8(whole(e.pid)), Stream: uint32(whole(e.tid))}
-	if w.Kind == annotation {
-		r.region(e.name, &w)
-		return nil
+
+	if e.category == annotation {
+		r.addRegion(&e, start, end)
+	} else {
+		r.addWork(&e, start, end)
 	}
-	if w.Kind == gpulog.Kernel {
-		w.Name = r.intern(e.name)
-	} else if w.Direction = gpulog.Memset; !bytes.HasSuffix(e.category, []byte(`set"`)) {
-		w.Direction = direction(e.name)
-	}
-	readArgs(&w, e.args)
-	r.Work = append(r.Work, w)
 	return nil
 }
 
+func (r *reader) addWork(e *event, start, end int64) {
+	w := gpulog.Work{
+		Start:  start,
+		End:    end,
+		Count:  1,
+		Device: uint8(firstNumber(e.pid)),
+		Stream: uint32(firstNumber(e.tid)),
+	}
+	switch e.category {
+	case kernel:
+		w.Kind = gpulog.Kernel
+		w.Name = r.nameID(e.name)
+	case memcpy:
+		w.Kind = gpulog.Copy
+		w.Direction = direction(e.name)
+	case memset:
+		w.Kind = gpulog.Copy
+		w.Direction = gpulog.Memset
+	}
+	readArgs(&w, e.args)
+	r.batch.Work = append(r.batch.Work, w)
+}
+
+// readArgs sets the fields of w that an event's "args" have.
 func readArgs(w *gpulog.Work, args []byte) {
 	for key, value := range members(args) {
 		switch string(key) {
 		case "device":
-			w.Device = uint8(whole(value))
+			w.Device = uint8(firstNumber(value))
 		case "context":
-			w.Context = uint32(whole(value))
+			w.Context = uint32(firstNumber(value))
 		case "stream":
-			w.Stream = uint32(whole(value))
+			w.Stream = uint32(firstNumber(value))
 		case "correlation":
-			w.Correlation = uint32(whole(value))
+			w.Correlation = uint32(firstNumber(value))
 		case "bytes":
-			w.Bytes = whole(value)
+			w.Bytes = firstNumber(value)
 		case "registers per thread":
-			w.Registers = uint16(whole(value))
+			w.Registers = uint16(firstNumber(value))
 		case "shared memory":
-			w.Shared = uint32(whole(value))
-		case "grid", "block":
-			for i := 0; i < 3 && len(value) > 0; i++ {
-				var item []byte
-				if item, value, _ = bytes.Cut(value, []byte{','}); key[0] == 'g' {
-					w.Grid[i] = uint32(whole(item))
-				} else {
-					w.Block[i] = uint16(whole(item))
-				}
-			}
+			w.Shared = uint32(firstNumber(value))
+		case "grid":
+			w.Grid = threeNumbers[uint32](value)
+		case "block":
+			w.Block = threeNumbers[uint16](value)
 		}
 	}
 }
 
-// whole returns the first number in a value, such as 7 in "stream 7", or 0.
-func whole(value []byte) (n uint64) {
-	for started := false; len(value) > 0; value = value[1:] {
-		if digit := value[0] - '0'; digit <= 9 {
-			n, started = n*10+uint64(digit), true
-		} else if started {
-			break
-		}
+func (r *reader) addRegion(e *event, start, end int64) {
+	r.lastRegion++
+	region := gpulog.Region{
+		ID:     r.lastRegion,
+		Start:  start,
+		End:    end,
+		Thread: uint32(firstNumber(e.tid)),
+		Count:  1,
+		Flags:  gpulog.HasHostTime,
 	}
-	return n
-}
 
-// nanoseconds reads microseconds. A float64 could not hold both a date and its fraction.
-func nanoseconds(value []byte) (int64, bool) {
-	value = bytes.Trim(value, `"`)
-	integer, fraction, _ := bytes.Cut(value, []byte{'.'})
-	micros, err := strconv.ParseInt(string(integer), 10, 64)
-	if err != nil || bytes.ContainsAny(fraction, "eE") {
-		f, err := strconv.ParseFloat(string(value), 64)
-		return int64(f * 1e3), err == nil && f >= 0 && f < math.MaxInt64/1e3
+	// The profiler numbers its steps in their names, which would give each step its own series.
+	name := e.name
+	if step, isStep := bytes.CutPrefix(name, []byte(`"ProfilerStep#`)); isStep {
+		name = []byte(`"ProfilerStep"`)
+		region.Step = int64(firstNumber(step))
+		region.Flags |= gpulog.HasStep
 	}
-	digits := [3]byte{'0', '0', '0'}
-	copy(digits[:], fraction)
-	return micros*1e3 + int64(whole(digits[:])), value[0] != '-' && micros < math.MaxInt64/1000
+	region.Name = r.nameID(name)
+
+	r.batch.Regions = append(r.batch.Regions, region)
 }
 
-func unquote(value []byte) string {
-	s, _ := jsontext.AppendUnquote(nil, value) // it mends broken UTF-8, and says so
-	return string(s)
-}
-
-func (r *reader) intern(value []byte) uint32 {
-	id, ok := r.names[string(value)]
-	if !ok {
-		if id = r.Process.Intern(unquote(value)); id != 0 {
-			r.names[string(value)] = id
-		}
+// nameID returns the id in the process's dictionary of a name that is given as JSON.
+func (r *reader) nameID(name []byte) uint32 {
+	if id, known := r.nameIDs[string(name)]; known {
+		return id
+	}
+	// A full dictionary gives 0. Keeping those names would let the map grow without end.
+	id := r.batch.Process.Intern(unquote(name))
+	if id != 0 {
+		r.nameIDs[string(name)] = id
 	}
 	return id
-}
-
-// NVIDIA's are like "Memcpy HtoD", AMD's "CopyHostToDevice" and Intel's "Memcpy M2D".
-var directions = regexp.MustCompile(`([HMDAP])(?:to|2|ostTo|eviceTo|eerTo)([HMDAP])`)
-
-func direction(name []byte) gpulog.Direction {
-	m := directions.FindSubmatch(name)
-	if m == nil {
-		return gpulog.OtherDirection
-	}
-	return map[string]gpulog.Direction{
-		"HD": gpulog.HostToDevice, "DH": gpulog.DeviceToHost, "DD": gpulog.DeviceToDevice, "HH": gpulog.HostToHost, "PP": gpulog.PeerToPeer,
-	}[strings.NewReplacer("M", "H", "A", "D").Replace(string(m[1])+string(m[2]))]
-}
-
-func (r *reader) region(name []byte, w *gpulog.Work) {
-	r.regions++
-	g := gpulog.Region{ID: r.regions, Start: w.Start, End: w.End, Thread: w.Stream, Count: 1, Flags: gpulog.HasHostTime}
-	if step, ok := bytes.CutPrefix(name, []byte(`"ProfilerStep#`)); ok {
-		g.Step, g.Flags, name = int64(whole(step)), g.Flags|gpulog.HasStep, []byte(`"ProfilerStep"`)
-	}
-	g.Name = r.intern(name)
-	r.Regions = append(r.Regions, g)
 }

@@ -1,4 +1,7 @@
 // Package torchtrace reads the JSON traces that PyTorch's profiler exports, without holding them in memory.
+//
+// A trace is in Chrome's trace event format: a list of events, or an object that has one under "traceEvents".
+// Kernels and copies become work, and the user's annotations become regions. All other events are passed over.
 package torchtrace
 
 import (
@@ -6,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,119 +22,100 @@ func Recognize(head []byte) bool {
 	return len(head) > 0 && (head[0] == '{' || head[0] == '[')
 }
 
-// Names in traces are the workload's own, and the profiler writes them as they are.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
+// reader is one trace on its way to a sink.
 type reader struct {
-	gpulog.Batch
-	sink    gpulog.Sink
-	in      *jsontext.Decoder
-	base    int64
-	events  bool // the list was found
-	regions uint64
-	names   map[string]uint32 // by their JSON
-	fault   error
+	in    decoder
+	sink  gpulog.Sink
+	batch gpulog.Batch
+
+	baseTime   int64             // what the events' times count from, in Unix nanoseconds
+	hasEvents  bool              // the list of events has begun
+	lastRegion uint64            // the id of the latest
+	nameIDs    map[string]uint32 // by the name's JSON, which saves unquoting it each time
+	badEvent   error             // the first
 }
 
+const recordsInBatch = 2048
+
 // Read delivers the events that are whole, and then returns the first fault with its offset.
-// base is added to times if the trace does not give its own before its events; see [Base].
-func Read(name string, in io.Reader, base int64, sink gpulog.Sink) error {
-	r := &reader{sink: sink, in: jsontext.NewDecoder(in, lenient), base: base, names: map[string]uint32{}}
-	r.Process = gpulog.NewProcess(gpulog.Facts{"program": "pytorch", "session": name})
-	err := r.document(true)
-	if err == nil && !r.events {
+// Times count from baseTime, unless the trace gives its own before its events; see [BaseTime].
+func Read(name string, in io.Reader, baseTime int64, sink gpulog.Sink) error {
+	r := &reader{in: newDecoder(in), sink: sink, baseTime: baseTime, nameIDs: map[string]uint32{}}
+	r.batch.Process = gpulog.NewProcess(gpulog.Facts{"program": "pytorch", "session": name})
+
+	err := r.readDocument()
+	if err == nil && !r.hasEvents {
 		return errors.New("this JSON has no traceEvents, so it is not a PyTorch profiler trace")
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("the trace is cut at offset %d", r.in.InputOffset())
 	}
-	r.Exit = gpulog.Clean
-	sink.Consume(&r.Batch)
-	return errors.Join(r.fault, err)
+
+	r.batch.Exit = gpulog.Clean
+	sink.Consume(&r.batch)
+	return errors.Join(r.badEvent, err)
 }
 
-// Base returns the time that a trace's times count from. Some versions write it after the events.
-func Base(in io.Reader) int64 {
-	r := &reader{in: jsontext.NewDecoder(in, lenient)}
-	r.Process = gpulog.NewProcess(gpulog.Facts{})
-	_ = r.document(false) // Read reports the faults
-	return r.base
+// BaseTime returns the Unix nanoseconds that a trace's times count from, or 0. Some versions of PyTorch
+// write it after the events, so that finding it takes a pass of its own.
+func BaseTime(in io.Reader) int64 {
+	d := newDecoder(in)
+	var baseTime int64
+	// Faults are for Read to report.
+	_ = d.eachMember(func(key string) error {
+		switch {
+		case key == "baseTimeNanoseconds":
+			_ = json.UnmarshalDecode(d.Decoder, &baseTime)
+			return io.EOF // nothing after it matters
+		case d.PeekKind() == '[':
+			return d.eachElement(func(jsontext.Value) {}) // faster than SkipValue
+		}
+		return d.SkipValue()
+	})
+	return baseTime
 }
 
-func (r *reader) document(withEvents bool) error {
-	if r.in.PeekKind() == '[' && withEvents {
-		return r.list()
+func (r *reader) readDocument() error {
+	if r.in.PeekKind() == '[' {
+		return r.readEvents()
 	}
-	start, err := r.in.ReadToken()
-	for err == nil && start.Kind() == '{' && r.in.PeekKind() != '}' && (withEvents || r.base == 0) {
-		var key jsontext.Token
-		if key, err = r.in.ReadToken(); err != nil {
-			break
-		}
-		switch name := key.String(); {
-		case name == "traceEvents" && withEvents && r.in.PeekKind() == '[':
-			err = r.list()
-		case name == "traceEvents" && r.in.PeekKind() == '[':
-			err = r.each(func(jsontext.Value) {})
-		case name == "baseTimeNanoseconds" && !r.events:
-			err = json.UnmarshalDecode(r.in, &r.base)
-		case name == "deviceProperties":
-			err = r.devices()
-		case name == "distributedInfo" && !r.events:
-			var info struct {
-				Rank *int `json:"rank"`
-			}
-			if err = json.UnmarshalDecode(r.in, &info); info.Rank != nil {
-				r.Process.Facts["RANK"] = strconv.Itoa(*info.Rank)
-			}
-		default:
-			err = r.in.SkipValue()
-		}
-	}
-	return err
+	return r.in.eachMember(r.readMember)
 }
 
-func (r *reader) devices() error {
-	var all []map[string]jsontext.Value
-	err := json.UnmarshalDecode(r.in, &all)
-	for _, d := range all {
-		id := string(d["id"])
-		facts := gpulog.Facts{"uuid": "device-" + id}
-		for own, theirs := range map[string]string{"name": "name", "sms": "numSms", "compute_major": "computeMajor", "compute_minor": "computeMinor"} {
-			facts[own] = string(bytes.Trim(d[theirs], `"`))
-		}
-		index, _ := strconv.Atoi(id)
-		r.Process.Devices[uint8(index)] = facts
+// readMember reads the value of one of the document's keys.
+// The base time and the rank count only before the events, since some of those may have been delivered.
+func (r *reader) readMember(key string) error {
+	switch {
+	case key == "traceEvents" && r.in.PeekKind() == '[':
+		return r.readEvents()
+	case key == "baseTimeNanoseconds" && !r.hasEvents:
+		return json.UnmarshalDecode(r.in.Decoder, &r.baseTime)
+	case key == "distributedInfo" && !r.hasEvents:
+		return r.readRank()
+	case key == "deviceProperties":
+		return r.readDevices()
 	}
-	return err
+	return r.in.SkipValue()
 }
 
-func (r *reader) each(f func(jsontext.Value)) error {
-	_, err := r.in.ReadToken()
-	for err == nil && r.in.PeekKind() != ']' {
-		var value jsontext.Value
-		if value, err = r.in.ReadValue(); err == nil {
-			f(value)
+func (r *reader) readEvents() error {
+	r.hasEvents = true
+	return r.in.eachElement(func(object jsontext.Value) {
+		if err := r.readEvent(object); err != nil {
+			r.countBadEvent(object, err)
 		}
-	}
-	if err == nil {
-		_, err = r.in.ReadToken()
-	}
-	return err
-}
-
-func (r *reader) list() error {
-	r.events = true
-	return r.each(func(value jsontext.Value) {
-		if err := r.event(value); err != nil {
-			r.Losses = append(r.Losses, gpulog.Loss{Records: 1, Reason: gpulog.Damaged})
-			if r.fault == nil {
-				r.fault = fmt.Errorf("the event at offset %d: %w", r.in.InputOffset()-int64(len(value)), err)
-			}
-		}
-		if len(r.Work)+len(r.Regions)+len(r.Losses) >= 2048 {
-			r.sink.Consume(&r.Batch)
-			r.Reset()
+		if len(r.batch.Work)+len(r.batch.Regions)+len(r.batch.Losses) >= recordsInBatch {
+			r.sink.Consume(&r.batch)
+			r.batch.Reset()
 		}
 	})
+}
+
+// countBadEvent takes the event that has just been read.
+func (r *reader) countBadEvent(object jsontext.Value, err error) {
+	r.batch.Losses = append(r.batch.Losses, gpulog.Loss{Records: 1, Reason: gpulog.Damaged})
+	if r.badEvent == nil {
+		offset := r.in.InputOffset() - int64(len(object))
+		r.badEvent = fmt.Errorf("the event at offset %d: %w", offset, err)
+	}
 }

@@ -1,0 +1,56 @@
+package quda
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+)
+
+// headingSyntax finds "volume", a column that every kind of file has. If it is the first column, the first group is
+// the separator after it. Otherwise the second group is the separator before it.
+var headingSyntax = regexp.MustCompile(`(?i)` +
+	`(?:^|[\r\n])[ "]*volume[ "]*([\t,;])` + `|` +
+	`([\t,;])[ "]*volume[ "]*(?:[\t,;\r\n]|$)`)
+
+// readHeading takes the columns and the kind of file from the line that names the columns, and passes over any other.
+func (f *file) readHeading(line string) error {
+	match := headingSyntax.FindStringSubmatch(line)
+	if match == nil {
+		return nil
+	}
+	// Keys hold commas and semicolons themselves, so only tabs can separate the columns.
+	if separator := match[1] + match[2]; separator != "\t" {
+		return fmt.Errorf("the columns are separated by %q: save the file with tabs, as QUDA does", separator)
+	}
+
+	f.columns = splitCells(strings.ToLower(line))
+	switch {
+	case f.columns.has("total time"):
+		f.kind = gpulog.Modeled
+		return f.columns.require("volume", "name", "aux", "calls")
+	case f.columns.has("device-mem"):
+		f.kind = gpulog.ModeledTrace
+		f.startTrace()
+		return f.checkTraceColumns()
+	default:
+		f.kind = gpulog.Tuned
+		return f.columns.require("volume", "name", "aux")
+	}
+}
+
+// checkTraceColumns also holds the key's columns to their order, since a trace's rows have a cell there that
+// the heading lacks. In any other order no row can be trusted, so the heading is dropped.
+func (f *file) checkTraceColumns() error {
+	if err := f.columns.require("volume", "name", "aux", "time"); err != nil {
+		return err
+	}
+	volume := f.columns.index("volume")
+	if f.columns.index("name") != volume+1 || f.columns.index("aux") != volume+2 {
+		f.columns = nil
+		return errors.New("a trace's rows can be read only if volume, name and aux follow one another, as QUDA writes them")
+	}
+	return nil
+}

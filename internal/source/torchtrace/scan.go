@@ -1,0 +1,146 @@
+package torchtrace
+
+import (
+	"bytes"
+	"iter"
+	"math"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// This file picks values out of an event that the decoder has validated, without decoding the rest of it.
+// Most events are of no interest, and that shows in their first bytes.
+
+// members yields an object's keys, without their quotes, and its values as JSON. Any other value has no members.
+func members(object []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		if len(object) == 0 || object[0] != '{' {
+			return
+		}
+		rest := object
+		for {
+			keyStart := bytes.IndexByte(rest, '"')
+			if keyStart < 0 {
+				return
+			}
+			keyEnd := closingQuote(rest, keyStart)
+			key := rest[keyStart+1 : keyEnd]
+
+			rest = rest[keyEnd+1:]
+			for rest[0] <= ' ' || rest[0] == ':' {
+				rest = rest[1:]
+			}
+
+			length := valueLength(rest)
+			if !yield(key, rest[:length]) {
+				return
+			}
+			rest = rest[length:]
+		}
+	}
+}
+
+// valueLength measures the value that text starts with. The value must be a member of an object that ends in text.
+func valueLength(text []byte) int {
+	switch text[0] {
+	case '"':
+		return closingQuote(text, 0) + 1
+	case '{', '[':
+		return closingBracket(text) + 1
+	}
+	for i := 0; ; i++ {
+		if text[i] == ',' || text[i] == '}' || text[i] <= ' ' {
+			return i
+		}
+	}
+}
+
+// closingQuote returns the index of the quote that ends the string that starts at index start.
+func closingQuote(text []byte, start int) int {
+	i := start
+	for {
+		i += 1 + bytes.IndexByte(text[i+1:], '"')
+		if text[i-1] != '\\' {
+			return i
+		}
+		// An even number of backslashes escape one another, and not the quote.
+		backslashes := i - len(bytes.TrimRight(text[:i], `\`))
+		if backslashes%2 == 0 {
+			return i
+		}
+	}
+}
+
+// closingBracket returns the index of the bracket that ends the object or list that text starts with.
+func closingBracket(text []byte) int {
+	depth := 0
+	for i := 0; ; i++ {
+		switch text[i] {
+		case '"':
+			i = closingQuote(text, i)
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+}
+
+// firstNumber returns the first run of digits in a value, such as 7 in "stream 7", or 0.
+func firstNumber(value []byte) uint64 {
+	var number uint64
+	found := false
+	for _, c := range value {
+		if c >= '0' && c <= '9' {
+			number = number*10 + uint64(c-'0')
+			found = true
+		} else if found {
+			break
+		}
+	}
+	return number
+}
+
+// threeNumbers reads a list such as [64, 1, 1]. What it lacks is 0.
+func threeNumbers[T uint16 | uint32](list []byte) [3]T {
+	var numbers [3]T
+	for i := range numbers {
+		var item []byte
+		item, list, _ = bytes.Cut(list, []byte{','})
+		numbers[i] = T(firstNumber(item))
+	}
+	return numbers
+}
+
+// nanoseconds reads a number of microseconds, which may be in quotes. It reports false if that is negative, too large
+// or not a number. The digits are read as integers, since a float64 cannot hold both a date and its nanoseconds.
+func nanoseconds(value []byte) (int64, bool) {
+	value = bytes.Trim(value, `"`)
+	integer, fraction, _ := bytes.Cut(value, []byte{'.'})
+	microseconds, err := strconv.ParseInt(string(integer), 10, 64)
+	if err != nil || bytes.ContainsAny(fraction, "eE") {
+		return nanosecondsOfFloat(value)
+	}
+
+	thousandths := [3]byte{'0', '0', '0'}
+	copy(thousandths[:], fraction)
+	inRange := value[0] != '-' && microseconds < math.MaxInt64/1000
+	return microseconds*1000 + int64(firstNumber(thousandths[:])), inRange
+}
+
+// nanosecondsOfFloat is for microseconds with an exponent.
+func nanosecondsOfFloat(value []byte) (int64, bool) {
+	microseconds, err := strconv.ParseFloat(string(value), 64)
+	inRange := microseconds >= 0 && microseconds < math.MaxInt64/1e3
+	return int64(microseconds * 1e3), err == nil && inRange
+}
+
+// unquote returns a string's text, and "" for any other value.
+func unquote(value []byte) string {
+	text, _ := jsontext.AppendUnquote(nil, value) // an error may only say that it has mended broken UTF-8
+	return string(text)
+}
