@@ -1,4 +1,4 @@
-// C++ faces for meters and for reading a program's own log.
+// C++ wrappers of host.h: meters, and reading a program's own log.
 #ifndef GPULOG_HOST_HPP
 #define GPULOG_HOST_HPP
 
@@ -10,13 +10,14 @@
 
 namespace gpulog {
 
+// A call that failed. Its status is a gpulog_status.
 class Error : public std::runtime_error {
  public:
   explicit Error(int status) : std::runtime_error(gpulog_error(status)), status(status) {}
   int status;
 };
 
-// Its methods throw Error.
+// Owns a gpulog_meter. Each method is the gpulog_meter_ function of the same name, and throws Error if that fails.
 class Meter {
  public:
   explicit Meter(const char *name, unsigned what = GPULOG_HOST_TIME) {
@@ -40,9 +41,11 @@ class Meter {
 
  private:
   friend class Scope;
+
   static void check(int status) {
     if (status != GPULOG_OK) throw Error(status);
   }
+
   gpulog_meter *meter_ = nullptr;
 };
 
@@ -67,25 +70,33 @@ T get(const gpulog_record &record, unsigned i) {
   return value;
 }
 
-// Calls f(const gpulog_record &) for each new record, and returns the number dropped so far.
+namespace detail {
+
+// Lets gpulog_read() call a C++ function. An exception must not unwind through the library, so the first is kept.
 template <class F>
-gpulog_u64 read(F f) {
-  struct Call {
-    F &f;
-    std::exception_ptr thrown;  // must not cross the library, which holds a lock
-  } call{f, nullptr};
+struct ReadCallback {
+  F &function;
+  std::exception_ptr thrown;
+
+  static void call(const gpulog_record *record, void *context) {
+    auto &self = *static_cast<ReadCallback *>(context);
+    try {
+      self.function(*record);
+    } catch (...) {
+      if (!self.thrown) self.thrown = std::current_exception();
+    }
+  }
+};
+
+}  // namespace detail
+
+// Calls function(const gpulog_record &) for each new record, and returns the number dropped so far.
+template <class F>
+gpulog_u64 read(F function) {
+  detail::ReadCallback<F> callback{function, nullptr};
   gpulog_u64 dropped = 0;
-  int status = gpulog_read(
-      [](const gpulog_record *record, void *context) {
-        auto &c = *static_cast<Call *>(context);
-        try {
-          c.f(*record);
-        } catch (...) {
-          if (!c.thrown) c.thrown = std::current_exception();
-        }
-      },
-      &call, &dropped);
-  if (call.thrown) std::rethrow_exception(call.thrown);
+  const int status = gpulog_read(callback.call, &callback, &dropped);
+  if (callback.thrown) std::rethrow_exception(callback.thrown);
   if (status != GPULOG_OK) throw Error(status);
   return dropped;
 }

@@ -1,4 +1,4 @@
-// How each type of argument travels in a record.
+// How each type of argument is described in its site's entry, and copied into a record.
 #ifndef GPULOG_TYPES_HPP
 #define GPULOG_TYPES_HPP
 
@@ -31,6 +31,14 @@ namespace detail {
 
 using u64 = gpulog_u64;
 
+enum : unsigned {
+  WORD_BYTES = 8,
+  STRING_BYTES = 64,  // that are kept of a string that is passed by pointer
+};
+
+GPULOG_HD constexpr u64 words_for(u64 bytes) { return (bytes + WORD_BYTES - 1) / WORD_BYTES; }
+
+// The numbers of the types and shapes are part of the file format.
 enum Type {
   INT8,
   INT16,
@@ -49,42 +57,58 @@ enum Type {
 };
 enum Shape { SCALAR, VECTOR, ARRAY, LIST, STRING, STRUCT };
 
-// Bytes kept of a string that is passed by pointer.
-enum { STRING_BYTES = 64 };
-
+// The description of one argument.
 struct Field {
-  int type, shape;
-  unsigned count, bytes;
-  GPULOG_HD constexpr unsigned element() const {
-    return type <= UINT64 ? 1U << type % 4 : type <= BFLOAT16 ? 2 : type == FLOAT32 ? 4 : type == BOOL ? 1 : 8;
+  int type;  // of its elements
+  int shape;
+  unsigned count;  // of its elements; 0 for a list, whose count is in each record
+  unsigned bytes;  // that it takes in the fixed part of a record
+
+  GPULOG_HD constexpr unsigned element_bytes() const {
+    if (type == INT8 || type == UINT8 || type == BOOL) return 1;
+    if (type == INT16 || type == UINT16 || type == FLOAT16 || type == BFLOAT16) return 2;
+    if (type == INT32 || type == UINT32 || type == FLOAT32) return 4;
+    return 8;
   }
 };
 
+// field(Tag<T>{}) describes type T. The tag lets overloads be chosen without a value, and without conversions.
 template <class T>
 struct Tag {};
 
 template <class T>
 GPULOG_HD constexpr Field field(Tag<T>);
 
-GPULOG_HD constexpr Field repeated(Field f, int shape, unsigned n) {
-  return {f.type, f.shape == STRUCT ? STRUCT : shape, f.count * n, f.bytes * n};
+// Describes n of an element, as a vector or an array. Several structs are one longer struct.
+GPULOG_HD constexpr Field repeated(Field element, int shape, unsigned n) {
+  return {element.type, element.shape == STRUCT ? STRUCT : shape, element.count * n, element.bytes * n};
 }
 
+// Describes an integer by its size and sign, which for some types depend on the platform.
+template <class T>
+GPULOG_HD constexpr Field integer() {
+  constexpr bool is_signed = T(-1) < T(1);
+  if (sizeof(T) == 1) return {is_signed ? INT8 : UINT8, SCALAR, 1, 1};
+  if (sizeof(T) == 2) return {is_signed ? INT16 : UINT16, SCALAR, 1, 2};
+  if (sizeof(T) == 4) return {is_signed ? INT32 : UINT32, SCALAR, 1, 4};
+  return {is_signed ? INT64 : UINT64, SCALAR, 1, 8};
+}
+
+// Defines the overload of field() for one type.
 #define GPULOG_FIELD_(T, ...) \
   GPULOG_HD constexpr Field field(Tag<T>) { return __VA_ARGS__; }
-#define GPULOG_INTEGER_(T) \
-  GPULOG_FIELD_(T, {(T(-1) < T(1) ? INT8 : UINT8) + (sizeof(T) == 8 ? 3 : int(sizeof(T)) / 2), SCALAR, 1, sizeof(T)})
-GPULOG_INTEGER_(char)
-GPULOG_INTEGER_(short)
-GPULOG_INTEGER_(int)
-GPULOG_INTEGER_(long)
-GPULOG_FIELD_(signed char, {INT8, SCALAR, 1, 1})
-GPULOG_FIELD_(long long, {INT64, SCALAR, 1, 8})
-GPULOG_FIELD_(unsigned char, {UINT8, SCALAR, 1, 1})
-GPULOG_FIELD_(unsigned short, {UINT16, SCALAR, 1, 2})
-GPULOG_FIELD_(unsigned, {UINT32, SCALAR, 1, 4})
-GPULOG_FIELD_(unsigned long, {UINT64, SCALAR, 1, 8})
-GPULOG_FIELD_(unsigned long long, {UINT64, SCALAR, 1, 8})
+
+GPULOG_FIELD_(char, integer<char>())
+GPULOG_FIELD_(signed char, integer<signed char>())
+GPULOG_FIELD_(short, integer<short>())
+GPULOG_FIELD_(int, integer<int>())
+GPULOG_FIELD_(long, integer<long>())
+GPULOG_FIELD_(long long, integer<long long>())
+GPULOG_FIELD_(unsigned char, integer<unsigned char>())
+GPULOG_FIELD_(unsigned short, integer<unsigned short>())
+GPULOG_FIELD_(unsigned, integer<unsigned>())
+GPULOG_FIELD_(unsigned long, integer<unsigned long>())
+GPULOG_FIELD_(unsigned long long, integer<unsigned long long>())
 GPULOG_FIELD_(bool, {BOOL, SCALAR, 1, 1})
 GPULOG_FIELD_(float, {FLOAT32, SCALAR, 1, 4})
 GPULOG_FIELD_(double, {FLOAT64, SCALAR, 1, 8})
@@ -96,23 +120,24 @@ GPULOG_FIELD_(decltype(nullptr), {POINTER, SCALAR, 1, 8})
 GPULOG_FIELD_(char *, {UINT8, STRING, STRING_BYTES, STRING_BYTES})
 GPULOG_FIELD_(const char *, {UINT8, STRING, STRING_BYTES, STRING_BYTES})
 
+// CUDA's vector types. CUDA 13 deprecates the names of those with 32 bytes, such as double4, so aggregate() finds them
+// by their members.
 #if defined(__CUDACC__) || defined(__VECTOR_TYPES_H__)
 #define GPULOG_VECTOR_(V, T, n) GPULOG_FIELD_(V, repeated(field(Tag<T>{}), VECTOR, n))
-#define GPULOG_VECTORS_(V, T) GPULOG_VECTOR_(V##1, T, 1) GPULOG_VECTOR_(V##2, T, 2) GPULOG_VECTOR_(V##3, T, 3)
-#define GPULOG_NARROW_(V, T) GPULOG_VECTORS_(V, T) GPULOG_VECTOR_(V##4, T, 4)
-// CUDA 13 deprecates the names of the 32-byte vectors, so they are matched by their members below.
-GPULOG_NARROW_(char, signed char)
-GPULOG_NARROW_(uchar, unsigned char)
-GPULOG_NARROW_(short, short)
-GPULOG_NARROW_(ushort, unsigned short)
-GPULOG_NARROW_(int, int)
-GPULOG_NARROW_(uint, unsigned)
-GPULOG_NARROW_(float, float)
-GPULOG_VECTORS_(long, long)
-GPULOG_VECTORS_(ulong, unsigned long)
-GPULOG_VECTORS_(longlong, long long)
-GPULOG_VECTORS_(ulonglong, unsigned long long)
-GPULOG_VECTORS_(double, double)
+#define GPULOG_VECTORS_TO_3_(V, T) GPULOG_VECTOR_(V##1, T, 1) GPULOG_VECTOR_(V##2, T, 2) GPULOG_VECTOR_(V##3, T, 3)
+#define GPULOG_VECTORS_TO_4_(V, T) GPULOG_VECTORS_TO_3_(V, T) GPULOG_VECTOR_(V##4, T, 4)
+GPULOG_VECTORS_TO_4_(char, signed char)
+GPULOG_VECTORS_TO_4_(uchar, unsigned char)
+GPULOG_VECTORS_TO_4_(short, short)
+GPULOG_VECTORS_TO_4_(ushort, unsigned short)
+GPULOG_VECTORS_TO_4_(int, int)
+GPULOG_VECTORS_TO_4_(uint, unsigned)
+GPULOG_VECTORS_TO_4_(float, float)
+GPULOG_VECTORS_TO_3_(long, long)
+GPULOG_VECTORS_TO_3_(ulong, unsigned long)
+GPULOG_VECTORS_TO_3_(longlong, long long)
+GPULOG_VECTORS_TO_3_(ulonglong, unsigned long long)
+GPULOG_VECTORS_TO_3_(double, double)
 GPULOG_VECTOR_(dim3, unsigned, 3)
 #endif
 
@@ -120,33 +145,42 @@ template <class T>
 GPULOG_HD constexpr Field field(Tag<T *>) {
   return {POINTER, SCALAR, 1, 8};
 }
+
 template <size_t N>
 GPULOG_HD constexpr Field field(Tag<char[N]>) {
   return {UINT8, STRING, N, N};
 }
+
 template <class T, size_t N>
 GPULOG_HD constexpr Field field(Tag<T[N]>) {
   static_assert(field(Tag<T>{}).bytes == sizeof(T), "gpulog: an array of strings cannot be logged");
   return repeated(field(Tag<T>{}), ARRAY, N);
 }
+
+// The fixed part of a record has a list's count, and its elements are the record's Tail.
 template <class T>
 GPULOG_HD constexpr Field field(Tag<List<T>>) {
   static_assert(field(Tag<T>{}).bytes == sizeof(T), "gpulog: a list of strings cannot be logged");
-  return {field(Tag<T>{}).type, LIST, 0, 8};
+  return {field(Tag<T>{}).type, LIST, 0, WORD_BYTES};
 }
 
-template <class M>
-GPULOG_HD M same(M, M, M, M);  // whether four members have one type
+// Never defined. A call compiles only if its four arguments have one type.
+template <class Member>
+GPULOG_HD Member common_type(Member, Member, Member, Member);
 
-template <class T, class M = decltype(same(T{}.x, T{}.y, T{}.z, T{}.w))>
+// aggregate<T>(0) describes a struct. This overload needs members x, y, z and w of one type, and wins if T has them.
+template <class T, class Member = decltype(common_type(T{}.x, T{}.y, T{}.z, T{}.w))>
 GPULOG_HD constexpr Field aggregate(int) {
-  return sizeof(T) == 4 * sizeof(M) ? repeated(field(Tag<M>{}), VECTOR, 4) : Field{UINT8, STRUCT, sizeof(T), sizeof(T)};
+  if (sizeof(T) == 4 * sizeof(Member)) return repeated(field(Tag<Member>{}), VECTOR, 4);
+  return {UINT8, STRUCT, sizeof(T), sizeof(T)};
 }
+
 template <class T>
 GPULOG_HD constexpr Field aggregate(long) {
   return {UINT8, STRUCT, sizeof(T), sizeof(T)};
 }
 
+// Any type that has no overload above.
 template <class T>
 GPULOG_HD constexpr Field field(Tag<T>) {
   if constexpr (__is_enum(T)) {
@@ -162,39 +196,50 @@ GPULOG_HD constexpr Field field(Tag<volatile T>) {
   return field(Tag<T>{});
 }
 
-// put copies an argument into the fixed part of a record, which starts as zeros.
+// Copies an argument into the fixed part of a record, which starts as zeros.
 template <class T>
 GPULOG_HD inline void put(unsigned char *to, const T &value) {
-  if constexpr (field(Tag<T>{}).shape == STRING && !(field(Tag<T>{}).bytes == sizeof(T))) {
-    const char *s = value ? value : "(null)";
-    for (int i = 0; i < STRING_BYTES && s[i]; i++) to[i] = s[i];
+  constexpr Field described = field(Tag<T>{});
+  constexpr bool points_to_string = described.shape == STRING && described.bytes != sizeof(T);
+  if constexpr (points_to_string) {
+    const char *text = value ? value : "(null)";
+    for (int i = 0; i < int(STRING_BYTES) && text[i]; i++) to[i] = text[i];
   } else {
     memcpy(to, (const void *)&value, sizeof(T));
   }
 }
+
 template <class T>
 GPULOG_HD inline void put(unsigned char *to, const List<T> &list) {
-  u64 count = list.count * (sizeof(T) / field(Tag<T>{}).element());
-  memcpy(to, &count, 8);
+  const u64 elements = list.count * (sizeof(T) / field(Tag<T>{}).element_bytes());
+  memcpy(to, &elements, sizeof elements);
 }
 
-// The elements of a list, which follow the fixed part.
+// The elements of a list, which follow the fixed part of a record.
 struct Tail {
   const unsigned char *data;
   u64 bytes;
+
+  // Returns word i, with zeros past the end. It reads single bytes, since data may have any alignment.
   GPULOG_HD u64 word(u64 i) const {
-    u64 w = 0;
-    for (u64 b = 0; b < 8 && 8 * i + b < bytes; b++) w |= u64(data[8 * i + b]) << 8 * b;
-    return w;
+    u64 result = 0;
+    for (u64 byte = 0; byte < WORD_BYTES && WORD_BYTES * i + byte < bytes; byte++) {
+      result |= u64(data[WORD_BYTES * i + byte]) << 8 * byte;
+    }
+    return result;
   }
 };
 
+// Sets tail if the argument is a list.
 template <class T>
 GPULOG_HD inline void find_tail(Tail &, const T &) {}
+
 template <class T>
 GPULOG_HD inline void find_tail(Tail &tail, const List<T> &list) {
-  // A count that is too large, or was negative, stays too large and cannot overflow.
-  tail = {(const unsigned char *)list.data, (list.count < 1 << 20 ? list.count : 1 << 20) * sizeof(T)};
+  // A count that is huge, or was negative, is cut to one that is still too large but cannot overflow.
+  constexpr u64 too_many = 1 << 20;
+  const u64 count = list.count < too_many ? list.count : too_many;
+  tail = {(const unsigned char *)list.data, count * sizeof(T)};
 }
 
 }  // namespace detail
