@@ -11,23 +11,20 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
-	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
 
 // BenchmarkSizing gives the series and bytes of a scrape, with each native histogram as one series.
 func BenchmarkSizing(b *testing.B) {
 	played := exporter.New(exporter.Options{})
-	testkit.Check(b, demo.Play(b.Context(), tracegen.NewRunner(played, tracegen.Builtin()...), false))
+	testkit.Check(b, demo.Play(b.Context(), analysis.New(analysis.Options{}, played), false))
 
 	capped := exporter.New(exporter.Options{})
-	process := gpulog.NewProcess(gpulog.Facts{"program": "w"})
-	process.Devices[0] = hopper
-	capped.Consume(&gpulog.Batch{Process: process, Work: launches(2e6, 10000, process.Intern)})
+	capped.Consume(batchOfLaunches(2e6, 10000))
 
 	node := fake.Monitor(b, fake.NewNode(8), fake.Options{})
 	time.Sleep(time.Second) // some readings need two samples
@@ -47,7 +44,7 @@ func reportSize(b *testing.B, gatherer prometheus.Gatherer) {
 	var response *httptest.ResponseRecorder
 	for b.Loop() {
 		response = httptest.NewRecorder()
-		handler.ServeHTTP(response, gzippedProtobuf(httptest.NewRequest("GET", "/metrics", nil)))
+		scrapeHandler(handler, response)
 	}
 	b.ReportMetric(float64(series), "series")
 	b.ReportMetric(float64(response.Body.Len()), "bytes")

@@ -6,24 +6,36 @@
 #include <chrono>
 #include <cstdio>
 
-template <class F>
-static void time(const char *name, F call) {
-  double rounds[21];
-  for (double &ns : rounds) {
-    usleep(20000);  // for the exporter to catch up
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < 10000; i++) call(i);
-    ns = (std::chrono::steady_clock::now() - start).count() / 1e4;
+using Clock = std::chrono::steady_clock;
+
+constexpr int rounds = 21;
+constexpr int calls_in_round = 10000;
+constexpr int pause_microseconds = 20000;  // before each round, for the exporter to empty the ring
+
+template <class Call>
+static void print_median(const char *name, Call call) {
+  double nanoseconds[rounds];
+  for (double &each_call : nanoseconds) {
+    usleep(pause_microseconds);
+    const auto start = Clock::now();
+    for (int i = 0; i < calls_in_round; i++) call(i);
+    const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
+    each_call = elapsed.count() / calls_in_round;
   }
-  std::sort(rounds, rounds + 21);
-  printf("%s %.1f\n", name, rounds[10]);
+
+  std::sort(nanoseconds, nanoseconds + rounds);
+  printf("%s %.1f\n", name, nanoseconds[rounds / 2]);
 }
 
 int main() {
   gpulog::Meter meter("m");
+  print_median("meter", [&](int) { gpulog::Scope scope(meter); });
+  print_median("two-clock-readings", [](int) {
+    Clock::now();
+    Clock::now();
+  });
+
   FILE *null = fopen("/dev/null", "w");
-  time("meter", [&](int) { gpulog::Scope scope(meter); });
-  time("two-clock-readings", [](int) { std::chrono::steady_clock::now(), std::chrono::steady_clock::now(); });
-  time("line", [](int i) { GPULOG_INFO(nullptr, "%g at %d", 0.1 * i, i); });
-  time("fprintf", [&](int i) { fprintf(null, "%g at %d\n", 0.1 * i, i); });
+  print_median("line", [](int i) { GPULOG_INFO(nullptr, "%g at %d", 0.1 * i, i); });
+  print_median("fprintf", [&](int i) { fprintf(null, "%g at %d\n", 0.1 * i, i); });
 }
