@@ -1,4 +1,4 @@
-// A workload with no GPU. Its first argument chooses what it does.
+// A workload with no GPU. Its first argument names a scenario, and the rest are that scenario's own.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -13,54 +13,61 @@
 #include <vector>
 
 #include "types.hpp"
+#include "vectors.hpp"
 
-static char **args;
+static char **arguments;
 
 static void vectors() {
-  gpulog_u64 ring[16], body[16], pos, n;
-  for (unsigned kind; scanf("%llx %x %llx", &pos, &kind, &n) == 3;) {
-    for (gpulog_u64 i = 0; i < n; i++) {
-      if (scanf("%llx", &body[i]) != 1) exit(1);
-    }
-    gpulog_store(ring, 16, pos, kind, body, n);
-    printf("%016llx %016llx\n", ring[pos % 16], ring[(pos + 1) % 16]);
+  TestVector frame;
+  while (read_vector(frame)) {
+    gpulog_store(frame.ring, VECTOR_RING_WORDS, frame.pos, frame.kind, frame.body, frame.words);
+    print_seal(frame);
   }
 }
 
-// Logs 0, 1, 2 and so on. The file args[0] counts the calls that have returned, and args[1] is a pause in microseconds.
+// Logs 0, 1, 2 and so on until it is killed. Its arguments are a file, in which it counts the calls that have returned,
+// and the microseconds to pause after every 16 calls.
 static void count() {
-  auto *done = (std::atomic<long> *)mmap(nullptr, 8, PROT_WRITE, MAP_SHARED, open(args[0], O_RDWR), 0);
-  for (const int pause = atoi(args[1]);; ++*done) {
-    GPULOG_INFO(nullptr, "%ld", done->load());
-    if (pause && *done % 16 == 0) usleep(pause);
+  const int file = open(arguments[0], O_RDWR);
+  const int pause_us = atoi(arguments[1]);
+  auto &returned = *(std::atomic<long> *)mmap(nullptr, sizeof(long), PROT_WRITE, MAP_SHARED, file, 0);
+  for (;;) {
+    GPULOG_INFO(nullptr, "%ld", returned.load());
+    if (pause_us && returned % 16 == 0) usleep(pause_us);
+    returned++;
   }
 }
 
-// Each of 8 threads takes 2,000 readings, and logs a line and a value in each.
+// Takes 2,000 readings, and logs a line and a value in each.
+static void work(int thread) {
+  gpulog::Meter meter("work");
+  for (int i = 0; i < 2000; i++) {
+    gpulog::Scope scope(meter);
+    GPULOG_INFO(nullptr, "thread=%d i=%d", thread, i);
+    GPULOG_VALUE(nullptr, "i", i);
+  }
+}
+
 static void threads() {
   std::vector<std::thread> all;
-  for (int t = 0; t < 8; t++) {
-    all.emplace_back([t] {
-      gpulog::Meter meter("work");
-      for (int i = 0; i < 2000; i++) {
-        gpulog::Scope scope(meter);
-        GPULOG_INFO(nullptr, "thread=%d i=%d", t, i);
-        GPULOG_VALUE(nullptr, "i", i);
-      }
-    });
-  }
+  for (int i = 0; i < 8; i++) all.emplace_back(work, i);
   for (auto &thread : all) thread.join();
 }
 
+static int must_not_be_called() { exit(1); }
+
+// Uses each thing that can keep a call from giving a record.
 static void gates() {
-  static const double many[200] = {};
   for (int i = 0; i < 10; i++) {
-    GPULOG_DEBUG(nullptr, "hidden %d", (exit(1), i));
+    GPULOG_DEBUG(nullptr, "hidden %d", must_not_be_called());
     GPULOG_EVERY_N(nullptr, INFO, 4, "every %d", i);
     GPULOG_FIRST_N(nullptr, WARN, 2, "first %d", i);
     GPULOG_ASSERT(nullptr, i % 9 != 8, "i=%d", i);
   }
-  GPULOG_INFO(nullptr, "%g", gpulog::list(many, 200));
+
+  static const double too_many[200] = {};
+  GPULOG_INFO(nullptr, "%g", gpulog::list(too_many, 200));
+
   gpulog_set_level(GPULOG_LEVEL_ERROR);
   GPULOG_WARN(nullptr, "hidden");
 }
@@ -70,77 +77,102 @@ static void flood() {
   GPULOG_ERROR(nullptr, "the one that matters");
 }
 
-// The parent dies, and the child lives on until its input ends.
+// The parent dies without closing its log, and the child lives on until its input ends.
 static void orphan() {
   GPULOG_INFO(nullptr, "parent");
-  if (fork()) _exit(0);
+  const bool is_parent = fork() != 0;
+  if (is_parent) _exit(0);
   GPULOG_INFO(nullptr, "child");
   while (getchar() != EOF) continue;
 }
 
-// Logs at each level whenever a line comes.
+// Logs each line of its input at two levels.
 static void echo() {
-  for (char line[256]; fgets(line, sizeof line, stdin); fflush(stdout)) {
+  char line[256];
+  while (fgets(line, sizeof line, stdin)) {
     GPULOG_DEBUG(nullptr, "debug %s", line);
     GPULOG_INFO(nullptr, "info %s", line);
     printf("got %s", line);
+    fflush(stdout);
   }
 }
 
+static void own() {
+  log_types(nullptr);
+  check_own_log();
+}
+
+// Takes a reading inside a caller's trace with another inside it, and prints its seconds.
 static void regions() {
-  gpulog::Meter request("request"), inner("inner");
+  gpulog::Meter request("request");
+  gpulog::Meter inner("inner");
   request.parent("00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01");
   request.step(7);
   {
-    gpulog::Scope outer(request);
+    gpulog::Scope request_scope(request);
     request.attribute("model", "m\"1\n");
-    gpulog::Scope scope(inner);
+    gpulog::Scope inner_scope(inner);
     usleep(20000);
   }
   printf("%.9f\n", request.read());
 }
 
-static void misuse() {
-  gpulog_meter *m, *none;
-  double value;
-  gpulog_meter_create(&m, "m", 0);
-  auto show = [](int status) { printf("%d ", status); };
-  show(gpulog_meter_stop(m));
-  show(gpulog_meter_read(m, GPULOG_HOST_TIME, &value));
-  show(gpulog_meter_start(m, nullptr));
-  show(gpulog_meter_start(m, nullptr));
-  std::thread([&] { show(gpulog_meter_stop(m)); }).join();
-  show(gpulog_meter_stop(m));
-  show(gpulog_meter_read(m, GPULOG_DEVICE_TIME, &value));
-  show(gpulog_meter_parent(m, "00-bad"));
-  show(gpulog_meter_start(nullptr, nullptr));
-  show(gpulog_meter_create(&none, "", 0));
-  setenv("GPULOG_POWERCAP", "/dev/null", 1);
-  show(gpulog_meter_create(&none, "m", GPULOG_CPU_ENERGY));
-  gpulog_meter_destroy(m);
+static void expect(const char *call, int status, int want) {
+  if (status != want) printf("%s gave status %d, want %d\n", call, status, want);
 }
 
-// Moves the counters of a made-up powercap folder, one of them past its end.
+// Prints each call whose status is wrong, and then "done".
+static void misuse() {
+  gpulog_meter *meter;
+  double value;
+  expect("create", gpulog_meter_create(&meter, "m", 0), GPULOG_OK);
+  expect("a stop before the start", gpulog_meter_stop(meter), GPULOG_MISUSE);
+  expect("a read before the start", gpulog_meter_read(meter, GPULOG_HOST_TIME, &value), GPULOG_MISUSE);
+  expect("the start", gpulog_meter_start(meter, nullptr), GPULOG_OK);
+  expect("a second start", gpulog_meter_start(meter, nullptr), GPULOG_MISUSE);
+  std::thread([&] { expect("a stop on another thread", gpulog_meter_stop(meter), GPULOG_MISUSE); }).join();
+  expect("the stop", gpulog_meter_stop(meter), GPULOG_OK);
+  expect("a read of another quantity", gpulog_meter_read(meter, GPULOG_DEVICE_TIME, &value), GPULOG_NOT_MEASURED);
+  expect("a malformed traceparent", gpulog_meter_parent(meter, "00-bad"), GPULOG_INVALID);
+  expect("a null meter", gpulog_meter_start(nullptr, nullptr), GPULOG_INVALID);
+
+  gpulog_meter *refused;
+  expect("an empty name", gpulog_meter_create(&refused, "", 0), GPULOG_INVALID);
+  setenv("GPULOG_POWERCAP", "/dev/null", 1);
+  expect("energy with no counter", gpulog_meter_create(&refused, "m", GPULOG_CPU_ENERGY), GPULOG_NO_SENSOR);
+
+  gpulog_meter_destroy(meter);
+  puts("done");
+}
+
+static void set_counter(const std::string &zone, long microjoules) {
+  const std::string folder = getenv("GPULOG_POWERCAP");
+  std::ofstream(folder + "/intel-rapl:" + zone + "/energy_uj") << microjoules;
+}
+
+// Moves the counters of a made-up powercap folder, which start at 9 J and wrap at 10 J, and prints the joules.
 static void energy() {
-  auto set = [](const char *zone, long microjoules) {
-    std::ofstream(std::string(getenv("GPULOG_POWERCAP")) + "/intel-rapl:" + zone + "/energy_uj") << microjoules;
-  };
   gpulog::Meter meter("solve", GPULOG_CPU_ENERGY | GPULOG_DRAM_ENERGY);
   meter.start();
-  set("0", 1000000), set("0:0", 9500000), set("0:1", 9250000), set("1", 9500000);
+  set_counter("0", 1000000);    // package 0 wraps
+  set_counter("0:0", 9500000);  // its cores, which the package already includes
+  set_counter("0:1", 9250000);  // its DRAM
+  set_counter("1", 9500000);    // package 1
   usleep(20000);
   meter.stop();
-  printf("%g %g %g\n", meter.read(GPULOG_CPU_ENERGY), meter.read(GPULOG_DRAM_ENERGY),
-         meter.read(GPULOG_CPU_ENERGY | GPULOG_DRAM_ENERGY));
+
+  const double cpu = meter.read(GPULOG_CPU_ENERGY);
+  const double dram = meter.read(GPULOG_DRAM_ENERGY);
+  const double both = meter.read(GPULOG_CPU_ENERGY | GPULOG_DRAM_ENERGY);
+  printf("%g %g %g\n", cpu, dram, both);
 }
 
 int main(int, char **argv) {
-  args = argv + 2;
-  const std::map<std::string, std::function<void()>> modes = {
+  const std::map<std::string, std::function<void()>> scenarios = {
       {"vectors", vectors},
       {"types", [] { log_types(nullptr); }},
       {"count", count},
-      {"own", [] { log_types(nullptr), check_own_log(); }},
+      {"own", own},
       {"threads", threads},
       {"gates", gates},
       {"flood", flood},
@@ -151,5 +183,6 @@ int main(int, char **argv) {
       {"energy", energy},
       {"device", [] { printf("%d\n", gpulog_open() != nullptr); }},
   };
-  modes.at(argv[1])();
+  arguments = argv + 2;
+  scenarios.at(argv[1])();
 }

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 struct Particle {
   float mass;
@@ -16,8 +17,10 @@ enum class Phase : short { WARM = -3 };
 GPULOG_HD inline void log_types(gpulog_t log) {
   const float array[] = {1.5f, -0.0f, 1e-45f};
   const double list[] = {0.1, 1e300, 5e-324};
-  const char *pointed = "a string that is longer than the sixty-four bytes that a pointer keeps", *none = nullptr;
+  const char *pointed = "a string that is longer than the sixty-four bytes that a pointer keeps";
+  const char *none = nullptr;
   const char padded[8] = "ab";
+
   GPULOG_INFO(log, "nothing, 100%%");
   GPULOG_INFO(log, "signed %hhd %hd %d %ld %lld", (signed char)-128, (short)-32768, -2147483647 - 1,
               -9223372036854775807L - 1, -1LL);
@@ -31,13 +34,23 @@ GPULOG_HD inline void log_types(gpulog_t log) {
   GPULOG_WARN(log, "named step=%d loss=%*.2f\n", 3, 6, 0.125);
 }
 
+// Whether a record is one of three of log_types(), and reads back as it was written.
+inline bool reads_back(const gpulog_record &record) {
+  if (!strcmp(record.format, "struct %s")) return gpulog::get<Particle>(record, 0).id == 2;
+  if (!strcmp(record.format, "arrays %a %a")) {
+    const auto *list = (const double *)record.arg[1].data;
+    return record.arg[1].bytes == 3 * sizeof(double) && list[1] == 1e300;
+  }
+  return record.level == GPULOG_LEVEL_WARN && gpulog::get<double>(record, 2) == 0.125;
+}
+
+// Reads the program's own log, and prints what it finds.
 inline void check_own_log() {
-  int records = 0, right = 0;
-  const gpulog_u64 dropped = gpulog::read([&](const gpulog_record &r) {
+  int records = 0;
+  int right = 0;
+  const gpulog_u64 dropped = gpulog::read([&](const gpulog_record &record) {
     records++;
-    if (!strcmp(r.format, "struct %s")) right += gpulog::get<Particle>(r, 0).id == 2;
-    if (!strcmp(r.format, "arrays %a %a")) right += r.arg[1].bytes == 24 && ((const double *)r.arg[1].data)[1] == 1e300;
-    if (r.level == GPULOG_LEVEL_WARN) right += gpulog::get<double>(r, 2) == 0.125;
+    if (reads_back(record)) right++;
   });
   printf("%d records, %d right, %llu dropped\n", records, right, dropped);
 }

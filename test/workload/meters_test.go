@@ -7,27 +7,35 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
 
-// checkRequest checks the regions of a program that took the readings of host.cpp's "regions".
+// checkRequest checks the regions of a program that takes the readings of host.cpp's "regions".
 func checkRequest(t *testing.T, program ...string) {
 	t.Helper()
 	collector := testkit.NewCollector(t)
 	r := e2e.Run(t, collector.Env, append([]string{"--"}, program...)...)
+	testkit.Equal(t, "exits", r.Exits, []gpulog.Exit{gpulog.Clean})
 	if len(collector.Named("request")) != 1 || len(collector.Named("inner")) != 1 {
 		t.Fatalf("spans: %v", collector.Spans)
 	}
-	reading, request := r.Readings("request")[0], collector.Named("request")[0]
-	testkit.Equal(t, "the reading in the program", r.Stdout, fmt.Sprintf("%.9f\n", float64(reading.End-reading.Start)/1e9))
-	testkit.Equal(t, "it covers the sleep, under its step", reading.End-reading.Start >= 20e6 && reading.Step == 7, true)
-	testkit.Equal(t, "the caller", hex.EncodeToString(request.GetTraceId())+" "+hex.EncodeToString(request.GetParentSpanId()), "0af7651916cd43dd8448eb211c80319c b7ad6b7169203331")
-	testkit.Equal(t, "the inner span's parent", collector.Named("inner")[0].GetParentSpanId(), request.GetSpanId())
+
+	reading := r.Readings("request")[0]
+	length := time.Duration(reading.End - reading.Start)
+	testkit.Equal(t, "the reading in the program", r.Stdout, fmt.Sprintf("%.9f\n", length.Seconds()))
+	testkit.Equal(t, "it covers the sleep", length >= 20*time.Millisecond, true)
+	testkit.Equal(t, "its step", reading.Step, 7)
+
+	request := collector.Named("request")[0]
+	inner := collector.Named("inner")[0]
+	testkit.Equal(t, "the caller's trace", hex.EncodeToString(request.GetTraceId()), "0af7651916cd43dd8448eb211c80319c")
+	testkit.Equal(t, "the caller's span", hex.EncodeToString(request.GetParentSpanId()), "b7ad6b7169203331")
+	testkit.Equal(t, "the inner span's parent", inner.GetParentSpanId(), request.GetSpanId())
 	testkit.Equal(t, "the attribute", testkit.Attribute(request.GetAttributes(), "model").GetStringValue(), `m"1\n`)
-	testkit.Equal(t, "exits", r.Exits, []gpulog.Exit{gpulog.Clean})
 }
 
 func TestRegionsInCpp(t *testing.T) { checkRequest(t, host(t), "regions") }
@@ -41,28 +49,35 @@ func TestRegionsInGo(t *testing.T) {
 
 func TestRegionsInPythonAfterPipInstall(t *testing.T) {
 	t.Parallel()
-	source, target := t.TempDir(), t.TempDir()
-	if exec.Command("/usr/bin/python3", "-c", "import setuptools, wheel, pip").Run() != nil {
+	const python = "/usr/bin/python3"
+	if exec.Command(python, "-c", "import setuptools, wheel, pip").Run() != nil {
 		testkit.Missing(t, "pip")
 	}
+
+	source := t.TempDir() // a copy, because pip builds in place
+	target := t.TempDir()
 	testkit.Check(t, os.CopyFS(source, os.DirFS(testkit.Path("gpulog"))))
-	testkit.Output(t, exec.Command("/usr/bin/python3", "-m", "pip", "install", "--no-index", "--no-build-isolation", "--target", target, source+"/python"))
-	checkRequest(t, "env", "-u", "GPULOG_LIBRARY", "PYTHONPATH="+target, "/usr/bin/python3", "testdata/regions.py")
+	testkit.Output(t, exec.Command(python, "-m", "pip", "install", "--no-index", "--no-build-isolation",
+		"--target", target, source+"/python"))
+
+	checkRequest(t, "env", "-u", "GPULOG_LIBRARY", "PYTHONPATH="+target, python, "testdata/regions.py")
 }
 
 func TestMisuseGivesErrors(t *testing.T) {
 	r := e2e.Run(t, nil, "--", host(t), "misuse")
-	testkit.Equal(t, "statuses", r.Stdout, "2 2 0 2 2 0 6 1 1 1 3 ")
+	testkit.Equal(t, "wrong statuses", r.Stdout, "done\n")
 }
 
-// powercap stands in for two processors' counters, which wrap at 10 J.
+// powercap returns a folder that stands in for two processors' energy counters. They are at 9 J, and wrap at 10 J.
 func powercap(t *testing.T) string {
 	dir := t.TempDir()
 	for zone, name := range map[string]string{"0": "package-0", "0:0": "core", "0:1": "dram", "1": "package-1"} {
-		zone = filepath.Join(dir, "intel-rapl:"+zone)
-		testkit.Check(t, os.Mkdir(zone, 0o755))
-		for file, content := range map[string]string{"name": name, "max_energy_range_uj": "10000000", "energy_uj": "9000000"} {
-			testkit.Check(t, os.WriteFile(filepath.Join(zone, file), []byte(content+"\n"), 0o644))
+		zoneDir := filepath.Join(dir, "intel-rapl:"+zone)
+		testkit.Check(t, os.Mkdir(zoneDir, 0o755))
+
+		files := map[string]string{"name": name, "max_energy_range_uj": "10000000", "energy_uj": "9000000"}
+		for file, content := range files {
+			testkit.Check(t, os.WriteFile(filepath.Join(zoneDir, file), []byte(content+"\n"), 0o644))
 		}
 	}
 	return dir
@@ -82,9 +97,16 @@ func TestOpenCLOnPoCL(t *testing.T) {
 	}
 	program := filepath.Join(t.TempDir(), "opencl")
 	testkit.Output(t, compiler(t, "opencl.c", e2e.Library(t), program, "-lOpenCL"))
+
 	collector := testkit.NewCollector(t)
-	r := e2e.CheckOpenCL(t, append(collector.Env, "OCL_ICD_VENDORS="+driver, "POCL_CACHE_DIR="+t.TempDir()), program)
-	testkit.Equal(t, "spans of kernels and profiles", []int{len(collector.Named("advance")), len(collector.Named("sweep"))}, []int{25 + 4, 2})
-	testkit.Contains(t, testkit.Output(t, e2e.Command(t, nil, "dump", "--format=metrics", r.Path)),
-		`gpu_kernel_launches_total{kernel="advance",workload="opencl"} 4`, `gpu_kernel_wait_seconds_total{kernel="advance"`, `gpu_region_device_seconds_total{region="sweep"`)
+	env := append(collector.Env, "OCL_ICD_VENDORS="+driver, "POCL_CACHE_DIR="+t.TempDir())
+	profiled := e2e.CheckOpenCL(t, env, program)
+	testkit.Equal(t, "spans of both runs' kernels", len(collector.Named("advance")), 25+4)
+	testkit.Equal(t, "spans of profiles", len(collector.Named("sweep")), 2)
+
+	metrics := testkit.Output(t, e2e.Command(t, nil, "dump", "--format=metrics", profiled.Path))
+	testkit.Contains(t, metrics,
+		`gpu_kernel_launches_total{kernel="advance",workload="opencl"} 4`,
+		`gpu_kernel_wait_seconds_total{kernel="advance"`,
+		`gpu_region_device_seconds_total{region="sweep"`)
 }
