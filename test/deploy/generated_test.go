@@ -11,32 +11,44 @@ import (
 )
 
 func TestPlainManifestsAreTheCharts(t *testing.T) {
-	manifests := testkit.Output(t, tool(t, "helm", "template", "gpu-exporter", chart, "--namespace=gpu-exporter",
-		"--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy"))
-	node, injection, _ := strings.Cut(manifests, "---\n# Source: gpu-exporter/templates/injection.yaml\n")
 	const title = "# `go test ./test/deploy -update` writes this from the chart.\n"
+
+	manifests := runTool(t, "helm", "template", "gpu-exporter", chart,
+		"--namespace=gpu-exporter",
+		"--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy",
+	)
+	node, injection, _ := strings.Cut(manifests, "---\n# Source: gpu-exporter/templates/injection.yaml\n")
 	testkit.Golden(t, testkit.Path("deploy", "manifests", "node.yaml"), title+node)
 	testkit.Golden(t, testkit.Path("deploy", "manifests", "injection.yaml"), title+injection)
 }
 
+// The Kustomize component is rendered by one more template, in a copy of the chart.
 func TestTheComponentIsTheCharts(t *testing.T) {
 	copied := t.TempDir()
 	testkit.Check(t, os.CopyFS(copied, os.DirFS(chart)))
-	testkit.Check(t, os.WriteFile(copied+"/templates/component.yaml", testkit.Must(os.ReadFile("testdata/component.tpl"))(t), 0o644))
-	_, component, _ := strings.Cut(testkit.Output(t, tool(t, "helm", "template", copied, "--show-only=templates/component.yaml")), "component.yaml\n")
+	template := testkit.ReadFile(t, "testdata/component.tpl")
+	testkit.Check(t, os.WriteFile(copied+"/templates/component.yaml", []byte(template), 0o644))
+
+	rendered := runTool(t, "helm", "template", copied, "--show-only=templates/component.yaml")
+	_, component, _ := strings.Cut(rendered, "component.yaml\n")
 	testkit.Golden(t, testkit.Path("deploy", "kustomize", "kustomization.yaml"), component)
 }
 
+// Each alert has a test, and says what to do.
 func TestRules(t *testing.T) {
-	path := testkit.Path("deploy", "rules_test.yaml")
-	testkit.Output(t, tool(t, "promtool", "test", "rules", path))
-	tests := string(testkit.Must(os.ReadFile(path))(t))
-	for _, rule := range strings.Split(string(testkit.Must(os.ReadFile(chart+"/rules.yaml"))(t)), "- alert: ")[1:] {
-		testkit.Contains(t, tests, strings.Fields(rule)[0])
-		testkit.Contains(t, rule, "action: ")
+	testsFile := testkit.Path("deploy", "rules_test.yaml")
+	runTool(t, "promtool", "test", "rules", testsFile)
+
+	tests := testkit.ReadFile(t, testsFile)
+	alerts := strings.Split(testkit.ReadFile(t, rulesFile), "- alert: ")[1:]
+	for _, alert := range alerts {
+		name := strings.Fields(alert)[0]
+		testkit.Contains(t, tests, name)
+		testkit.Contains(t, alert, "action: ")
 	}
 }
 
 func TestComposeHasAValidPrometheus(t *testing.T) {
-	testkit.Contains(t, testkit.Output(t, tool(t, "promtool", "check", "config", testkit.Path("deploy", "compose", "prometheus.yaml"))), "SUCCESS")
+	config := testkit.Path("deploy", "compose", "prometheus.yaml")
+	testkit.Contains(t, runTool(t, "promtool", "check", "config", config), "SUCCESS")
 }

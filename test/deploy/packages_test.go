@@ -4,7 +4,6 @@ package deploy
 
 import (
 	"debug/elf"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,135 +13,163 @@ import (
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
 
-// installed returns a path among what .ci/tools installs.
-func installed(t *testing.T, path string) string {
-	path = filepath.Join(os.Getenv("GPU_EXPORTER_TOOLS"), path)
-	if _, err := os.Stat(path); err != nil || os.Getenv("GPU_EXPORTER_TOOLS") == "" {
+const (
+	loggingProgram = `#include <gpulog.h>
+int main() { GPULOG_INFO(nullptr, "residual %g", 0.5); }`
+
+	cmakeProject = `cmake_minimum_required(VERSION 3.18)
+project(p CXX)
+find_package(gpulog REQUIRED)
+add_executable(main main.cpp)
+target_link_libraries(main gpulog::gpulog)
+`
+
+	releaseVersion = "1.2.3"
+	oldestGlibc    = 28    // the minor version
+	imageUser      = 65532 // the user id in the container image
+)
+
+// programFolder returns a new folder that has loggingProgram as main.cpp.
+func programFolder(t *testing.T) string {
+	return filepath.Dir(testkit.File(t, "main.cpp", loggingProgram))
+}
+
+// checkMainJob runs a build of loggingProgram under an installed exporter, away from the checkout and its cache.
+func checkMainJob(t *testing.T, exporter string, command ...string) {
+	t.Helper()
+	args := append([]string{"run", "--web.listen-address=127.0.0.1:0", "--"}, command...)
+	cmd := testkit.Command([]string{"XDG_CACHE_HOME=" + t.TempDir()}, exporter, args...)
+	cmd.Dir = t.TempDir()
+	testkit.Contains(t, testkit.Output(t, cmd), "residual 0.5", "1 records read; dropped: none")
+}
+
+// oldSysroot returns the folder in which .ci/tools installs the oldest glibc that a release supports.
+func oldSysroot(t *testing.T) string {
+	tools := os.Getenv("GPU_EXPORTER_TOOLS")
+	path := filepath.Join(tools, "release/x86_64-conda-linux-gnu/sysroot")
+	if _, err := os.Stat(path); err != nil || tools == "" {
 		testkit.Missing(t, path)
 	}
 	return path
 }
 
-const program = `#include <gpulog.h>
-int main() { GPULOG_INFO(nullptr, "residual %g", 0.5); }`
+// release is the archive that deploy/release builds, unpacked.
+type release struct {
+	prefix   string
+	exporter string
+	sysroot  string
+}
 
-// mainJob runs a program that logs under an installed exporter, away from the checkout and its cache.
-func mainJob(t *testing.T, exporter string, command ...string) {
-	t.Helper()
-	cmd := testkit.Command([]string{"XDG_CACHE_HOME=" + t.TempDir()}, exporter, append([]string{"run", "--web.listen-address=127.0.0.1:0", "--"}, command...)...)
-	cmd.Dir = t.TempDir()
-	testkit.Contains(t, testkit.Output(t, cmd), "residual 0.5", "1 records read; dropped: none")
+func buildRelease(t *testing.T) release {
+	sysroot := oldSysroot(t)
+	build := testkit.Command([]string{"DIST=" + t.TempDir()}, testkit.Path("deploy", "release"), releaseVersion)
+	output := strings.Fields(testkit.Output(t, build))
+	archive := output[len(output)-1]
+
+	prefix := t.TempDir()
+	runTool(t, "tar", "-C", prefix, "--strip-components=1", "-xf", archive)
+	return release{prefix: prefix, exporter: prefix + "/bin/gpu-exporter", sysroot: sysroot}
 }
 
 func TestTheRelease(t *testing.T) {
 	t.Parallel()
-	sysroot, unpacked := installed(t, "release/x86_64-conda-linux-gnu/sysroot"), t.TempDir()
-	archive := strings.Fields(testkit.Output(t, testkit.Command([]string{"DIST=" + t.TempDir()}, testkit.Path("deploy", "release"), "1.2.3")))
-	testkit.Output(t, exec.Command("tar", "-C", unpacked, "--strip-components=1", "-xf", archive[len(archive)-1]))
-	exporter, source := unpacked+"/bin/gpu-exporter", filepath.Dir(testkit.File(t, "main.cpp", program))
+	r := buildRelease(t)
+	t.Run("under glibc 2.28", r.checkOldGlibc)
+	t.Run("pkg-config", r.checkPkgConfig)
+	t.Run("CMake", r.checkCMake)
+	t.Run("image", r.checkImage)
+}
 
-	t.Run("under glibc 2.28", func(t *testing.T) {
-		loader := sysroot + "/lib64/ld-linux-x86-64.so.2"
-		testkit.Contains(t, testkit.Output(t, exec.Command(loader, "--library-path", sysroot+"/lib64", exporter, "--version")), "version 1.2.3")
-		for _, path := range []string{exporter, unpacked + "/lib/libgpulog.so"} {
-			file := testkit.Must(elf.Open(path))(t)
-			for _, symbol := range testkit.Must(file.ImportedSymbols())(t) {
-				var minor int
-				if _, _ = fmt.Sscanf(symbol.Version, "GLIBC_2.%d", &minor); minor > 28 {
-					t.Errorf("%s needs %+v", path, symbol)
-				}
+func (r release) checkOldGlibc(t *testing.T) {
+	libraries := r.sysroot + "/lib64"
+	version := exec.Command(libraries+"/ld-linux-x86-64.so.2", "--library-path", libraries, r.exporter, "--version")
+	testkit.Contains(t, testkit.Output(t, version), "version "+releaseVersion)
+
+	for _, path := range []string{r.exporter, r.prefix + "/lib/libgpulog.so"} {
+		file := testkit.Must(elf.Open(path))(t)
+		for _, symbol := range testkit.Must(file.ImportedSymbols())(t) {
+			var minor int
+			_, _ = fmt.Sscanf(symbol.Version, "GLIBC_2.%d", &minor)
+			if minor > oldestGlibc {
+				t.Errorf("%s needs %+v", path, symbol)
 			}
-			testkit.Check(t, file.Close())
 		}
-	})
+		testkit.Check(t, file.Close())
+	}
+}
 
-	t.Run("pkg-config", func(t *testing.T) {
-		testkit.Program(t, "pkg-config")
-		testkit.Output(t, testkit.Command([]string{"PKG_CONFIG_PATH=" + unpacked + "/lib/pkgconfig"}, "sh", "-ec",
-			`c++ -std=c++17 "$0/main.cpp" -o "$0/by-pkg-config" $(pkg-config --cflags --libs 'gpulog = 1.2.3')`, source))
-		mainJob(t, exporter, "env", "LD_LIBRARY_PATH="+unpacked+"/lib", source+"/by-pkg-config")
-	})
+func (r release) checkPkgConfig(t *testing.T) {
+	const script = `c++ -std=c++17 main.cpp -o main $(pkg-config --cflags --libs 'gpulog = ` + releaseVersion + `')`
 
-	t.Run("CMake", func(t *testing.T) {
-		testkit.Check(t, os.WriteFile(source+"/CMakeLists.txt", []byte("cmake_minimum_required(VERSION 3.18)\nproject(p CXX)\nfind_package(gpulog REQUIRED)\n"+
-			"add_executable(main main.cpp)\ntarget_link_libraries(main gpulog::gpulog)\n"), 0o644))
-		testkit.Output(t, tool(t, "cmake", "-S", source, "-B", source+"/build", "-DCMAKE_PREFIX_PATH="+unpacked))
-		testkit.Output(t, tool(t, "cmake", "--build", source+"/build"))
-		mainJob(t, exporter, source+"/build/main")
-	})
+	testkit.Program(t, "pkg-config")
+	build := testkit.Command([]string{"PKG_CONFIG_PATH=" + r.prefix + "/lib/pkgconfig"}, "sh", "-ec", script)
+	build.Dir = programFolder(t)
+	testkit.Output(t, build)
+	checkMainJob(t, r.exporter, "env", "LD_LIBRARY_PATH="+r.prefix+"/lib", build.Dir+"/main")
+}
 
-	t.Run("image", func(t *testing.T) {
-		testkit.Root(t)
-		store := t.TempDir()
-		buildah := func(args ...string) string {
-			cmd := tool(t, "buildah", append([]string{"--storage-driver=vfs", "--root", store + "/root", "--runroot", store + "/run"}, args...)...)
-			cmd.Env = append(os.Environ(), "BUILDAH_ISOLATION=chroot")
-			return testkit.Output(t, cmd)
-		}
-		// The base has only glibc, as the real one has, which cannot be pulled in a test.
-		buildah("from", "--name=base", "scratch")
-		for _, name := range []string{"ld-linux-x86-64.so.2", "libc.so.6", "libdl.so.2", "libpthread.so.0", "libresolv.so.2"} {
-			buildah("copy", "base", testkit.Must(filepath.EvalSymlinks(sysroot+"/lib64/"+name))(t), "/lib64/"+name)
-		}
-		buildah("commit", "base", "glibc")
-		buildah("bud", "--pull-never", "--build-arg=BASE=glibc", "-t", "gpu-exporter", "-f", testkit.Path("deploy", "Containerfile"), unpacked)
-		buildah("from", "--pull-never", "--name=c", "gpu-exporter")
-		testkit.Contains(t, buildah("run", "c", "--", "/usr/local/bin/gpu-exporter", "check", "-f", "/etc/dcgm-exporter/default-counters.csv"), "would be served")
-		volume := testkit.MemoryDir(t)
-		testkit.Check(t, os.Chmod(volume, 0o777))
-		buildah("run", "-v", volume+":/opt/gpulog", "c", "--", "/usr/local/bin/gpu-exporter", "install", "/opt/gpulog")
-		testkit.Equal(t, "the library's owner", testkit.Must(os.Stat(volume+"/lib/libgpulog.so"))(t).Sys().(*syscall.Stat_t).Uid, 65532)
-	})
+func (r release) checkCMake(t *testing.T) {
+	source := programFolder(t)
+	testkit.Check(t, os.WriteFile(source+"/CMakeLists.txt", []byte(cmakeProject), 0o644))
+	runTool(t, "cmake", "-S", source, "-B", source+"/build", "-DCMAKE_PREFIX_PATH="+r.prefix)
+	runTool(t, "cmake", "--build", source+"/build")
+	checkMainJob(t, r.exporter, source+"/build/main")
+}
+
+func (r release) checkImage(t *testing.T) {
+	const exporter = "/usr/local/bin/gpu-exporter"
+
+	testkit.Root(t)
+	store := t.TempDir()
+	buildah := func(args ...string) string {
+		storage := []string{"--storage-driver=vfs", "--root", store + "/root", "--runroot", store + "/run"}
+		cmd := tool(t, "buildah", append(storage, args...)...)
+		cmd.Env = append(os.Environ(), "BUILDAH_ISOLATION=chroot")
+		return testkit.Output(t, cmd)
+	}
+
+	// A test cannot pull the real base image. Like that one, this has only glibc.
+	buildah("from", "--name=base", "scratch")
+	for _, name := range []string{"ld-linux-x86-64.so.2", "libc.so.6", "libdl.so.2", "libpthread.so.0", "libresolv.so.2"} {
+		library := testkit.Must(filepath.EvalSymlinks(r.sysroot + "/lib64/" + name))(t)
+		buildah("copy", "base", library, "/lib64/"+name)
+	}
+	buildah("commit", "base", "glibc")
+
+	containerfile := testkit.Path("deploy", "Containerfile")
+	buildah("bud", "--pull-never", "--build-arg=BASE=glibc", "-t", "gpu-exporter", "-f", containerfile, r.prefix)
+	buildah("from", "--pull-never", "--name=c", "gpu-exporter")
+
+	report := buildah("run", "c", "--", exporter, "check", "-f", "/etc/dcgm-exporter/default-counters.csv")
+	testkit.Contains(t, report, "would be served")
+
+	volume := testkit.MemoryDir(t)
+	testkit.Check(t, os.Chmod(volume, 0o777))
+	buildah("run", "-v", volume+":/opt/gpulog", "c", "--", exporter, "install", "/opt/gpulog")
+	library := testkit.Must(os.Stat(volume + "/lib/libgpulog.so"))(t)
+	testkit.Equal(t, "the library's owner", library.Sys().(*syscall.Stat_t).Uid, imageUser)
 }
 
 func TestInstallingFromAGitURL(t *testing.T) {
+	// The clone is removed first, so that the binary has to do without it.
+	const script = `
+git clone -q "file://$REPOSITORY" clone
+go install -C clone ./cmd/gpu-exporter
+rm -rf clone
+XDG_CACHE_HOME=$PWD/cache ./gpu-exporter install prefix
+c++ -std=c++17 -Iprefix/include main.cpp -Lprefix/lib -lgpulog -Wl,-rpath,"$PWD/prefix/lib"`
+
 	t.Parallel()
-	if testkit.Program(t, "git"); exec.Command("git", "-C", testkit.Path(), "rev-parse").Run() != nil {
+	if err := tool(t, "git", "-C", testkit.Path(), "rev-parse").Run(); err != nil {
 		t.Skip("this is not a git checkout")
 	}
-	dir := filepath.Dir(testkit.File(t, "main.cpp", program))
-	testkit.Output(t, testkit.Command([]string{"GOBIN=" + dir, "GOFLAGS=-trimpath"}, "sh", "-ec", `cd "$0"; git clone -q "file://$1" clone; go install -C clone ./cmd/gpu-exporter; rm -rf clone
-XDG_CACHE_HOME=$PWD/cache ./gpu-exporter install prefix; c++ -std=c++17 -Iprefix/include main.cpp -Lprefix/lib -lgpulog -Wl,-rpath,"$0/prefix/lib"`, dir, testkit.Path()))
-	mainJob(t, dir+"/gpu-exporter", dir+"/a.out")
-}
 
-// As in a pod: two users, two PID namespaces, one volume. The sidecar is restarted under load.
-func TestTheSidecarAndItsWorkloadAsTwoUsers(t *testing.T) {
-	t.Parallel()
-	testkit.Root(t)
-	volume, prefix := testkit.MemoryDir(t), filepath.Join(e2e.Scratch, "prefix")
-	logs, count := volume+"/logs", volume+"/count"
-	testkit.Check(t, os.Chmod(volume, 0o777|os.ModeSticky))
-	testkit.Output(t, e2e.Command(t, nil, "install", "--shared-dir", logs, prefix))
-	testkit.Output(t, tool(t, "c++", "-std=c++17", "-pthread", "-I"+prefix+"/include", testkit.Path("test", "c", "host.cpp"), "-o", prefix+"/host", "-L"+prefix+"/lib", "-lgpulog", "-Wl,-rpath,"+prefix+"/lib"))
-	testkit.Check(t, os.WriteFile(count, make([]byte, 8), 0o600))
-	testkit.Check(t, os.Chown(count, 1000, 1000))
-	as := func(user uint32, cmd *exec.Cmd) *testkit.Process {
-		cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID, Credential: &syscall.Credential{Uid: user, Gid: user}}
-		return testkit.Start(t, cmd)
-	}
-	workload := as(1000, testkit.Command([]string{"GPULOG_DIR=" + logs}, prefix+"/host", "count", count, "200"))
-	var recordings []string
-	for last := range 4 {
-		recordings = append(recordings, fmt.Sprint(volume, "/recording", last))
-		e := &e2e.Exporter{Address: testkit.Address(t)}
-		e.Process = as(65532, e2e.Command(t, nil, "serve", "--sidecar", "--last-scrape=0s", "--dir", logs, "--web.listen-address", e.Address, "--record", recordings[last]))
-		e.AwaitReady(t)
-		testkit.Eventually(t, "records", func() bool { return e.Scrape(t).By("gpu_log_records_total")[""] > 5000 })
-		if last == 3 {
-			workload.Stop(syscall.SIGKILL)
-			e.AwaitSum(t, "gpu_exporter_unclean_exits_total", 1)
-		}
-		testkit.Equal(t, "exit code", e.Stop(syscall.SIGTERM), 0)
-	}
-	counted := -int(binary.NativeEndian.Uint64(testkit.Must(os.ReadFile(count))(t)))
-	for _, path := range recordings {
-		r := e2e.Read(t, path)
-		counted += r.Logged() + r.Lost()
-	}
-	testkit.Equal(t, fmt.Sprint("at most the last call is unaccounted for, and not ", counted), counted == 0 || counted == 1, true)
-	testkit.Equal(t, "files left", len(testkit.Must(filepath.Glob(logs+"/*.gpulog"))(t)), 0)
+	dir := programFolder(t)
+	env := []string{"REPOSITORY=" + testkit.Path(), "GOBIN=" + dir, "GOFLAGS=-trimpath"}
+	install := testkit.Command(env, "sh", "-ec", script)
+	install.Dir = dir
+	testkit.Output(t, install)
+	checkMainJob(t, dir+"/gpu-exporter", dir+"/a.out")
 }

@@ -1,0 +1,63 @@
+package main
+
+func health() Dashboard {
+	return Dashboard{
+		Name:      "health",
+		Title:     "gpu-exporter's health",
+		Filter:    `instance=~"$instance"`,
+		Variables: []Variable{{Label: "instance", From: "gpu_exporter_build_info", Multiple: true}},
+		Rows:      []Row{healthInput(), healthOutput(), healthCost()},
+	}
+}
+
+func healthInput() Row {
+	return row("Input",
+		graph("Records read", "ops",
+			query("{{kind}}", rateBy("kind", "gpu_exporter_records_total")),
+		),
+		graph("Input lost", "none",
+			query("{{reason}}", increaseBy("reason", "gpu_exporter_records_dropped_total")),
+			query("whole files: {{reason}}", increaseBy("reason", "gpu_exporter_files_dropped_total")),
+			query("unclean exits", "sum(increase(gpu_exporter_unclean_exits_total{$}[$]))"),
+		),
+		graph("Processes by the state of their timers", "none",
+			query("{{timers}}", "sum by (timers) (gpu_workload_processes{$})"),
+		).stacked(),
+	)
+}
+
+func healthOutput() Row {
+	return row("Output and devices",
+		graph("Sent", "ops",
+			query("{{signal}}", rateBy("signal", "gpu_exporter_exported_total")),
+		),
+		graph("Left out", "ops",
+			query("{{signal}}: {{reason}}", rateBy("signal, reason", "gpu_exporter_export_skipped_total")),
+		).withNote("Metrics still count these records."),
+		graph("Device faults", "none",
+			query("readings: {{reason}}", increaseBy("reason", "gpu_device_readings_dropped_total")),
+			query("nodes without a driver", "sum(1 - gpu_exporter_driver_up{$})"),
+			query("attribution failing", "sum(1 - gpu_exporter_attribution_up{$})"),
+			query("allocations not matched", "sum(gpu_exporter_attribution_unmatched{$})"),
+		),
+	)
+}
+
+func healthCost() Row {
+	return row("Cost",
+		graph("CPU, top 10", "percentunit",
+			query("{{instance}}", topExporters("rate(process_cpu_seconds_total{$}[$])")),
+		),
+		graph("Memory, top 10", "bytes",
+			query("{{instance}}", topExporters("process_resident_memory_bytes{$}")),
+		).withNote("This includes the rings, which the workload pays for."),
+		graph("Samples in a scrape, top 10", "none",
+			query("{{instance}}", topExporters("scrape_samples_scraped{$}")),
+		),
+	)
+}
+
+// topExporters narrows a metric that any target has to the ten gpu-exporters where it is highest.
+func topExporters(expr string) string {
+	return "topk(10, " + expr + " and on (job, instance) gpu_exporter_build_info{$})"
+}
