@@ -8,23 +8,31 @@ import (
 )
 
 // Reader returns r's text as UTF-8, going by its byte-order mark if it has one.
-func Reader(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+func Reader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
 
 // UnixLines returns r's text with every kind of line end as a line feed.
-func UnixLines(r io.Reader) io.Reader { return &unixLines{Reader: r} }
+func UnixLines(r io.Reader) io.Reader {
+	return &unixLines{source: r}
+}
 
 type unixLines struct {
-	io.Reader
-	afterReturn bool
+	source      io.Reader
+	afterReturn bool // the last byte was a carriage return; its line feed may come in the next read
 }
 
 func (u *unixLines) Read(p []byte) (int, error) {
-	n, err := u.Reader.Read(p)
-	out := p[:0]
+	n, err := u.source.Read(p)
+
+	out := p[:0] // never longer than the input, so it is converted in place
 	for _, c := range p[:n] {
-		if c == '\r' {
+		switch {
+		case c == '\r':
 			out = append(out, '\n')
-		} else if c != '\n' || !u.afterReturn {
+		case c == '\n' && u.afterReturn:
+			// The carriage return has already ended this line.
+		default:
 			out = append(out, c)
 		}
 		u.afterReturn = c == '\r'

@@ -1,4 +1,5 @@
-// Package text keeps users' text as text in labels, log lines and terminals.
+// Package text makes users' text safe for labels, log lines and terminals, and reads text files
+// whatever their encoding and line ends.
 package text
 
 import (
@@ -13,24 +14,33 @@ import (
 // Printable returns s with control characters and broken UTF-8 written as Go escapes,
 // so that s is valid in a label and cannot end a line or steer a terminal.
 func Printable(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unprintable) {
 		return s
 	}
-	var b strings.Builder
+
+	var out strings.Builder
 	for len(s) > 0 {
-		r, n := utf8.DecodeRuneInString(s)
-		if hidden(r) || r == utf8.RuneError && n == 1 {
-			quoted := strconv.QuoteToASCII(s[:n])
-			b.WriteString(quoted[1 : len(quoted)-1])
+		r, size := utf8.DecodeRuneInString(s)
+		broken := r == utf8.RuneError && size == 1
+		if broken || unprintable(r) {
+			out.WriteString(escape(s[:size]))
 		} else {
-			b.WriteString(s[:n])
+			out.WriteString(s[:size])
 		}
-		s = s[n:]
+		s = s[size:]
 	}
-	return b.String()
+	return out.String()
 }
 
-func hidden(r rune) bool { return !unicode.IsGraphic(r) }
+func unprintable(r rune) bool {
+	return !unicode.IsGraphic(r)
+}
+
+// escape returns s as in a Go string literal, without the quotes.
+func escape(s string) string {
+	quoted := strconv.QuoteToASCII(s)
+	return quoted[1 : len(quoted)-1]
+}
 
 // MaxLabel is the most characters in a label value.
 const MaxLabel = 128
@@ -42,12 +52,16 @@ func Label(s string) string {
 	if utf8.RuneCountInString(printable) <= MaxLabel {
 		return printable
 	}
-	mark := "~" + Hash(s)
-	return string([]rune(printable)[:MaxLabel-len(mark)]) + mark
+
+	suffix := "~" + Hash(s)
+	kept := []rune(printable)[:MaxLabel-len(suffix)]
+	return string(kept) + suffix
 }
 
 // Hash returns eight characters that tell s from other texts, the same in every release.
 func Hash(s string) string {
+	const bytesInEightCharacters = 5
+
 	sum := sha256.Sum256([]byte(s))
-	return strings.ToLower(base32.HexEncoding.EncodeToString(sum[:5]))
+	return strings.ToLower(base32.HexEncoding.EncodeToString(sum[:bytesInEightCharacters]))
 }

@@ -26,7 +26,7 @@ func FuzzLabel(f *testing.F) {
 	f.Add(strings.Repeat("\x00", 40))
 	f.Fuzz(func(t *testing.T, s string) {
 		got := Label(s)
-		if !utf8.ValidString(got) || utf8.RuneCountInString(got) > MaxLabel || strings.ContainsFunc(got, hidden) {
+		if !utf8.ValidString(got) || utf8.RuneCountInString(got) > MaxLabel || strings.ContainsFunc(got, unprintable) {
 			t.Errorf("Label(%q) = %q", s, got)
 		}
 		if got == Label(s+"x") {

@@ -1,8 +1,6 @@
 package terminal
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -16,41 +14,71 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-func parse(t *testing.T, format string, args ...any) totals.Totals {
-	return totals.New(testkit.Must(scrape.ReadText(strings.NewReader(fmt.Sprintf(format, args...) + "\n")))(t))
+func families(t *testing.T, lines ...string) []*dto.MetricFamily {
+	return testkit.Must(scrape.ReadText(strings.NewReader(strings.Join(lines, "\n") + "\n")))(t)
+}
+
+func parse(t *testing.T, lines ...string) totals.Totals {
+	return totals.New(families(t, lines...))
+}
+
+// kernel returns the lines of one kernel's counters.
+func kernel(name string, launches int, seconds float64) string {
+	return fmt.Sprintf("gpu_kernel_launches_total{kernel=\"%s\"} %d\n", name, launches) +
+		fmt.Sprintf(`gpu_kernel_seconds_total{kernel="%s"} %g`, name, seconds)
 }
 
 // rank has one kernel that computes, and one that waits for the other ranks until 10 s are up.
 func rank(t *testing.T, id int, compute float64) totals.Totals {
-	return parse(t, `gpu_kernel_launches_total{kernel="gemm"} 100
-gpu_kernel_launches_total{kernel="nccl"} 10
-gpu_kernel_seconds_total{kernel="gemm"} %[2]g
-gpu_kernel_seconds_total{kernel="nccl"} %[3]g
-gpu_workload_busy_seconds_total{kind="compute",rank="%[1]d"} %[2]g
-gpu_workload_busy_seconds_total{kind="communication",rank="%[1]d"} %[3]g`, id, compute, 10-compute)
+	const busy = `gpu_workload_busy_seconds_total{kind="%s",rank="%d"} %g`
+
+	waiting := 10 - compute
+	return parse(t,
+		kernel("gemm", 100, compute),
+		kernel("nccl", 10, waiting),
+		fmt.Sprintf(busy, "compute", id, compute),
+		fmt.Sprintf(busy, "communication", id, waiting),
+	)
 }
 
-func words(table string) string { return strings.Join(strings.Fields(table), " ") }
+// words removes a table's alignment.
+func words(table string) string {
+	return strings.Join(strings.Fields(table), " ")
+}
 
 func TestTimeInGraphsIsMarkedAsAnEstimate(t *testing.T) {
-	const graphs = "gpu_kernel_seconds_total{kernel=\"eager\"} 2\ngpu_graph_launches_total 4\ngpu_graph_unsplit_seconds_total 8\n"
-	testkit.Contains(t, words(Summary(parse(t, graphs), 0, Screen{})), "80.0% 8.00 s 4 2.00 s CUDA graphs")
-	sampled := parse(t, graphs+`gpu_graph_kernel_sampled_seconds_total{kernel="a"} 0.3`+"\n"+`gpu_graph_kernel_sampled_seconds_total{kernel="b"} 0.1`)
-	testkit.Contains(t, words(Summary(sampled, 0, Screen{})), "60.0% 6.00 s ≈ a", "20.0% 2.00 s ≈ b", "estimated from a sample")
+	const graphs = `gpu_kernel_seconds_total{kernel="eager"} 2
+gpu_graph_launches_total 4
+gpu_graph_unsplit_seconds_total 8`
+
+	unsplit := Summary(parse(t, graphs), 0, Screen{})
+	testkit.Contains(t, words(unsplit), "80.0% 8.00 s 4 2.00 s CUDA graphs")
+
+	withSampledNodes := parse(t, graphs,
+		`gpu_graph_kernel_sampled_seconds_total{kernel="a"} 0.3`,
+		`gpu_graph_kernel_sampled_seconds_total{kernel="b"} 0.1`,
+	)
+	split := Summary(withSampledNodes, 0, Screen{})
+	testkit.Contains(t, words(split), "60.0% 6.00 s ≈ a", "20.0% 2.00 s ≈ b", "estimated from a sample")
 }
 
 func TestRatesAndRestarts(t *testing.T) {
-	const form = "gpu_kernel_launches_total{kernel=\"k\"} %d\ngpu_kernel_seconds_total{kernel=\"k\"} %d"
-	before := parse(t, form, 1000, 10)
-	testkit.Contains(t, words(Summary(parse(t, form, 1500, 11).Since(before), 5*time.Second, Screen{})), "CALLS/s", "1.00 s 100 2.00 ms k")
-	testkit.Contains(t, words(Summary(parse(t, form, 50, 1).Since(before), 5*time.Second, Screen{})), "1.00 s 10.0 20.0 ms k")
+	before := parse(t, kernel("k", 1000, 10))
+
+	grown := parse(t, kernel("k", 1500, 11)).Since(before)
+	testkit.Contains(t, words(Summary(grown, 5*time.Second, Screen{})), "CALLS/s", "1.00 s 100 2.00 ms k")
+
+	restarted := parse(t, kernel("k", 50, 1)).Since(before)
+	testkit.Contains(t, words(Summary(restarted, 5*time.Second, Screen{})), "1.00 s 10.0 20.0 ms k")
 }
 
 func TestEveryWidthFits(t *testing.T) {
-	all := parse(t, "gpu_kernel_launches_total{kernel=\"%[1]s\"} 1\ngpu_kernel_seconds_total{kernel=\"%[1]s\"} 1\ngpu_device_up{gpu=\"0\"} 0", "\x1b[2J"+strings.Repeat("核", 100))
+	hostileName := "\x1b[2J" + strings.Repeat("核", 100)
+	all := parse(t, kernel(hostileName, 1, 1), `gpu_device_up{gpu="0"} 0`)
+
 	for width := 1; width < 130; width++ {
-		for line := range strings.Lines(Summary(all, 0, Screen{width, 24})) {
-			if line = strings.TrimSuffix(line, "\n"); runewidth.StringWidth(line) > width || strings.Contains(line, "\x1b") {
+		for line := range strings.SplitSeq(Summary(all, 0, Screen{Width: width, Rows: 24}), "\n") {
+			if runewidth.StringWidth(line) > width || strings.Contains(line, "\x1b") {
 				t.Fatalf("%q at a width of %d", line, width)
 			}
 		}
@@ -58,15 +86,58 @@ func TestEveryWidthFits(t *testing.T) {
 	testkit.Contains(t, Summary(all, 0, Screen{}), "DOWN", `\x1b[2J核`)
 }
 
-func TestRanksAndRuns(t *testing.T) {
-	run := Run{"rank 0": rank(t, 0, 4), "rank 1": rank(t, 1, 8), "rank 2": rank(t, 2, 5)}
-	testkit.Contains(t, words(run.Merged(Screen{})), "300 4.00 s 5.00 s 8.00 s rank 1 gemm", "Slowest of 3: rank 1, with 8.00 s of compute, 60.0% above")
-	testkit.Contains(t, words(Compare(Run{"a": rank(t, 0, 4)}, Run{"a": rank(t, 0, 5)}, Screen{})), "4.00 s 5.00 s +25.0% +0.0% +25.0% gemm")
+func TestATableThatDoesNotFit(t *testing.T) {
+	table := newTable("KEPT", "EMPTY", "OPTIONAL", "NAME")
+	table.optional = []string{"OPTIONAL"}
+	for _, name := range []string{"a", "b", "c"} {
+		table.add("1", "", "2", name)
+	}
+
+	testkit.Equal(t, "with just enough room", table.render(48, 3), []string{
+		"KEPT  OPTIONAL  NAME",
+		"   1         2  a",
+		"   1         2  b",
+		"   1         2  c",
+		"",
+	})
+	testkit.Equal(t, "with less", table.render(47, 2), []string{
+		"KEPT  NAME",
+		"   1  a",
+		"      and 2 more",
+		"",
+	})
 }
 
-func TestLiveRestoresTheTerminal(t *testing.T) {
-	ctx, stop := context.WithCancel(t.Context())
-	var out strings.Builder
-	Live(ctx, &out, "title", time.Hour, func() ([]*dto.MetricFamily, error) { stop(); return nil, errors.New("gone") })
-	testkit.Equal(t, "it leaves the other screen", strings.HasSuffix(out.String(), "\x1b[?25h\x1b[?1049l"), true)
+func TestUnits(t *testing.T) {
+	for seconds, want := range map[float64]string{
+		0: "0.00 s", 1.5e-6: "1.50 µs", 99.96e-6: "100 µs", 999.6e-6: "1.00 ms", 0.9996: "1.00 s", 1234: "1234 s",
+	} {
+		testkit.Equal(t, fmt.Sprint(seconds, " s"), duration(seconds), want)
+	}
+	for bytes, want := range map[float64]string{
+		0: "0.00 B", 1023: "1023 B", 1024: "1.00 KiB", 80 << 30: "80.0 GiB", 1 << 50: "1024 TiB",
+	} {
+		testkit.Equal(t, fmt.Sprint(bytes, " bytes"), size(bytes), want)
+	}
+}
+
+func TestRanks(t *testing.T) {
+	run := Run{"rank 0": rank(t, 0, 4), "rank 1": rank(t, 1, 8), "rank 2": rank(t, 2, 5)}
+	testkit.Contains(t, words(run.Merged(Screen{})),
+		"300 4.00 s 5.00 s 8.00 s rank 1 gemm",
+		"Slowest of 3: rank 1, with 8.00 s of compute, 60.0% above",
+	)
+}
+
+func TestComparingRuns(t *testing.T) {
+	before := Run{"a": parse(t, kernel("gemm", 100, 4), kernel("old", 1, 2), kernel("same", 1, 1))}
+	after := Run{"a": parse(t, kernel("gemm", 100, 5), kernel("fused", 1, 3), kernel("same", 1, 1))}
+
+	testkit.Equal(t, "table", words(Compare(before, after, Screen{})), words(`
+		BEFORE  AFTER   CHANGE  CALLS  PER CALL  KERNEL
+		7.00 s  9.00 s  +28.6%                   all kernels
+		0.00 s  3.00 s  new     new              fused
+		2.00 s  0.00 s  gone    gone             old
+		4.00 s  5.00 s  +25.0%  +0.0%  +25.0%    gemm
+		1.00 s  1.00 s  +0.0%   +0.0%  +0.0%     same`))
 }

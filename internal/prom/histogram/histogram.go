@@ -1,179 +1,118 @@
 // Package histogram is a Prometheus native histogram for one goroutine. It gives the same buckets
 // as client_golang's with a growth factor of 1.1, without its atomics and its search.
+//
+// In a native histogram of schema s, bucket i holds the values above 2^((i-1)/2^s), up to and
+// including 2^(i/2^s). Negative values have the same buckets again, and values near zero have one.
 package histogram
 
 import (
-	"math"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 )
 
 const (
-	schema = 3 // eight buckets for each power of two
-	// MaxBuckets is the most buckets in use that a histogram shows. Past it, neighbours are merged.
-	MaxBuckets    = 160
+	// schema is that in which values are counted. A scrape may show a coarser one.
+	schema               = 3
+	bucketsPerPowerOfTwo = 1 << schema
+
 	zeroThreshold = prometheus.DefNativeHistogramZeroThreshold
 )
 
 // Histogram counts finite values. Its zero value is empty.
 type Histogram struct {
 	sum                float64
-	positive, negative side
-	zero               uint64
+	positive, negative buckets
+	zero               uint64 // values no further from 0 than zeroThreshold
 }
-
-// side has a count for every bucket from first on.
-type side struct {
-	first  int
-	counts []uint64
-}
-
-// A cell is a sixteenth of the mantissas, and holds at most one bucket's bound.
-var cells = func() (cells [16]struct{ below, bound uint64 }) {
-	for i := range cells {
-		cells[i].bound = 1 << 52
-		for b := 1.0; b < 8; b++ {
-			switch bound := math.Float64bits(math.Exp2(b/8)) & (1<<52 - 1); {
-			case bound>>48 < uint64(i):
-				cells[i].below++
-			case bound>>48 == uint64(i):
-				cells[i].bound = bound
-			}
-		}
-	}
-	return cells
-}()
 
 // Observe counts v, which must be finite.
 func (h *Histogram) Observe(v float64) {
 	h.sum += v
-	s := &h.positive
+
+	side := &h.positive
 	if v <= zeroThreshold {
 		if v >= -zeroThreshold {
 			h.zero++
 			return
 		}
-		s, v = &h.negative, -v
+		side = &h.negative
+		v = -v
 	}
-	b := math.Float64bits(v) - 1 // a bucket includes its upper bound
-	cell := &cells[b>>48&15]
-	key := int(b>>52<<schema+cell.below+(cell.bound-1-b&(1<<52-1))>>63) - 1023<<schema + 1
-	if i := uint(key - s.first); i < uint(len(s.counts)) {
-		s.counts[i]++
-	} else {
-		s.add(key, 1)
-	}
-}
 
-func (s *side) add(key int, n uint64) {
-	switch {
-	case len(s.counts) == 0:
-		s.first, s.counts = key, append(s.counts, 0)
-	case key < s.first:
-		s.first, s.counts = key, slices.Insert(s.counts, 0, make([]uint64, s.first-key)...)
-	case key >= s.first+len(s.counts):
-		s.counts = append(s.counts, make([]uint64, key+1-s.first-len(s.counts))...)
+	index := bucketIndex(v)
+	// As an unsigned number, an offset below 0 is too large, so one comparison checks both ends.
+	if offset := uint(index - side.first); offset < uint(len(side.counts)) {
+		side.counts[offset]++
+		return
 	}
-	s.counts[key-s.first] += n
+	side.add(index, 1)
 }
 
 // Merge adds the counts of other to h.
 func (h *Histogram) Merge(other *Histogram) {
-	h.sum, h.zero = h.sum+other.sum, h.zero+other.zero
-	for i, n := range other.positive.counts {
-		h.positive.add(other.positive.first+i, n)
+	h.sum += other.sum
+	h.zero += other.zero
+	h.positive.merge(other.positive)
+	h.negative.merge(other.negative)
+}
+
+// buckets has the counts for one sign, of every bucket from the lowest in use to the highest.
+type buckets struct {
+	first  int // the index of the bucket at counts[0]
+	counts []uint64
+}
+
+// add adds n to a bucket, and first extends the counts to reach it.
+func (b *buckets) add(index int, n uint64) {
+	end := b.first + len(b.counts)
+	switch {
+	case len(b.counts) == 0:
+		b.first = index
+		b.counts = append(b.counts, 0)
+	case index < b.first:
+		b.counts = slices.Insert(b.counts, 0, make([]uint64, b.first-index)...)
+		b.first = index
+	case index >= end:
+		b.counts = append(b.counts, make([]uint64, index+1-end)...)
 	}
-	for i, n := range other.negative.counts {
-		h.negative.add(other.negative.first+i, n)
+	b.counts[index-b.first] += n
+}
+
+func (b *buckets) merge(other buckets) {
+	for i, n := range other.counts {
+		b.add(other.first+i, n)
 	}
 }
 
-// coarser returns s with each pair of buckets as one.
-func (s side) coarser() (c side) {
-	for i, n := range s.counts {
-		c.add((s.first+i+1)>>1, n)
+// coarser returns the counts in the next lower schema, where buckets 2i-1 and 2i are bucket i.
+func (b buckets) coarser() buckets {
+	var merged buckets
+	for i, n := range b.counts {
+		index := b.first + i
+		halfRoundedUp := (index + 1) >> 1 // a division would round negative indexes the other way
+		merged.add(halfRoundedUp, n)
 	}
-	return c
+	return merged
 }
 
-func (s side) survey() (used int, total uint64) {
-	for _, n := range s.counts {
+// usage returns the number of buckets that are not empty, and the sum of their counts.
+func (b buckets) usage() (inUse int, total uint64) {
+	for _, n := range b.counts {
 		if n > 0 {
-			used, total = used+1, total+n
+			inUse++
+			total += n
 		}
 	}
-	return used, total
+	return inUse, total
 }
 
-// encode leaves out gaps of more than two buckets, as client_golang does.
-func (s side) encode() (spans []*dto.BucketSpan, deltas []int64) {
-	type span struct {
-		dto.BucketSpan
-		offset int32
-		length uint32
+// countAbove returns the sum of the buckets after the one with the given index.
+func (b buckets) countAbove(index int) uint64 {
+	offset := min(max(0, index+1-b.first), len(b.counts))
+	var total uint64
+	for _, n := range b.counts[offset:] {
+		total += n
 	}
-	var open *span
-	var previous int64
-	next := 0
-	for i, n := range s.counts {
-		if n == 0 {
-			continue
-		}
-		gap := s.first + i - next
-		if open == nil || gap > 2 {
-			if open == nil {
-				deltas = make([]int64, 0, min(len(s.counts), MaxBuckets))
-			}
-			open, gap = &span{offset: int32(gap)}, 0
-			open.Offset, open.Length = &open.offset, &open.length
-			spans = append(spans, &open.BucketSpan)
-		}
-		for range gap {
-			deltas, previous = append(deltas, -previous), 0
-		}
-		deltas, previous = append(deltas, int64(n)-previous), int64(n)
-		open.length += uint32(gap) + 1
-		next = s.first + i + 1
-	}
-	return spans, deltas
-}
-
-// Most histograms of a scrape share these.
-var noZeros, threshold, finest = new(uint64), new(zeroThreshold), new(int32(schema))
-
-// Proto returns a copy of h for a scrape. Each classic bound must be a positive power of two:
-// those are bounds of native buckets too, so their counts are exact.
-func (h *Histogram) Proto(classic []float64) *dto.Histogram {
-	out := &struct {
-		dto.Histogram
-		count uint64
-		sum   float64
-	}{sum: h.sum}
-	out.SampleCount, out.SampleSum, out.ZeroCount, out.ZeroThreshold, out.Schema = &out.count, &out.sum, noZeros, threshold, finest
-	if h.zero > 0 {
-		out.ZeroCount = new(h.zero)
-	}
-
-	positive, negative := h.positive, h.negative
-	for {
-		usedAbove, above := positive.survey()
-		usedBelow, below := negative.survey()
-		if out.count = above + below + h.zero; usedAbove+usedBelow <= MaxBuckets || *out.Schema == -4 {
-			break
-		}
-		positive, negative, out.Schema = positive.coarser(), negative.coarser(), new(*out.Schema-1)
-	}
-	out.PositiveSpan, out.PositiveDelta = positive.encode()
-	out.NegativeSpan, out.NegativeDelta = negative.encode()
-	if out.count == h.zero { // an empty span marks a histogram as native
-		out.PositiveSpan = []*dto.BucketSpan{{Offset: new(int32), Length: new(uint32)}}
-	}
-	for _, bound := range classic {
-		from := min(max(0, math.Ilogb(bound)<<schema+1-h.positive.first), len(h.positive.counts))
-		_, over := side{counts: h.positive.counts[from:]}.survey()
-		out.Bucket = append(out.Bucket, &dto.Bucket{UpperBound: &bound, CumulativeCount: new(out.count - over)})
-	}
-	return &out.Histogram
+	return total
 }

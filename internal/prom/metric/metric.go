@@ -24,10 +24,16 @@ const (
 
 // New returns a family.
 func New(t dto.MetricType, name, help string, labels ...string) *Family {
-	return &Family{name, help, t, labels, prometheus.NewDesc(name, help, labels, nil)}
+	return &Family{
+		Name:   name,
+		Help:   help,
+		Type:   t,
+		Labels: labels,
+		Desc:   prometheus.NewDesc(name, help, labels, nil),
+	}
 }
 
-// Sample returns one series of a counter or gauge.
+// Sample returns one series of a counter or gauge. It takes a value for each of the family's labels.
 func (f *Family) Sample(value float64, labels ...string) prometheus.Metric {
 	return f.With(prometheus.MakeLabelPairs(f.Desc, labels), value)
 }
@@ -61,8 +67,9 @@ func (s *Series) Write(m *dto.Metric) error {
 	return nil
 }
 
-// Value returns a gathered counter's or gauge's value.
+// Value returns the value of a gathered counter, gauge or untyped metric. It is 0 for nil.
 func Value(m *dto.Metric) float64 {
+	// Only one of the three is set, and the others read as 0.
 	return m.GetCounter().GetValue() + m.GetGauge().GetValue() + m.GetUntyped().GetValue()
 }
 
@@ -76,7 +83,7 @@ func Label(m *dto.Metric, name string) string {
 	return ""
 }
 
-// Func is a prometheus.Collector of the given families.
+// Func makes a function a prometheus.Collector. Read sends series of the given families.
 type Func struct {
 	Families []*Family
 	Read     func(chan<- prometheus.Metric)

@@ -1,0 +1,65 @@
+package histogram
+
+import "math"
+
+// A value's bucket is found from its bits, since a logarithm or a search would be most of the cost
+// of a record.
+//
+// A positive float64 is 2^exponent × 1.mantissa. Each power of two has eight buckets, so the
+// exponent says which eight. The mantissa says which of those: the seven bounds between them are at
+// 2^(1/8) … 2^(7/8) for every exponent.
+const (
+	mantissaBits = 52
+	mantissaMask = 1<<mantissaBits - 1
+	exponentBias = 1023 // is added to the exponent that a float64 stores
+)
+
+// The mantissa's top four bits choose one of sixteen equal ranges. Those are narrower than any
+// bucket, so at most one bound lies in each, and one comparison with it finds the bucket.
+const (
+	rangeBits  = 4
+	rangeShift = mantissaBits - rangeBits
+	noBound    = mantissaMask + 1 // above every mantissa
+)
+
+type mantissaRange struct {
+	boundsBefore uint64 // how many of the seven lie in lower ranges
+	bound        uint64 // the mantissa of the one in this range, or noBound
+}
+
+var mantissaRanges = makeMantissaRanges()
+
+func makeMantissaRanges() [1 << rangeBits]mantissaRange {
+	var ranges [1 << rangeBits]mantissaRange
+	for i := range ranges {
+		ranges[i].bound = noBound
+	}
+
+	for step := 1.0; step < bucketsPerPowerOfTwo; step++ {
+		bound := math.Float64bits(math.Exp2(step/bucketsPerPowerOfTwo)) & mantissaMask
+		home := int(bound >> rangeShift)
+		ranges[home].bound = bound
+		for later := home + 1; later < len(ranges); later++ {
+			ranges[later].boundsBefore++
+		}
+	}
+	return ranges
+}
+
+// bucketIndex returns ⌈8 × log2(v)⌉, for a finite v above zeroThreshold.
+func bucketIndex(v float64) int {
+	// A bucket includes its upper bound. So count the bounds that the float just below v has reached.
+	justBelow := math.Float64bits(v) - 1
+	exponent := int(justBelow>>mantissaBits) - exponentBias
+	mantissa := justBelow & mantissaMask
+
+	r := &mantissaRanges[mantissa>>rangeShift]
+	boundsReached := r.boundsBefore + oneIfAtLeast(mantissa, r.bound)
+	return exponent*bucketsPerPowerOfTwo + int(boundsReached) + 1
+}
+
+// oneIfAtLeast returns 1 if a >= b, and otherwise 0, for numbers below 2^63. It takes the sign bit
+// of a difference, because a branch here would be mispredicted often.
+func oneIfAtLeast(a, b uint64) uint64 {
+	return (b - 1 - a) >> 63
+}
