@@ -1,6 +1,7 @@
 package quda
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -73,7 +74,7 @@ func (f *file) readTraceRow(row []string) error {
 		return nil
 	}
 
-	f.addPeaks(row, start)
+	badPeak := f.addPeaks(row, start) // the call itself still counts
 	f.batch.Work = append(f.batch.Work, gpulog.Work{
 		Kind:  gpulog.ModeledTrace,
 		Name:  f.batch.Process.Intern(key.String()),
@@ -85,16 +86,23 @@ func (f *file) readTraceRow(row []string) error {
 		f.sink.Consume(&f.batch)
 		f.batch.Reset()
 	}
-	return nil
+	return badPeak
 }
 
 // addPeaks adds a record for each of a row's peaks that has changed, and for all in the first row to be delivered.
-func (f *file) addPeaks(row []string, now int64) {
+// It returns the fault of the first peak that is not a number.
+func (f *file) addPeaks(row []string, now int64) error {
 	t := &f.trace
 	isFirst := t.rows == t.delivered+1
+
+	var fault error
 	for i, column := range memoryColumns {
+		if !f.columns.has(column.name) {
+			continue
+		}
 		bytes, err := f.columns.number(row, column.name, maxPeakBytes)
 		if err != nil {
+			fault = cmp.Or(fault, err)
 			continue
 		}
 		peak := uint64(bytes)
@@ -103,6 +111,7 @@ func (f *file) addPeaks(row []string, now int64) {
 			f.batch.Memory = append(f.batch.Memory, gpulog.Memory{Time: now, Kind: column.kind, Peak: peak, PeakOnly: 1})
 		}
 	}
+	return fault
 }
 
 // traceKey reads the cells from the volume on. QUDA writes an empty cell there that the heading lacks: before the name

@@ -44,6 +44,13 @@ func TestNoOtherCellPassesForATraceRowsName(t *testing.T) {
 	}
 }
 
+func TestAPeakThatIsNoNumberIsAFault(t *testing.T) {
+	content := strings.Replace(traceOf("8x8|k||a"), "100", "1,000", 1)
+	keys, err := keysOf(&quda.Reader{}, "trace_0.tsv", content)
+	testkit.Contains(t, fmt.Sprint(err), `line 2: "device-mem" is "1,000"`)
+	testkit.Equal(t, "the call", keys, []string{"8x8|k|a"})
+}
+
 func TestASeriesOfTracesDeliversEachRowOnce(t *testing.T) {
 	var reader quda.Reader
 	for _, step := range []struct {
