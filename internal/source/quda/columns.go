@@ -1,6 +1,7 @@
 package quda
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -72,12 +73,19 @@ func (c columns) key(row []string) (kernelname.QUDAKey, error) {
 	}
 
 	key := kernelname.QUDAKey{Volume: volume, Name: name, Aux: aux}
-	return key, checkQuotes(key)
+	return key, checkKey(key)
 }
 
-// checkQuotes finds half of a quoted cell. A spreadsheet saves a cell that holds a tab in quotes, and
-// splitting the row there puts the cells after it under the wrong columns.
-func checkQuotes(key kernelname.QUDAKey) error {
+var errNoName = errors.New("the row has no name")
+
+// checkKey refuses the keys that only editing can have made.
+func checkKey(key kernelname.QUDAKey) error {
+	// A row of totals or of units has no name.
+	if key.Name == "" {
+		return errNoName
+	}
+	// A spreadsheet puts quotes around a cell that holds a tab.
+	// Splitting the row there puts the cells after it under the wrong columns.
 	for _, cell := range [...]string{key.Volume, key.Name, key.Aux} {
 		if strings.HasPrefix(cell, `"`) != strings.HasSuffix(cell, `"`) {
 			return fmt.Errorf("%.40q is part of a quoted cell: take the tab or line end out of that cell", cell)

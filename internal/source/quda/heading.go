@@ -15,6 +15,9 @@ var headingSyntax = regexp.MustCompile(`(?i)` +
 	`(?:^|[\r\n])[ "]*volume[ "]*([\t,;])` + `|` +
 	`([\t,;])[ "]*volume[ "]*(?:[\t,;\r\n]|$)`)
 
+// respell turns the names of two words back into QUDA's spelling.
+var respell = strings.NewReplacer(" mem", "-mem", "_mem", "-mem", "total_", "total ", "total-", "total ").Replace
+
 // readHeading takes the columns and the kind of file from the line that names the columns, and passes over any other.
 func (f *file) readHeading(line string) error {
 	match := headingSyntax.FindStringSubmatch(line)
@@ -26,12 +29,13 @@ func (f *file) readHeading(line string) error {
 		return fmt.Errorf("the columns are separated by %q: save the file with tabs, as QUDA does", separator)
 	}
 
-	f.columns = splitCells(strings.ToLower(line))
+	// Any column of a kind's own tells that kind, so that a file with one missing is not taken for a tune cache.
+	f.columns = splitCells(respell(strings.ToLower(line)))
 	switch {
-	case f.columns.has("total time"):
+	case f.columns.has("total time") || f.columns.has("calls"):
 		f.kind = gpulog.Modeled
-		return f.columns.require("volume", "name", "aux", "calls")
-	case f.columns.has("device-mem"):
+		return f.columns.require("volume", "name", "aux", "calls", "total time")
+	case f.columns.hasMemory():
 		f.kind = gpulog.ModeledTrace
 		f.startTrace()
 		return f.checkTraceColumns()

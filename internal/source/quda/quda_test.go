@@ -108,6 +108,16 @@ func TestAFaultKeepsTheRowsThatAreWhole(t *testing.T) {
 			kept:    []string{dslash, gpulog.Other},
 			fault:   `line 5: "\"cuda" is part of a quoted cell`,
 		},
+		{
+			content: strings.Replace(profile, "total time", "seconds", 1),
+			kept:    []string{gpulog.Other},
+			fault:   `line 3: the column "total time" is missing`,
+		},
+		{
+			content: "volume\tname\taux\n8x8\tk\ta\nTotal\t\t\n",
+			kept:    []string{"8x8|k|a"},
+			fault:   "line 3: the row has no name",
+		},
 		{content: strings.ReplaceAll(profile, "\t", ";"), fault: `line 3: the columns are separated by ";"`},
 		{
 			content: strings.TrimSuffix(fixture(t, "trace_0.tsv"), "nel\n"),

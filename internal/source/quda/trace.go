@@ -30,13 +30,20 @@ var memoryColumns = [...]struct {
 	{name: "host-mem", kind: gpulog.HostMemory},
 }
 
+func (c columns) hasMemory() bool {
+	for _, column := range memoryColumns {
+		if c.has(column.name) {
+			return true
+		}
+	}
+	return false
+}
+
 const (
 	maxCallSeconds = 1e6
 	maxPeakBytes   = 1 << 60
 	rowsInBatch    = 1024
 )
-
-var errRowNotWhole = errors.New("the row is not whole")
 
 func (f *file) startTrace() {
 	f.trace = trace{
@@ -120,7 +127,7 @@ func (f *file) traceKey(row []string) (kernelname.QUDAKey, error) {
 	const keyCells = 3
 	volume := f.columns.index("volume")
 	if volume < 0 || len(row) < volume+keyCells {
-		return kernelname.QUDAKey{}, errRowNotWhole
+		return kernelname.QUDAKey{}, errors.New("the row is not whole")
 	}
 	var after [3]string
 	copy(after[:], row[volume+1:])
@@ -140,10 +147,10 @@ func (f *file) traceKey(row []string) (kernelname.QUDAKey, error) {
 	}
 
 	// It is a kernel's aux that makes QUDA indent it. With none, the name is missing and the aux has taken its place.
-	if key.Name == "" || isIndented && key.Aux == "" {
-		return key, errRowNotWhole
+	if isIndented && key.Aux == "" {
+		return key, errNoName
 	}
-	return key, checkQuotes(key)
+	return key, checkKey(key)
 }
 
 // mayBeCut judges a last row that has no line end. It passes for whole if its last cell is empty,

@@ -34,13 +34,21 @@ func TestATraceRowsKeyIsReadByPosition(t *testing.T) {
 
 func TestNoOtherCellPassesForATraceRowsName(t *testing.T) {
 	for cells, fault := range map[string]string{
-		"8x8|||a":      "line 2: the row is not whole",
-		"8x8||a":       "line 2: the row is not whole",
+		"8x8|||a":      "line 2: the row has no name",
+		"8x8||a":       "line 2: the row has no name",
 		`8x8|"k|l"||a`: `line 2: "\"k" is part of a quoted cell`,
 	} {
 		keys, err := keysOf(&quda.Reader{}, "trace_0.tsv", traceOf(cells))
 		testkit.Contains(t, fmt.Sprint(err), fault)
 		testkit.Equal(t, cells, keys, nil)
+	}
+}
+
+func TestATraceIsKnownByAnyMemoryColumn(t *testing.T) {
+	for _, column := range []string{"Device Mem", "device_mem", "host-mem"} {
+		content := strings.Replace(traceOf("8x8|k||a"), "device-mem", column, 1)
+		m := metricsOf(t, testkit.File(t, "trace_0.tsv", content))
+		testkit.Equal(t, column, m.By("gpu_quda_traced_calls_total")[""], 1)
 	}
 }
 
