@@ -4,42 +4,42 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-// perfetto writes Chrome's trace event format.
-type perfetto struct {
-	out       *bufio.Writer
-	base      int64 // a day or two before the first record: a double cannot hold a whole date in nanoseconds
-	based     bool
-	separator string
-	processes map[*gpulog.Process]*timeline
-	count     int
-}
+// The phases of Chrome's trace event format, which say what an event is.
+const (
+	phaseMetadata = "M"
+	phaseCounter  = "C"
+	phaseInstant  = "i"
+	phaseSlice    = "X"
+)
 
-type timeline struct {
-	pid    int
-	tracks map[string]*track
-}
-
-// track is a row, and those that take what overlaps it: Perfetto drops slices that overlap without nesting.
-type track struct {
-	ids  []int
-	ends []int64
-}
-
-const maxLanes = 16
-
-// Perfetto returns a sink that writes a timeline for ui.perfetto.dev.
+// Perfetto returns a sink that writes a timeline for ui.perfetto.dev, in Chrome's trace event format.
 func Perfetto(w io.Writer) Sink {
-	p := &perfetto{out: bufio.NewWriterSize(w, 64<<10), processes: map[*gpulog.Process]*timeline{}}
+	p := &perfetto{out: newBuffer(w), timelines: map[*gpulog.Process]*timeline{}}
 	_, _ = p.out.WriteString(`{"displayTimeUnit":"ns","traceEvents":[`)
 	return p
+}
+
+type perfetto struct {
+	out       *bufio.Writer
+	separator string // what comes before the next event
+	timelines map[*gpulog.Process]*timeline
+	lastID    int // pids and tids share one sequence
+
+	// Times are written relative to base, since a double cannot hold a whole date in nanoseconds.
+	base    int64
+	hasBase bool
+}
+
+// timeline is the part that shows one process.
+type timeline struct {
+	pid   int
+	lanes map[track][]lane
 }
 
 func (p *perfetto) Close() error {
@@ -47,91 +47,115 @@ func (p *perfetto) Close() error {
 	return p.out.Flush()
 }
 
-// event writes one event. rest holds further members, each after a comma.
-func (p *perfetto) event(phase, name string, pid, tid int, rest []byte, args ...field) {
-	out := fmt.Appendf(p.out.AvailableBuffer(), "%s\n{\"ph\":\"%s\",\"pid\":%d,\"tid\":%d,\"name\":", p.separator, phase, pid, tid)
-	out = append(append(appendValue(out, name), rest...), `,"args":`...)
-	brace := len(out)
-	if out = appendFields(out, args); len(args) == 0 {
-		out = append(out, ',')
-	}
-	out[brace], p.separator = '{', ","
-	_, _ = p.out.Write(append(out, "}}"...)) // the writer keeps its error for Close
-}
-
 func (p *perfetto) Consume(b *gpulog.Batch) {
-	t := p.processes[b.Process]
-	if t == nil {
-		p.count++
-		t = &timeline{pid: p.count, tracks: map[string]*track{}}
-		p.processes[b.Process] = t
-		name := b.Process.Workload()
-		if rank := b.Process.Rank(); rank != "" {
-			name += " rank " + rank
-		}
-		p.event("M", "process_name", t.pid, 0, nil, field{"name", text.Label(name)})
-	}
-	var rest []byte
-	for e := range entries(b) {
-		if e.time == 0 || e.kind == "probe" {
-			continue
-		}
-		if day := int64(24 * time.Hour); !p.based {
-			p.base, p.based = max(0, e.time/day-1)*day, true
-		}
-		at := max(0, e.time-p.base)
-		rest = fmt.Appendf(rest[:0], `,"cat":"%s","ts":%d.%03d`, e.kind, at/1e3, at%1e3)
-		switch last := len(e.fields) - 1; {
-		case e.kind == "memory" && e.fields[last].key == "device":
-			p.event("C", fmt.Sprint("GPU ", e.fields[last].value, " memory"), t.pid, 0, rest, e.fields[:last]...)
-		case e.kind == "memory":
-			p.event("C", e.name+" memory", t.pid, 0, rest, e.fields...)
-		case e.duration < 0:
-			p.event("i", e.name, t.pid, p.lane(t, trackName(e), 0, 0), append(rest, `,"s":"t"`...), e.fields...)
-		case e.kind == "region": // they nest, and a child comes before its parent
-			p.event("X", e.name, t.pid, p.lane(t, trackName(e), 0, 0), appendDuration(rest, e), e.fields...)
-		default:
-			p.event("X", e.name, t.pid, p.lane(t, trackName(e), e.time, e.time+e.duration), appendDuration(rest, e), e.fields...)
-		}
-	}
+	t := p.timelineOf(b.Process)
+	eachEntry(b, func(e *entry) { p.draw(t, e) })
 	if b.Exit != gpulog.Running {
-		delete(p.processes, b.Process)
+		delete(p.timelines, b.Process)
 	}
 }
 
-func appendDuration(out []byte, e *entry) []byte {
-	return fmt.Appendf(out, `,"dur":%d.%03d`, e.duration/1e3, e.duration%1e3)
+func (p *perfetto) newID() int {
+	p.lastID++
+	return p.lastID
 }
 
-func trackName(e *entry) string {
-	switch {
-	case e.kind == "region":
-		return fmt.Sprint("regions, thread ", e.thread)
-	case e.work == nil:
-		return strings.TrimSuffix(e.kind, "s") + "s"
-	case e.work.Kind == gpulog.ModeledTrace:
-		return "QUDA (modeled)"
-	case e.work.Kind == gpulog.Graph:
-		return fmt.Sprintf("GPU %d stream %d graphs", e.work.Device, e.work.Stream)
+func (p *perfetto) timelineOf(process *gpulog.Process) *timeline {
+	if t := p.timelines[process]; t != nil {
+		return t
 	}
-	return fmt.Sprintf("GPU %d stream %d", e.work.Device, e.work.Stream)
+	t := &timeline{pid: p.newID(), lanes: map[track][]lane{}}
+	p.timelines[process] = t
+
+	name := process.Workload()
+	if rank := process.Rank(); rank != "" {
+		name += " rank " + rank
+	}
+	p.writeName("process_name", t.pid, 0, text.Label(name))
+	return t
 }
 
-// lane returns the first of a track's rows that is free from start on.
-func (p *perfetto) lane(t *timeline, name string, start, end int64) int {
-	row := t.tracks[name]
-	if row == nil {
-		row = &track{}
-		t.tracks[name] = row
+func (p *perfetto) draw(t *timeline, e *entry) {
+	if e.time == noTime || e.track.shows == nothing {
+		return
 	}
-	i := slices.IndexFunc(row.ends, func(last int64) bool { return last <= start || end == 0 })
-	if i < 0 && len(row.ids) == maxLanes {
-		i = 0
-	} else if i < 0 {
-		p.count++
-		i, row.ids, row.ends = len(row.ids), append(row.ids, p.count), append(row.ends, 0)
-		p.event("M", "thread_name", t.pid, p.count, nil, field{"name", name})
+	if !p.hasBase {
+		p.base = startOfDayBefore(e.time)
+		p.hasBase = true
 	}
-	row.ends[i] = max(row.ends[i], end)
-	return row.ids[i]
+
+	if len(e.plotted) > 0 {
+		event := p.beginEvent(phaseCounter, e.track.name(), t.pid, 0)
+		event = p.appendCategoryAndTime(event, e)
+		p.endEvent(event, e.plotted)
+		return
+	}
+
+	tid := p.takeLane(t, e)
+	if e.duration < 0 {
+		event := p.beginEvent(phaseInstant, e.name, t.pid, tid)
+		event = p.appendCategoryAndTime(event, e)
+		event = append(event, `,"s":"t"`...) // its scope is this row
+		p.endEvent(event, e.fields)
+		return
+	}
+
+	event := p.beginEvent(phaseSlice, e.name, t.pid, tid)
+	event = p.appendCategoryAndTime(event, e)
+	event = appendMicroseconds(event, "dur", e.duration)
+	p.endEvent(event, e.fields)
+}
+
+// startOfDayBefore leaves room for records that are older than the first one read.
+func startOfDayBefore(unixNanos int64) int64 {
+	const day = int64(24 * time.Hour)
+	return max(0, unixNanos/day-1) * day
+}
+
+// takeLane returns the tid of the row for e. If that row is new, it first writes its name.
+func (p *perfetto) takeLane(t *timeline, e *entry) int {
+	lanes := t.lanes[e.track]
+	i := chooseLane(lanes, e)
+	if i == len(lanes) {
+		lanes = append(lanes, lane{tid: p.newID()})
+		t.lanes[e.track] = lanes
+		p.writeName("thread_name", t.pid, lanes[i].tid, e.track.name())
+	}
+	if e.needsFreeLane() {
+		lanes[i].busyUntil = max(lanes[i].busyUntil, e.time+e.duration)
+	}
+	return lanes[i].tid
+}
+
+func (p *perfetto) writeName(what string, pid, tid int, name string) {
+	event := p.beginEvent(phaseMetadata, what, pid, tid)
+	p.endEvent(event, []field{{key: "name", value: name}})
+}
+
+// beginEvent returns the first members of an event. They lie in the writer's spare room, so nothing
+// else may be written before endEvent.
+func (p *perfetto) beginEvent(phase, name string, pid, tid int) []byte {
+	const format = "%s\n" + `{"ph":"%s","pid":%d,"tid":%d,"name":`
+	event := fmt.Appendf(p.out.AvailableBuffer(), format, p.separator, phase, pid, tid)
+	return appendString(event, name)
+}
+
+func (p *perfetto) endEvent(event []byte, args []field) {
+	event = append(event, `,"args":`...)
+	event = appendObject(event, args)
+	_, _ = p.out.Write(append(event, '}'))
+	p.separator = ","
+}
+
+func (p *perfetto) appendCategoryAndTime(event []byte, e *entry) []byte {
+	event = append(event, `,"cat":`...)
+	event = appendString(event, e.kind)
+	return appendMicroseconds(event, "ts", max(0, e.time-p.base))
+}
+
+// appendMicroseconds writes a member. It avoids floating point, which would round the nanoseconds.
+func appendMicroseconds(event []byte, key string, nanos int64) []byte {
+	event = append(event, `,"`...)
+	event = append(event, key...)
+	return fmt.Appendf(event, `":%d.%03d`, nanos/1000, nanos%1000)
 }
