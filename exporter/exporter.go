@@ -7,17 +7,12 @@ import (
 	"cmp"
 	"math"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
-	"github.com/gpuexporter/gpu-exporter/internal/text"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
 
 // Options configure an [Exporter]. The zero value keeps a pod within about 1,000 series.
@@ -38,25 +33,56 @@ type Options struct {
 	Workload string
 }
 
+const (
+	defaultMaxKernels = 128
+	defaultExpiry     = 10 * time.Minute
+
+	noCap    = math.MaxInt32
+	noExpiry = time.Duration(math.MaxInt64)
+)
+
+func (o Options) withDefaults() Options {
+	o.MaxKernels = cmp.Or(o.MaxKernels, defaultMaxKernels)
+	if o.MaxKernels < 0 {
+		o.MaxKernels = noCap
+	}
+	o.Expiry = cmp.Or(o.Expiry, defaultExpiry)
+	if o.Expiry < 0 {
+		o.Expiry = noExpiry
+	}
+	return o
+}
+
+// output lets Exporter embed an analysis.Output without exporting the field.
+type output = analysis.Output
+
 // Exporter holds the series. Its methods may be called from any goroutine.
 type Exporter struct {
-	mu        sync.Mutex
-	options   Options
+	*output
+	options Options
+
+	mu        sync.Mutex // guards what follows, and the rows of the tables
+	tables    [len(catalog.Tables)]*table
 	processes map[*gpulog.Process]*process
 	workloads map[string]*workload
-	tables
 }
 
 // New returns an exporter with no series.
 func New(o Options) *Exporter {
-	if o.MaxKernels = cmp.Or(o.MaxKernels, 128); o.MaxKernels < 0 {
-		o.MaxKernels = math.MaxInt32
+	e := &Exporter{
+		options:   o.withDefaults(),
+		processes: map[*gpulog.Process]*process{},
+		workloads: map[string]*workload{},
 	}
-	if o.Expiry = cmp.Or(o.Expiry, 10*time.Minute); o.Expiry < 0 {
-		o.Expiry = math.MaxInt64
+	e.output = analysis.NewOutput(analysis.Options{Communication: o.Communication}, analysis.NeedBusy, e.read)
+
+	for id, declared := range catalog.Tables {
+		if catalog.ID(id) == catalog.Kernels && o.KernelsByDevice {
+			declared.Labels = []string{"uuid", "kernel"}
+		}
+		e.tables[id] = newTable(declared, e.options)
 	}
-	e := &Exporter{options: o, processes: map[*gpulog.Process]*process{}, workloads: map[string]*workload{}}
-	e.define(o)
+
 	if o.Workload != "" {
 		e.workload(o.Workload)
 	}
@@ -64,127 +90,30 @@ func New(o Options) *Exporter {
 }
 
 // Consume implements gpulog.Sink.
-func (e *Exporter) Consume(b *gpulog.Batch) {
+func (e *Exporter) Consume(b *gpulog.Batch) { e.output.Consume(b) }
+
+// read adds an analysed batch to the series.
+func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+
 	p := e.processes[b.Process]
 	if p == nil {
 		p = e.newProcess(b.Process)
 		e.processes[b.Process] = p
 	}
-	p.work(b.Work)
-	p.regions(b.Regions)
-	p.memory(b.Memory)
-	p.logs(b.Logs, b.Tallies)
-	p.results(b)
-	p.losses(b.Losses)
-	if p.status(b.Status); b.Exit != gpulog.Running {
+
+	p.addWork(b.Work)
+	p.addBusyTime(found.Busy.Gains())
+	p.addRegions(b.Regions)
+	p.addMemory(b.Memory)
+	p.addLogs(b.Logs, b.Tallies)
+	p.addResults(b)
+	p.workload.addLosses(b.Losses)
+	p.setCapture(b.Capture)
+
+	if b.Exit != gpulog.Running {
+		p.end(b.Exit)
 		delete(e.processes, b.Process)
 	}
-}
-
-// Families lists the metrics that the exporter can have.
-func (e *Exporter) Families() (families []*metric.Family) {
-	for _, t := range e.all {
-		for _, c := range t.columns {
-			families = append(families, c.family)
-		}
-	}
-	return families
-}
-
-// Describe implements prometheus.Collector.
-func (e *Exporter) Describe(ch chan<- *prometheus.Desc) {
-	metric.Func{Families: e.Families()}.Describe(ch)
-}
-
-// Collect implements prometheus.Collector.
-func (e *Exporter) Collect(ch chan<- prometheus.Metric) {
-	for _, t := range e.all {
-		for i, f := range e.gather(t) {
-			for _, m := range f.GetMetric() {
-				ch <- ready{t.columns[i].family.Desc, m}
-			}
-		}
-	}
-}
-
-type ready struct {
-	desc *prometheus.Desc
-	*dto.Metric
-}
-
-func (r ready) Desc() *prometheus.Desc { return r.desc }
-
-func (r ready) Write(m *dto.Metric) error {
-	m.Label, m.Counter, m.Gauge, m.Histogram = r.Label, r.Counter, r.Gauge, r.Histogram
-	return nil
-}
-
-// Gather implements prometheus.Gatherer, at a fraction of the cost of collecting through a registry.
-func (e *Exporter) Gather() (families []*dto.MetricFamily, _ error) {
-	for _, t := range e.all {
-		families = append(families, slices.DeleteFunc(e.gather(t), func(f *dto.MetricFamily) bool { return len(f.GetMetric()) == 0 })...)
-	}
-	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return families, nil
-}
-
-// gather holds up the drain only while it copies one table's values.
-func (e *Exporter) gather(t *table) []*dto.MetricFamily {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	t.settle(time.Now())
-	return t.snapshot()
-}
-
-// Exemplar is a kernel's span that has been sent.
-type Exemplar struct {
-	Workload, Kernel, UUID string // as in the labels
-	TraceID, SpanID        string // in hex
-	End                    time.Time
-	Duration               time.Duration
-}
-
-// Link attaches an exemplar to a kernel's series, if it has any.
-func (e *Exporter) Link(x Exemplar) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if r := e.kernels.rows[key(e.kernelLabels(x.Workload, x.UUID, x.Kernel))]; r != nil {
-		r.exemplar = &dto.Exemplar{
-			Label:     []*dto.LabelPair{{Name: new("span_id"), Value: &x.SpanID}, {Name: new("trace_id"), Value: &x.TraceID}},
-			Value:     new(x.Duration.Seconds()),
-			Timestamp: timestamppb.New(x.End),
-		}
-	}
-}
-
-func (e *Exporter) kernelLabels(workload, uuid, kernel string) []string {
-	if e.options.KernelsByDevice {
-		return []string{workload, uuid, kernel}
-	}
-	return []string{workload, kernel}
-}
-
-// workload holds the totals that exist from zero and never expire.
-type workload struct {
-	name    string
-	totals  *row
-	dropped [gpulog.Reasons]*row
-}
-
-func (e *Exporter) workload(name string) *workload {
-	if name = text.Label(name); e.workloads[name] == nil && len(e.workloads) >= e.options.MaxKernels {
-		name = gpulog.Other
-	}
-	w := e.workloads[name]
-	if w == nil {
-		w = &workload{name: name, totals: e.totals.row(name)}
-		for reason := range w.dropped {
-			w.dropped[reason] = e.dropped.row(name, gpulog.Reason(reason).String())
-		}
-		e.nonFinite.row(name, gpulog.Other)
-		e.workloads[name] = w
-	}
-	return w
 }

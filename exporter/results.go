@@ -2,33 +2,49 @@ package exporter
 
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/enrich"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-func (p *process) results(b *gpulog.Batch) {
-	for _, r := range b.Results {
-		labels := []string{p.workload.name, text.Label(r.Analysis), text.Label(r.Measure), enrich.ResultKernel(b, &r), text.Label(r.Site)}
-		var row *row
-		if r.Total {
-			row = p.traceTotals.row(labels...)
-			row.add(count, r.Value)
+// The trace generators' figures have no common unit, so their rows are ranked by how often they come, with these
+// weights.
+const (
+	verdictPriority = 1e4
+	launchPriority  = 1e2
+	sitePriority    = 1
+)
+
+func (p *process) addResults(b *gpulog.Batch) {
+	for i := range b.Results {
+		result := &b.Results[i]
+		labels := []string{
+			p.workload.name,
+			text.Label(result.Analysis),
+			text.Label(result.Measure),
+			kernelname.ResultLabel(b, result),
+			text.Label(result.Site),
+		}
+
+		var r *row
+		if result.Total {
+			r = p.tables[catalog.TraceTotals].row(labels...)
+			r.add(catalog.Value, result.Value)
 		} else {
-			row = p.traceLast.row(labels...)
-			row.set(count, r.Value)
+			r = p.tables[catalog.TraceLast].row(labels...)
+			r.set(catalog.Value, result.Value)
 		}
-		// These figures have no common unit, so rows earn series by how often they come:
-		// first those with a verdict, then those of whole launches.
-		switch {
-		case r.Note != "":
-			row.values[resultMerit] += 1e4
-		case r.Site == "":
-			row.values[resultMerit] += 1e2
-		default:
-			row.values[resultMerit]++
-		}
+		r.values[catalog.TracePriority] += priorityOf(result)
 	}
 }
 
-// resultMerit is a spare value of a result's row.
-const resultMerit = 1
+func priorityOf(result *gpulog.Result) float64 {
+	switch {
+	case result.Note != "":
+		return verdictPriority
+	case result.Site == "":
+		return launchPriority
+	default:
+		return sitePriority
+	}
+}

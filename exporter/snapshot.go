@@ -5,58 +5,115 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
-// snapshot returns a family for each column, with its series in the order of their labels.
-// Their parts come from a few large allocations.
+// snapshot returns a family for each column, with its series in the order of their labels. It copies the values, so
+// the result may be read without the lock. The parts of a family come from a few large allocations.
 func (t *table) snapshot() []*dto.MetricFamily {
-	byLabels := func(a, b *row) int { return slices.Compare(a.labels, b.labels) }
-	slices.SortFunc(t.shown, byLabels)
-	rows := t.shown
-	if len(t.retired) > 0 {
-		rows = slices.SortedFunc(slices.Values(slices.Concat(rows, t.retired)), byLabels)
-	}
-	families := make([]*dto.MetricFamily, len(t.columns))
-	for i := range t.columns {
-		c := &t.columns[i]
-		present := rows
-		if c.optional {
-			t.spare = append(t.spare[:0], rows...)
-			present = slices.DeleteFunc(t.spare, func(r *row) bool {
-				return r.has&(1<<i) == 0 || c.kind == metric.Gauge && r.isOther && t.open > 0
-			})
+	rows := t.sortedRows()
+	families := make([]*dto.MetricFamily, len(t.Columns))
+	for i := range t.Columns {
+		column := &t.Columns[i]
+		families[i] = &dto.MetricFamily{
+			Name:   &column.Name,
+			Help:   &column.Help,
+			Type:   &column.Type,
+			Metric: t.series(i, t.rowsWith(i, rows)),
 		}
-		families[i] = &dto.MetricFamily{Name: &c.name, Help: &c.help, Type: &c.kind, Metric: c.series(i, present)}
 	}
 	return families
 }
 
-func (c *column) series(i int, rows []*row) []*dto.Metric {
-	pointers, metrics := make([]*dto.Metric, len(rows)), make([]dto.Metric, len(rows))
-	var values []float64
-	var counters []dto.Counter
-	if c.kind != metric.Histogram {
-		values = make([]float64, len(rows))
+func (t *table) sortedRows() []*row {
+	byLabels := func(a, b *row) int { return slices.Compare(a.labels, b.labels) }
+	slices.SortFunc(t.shown, byLabels) // in place, so that the next scrape finds them in order
+	if len(t.retired) == 0 {
+		return t.shown
 	}
-	if c.kind == metric.Counter {
-		counters = make([]dto.Counter, len(rows))
+
+	rows := slices.Concat(t.shown, t.retired)
+	slices.SortFunc(rows, byLabels)
+	return rows
+}
+
+// rowsWith returns those of the rows that have a series in a column. The result is valid until the next call.
+func (t *table) rowsWith(column int, rows []*row) []*row {
+	if !t.Columns[column].Optional {
+		return rows
 	}
-	for n, r := range rows {
-		m := &metrics[n]
-		switch pointers[n], m.Label = m, r.pairs; c.kind {
-		case metric.Histogram:
-			if m.Histogram = r.spreads[i].Proto(c.classic); r.exemplar != nil {
-				m.Histogram.Exemplars = []*dto.Exemplar{r.exemplar}
-			}
-		case metric.Gauge:
-			values[n], m.Gauge = r.values[i]/c.per, &dto.Gauge{Value: &values[n]}
-		default:
-			values[n], counters[n].Value, m.Counter = r.values[i]/c.per, &values[n], &counters[n]
-			if i == seconds {
-				m.Counter.Exemplar = r.exemplar
-			}
+
+	// An "other" row stands for many things, and the last value of one of them would say nothing.
+	hideOther := t.Columns[column].Type == metric.Gauge && t.Overflow > 0
+	t.scratch = t.scratch[:0]
+	for _, r := range rows {
+		hidden := hideOther && r.uncapped
+		if r.present.has(column) && !hidden {
+			t.scratch = append(t.scratch, r)
 		}
 	}
-	return pointers
+	return t.scratch
+}
+
+func (t *table) series(column int, rows []*row) []*dto.Metric {
+	metrics := make([]dto.Metric, len(rows))
+	series := make([]*dto.Metric, len(rows))
+	for i, r := range rows {
+		metrics[i].Label = r.pairs
+		series[i] = &metrics[i]
+	}
+
+	switch t.Columns[column].Type {
+	case metric.Histogram:
+		t.fillHistograms(series, column, rows)
+	case metric.Gauge:
+		t.fillGauges(series, column, rows)
+	default:
+		t.fillCounters(series, column, rows)
+	}
+	return series
+}
+
+func (t *table) fillHistograms(series []*dto.Metric, column int, rows []*row) {
+	var buckets []float64
+	if t.classicBuckets {
+		buckets = t.Columns[column].Buckets
+	}
+	for i, r := range rows {
+		series[i].Histogram = r.histograms[column].Proto(buckets)
+		if r.exemplar != nil {
+			series[i].Histogram.Exemplars = []*dto.Exemplar{r.exemplar}
+		}
+	}
+}
+
+func (t *table) fillGauges(series []*dto.Metric, column int, rows []*row) {
+	values := t.values(column, rows)
+	gauges := make([]dto.Gauge, len(rows))
+	for i := range rows {
+		gauges[i].Value = &values[i]
+		series[i].Gauge = &gauges[i]
+	}
+}
+
+func (t *table) fillCounters(series []*dto.Metric, column int, rows []*row) {
+	values := t.values(column, rows)
+	counters := make([]dto.Counter, len(rows))
+	for i, r := range rows {
+		counters[i].Value = &values[i]
+		if column == catalog.Seconds {
+			counters[i].Exemplar = r.exemplar
+		}
+		series[i].Counter = &counters[i]
+	}
+}
+
+// values returns a column of the rows, in base units.
+func (t *table) values(column int, rows []*row) []float64 {
+	values := make([]float64, len(rows))
+	for i, r := range rows {
+		values[i] = r.values[column] / t.Columns[column].PerUnit
+	}
+	return values
 }

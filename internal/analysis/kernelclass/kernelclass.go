@@ -62,17 +62,19 @@ func (t *Table) OfKernel(name uint32) Class {
 	return t.classify(name)
 }
 
-func (t *Table) classify(name uint32) Class {
-	class := t.match(kernelname.Of(t.process.Name(name)).Full)
-
-	// An id past the dictionary is not kept: its name may still come, and a damaged one could be huge.
-	if int(name) < t.process.Names() {
-		for len(t.byName) <= int(name) {
-			t.byName = append(t.byName, unclassified)
-		}
-		t.byName[name] = class
+func (t *Table) classify(id uint32) Class {
+	name := t.process.Name(id)
+	if name == gpulog.Other { // the name may still come, so the id's own place stays free
+		id = 0
 	}
-	return class
+	for len(t.byName) <= int(id) {
+		t.byName = append(t.byName, unclassified)
+	}
+
+	if t.byName[id] == unclassified {
+		t.byName[id] = t.match(kernelname.Of(name).Full)
+	}
+	return t.byName[id]
 }
 
 func (t *Table) match(fullName string) Class {

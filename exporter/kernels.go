@@ -1,0 +1,120 @@
+package exporter
+
+import (
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
+)
+
+// device is one of a process's devices.
+type device struct {
+	index   uint8
+	uuid    string
+	limits  occupancy.Limits
+	kernels []*kernel // indexed by the name's id; nil where none has run
+}
+
+// kernel is one kernel on one device. What each of its records needs comes first, within one cache line.
+type kernel struct {
+	shape     shape                // of the launch that set the row's occupancy
+	durations *histogram.Histogram // of ref's row; nil if no timed launch has come since the last scrape
+	ref       rowRef
+
+	sampledRef rowRef // for when it runs as a sampled node of a graph
+}
+
+// shape is what a launch's occupancy depends on.
+type shape struct {
+	block     [3]uint16
+	registers uint16
+	shared    uint32
+}
+
+func (s *shape) fits(w *gpulog.Work) bool {
+	return s.block == w.Block && s.registers == w.Registers && s.shared == w.Shared
+}
+
+// device returns a device. It starts afresh when the device's facts arrive, which may be after its first work.
+func (p *process) device(index uint8) *device {
+	uuid := p.source.UUID(index)
+	if d := p.devices[index]; d == nil || d.uuid != uuid {
+		p.devices[index] = &device{index: index, uuid: uuid, limits: occupancy.LimitsOf(p.source.Devices[index])}
+	}
+	return p.devices[index]
+}
+
+func (e *Exporter) kernelLabels(workload, uuid, kernel string) []string {
+	if e.options.KernelsByDevice {
+		return []string{workload, uuid, kernel}
+	}
+	return []string{workload, kernel}
+}
+
+// addKernel is the hot path. For a kernel that has run since the last scrape, it allocates nothing and looks nothing
+// up in a map.
+func (p *process) addKernel(d *device, w *gpulog.Work) {
+	var k *kernel
+	if int(w.Name) < len(d.kernels) {
+		k = d.kernels[w.Name]
+	}
+	if k == nil {
+		k = p.newKernel(d, w.Name)
+	}
+
+	nanoseconds := float64(w.Duration())
+	if w.Flags&gpulog.Sampled != 0 {
+		k.sampledRef.in(p.tables[catalog.SampledNodes]).add(catalog.Value, nanoseconds)
+		return
+	}
+
+	if kernels := p.tables[catalog.Kernels]; k.ref.isStale(kernels) {
+		k.ref.refresh(kernels)
+		k.durations = nil
+	}
+	r := k.ref.row
+	r.values[catalog.Count] += float64(w.Count)
+	r.values[catalog.Seconds] += nanoseconds
+	if w.Queued != 0 {
+		r.add(catalog.KernelWait, float64(max(0, w.Start-w.Queued)))
+	}
+
+	if w.Flags&(gpulog.Folded|gpulog.Untimed) != 0 { // it has no duration of one launch
+		return
+	}
+	if k.durations == nil || !k.shape.fits(w) {
+		k.reshape(w, d.limits)
+	}
+	k.durations.Observe(nanoseconds / 1e9)
+}
+
+// reshape sets the kernel's occupancy to that of w, and finds its histogram.
+func (k *kernel) reshape(w *gpulog.Work, limits occupancy.Limits) {
+	k.shape = shape{block: w.Block, registers: w.Registers, shared: w.Shared}
+	k.durations = k.ref.row.histogram(catalog.Durations)
+	if ratio, known := limits.Of(w); known {
+		k.ref.row.set(catalog.KernelOccupancy, ratio)
+	}
+}
+
+// newKernel returns the kernel for an id that d does not have yet.
+func (p *process) newKernel(d *device, id uint32) *kernel {
+	name := p.source.Name(id)
+	if name == gpulog.Other { // the name may still come, so the id's own place stays free
+		id = 0
+	}
+	if missing := int(id) + 1 - len(d.kernels); missing > 0 {
+		d.kernels = append(d.kernels, make([]*kernel, missing)...)
+	}
+
+	if d.kernels[id] == nil {
+		label := kernelname.Of(name).Label
+		d.kernels[id] = &kernel{
+			ref:        rowRef{labels: p.kernelLabels(p.workload.name, analysis.DeviceLabel(p.source, d.index), label)},
+			sampledRef: rowRef{labels: p.labels(label)},
+		}
+	}
+	return d.kernels[id]
+}

@@ -1,0 +1,69 @@
+package exporter
+
+import (
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/text"
+)
+
+func (p *process) addRegions(regions []gpulog.Region) {
+	var read uint64
+	var r *row // of the name below, since one name tends to come many times in a row
+	var name uint32
+	for i := range regions {
+		region := &regions[i]
+		if region.Flags&gpulog.RegionOpen != 0 { // its reading follows when it ends
+			continue
+		}
+		if r == nil || region.Name != name {
+			name = region.Name
+			r = p.regionRow(name)
+		}
+
+		read += uint64(region.Count)
+		addRegionTimes(r, region)
+		p.addRegionEnergy(region)
+	}
+	p.countRecords("region", read)
+}
+
+func (p *process) regionRow(name uint32) *row {
+	return p.cachedRow(refKey{table: catalog.Regions, id: name}, func() []string {
+		return []string{text.Label(p.source.Name(name))}
+	})
+}
+
+func addRegionTimes(r *row, region *gpulog.Region) {
+	r.add(catalog.Count, float64(region.Count))
+	isSingleReading := region.Flags&gpulog.RegionFolded == 0
+
+	if region.Flags&gpulog.HasHostTime != 0 {
+		nanoseconds := float64(region.End - region.Start)
+		r.add(catalog.Seconds, nanoseconds)
+		if isSingleReading {
+			r.histogram(catalog.RegionHostDurations).Observe(nanoseconds / 1e9)
+		}
+	}
+	if region.Flags&gpulog.HasDeviceTime != 0 {
+		nanoseconds := float64(region.DeviceTime)
+		r.add(catalog.RegionDeviceSeconds, nanoseconds)
+		if isSingleReading {
+			r.histogram(catalog.RegionDeviceDurations).Observe(nanoseconds / 1e9)
+		}
+	}
+	if region.Queued != 0 {
+		r.add(catalog.RegionWait, float64(max(0, region.Start-region.Queued)))
+	}
+}
+
+func (p *process) addRegionEnergy(region *gpulog.Region) {
+	for i, domain := range gpulog.EnergyDomains {
+		if region.Flags&(gpulog.HasEnergy<<i) == 0 {
+			continue
+		}
+		r := p.cachedRow(refKey{table: catalog.Energy, id: region.Name, variant: uint8(i)}, func() []string {
+			return []string{domain, text.Label(p.source.Name(region.Name))}
+		})
+		r.add(catalog.Value, region.Energy[i])
+	}
+}

@@ -1,0 +1,259 @@
+package catalog
+
+// ID is a table's index in [Tables].
+type ID int
+
+// The tables, in the order of the reference page.
+const (
+	Kernels ID = iota
+	Graphs
+	UnsplitGraphs
+	SampledNodes
+	Busy
+	Copies
+	Allocated
+	Regions
+	Energy
+	LogSites
+	LogValues
+	LogNonFinite
+	LogCounters
+	LogGauges
+	LogTimers
+	TraceTotals
+	TraceLast
+	QUDAProfile
+	QUDAAsync
+	QUDATrace
+	QUDATuned
+	Totals
+	Records
+	Dropped
+	Processes
+	UntimedProcesses
+)
+
+// The columns that many tables have.
+const (
+	Value = 0 // of a table with one column
+
+	Count     = 0 // of calls, or bytes
+	Seconds   = 1
+	Durations = 2 // a histogram of what Seconds adds up
+)
+
+// The further columns of Kernels.
+const (
+	KernelOccupancy = Durations + 1 + iota
+	KernelWait
+)
+
+// The further columns of Regions, whose Seconds are the host's.
+const (
+	RegionDeviceSeconds = Seconds + 1 + iota
+	RegionHostDurations
+	RegionDeviceDurations
+	RegionWait
+)
+
+// The columns of Allocated.
+const (
+	AllocatedNow = iota
+	AllocatedPeak
+)
+
+// TracePriority is a value that the rows of TraceTotals and TraceLast keep only to be ranked by. It is no metric.
+const TracePriority = Value + 1
+
+// The columns of Totals.
+const (
+	TotalErrors = iota
+	TotalLostBytes
+	TotalUncleanExits
+	TotalUntimedLaunches
+)
+
+// MaxColumns is the most values that a row keeps.
+const MaxColumns = 6
+
+var (
+	traceLabels = []string{"analysis", "measure", "kernel", "site"}
+	qudaLabels  = []string{"volume", "kernel", "aux"}
+)
+
+// Tables declares every metric about workloads.
+var Tables = [...]Table{
+	Kernels: {
+		Labels: []string{"kernel"}, Overflow: 1, RankBy: Seconds,
+		Columns: []Column{
+			Count: counter("gpu_kernel_launches_total",
+				"Launches of a kernel. Those in graphs count only with GPULOG_GRAPHS=nodes."),
+			Seconds: timer("gpu_kernel_seconds_total",
+				"Time from start to end of a kernel's launches, on the device."),
+			Durations: histogram("gpu_kernel_duration_seconds", "Durations of a kernel's launches.", timeBuckets),
+			KernelOccupancy: optional(gauge("gpu_kernel_theoretical_occupancy_ratio",
+				"Share of a multiprocessor's warps that the kernel's last launch could fill.")),
+			KernelWait: optional(timer("gpu_kernel_wait_seconds_total",
+				"Time from enqueue to start of an OpenCL kernel's launches.")),
+		},
+	},
+	Graphs: {
+		Labels: []string{"graph"}, Overflow: 1, CapDivisor: 4, RankBy: Seconds,
+		Columns: []Column{
+			Count:   counter("gpu_graph_launches_total", "Launches of a CUDA graph."),
+			Seconds: timer("gpu_graph_seconds_total", "Time from start to end of a graph's launches."),
+		},
+	},
+	UnsplitGraphs: {
+		Columns: []Column{timer("gpu_graph_unsplit_seconds_total",
+			"Time in graphs whose kernels are not in gpu_kernel_seconds_total.")},
+	},
+	SampledNodes: {
+		Labels: []string{"kernel"}, Overflow: 1, CapDivisor: 2,
+		Columns: []Column{timer("gpu_graph_kernel_sampled_seconds_total",
+			"Time of a kernel in the few graph launches that were traced. Use it only for shares.")},
+	},
+	Busy: {
+		Labels: []string{"kind", "uuid", "rank"}, Overflow: 2, CapDivisor: 2, MinCap: 64,
+		Columns: []Column{timer("gpu_workload_busy_seconds_total",
+			"Elapsed time in which a process had work of a kind on a device. Overlapping work counts once.")},
+	},
+	Copies: {
+		Labels: []string{"direction"},
+		Columns: []Column{
+			Count:   counter("gpu_memcpy_bytes_total", "Bytes copied or set."),
+			Seconds: timer("gpu_memcpy_seconds_total", "Time of copies and memsets."),
+		},
+	},
+	Allocated: {
+		Labels: []string{"uuid", "kind"}, Lasting: true,
+		Columns: []Column{
+			AllocatedNow: optional(gauge("gpu_workload_allocated_bytes", "Memory that the workload's processes hold.")),
+			AllocatedPeak: gauge("gpu_workload_allocated_peak_bytes",
+				"Highest sum of the peaks of processes that ran at the same time."),
+		},
+	},
+
+	Regions: {
+		Labels: []string{"region"}, Overflow: 1, CapDivisor: 4, RankBy: Seconds,
+		Columns: []Column{
+			Count:   counter("gpu_region_calls_total", "Readings of a meter, an NVTX range or an OpenCL profile."),
+			Seconds: optional(timer("gpu_region_host_seconds_total", "Host time in a region.")),
+
+			RegionDeviceSeconds: optional(timer("gpu_region_device_seconds_total", "Device time in a region.")),
+			RegionHostDurations: histogram("gpu_region_host_duration_seconds",
+				"Host times of a region's readings.", timeBuckets),
+			RegionDeviceDurations: histogram("gpu_region_device_duration_seconds",
+				"Device times of a region's readings.", timeBuckets),
+			RegionWait: optional(timer("gpu_region_wait_seconds_total",
+				"Time from enqueue to start of an OpenCL profile's first command.")),
+		},
+	},
+	Energy: {
+		Labels: []string{"domain", "region"}, Overflow: 1, CapDivisor: 4,
+		Columns: []Column{counter("gpu_region_energy_joules_total",
+			"Energy of the whole board or processor during a region. Do not sum nested regions.")},
+	},
+
+	LogSites: {
+		Labels: []string{"level", "site"}, Overflow: 1, CapDivisor: 2,
+		Columns: []Column{counter("gpu_log_records_total", "Records from a line of the device log.")},
+	},
+	LogValues: {
+		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,
+		Columns: []Column{histogram("gpu_log_value", "Finite values from GPULOG_VALUE.", valueBuckets)},
+	},
+	LogNonFinite: {
+		Labels: []string{"name"}, Overflow: 1, CapDivisor: 2, Lasting: true,
+		Columns: []Column{counter("gpu_log_nonfinite_total",
+			"Values that were NaN or infinite, and a counter's negative steps.")},
+	},
+	LogCounters: {
+		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,
+		Columns: []Column{counter("gpu_log_steps_total", "Sum of the steps from GPULOG_COUNTER.")},
+	},
+	LogGauges: {
+		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,
+		Columns: []Column{optional(gauge("gpu_log_last_value", "Last value from GPULOG_GAUGE."))},
+	},
+	LogTimers: {
+		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,
+		Columns: []Column{
+			Count: counter("gpu_log_timer_calls_total", "Readings of a GPULOG_TIMER, one for each warp."),
+			Seconds: timer("gpu_log_timer_seconds_total",
+				"Sum of a GPULOG_TIMER's readings. Warps overlap, so this is not elapsed time."),
+			Durations: histogram("gpu_log_timer_duration_seconds", "Readings of a GPULOG_TIMER.", timeBuckets),
+		},
+	},
+
+	TraceTotals: {
+		Labels: traceLabels, Overflow: 2, RankBy: TracePriority,
+		Columns: []Column{counter("gpu_trace_sampled_total",
+			"A count from a trace generator, over the blocks that were sampled.")},
+	},
+	TraceLast: {
+		Labels: traceLabels, Overflow: 2, RankBy: TracePriority,
+		Columns: []Column{optional(gauge("gpu_trace_sampled_last",
+			"A trace generator's figure for the last launch that had sampled blocks."))},
+	},
+
+	QUDAProfile: {
+		Labels: qudaLabels, Overflow: 3, RankBy: Seconds,
+		Columns: []Column{
+			Count: counter("gpu_quda_calls_total", "Calls in QUDA's profiles."),
+			Seconds: timer("gpu_quda_modeled_seconds_total",
+				"Calls in QUDA's profiles times their cached tuning time. Not a measurement."),
+		},
+	},
+	QUDAAsync: {
+		Labels: qudaLabels, Overflow: 3, CapDivisor: 4, RankBy: Seconds,
+		Columns: []Column{
+			Count: counter("gpu_quda_async_calls_total", "Calls in QUDA's async profiles."),
+			Seconds: timer("gpu_quda_async_modeled_seconds_total", "Modeled time in QUDA's async profiles. "+
+				"It includes kernels that gpu_quda_modeled_seconds_total has too."),
+		},
+	},
+	QUDATrace: {
+		Labels: qudaLabels, Overflow: 3, CapDivisor: 4, RankBy: Seconds,
+		Columns: []Column{
+			Count: counter("gpu_quda_traced_calls_total", "Rows of QUDA's traces. Its profiles count the same calls."),
+			Seconds: timer("gpu_quda_traced_modeled_seconds_total",
+				"Modeled time in QUDA's traces, policies and their kernels alike."),
+		},
+	},
+	QUDATuned: {
+		Labels: qudaLabels, Overflow: 3, CapDivisor: 2,
+		Columns: []Column{optional(gauge("gpu_quda_tuned_seconds", "Best time of a kernel when QUDA tuned it."))},
+	},
+
+	Totals: {
+		Lasting: true,
+		Columns: []Column{
+			TotalErrors: counter("gpu_log_errors_total", "Records at level error, from all sites."),
+			TotalLostBytes: counter("gpu_exporter_lost_bytes_total",
+				"Bytes of frames that were damaged, unfinished or of an unknown kind."),
+			TotalUncleanExits: counter("gpu_exporter_unclean_exits_total",
+				"Processes that ended without closing their log. Their last kernels are missing."),
+			TotalUntimedLaunches: counter("gpu_exporter_untimed_launches_total",
+				"Work that was counted without a time, because it had not ended when its record was flushed, "+
+					"or was a graph's last launch with its nodes traced."),
+		},
+	},
+	Records: {
+		Labels:  []string{"kind"},
+		Columns: []Column{counter("gpu_exporter_records_total", "Records read.")},
+	},
+	Dropped: {
+		Labels: []string{"reason"}, Lasting: true,
+		Columns: []Column{counter("gpu_exporter_records_dropped_total", "Records lost before they were read.")},
+	},
+	Processes: {
+		Labels: []string{"timers"}, Lasting: true,
+		Columns: []Column{gauge("gpu_workload_processes", "Running processes, by the state of their kernel timers.")},
+	},
+	UntimedProcesses: {
+		Labels: []string{"reason"}, Lasting: true,
+		Columns: []Column{counter("gpu_exporter_untimed_processes_total",
+			"Processes whose kernel timers were unavailable, or yielded to another tool.")},
+	},
+}
