@@ -10,16 +10,22 @@ import (
 	"go.opentelemetry.io/otel/log"
 	sdklog "go.opentelemetry.io/otel/sdk/log"
 	"go.opentelemetry.io/otel/sdk/resource"
-	"go.opentelemetry.io/otel/trace"
+	oteltrace "go.opentelemetry.io/otel/trace"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 )
 
-var severities = [...]log.Severity{log.SeverityDebug, log.SeverityInfo, log.SeverityWarn, log.SeverityError}
+var severities = [...]log.Severity{
+	gpulog.Debug: log.SeverityDebug,
+	gpulog.Info:  log.SeverityInfo,
+	gpulog.Warn:  log.SeverityWarn,
+	gpulog.Error: log.SeverityError,
+}
 
-func record(at time.Time, level gpulog.Level, message string) (r log.Record) {
+func newRecord(at time.Time, level gpulog.Level, message string) log.Record {
+	var r log.Record
 	r.SetTimestamp(at)
 	r.SetSeverity(severities[level])
 	r.SetSeverityText(severities[level].String())
@@ -27,31 +33,50 @@ func record(at time.Time, level gpulog.Level, message string) (r log.Record) {
 	return r
 }
 
-func (p *process) emit(l *line) {
-	at, ctx, device := l.Time, context.Background(), -1
-	if s := l.span; s != nil && s.family != nil {
-		ctx = trace.ContextWithSpanContext(ctx, trace.NewSpanContext(trace.SpanContextConfig{TraceID: s.family.id, SpanID: s.id, TraceFlags: trace.FlagsSampled}))
-		at = time.Unix(0, min(max(at.UnixNano(), s.start()), s.end())) // it was written during the launch, whatever the clocks say
+// emitLine queues a line as a log record, linked to its span if that is in a trace.
+func (p *process) emitLine(l *line) {
+	ctx := context.Background()
+	at := l.Time
+	if s := l.span; s != nil && s.trace != nil {
+		ctx = oteltrace.ContextWithSpanContext(ctx, s.context())
+		// It was written during the launch, whatever the clocks say.
+		at = time.Unix(0, min(max(at.UnixNano(), s.start()), s.end()))
 	}
-	r := record(at, l.Severity, l.Message)
-	for _, name := range slices.Sorted(maps.Keys(l.Fields)) {
-		r.AddAttributes(field(name, l.Fields[name]))
-	}
-	if l.File != "" {
-		r.AddAttributes(attribute.String("code.file.path", l.File), attribute.Int("code.line.number", int(l.Line.Line)))
-	}
-	if l.Block != nil {
-		device = int(uint8(p.source.Contexts[l.Origin.Segment].Int("device")))
-		r.AddAttributes(attribute.String("gpu.block", lines.Triple(*l.Block)), attribute.String("gpu.thread", lines.Triple(*l.Thread)))
-	}
-	o := p.origin(device)
+
+	r := newRecord(at, l.Severity, l.Message)
+	addLineAttributes(&r, &l.Line)
+
+	o := p.origin(p.deviceOf(l))
 	if o.logger == nil {
-		o.logger = p.logger(o.resource)
+		o.logger = p.newLogger(o.resource)
 	}
 	o.logger.Emit(ctx, r)
 }
 
-func field(name string, value any) attribute.KeyValue {
+func (p *process) deviceOf(l *line) int {
+	if l.Origin.OnHost() {
+		return noDevice
+	}
+	return int(uint8(p.source.Contexts[l.Origin.Segment].Int("device")))
+}
+
+func addLineAttributes(r *log.Record, l *lines.Line) {
+	for _, name := range slices.Sorted(maps.Keys(l.Fields)) {
+		r.AddAttributes(fieldAttribute(name, l.Fields[name]))
+	}
+	if l.File != "" {
+		r.AddAttributes(
+			attribute.String("code.file.path", l.File),
+			attribute.Int("code.line.number", int(l.Line)))
+	}
+	if l.Block != nil {
+		r.AddAttributes(
+			attribute.String("gpu.block", lines.Triple(*l.Block)),
+			attribute.String("gpu.thread", lines.Triple(*l.Thread)))
+	}
+}
+
+func fieldAttribute(name string, value any) attribute.KeyValue {
 	switch v := value.(type) {
 	case int64:
 		return attribute.Int64(name, v)
@@ -59,33 +84,27 @@ func field(name string, value any) attribute.KeyValue {
 		return attribute.Float64(name, v)
 	case bool:
 		return attribute.Bool(name, v)
-	}
-	s, _ := value.(string)
-	return attribute.String(name, s)
-}
-
-// Event sends an error of the exporter's own, such as a GPU's XID, from any goroutine.
-func (b *Bridge) Event(message string, attributes ...attribute.KeyValue) {
-	if b.logs != nil {
-		r := record(time.Now(), gpulog.Error, message)
-		r.AddAttributes(attributes...)
-		b.logger(b.ownResource()).Emit(context.Background(), r)
+	default:
+		s, _ := v.(string)
+		return attribute.String(name, s)
 	}
 }
 
-// logger returns a logger for a resource. Providers are cheap, and all share the one queue.
-func (b *Bridge) logger(r *resource.Resource) log.Logger {
-	return sdklog.NewLoggerProvider(sdklog.WithResource(r), sdklog.WithProcessor(enqueue{b.logs})).Logger(scope)
+// newLogger returns a logger for a resource. The SDK needs a provider for each, but they are cheap, and all share the
+// one queue.
+func (b *Bridge) newLogger(r *resource.Resource) log.Logger {
+	provider := sdklog.NewLoggerProvider(sdklog.WithResource(r), sdklog.WithProcessor(queueProcessor{queue: b.logs}))
+	return provider.Logger(scopeName)
 }
 
-// enqueue is a processor like the SDK's batching one, except that it counts what it loses.
-type enqueue struct{ queue *budget.Queue[sdklog.Record] }
+// queueProcessor is like the SDK's batching processor, except that its queue counts what it loses.
+type queueProcessor struct{ queue *budget.Queue[sdklog.Record] }
 
-func (e enqueue) OnEmit(_ context.Context, r *sdklog.Record) error {
-	e.queue.Put(r.Clone())
+func (q queueProcessor) OnEmit(_ context.Context, r *sdklog.Record) error {
+	q.queue.Put(r.Clone())
 	return nil
 }
 
-func (enqueue) Enabled(context.Context, sdklog.EnabledParameters) bool { return true }
-func (enqueue) Shutdown(context.Context) error                         { return nil }
-func (enqueue) ForceFlush(context.Context) error                       { return nil }
+func (queueProcessor) Enabled(context.Context, sdklog.EnabledParameters) bool { return true }
+func (queueProcessor) Shutdown(context.Context) error                         { return nil }
+func (queueProcessor) ForceFlush(context.Context) error                       { return nil }

@@ -1,0 +1,161 @@
+package otelbridge
+
+import (
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/text"
+)
+
+const (
+	maxDescriptions = 1024
+	maxNameBytes    = 4096 // of a kernel's full name
+	maxEvents       = 128  // of a span, as in the SDKs
+)
+
+// description is the name and the attributes of a span of work. Many launches share one.
+type description struct {
+	name       string
+	attributes encodedAttributes
+}
+
+// descriptionKey is all that a description depends on.
+type descriptionKey struct {
+	work   gpulog.Work // without what differs from one launch to the next
+	memory [gpulog.MemoryKinds]heldMemory
+}
+
+// heldMemory is one kind of memory as it stood when a kernel started.
+type heldMemory struct {
+	bytes, peak uint64
+	known       bool
+}
+
+func (p *process) newWorkSpan(w *gpulog.Work) *span {
+	d := p.description(w)
+	p.workSpans++
+
+	s := p.newSpan(d.name, p.ids.derive(workID, uint64(w.Start), p.workSpans), w.Start, w.End, int(w.Device))
+	s.parentRegion = w.Region
+	s.isKernel = w.Kind == gpulog.Kernel
+	d.attributes.addTo(s)
+	s.addQueueEvents(w.Queued, w.Submitted)
+	return s
+}
+
+func (p *process) description(w *gpulog.Work) *description {
+	key := descriptionKey{work: *w}
+	clearPerLaunch(&key.work)
+	if w.Kind == gpulog.Kernel || isQUDALaunch(w) {
+		for kind := range gpulog.MemoryKinds {
+			m, known := p.found.Memory.At(kind, w)
+			key.memory[kind] = heldMemory{bytes: m.Bytes, peak: m.Peak, known: known}
+		}
+	}
+
+	d := p.descriptions[key]
+	if d == nil {
+		if len(p.descriptions) >= maxDescriptions {
+			clear(p.descriptions)
+		}
+		d = p.newDescription(&key)
+		p.descriptions[key] = d
+	}
+	return d
+}
+
+func clearPerLaunch(w *gpulog.Work) {
+	w.Start = 0
+	w.End = 0
+	w.Queued = 0
+	w.Submitted = 0
+	w.Region = 0
+	w.Correlation = 0
+	w.Launch = 0
+}
+
+func (p *process) newDescription(key *descriptionKey) *description {
+	w := &key.work
+	name := kernelname.OfWork(p.source, w)
+	all := attributes{stringAttribute("gpu.kind", w.Kind.String())}
+
+	switch {
+	case w.Kind == gpulog.Kernel:
+		all = append(all, p.kernelAttributes(w, name.Full)...)
+	case w.Kind == gpulog.Copy:
+		all = append(all,
+			stringAttribute("gpu.memcpy.direction", w.Direction.String()),
+			intAttribute("gpu.memcpy.bytes", w.Bytes))
+	case isQUDALaunch(w):
+		all = append(all, qudaAttributes(p.source, w)...)
+	}
+
+	measured := !isQUDALaunch(w) // QUDA tells neither a stream, nor any more of memory than its peaks
+	if measured {
+		all = append(all, intAttribute("gpu.stream", w.Stream))
+	}
+	if w.Flags&gpulog.Untimed != 0 {
+		all = append(all, boolAttribute("gpu.untimed", true))
+	}
+	for kind, held := range key.memory {
+		prefix := "gpu.memory." + gpulog.MemoryKind(kind).String()
+		if held.known {
+			all = append(all, intAttribute(prefix+".peak_bytes", held.peak))
+		}
+		if held.known && measured {
+			all = append(all, intAttribute(prefix+".bytes", held.bytes))
+		}
+	}
+	return &description{name: name.Label, attributes: encodeAttributes(all)}
+}
+
+func (p *process) kernelAttributes(w *gpulog.Work, fullName string) attributes {
+	all := attributes{stringAttribute("gpu.kernel.name", fullName[:min(len(fullName), maxNameBytes)])}
+	if w.Block[0] != 0 {
+		all = append(all,
+			stringAttribute("gpu.kernel.grid", lines.Triple(w.Grid)),
+			stringAttribute("gpu.kernel.block", lines.Triple(w.Block)))
+	}
+	if w.Registers != 0 {
+		all = append(all,
+			intAttribute("gpu.kernel.registers", w.Registers),
+			intAttribute("gpu.kernel.shared_bytes", w.Shared))
+	}
+	if ratio, known := occupancy.LimitsOf(p.source.Devices[w.Device]).Of(w); known {
+		all = append(all, floatAttribute("gpu.kernel.theoretical_occupancy", ratio))
+	}
+	return all
+}
+
+// addResults puts the trace generators' figures for the whole launch in attributes. Those for one site, and those
+// with a note, become events.
+func (s *span) addResults(results []gpulog.Result) {
+	for _, r := range results {
+		name := text.Label("gpu.trace." + r.Analysis + "." + r.Measure)
+		if r.Site == "" {
+			s.Attributes = append(s.Attributes, floatAttribute(name, r.Value))
+		}
+		if r.Site != "" || r.Note != "" {
+			s.addResultEvent(name, r)
+		}
+	}
+}
+
+func (s *span) addResultEvent(name string, r gpulog.Result) {
+	if len(s.Events) >= maxEvents {
+		s.DroppedEventsCount++
+		return
+	}
+	s.Events = append(s.Events, &tracepb.Span_Event{
+		Name:         name,
+		TimeUnixNano: s.EndTimeUnixNano,
+		Attributes: attributes{
+			stringAttribute("site", r.Site),
+			floatAttribute("value", r.Value),
+			stringAttribute("note", r.Note),
+		},
+	})
+}
