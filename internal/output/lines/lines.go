@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -108,5 +109,12 @@ func (l *Line) String() string {
 
 // Triple writes a block's or a thread's index, or their sizes, as "x,y,z".
 func Triple[T uint16 | uint32](v [3]T) string {
-	return fmt.Sprintf("%d,%d,%d", v[0], v[1], v[2])
+	out := make([]byte, 0, 32) // room for the longest, so that it stays on the stack
+	for i, n := range v {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = strconv.AppendUint(out, uint64(n), 10)
+	}
+	return string(out)
 }
