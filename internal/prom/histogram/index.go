@@ -19,6 +19,7 @@ const (
 const (
 	rangeBits  = 4
 	rangeShift = mantissaBits - rangeBits
+	rangeMask  = 1<<rangeBits - 1
 	noBound    = mantissaMask + 1 // above every mantissa
 )
 
@@ -50,12 +51,12 @@ func makeMantissaRanges() [1 << rangeBits]mantissaRange {
 func bucketIndex(v float64) int {
 	// A bucket includes its upper bound. So count the bounds that the float just below v has reached.
 	justBelow := math.Float64bits(v) - 1
-	exponent := int(justBelow>>mantissaBits) - exponentBias
-	mantissa := justBelow & mantissaMask
+	storedExponent := justBelow >> mantissaBits
+	r := &mantissaRanges[(justBelow>>rangeShift)&rangeMask]
 
-	r := &mantissaRanges[mantissa>>rangeShift]
-	boundsReached := r.boundsBefore + oneIfAtLeast(mantissa, r.bound)
-	return exponent*bucketsPerPowerOfTwo + int(boundsReached) + 1
+	reached := storedExponent*bucketsPerPowerOfTwo + r.boundsBefore
+	reached += oneIfAtLeast(justBelow&mantissaMask, r.bound)
+	return int(reached) - exponentBias*bucketsPerPowerOfTwo + 1
 }
 
 // oneIfAtLeast returns 1 if a >= b, and otherwise 0, for numbers below 2^63. It takes the sign bit
