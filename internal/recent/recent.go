@@ -1,27 +1,32 @@
-// Package recent has a map of bounded size, for state whose keys a workload can make without end.
+// Package recent has a map of bounded size, which forgets old entries.
 package recent
 
-// Kept is how many of the latest keys a [Map] is sure to hold. It holds at most twice as many.
-const Kept = 4096
+import "cmp"
 
-// Map forgets its older half when it is full. Its zero value is empty and ready.
-type Map[V any] struct {
-	newer, older map[uint64]V
+const defaultGeneration = 4096
+
+// Map holds two generations of entries. When the newer one is full, the older one is dropped whole, so an entry lasts
+// for at least Generation more puts. The zero value is ready for use.
+type Map[K comparable, V any] struct {
+	// Generation is the most entries in one generation. 0 means 4,096.
+	Generation int
+
+	newer, older map[K]V
 }
 
-// Get returns the value of key, or the zero value if it was never put or has been forgotten.
-func (m *Map[V]) Get(key uint64) V {
+// Get returns the value of key, or the zero value.
+func (m *Map[K, V]) Get(key K) V {
 	if value, ok := m.newer[key]; ok {
 		return value
 	}
 	return m.older[key]
 }
 
-// Put sets the value of key, and makes it one of the latest.
-func (m *Map[V]) Put(key uint64, value V) {
-	if m.newer == nil || len(m.newer) >= Kept {
+// Put stores a value in the newer generation.
+func (m *Map[K, V]) Put(key K, value V) {
+	if m.newer == nil || len(m.newer) >= cmp.Or(m.Generation, defaultGeneration) {
 		m.older = m.newer
-		m.newer = map[uint64]V{}
+		m.newer = map[K]V{}
 	}
 	m.newer[key] = value
 }

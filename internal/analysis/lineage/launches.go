@@ -24,7 +24,7 @@ const (
 // The line tells only its node and the device's clock. A record of that node tells which graph it is in, and clock
 // anchors turn the line's time into that of the graph's replays.
 type Launches struct {
-	graphs  recent.Map[uint32] // by the Launch of a node
+	graphs  recent.Map[uint64, uint32] // by the Launch of a node
 	replays []gpulog.Work      // in order of arrival
 	anchors []gpulog.Anchor
 }

@@ -24,7 +24,7 @@ const (
 type Regions struct {
 	ended *[keptEnded]gpulog.Region // indexed by the low part of the id; nil until there is one
 	open  map[uint64]*gpulog.Region
-	notes recent.Map[[]gpulog.Note]
+	notes recent.Map[uint64, []gpulog.Note]
 }
 
 // Add takes in the regions and notes of one batch.
