@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/shm"
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/wire"
 )
 
 // Settings are changes to ask of running producers. A nil field changes nothing.
@@ -22,27 +25,43 @@ func Control(dir string, s Settings) (producers int, err error) {
 		if !strings.HasSuffix(entry.Name(), Extension) {
 			continue
 		}
-		m, openErr := openMapped(filepath.Join(dir, entry.Name()))
+		log, openErr := openMapped(filepath.Join(dir, entry.Name()))
 		if openErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", entry.Name(), openErr))
 			continue
 		}
-		if locked(m.file, producerByte) {
+
+		if log.producerLives() {
 			producers++
-			err = errors.Join(err, guard(func() error { s.store(m.header); return nil }))
+			err = errors.Join(err, s.request(log.header))
 		}
-		m.close()
+		log.close()
 	}
 	return producers, err
 }
 
-func (s Settings) store(h *fileHeader) {
-	if s.Level != nil {
-		h.Level.Store(uint32(*s.Level) + 1)
+// request leaves the settings in a log's header, for its producer to find.
+func (s Settings) request(header *wire.Header) error {
+	return shm.Guard(func() error {
+		if s.Level != nil {
+			header.Level.Store(uint32(*s.Level) + 1)
+		}
+		switch {
+		case s.Paused == nil:
+		case *s.Paused:
+			header.Pause.Store(wire.PauseRequest)
+		default:
+			header.Pause.Store(wire.ResumeRequest)
+		}
+		return nil
+	})
+}
+
+// requestedLevel returns the threshold that was last asked for in a log's header, if one was.
+func requestedLevel(header *wire.Header) (Level, bool) {
+	request := header.Level.Load()
+	if request == 0 || request-1 > uint32(Off) {
+		return 0, false
 	}
-	if s.Paused != nil && *s.Paused {
-		h.Pause.Store(2)
-	} else if s.Paused != nil {
-		h.Pause.Store(1)
-	}
+	return Level(request - 1), true
 }

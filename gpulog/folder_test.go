@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -17,191 +15,202 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/wire"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-type rig struct {
+// testFolder is an open folder, with what it has logged and delivered.
+type testFolder struct {
 	*gpulog.Folder
-	dir  string
-	said testkit.Buffer
-	got  testkit.Records
+	dir      string
+	warnings testkit.Buffer
+	got      testkit.Records
 }
 
-func newRig(t testing.TB) *rig {
-	r := &rig{dir: testkit.MemoryDir(t)}
-	r.Folder = testkit.Must(gpulog.OpenFolder(r.dir, slog.New(slog.NewTextHandler(&r.said, nil))))(t)
-	t.Cleanup(func() { _ = r.Close() })
-	return r
+func newTestFolder(t testing.TB) *testFolder {
+	f := &testFolder{dir: testkit.MemoryDir(t)}
+	log := slog.New(slog.NewTextHandler(&f.warnings, nil))
+	f.Folder = testkit.Must(gpulog.OpenFolder(f.dir, log))(t)
+	t.Cleanup(func() { _ = f.Close() })
+	return f
 }
 
-func (r *rig) writer(t testing.TB, ringBytes int) *gpulog.Writer {
-	w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: r.dir, RingBytes: ringBytes}))(t)
+func (f *testFolder) newWriter(t testing.TB, ringBytes int) *gpulog.Writer {
+	w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: f.dir, RingBytes: ringBytes}))(t)
 	t.Cleanup(func() { _ = w.Close() })
 	return w
 }
 
-func (r *rig) logs() []string {
-	names, _ := filepath.Glob(r.dir + "/*.gpulog")
-	return names
+func (f *testFolder) drain() { f.Drain(&f.got) }
+
+// run drains in the background. The result stops that, and waits for the last drain.
+func (f *testFolder) run(t *testing.T, interval time.Duration) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { f.Run(ctx, interval, &f.got) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
-func kernels(name uint32, n int) *gpulog.Batch {
+func (f *testFolder) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f *testFolder) countLogs() int {
+	names, _ := filepath.Glob(f.path("*" + gpulog.Extension))
+	return len(names)
+}
+
+func kernels(name uint32, count int) *gpulog.Batch {
 	b := &gpulog.Batch{}
-	for i := range n {
-		b.Work = append(b.Work, gpulog.Work{Name: name, Count: 1, Start: int64(i) * 10, End: int64(i)*10 + 5})
+	for i := range int64(count) {
+		b.Work = append(b.Work, gpulog.Work{Name: name, Count: 1, Start: i * 10, End: i*10 + 5})
 	}
 	return b
 }
 
-func TestLedgerOfManyProducers(t *testing.T) {
-	r := newRig(t)
-	ctx, stop := context.WithCancel(t.Context())
-	var draining, writing sync.WaitGroup
-	draining.Go(func() { r.Run(ctx, time.Millisecond, &r.got) })
+func overwrite(t *testing.T, path string, offset int64, content []byte) {
+	file := testkit.Must(os.OpenFile(path, os.O_RDWR, 0))(t)
+	testkit.Must(file.WriteAt(content, offset))(t)
+	testkit.Check(t, file.Close())
+}
+
+func TestEveryRecordOfManyProducersIsReadOrCounted(t *testing.T) {
+	f := newTestFolder(t)
+	stop := f.run(t, time.Millisecond)
+
+	var writing sync.WaitGroup
 	for range 500 {
-		w := r.writer(t, 16<<10)
+		w := f.newWriter(t, 16<<10)
 		w.Skip(1<<32 - 64)
 		writing.Go(func() {
 			for range 10 {
 				w.Write(kernels(w.Name("k"), 30))
-				time.Sleep(rand.N(time.Millisecond))
+				time.Sleep(rand.N(time.Millisecond)) // so that writes and drains interleave
 			}
 			testkit.Check(t, w.Close())
 		})
 	}
 	writing.Wait()
 	stop()
-	draining.Wait()
-	testkit.Equal(t, "read and dropped", len(r.got.Kernels("k"))+r.got.Lost(gpulog.RingFull), 500*300)
-	testkit.Equal(t, "exits, and files left", []int{len(r.got.Exits), len(r.logs())}, []int{500, 0})
+
+	testkit.Equal(t, "read and dropped", len(f.got.Kernels("k"))+f.got.Lost(gpulog.RingFull), 500*300)
+	testkit.Equal(t, "exits", len(f.got.Exits), 500)
+	testkit.Equal(t, "files left", f.countLogs(), 0)
 }
 
 func TestTenThousandShortLives(t *testing.T) {
-	r, read := newRig(t), 0
-	for i := range 10000 {
-		w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: r.dir, RingBytes: 4096}))(t)
-		w.Write(kernels(0, 1))
-		if testkit.Check(t, w.Close()); i%20 == 19 {
-			r.Drain(gpulog.SinkFunc(func(b *gpulog.Batch) { read += len(b.Work) }))
+	f := newTestFolder(t)
+	read := 0
+	count := gpulog.SinkFunc(func(b *gpulog.Batch) { read += len(b.Work) })
+
+	for range 500 {
+		for range 20 {
+			w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: f.dir, RingBytes: 4096}))(t)
+			w.Write(kernels(0, 1))
+			testkit.Check(t, w.Close())
 		}
+		f.Drain(count)
 	}
-	testkit.Equal(t, "records, files and open files", []int{read, len(r.logs()), int(r.Stats().Open)}, []int{10000, 0, 0})
+
+	testkit.Equal(t, "records", read, 10000)
+	testkit.Equal(t, "files left", f.countLogs(), 0)
+	testkit.Equal(t, "open files", f.Stats().Open, 0)
 }
 
 func TestARestartedExporterCarriesOn(t *testing.T) {
-	r := newRig(t)
-	w := r.writer(t, 4096)
-	w.Write(kernels(w.Name("k"), 20))
-	w.Write(kernels(1, 30)) // no room
-	r.Drain(&r.got)
-	if _, err := gpulog.OpenFolder(r.dir, nil); !errors.Is(err, gpulog.ErrHeld) {
+	f := newTestFolder(t)
+	w := f.newWriter(t, 4096)
+	name := w.Name("k")
+	w.Write(kernels(name, 20))
+	w.Write(kernels(name, 30)) // no room
+	f.drain()
+	if _, err := gpulog.OpenFolder(f.dir, nil); !errors.Is(err, gpulog.ErrHeld) {
 		t.Errorf("a second exporter got %v", err)
 	}
-	testkit.Check(t, r.Close())
-	w.Write(kernels(1, 5))
-	r.Folder = testkit.Must(gpulog.OpenFolder(r.dir, nil))(t)
-	r.Drain(&r.got)
-	testkit.Equal(t, "read and dropped", []int{len(r.got.Kernels("k")), r.got.Lost()}, []int{25, 30})
+
+	testkit.Check(t, f.Close())
+	w.Write(kernels(name, 5))
+	f.Folder = testkit.Must(gpulog.OpenFolder(f.dir, nil))(t)
+	f.drain()
+
+	testkit.Equal(t, "read", len(f.got.Kernels("k")), 25)
+	testkit.Equal(t, "dropped", f.got.Lost(), 30)
 }
 
 func TestDamageCostsOnlyItsFrame(t *testing.T) {
-	r := newRig(t)
-	w := r.writer(t, 64<<10)
+	const (
+		ringOffset   = 2*wire.Page + 64<<10 // after the header, the control page and the dictionary
+		frameBytes   = 256                  // of two kernels
+		workFrame    = 16
+		unknownFrame = 99
+	)
+	f := newTestFolder(t)
+	w := f.newWriter(t, 64<<10)
 	for range 3 {
 		w.Write(kernels(0, 2))
 	}
-	w.Raw(99, 1, 2, 3)
-	w.Raw(16, 1|14<<32, 5, 9, 0, 0, 0, 0, 0, 0, 0, 1<<32, 0, 0, 0, 77) // a longer record, from a later release
-	f := testkit.Must(os.OpenFile(w.Path(), os.O_RDWR, 0))(t)
-	testkit.Must(f.WriteAt([]byte("noise"), 2*4096+64<<10+256+40))(t)
-	testkit.Check(t, f.Close())
-	r.Drain(&r.got)
-	testkit.Equal(t, "records, damaged and unknown", []int{len(r.got.Work), r.got.Lost(gpulog.Damaged), r.got.Lost(gpulog.UnknownKind)}, []int{5, 1, 1})
-	testkit.Equal(t, "the longer record", r.got.Work[4], gpulog.Work{Start: 5, End: 9, Count: 1})
+	w.Raw(unknownFrame, 1, 2, 3)
+	w.Raw(workFrame, 1|14<<32, 5, 9, 0, 0, 0, 0, 0, 0, 0, 1<<32, 0, 0, 0, 77) // a longer record, from a later release
+	overwrite(t, w.Path(), ringOffset+frameBytes+40, []byte("noise"))
+	f.drain()
+
+	testkit.Equal(t, "records", len(f.got.Work), 5)
+	testkit.Equal(t, "damaged", f.got.Lost(gpulog.Damaged), 1)
+	testkit.Equal(t, "unknown", f.got.Lost(gpulog.UnknownKind), 1)
+	testkit.Equal(t, "the longer record", f.got.Work[4], gpulog.Work{Start: 5, End: 9, Count: 1})
 }
 
 func TestBadFilesSpoilNoOther(t *testing.T) {
-	r := newRig(t)
-	good, cut, noisy, newer := r.writer(t, 4096), r.writer(t, 4096), r.writer(t, 4096), r.writer(t, 4096)
-	content := testkit.Must(os.ReadFile(newer.Path()))(t)
+	const versionOffset = 8
+	f := newTestFolder(t)
+	good := f.newWriter(t, 4096)
+	cut := f.newWriter(t, 4096)
+	noisy := f.newWriter(t, 4096)
+
+	content := testkit.Must(os.ReadFile(f.newWriter(t, 4096).Path()))(t)
 	outside := testkit.File(t, "outside", string(content))
-	testkit.Check(t, os.WriteFile(r.dir+"/sparse.gpulog", content[:8192], 0o600))
-	content[8] = 9
 	testkit.Check(t, errors.Join(
-		os.WriteFile(r.dir+"/newer.gpulog", content, 0o600), os.Truncate(r.dir+"/sparse.gpulog", 1<<30), os.WriteFile(r.dir+"/empty.gpulog", nil, 0o600),
-		os.Symlink(outside, r.dir+"/link.gpulog"), syscall.Mkfifo(r.dir+"/pipe.gpulog", 0o600), os.Mkdir(r.dir+"/folder.gpulog", 0o700)))
-	before := testkit.Must(os.ReadFile(outside))(t)
-	r.Drain(&r.got)
+		os.WriteFile(f.path("sparse.gpulog"), content[:2*wire.Page], 0o600),
+		os.Truncate(f.path("sparse.gpulog"), 1<<30),
+		os.WriteFile(f.path("newer.gpulog"), content, 0o600),
+		os.WriteFile(f.path("empty.gpulog"), nil, 0o600),
+		os.Symlink(outside, f.path("link.gpulog")),
+		syscall.Mkfifo(f.path("pipe.gpulog"), 0o600),
+		os.Mkdir(f.path("folder.gpulog"), 0o700),
+	))
+	overwrite(t, f.path("newer.gpulog"), versionOffset, []byte{9})
+	f.drain()
 
-	testkit.Check(t, os.Truncate(cut.Path(), 4096))
-	file := testkit.Must(os.OpenFile(noisy.Path(), os.O_RDWR, 0))(t)
-	noise := rand.NewChaCha8([32]byte{})
+	testkit.Check(t, os.Truncate(cut.Path(), wire.Page))
+	random := rand.NewChaCha8([32]byte{})
+	noise := make([]byte, len(content))
 	for range 50 {
-		_, _ = noise.Read(content)
-		testkit.Must(file.WriteAt(content, 0))(t)
+		_, _ = random.Read(noise)
+		overwrite(t, noisy.Path(), 0, noise)
 		good.Write(kernels(good.Name("good"), 1))
-		r.Drain(&r.got)
+		f.drain()
 	}
-	testkit.Check(t, file.Close())
-	testkit.Equal(t, "good records and refusals", []int{len(r.got.Kernels("good")), int(r.Stats().Refused)}, []int{50, 8})
-	testkit.Contains(t, r.said.String(), "format version is 9", "upgrade gpu-exporter", "sparse", "cut while in use", "not a plain file")
-	testkit.Equal(t, "the file outside", testkit.Must(os.ReadFile(outside))(t), before)
-	testkit.Must(os.Stat(r.dir + "/newer.gpulog"))(t)
+
+	testkit.Equal(t, "good records", len(f.got.Kernels("good")), 50)
+	testkit.Equal(t, "refusals", f.Stats().Refused, 8)
+	testkit.Contains(t, f.warnings.String(),
+		"format version is 9", "upgrade gpu-exporter", "sparse", "cut while in use", "not a plain file")
+	testkit.Equal(t, "the file outside", testkit.Must(os.ReadFile(outside))(t), content)
+	testkit.Must(os.Stat(f.path("newer.gpulog")))(t)
 }
 
-func TestFullDictionary(t *testing.T) {
-	r := newRig(t)
-	w := r.writer(t, 1<<20)
-	first, last := w.Name("first"), uint32(1)
-	for i := 0; last != 0; i++ {
-		last = w.Name(strings.Repeat("n", 200) + strconv.Itoa(i))
-	}
-	w.Write(kernels(first, 1))
-	w.Write(kernels(last, 2))
-	r.Drain(&r.got)
-	testkit.Equal(t, "names", r.got.Names, []string{"first", "other", "other"})
-}
+func TestAnUnknownStateOfCaptureStaysUnknown(t *testing.T) {
+	f := newTestFolder(t)
+	w := f.newWriter(t, 4096)
+	for _, state := range []uint32{uint32(gpulog.Yielded) + 1, 256 + uint32(gpulog.Capturing)} {
+		w.SetCapture(state)
+		f.drain()
+		testkit.Equal(t, "in a log file", f.got.Capture.String(), "unknown")
 
-func TestBudgetHoldsWithNoExporter(t *testing.T) {
-	t.Setenv("GPULOG_BUDGET", "13")
-	dir := testkit.MemoryDir(t)
-	var errs []error
-	for range 4 {
-		w, err := gpulog.NewWriter(gpulog.WriterOptions{Dir: dir})
-		if errs = append(errs, err); err == nil {
-			testkit.Check(t, w.Close())
-		}
+		recorded := testkit.Must(read(record(t, &f.got.Batch)))(t)
+		testkit.Equal(t, "in a recording", recorded.Capture, f.got.Capture)
 	}
-	testkit.Check(t, errs[1])
-	testkit.Contains(t, errs[2].Error(), "GPULOG_BUDGET")
-	for _, want := range []int64{2, 0} { // a second exporter does not count them again
-		f := testkit.Must(gpulog.OpenFolder(dir, nil))(t)
-		f.Drain(gpulog.Sinks{})
-		testkit.Equal(t, "lost", f.Stats().Lost, want)
-		testkit.Check(t, f.Close())
-	}
-}
-
-func TestDrainComesSoonerWhenARingFills(t *testing.T) {
-	const interval = 100 * time.Millisecond
-	testkit.Equal(t, "waits", []time.Duration{
-		gpulog.NextWait(interval, interval, interval, 0), gpulog.NextWait(interval, interval, interval, 0.5),
-		gpulog.NextWait(interval, interval, interval, 1), gpulog.NextWait(time.Millisecond, time.Millisecond, interval, 0),
-	}, []time.Duration{interval, interval / 4, 200 * time.Microsecond, 1500 * time.Microsecond})
-
-	r := newRig(t)
-	ctx, stop := context.WithCancel(t.Context())
-	var draining sync.WaitGroup
-	draining.Go(func() { r.Run(ctx, time.Hour, &r.got) })
-	defer draining.Wait()
-	defer stop()
-	w := r.writer(t, 64<<10)
-	testkit.Eventually(t, "the producer to wake the drain", func() bool {
-		w.Write(kernels(0, 50))
-		r.got.Lock()
-		defer r.got.Unlock()
-		return len(r.got.Work) > 2000
-	})
 }

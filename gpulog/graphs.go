@@ -1,71 +1,100 @@
 package gpulog
 
-// graphs puts graph launches together from their nodes, so that a launch counts once whether it
-// was timed as a whole or node by node.
+import "github.com/gpuexporter/gpu-exporter/internal/recent"
+
+// graphs puts graph launches together from their nodes, so that a launch counts once whether it was timed as a whole or
+// node by node. The nodes of one launch may come in several batches.
 type graphs struct {
-	// The nodes of a launch may come in several batches. Two generations bound the memory.
-	recent, older map[uint64]*graphLaunch
+	launches recent.Map[launchKey, *graphLaunch]
 }
+
+type launchKey struct{ graph, correlation uint32 }
 
 type graphLaunch struct {
-	Work     // spans all of the nodes so far
-	reported int64
-	pending  bool
+	Work           // spans all of the nodes so far
+	reported int64 // nanoseconds of it that earlier batches had
+	inBatch  bool  // the present batch has a node of it
 }
 
-const graphGeneration = 4096
-
-// derive appends a record for each launch that has nodes in work. If earlier batches had some of
-// them, the record has no count and holds only the time that they did not cover.
+// derive appends a record for each launch that has nodes in work. If earlier batches had some of them, the record has
+// no count and holds only the time that they did not cover.
 func (g *graphs) derive(work []Work) []Work {
-	var touched []*graphLaunch
-	var l *graphLaunch
+	var inBatch []*graphLaunch
+	var launch *graphLaunch
 	for i := range work {
-		w := &work[i]
-		if w.Graph == 0 || w.Kind == Graph || w.Flags&Folded != 0 {
+		node := &work[i]
+		if !node.isGraphNode() {
 			continue
 		}
-		if l == nil || l.Correlation != w.Correlation || l.Graph != w.Graph {
-			l = g.launch(w)
+
+		sameAsLast := launch != nil && launch.launchKey() == node.launchKey()
+		if !sameAsLast {
+			launch = g.launchOf(node)
 		}
-		if w.Flags&Untimed == 0 {
-			if l.Flags&Untimed != 0 {
-				l.Start, l.End, l.Flags = w.Start, w.End, l.Flags&^Untimed
-			}
-			l.Start, l.End = min(l.Start, w.Start), max(l.End, w.End)
+		if !launch.inBatch {
+			launch.inBatch = true
+			inBatch = append(inBatch, launch)
+			g.launches.Put(node.launchKey(), launch)
 		}
-		if !l.pending {
-			l.pending, touched = true, append(touched, l)
-		}
+		launch.cover(node)
 	}
-	for _, l := range touched {
-		w := l.Work
-		w.Start += l.reported
-		work = append(work, w)
-		l.reported, l.Count, l.pending = l.Duration(), 0, false
+
+	for _, launch := range inBatch {
+		work = append(work, launch.report())
 	}
 	return work
 }
 
-func (g *graphs) launch(node *Work) *graphLaunch {
-	key := uint64(node.Graph)<<32 | uint64(node.Correlation)
-	if l := g.recent[key]; l != nil {
-		return l
+func (w *Work) isGraphNode() bool { return w.Graph != 0 && w.Kind != Graph && w.Flags&Folded == 0 }
+
+func (w *Work) launchKey() launchKey { return launchKey{graph: w.Graph, correlation: w.Correlation} }
+
+// launchOf returns the launch that a node belongs to, which may be new.
+func (g *graphs) launchOf(node *Work) *graphLaunch {
+	if launch := g.launches.Get(node.launchKey()); launch != nil {
+		return launch
 	}
-	l := g.older[key]
-	if l == nil {
-		l = &graphLaunch{Work: Work{
-			Kind: Graph, Flags: Derived | Split, Count: 1, Start: node.Start, End: node.End, Region: node.Region,
-			Graph: node.Graph, Correlation: node.Correlation, Context: node.Context, Stream: node.Stream, Device: node.Device,
-		}}
-		if node.Flags&Sampled != 0 {
-			l.Flags = Derived
-		}
-		l.Flags |= node.Flags & Untimed
+
+	flags := Derived | (node.Flags & Untimed)
+	if node.Flags&SampledNode == 0 {
+		flags |= Split
 	}
-	if g.recent == nil || len(g.recent) >= graphGeneration {
-		g.recent, g.older = map[uint64]*graphLaunch{}, g.recent
+	return &graphLaunch{Work: Work{
+		Kind:        Graph,
+		Flags:       flags,
+		Count:       1,
+		Start:       node.Start,
+		End:         node.End,
+		Region:      node.Region,
+		Graph:       node.Graph,
+		Correlation: node.Correlation,
+		Context:     node.Context,
+		Stream:      node.Stream,
+		Device:      node.Device,
+	}}
+}
+
+// cover stretches the launch over one of its nodes.
+func (l *graphLaunch) cover(node *Work) {
+	switch {
+	case node.Flags&Untimed != 0:
+	case l.Flags&Untimed != 0:
+		l.Flags &^= Untimed
+		l.Start = node.Start
+		l.End = node.End
+	default:
+		l.Start = min(l.Start, node.Start)
+		l.End = max(l.End, node.End)
 	}
-	g.recent[key] = l
-	return l
+}
+
+// report returns what the launch has gained since it was last reported.
+func (l *graphLaunch) report() Work {
+	gained := l.Work
+	gained.Start += l.reported
+
+	l.reported = l.Duration()
+	l.Count = 0
+	l.inBatch = false
+	return gained
 }

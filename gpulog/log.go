@@ -1,19 +1,23 @@
 package gpulog
 
 import (
-	"bytes"
 	"math"
 	"math/bits"
+	"slices"
+	"unsafe"
 
-	"github.com/x448/float16"
+	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
 
-// Log is the records that the threads of one warp wrote together, or one record from a host
-// thread. Its methods number the records from 0 to Len, in the order of their lanes.
+// warpSize is the most records in one log.
+const warpSize = 32
+
+// Log is the records that the threads of one warp wrote together, or one record from a host thread.
+// Its methods number the records from 0 to Len, in the order of their lanes.
 type Log struct {
 	Site *Site
 	Origin
-	Time int64    // Origin.Clock on the wall clock
+	Time int64    `gpulog:"time"` // Origin.Clock on the wall clock
 	Data []uint64 // word w of record i is Data[w*Len()+i]
 }
 
@@ -27,7 +31,7 @@ type Origin struct {
 	FirstThread    uint16 // lane 0's index in the block
 	SM             uint16
 	Words          uint16 // in each record
-	Segment        uint16 // a key of [Process.Contexts]; 0 is the host
+	Segment        uint16 // of the context that wrote it; 0 is the host
 	BlockSize      [3]uint16
 	_              uint16
 }
@@ -43,17 +47,19 @@ func (o *Origin) Block() [3]uint32 { return [3]uint32{o.BlockX, uint32(o.BlockY)
 
 // ThreadIndex returns the linear index, in its block, of the thread that wrote record i.
 func (o *Origin) ThreadIndex(i int) uint32 {
-	mask := o.Mask
+	lanes := o.Mask
 	for range i {
-		mask &= mask - 1
+		lanes &= lanes - 1 // clears the lowest bit
 	}
-	return uint32(o.FirstThread) + uint32(bits.TrailingZeros32(mask))
+	return uint32(o.FirstThread) + uint32(bits.TrailingZeros32(lanes))
 }
 
 // Thread returns the threadIdx that wrote record i.
 func (o *Origin) Thread(i int) [3]uint32 {
-	t, x, y := o.ThreadIndex(i), max(1, uint32(o.BlockSize[0])), max(1, uint32(o.BlockSize[1]))
-	return [3]uint32{t % x, t / x % y, t / x / y}
+	linear := o.ThreadIndex(i)
+	width := max(1, uint32(o.BlockSize[0]))
+	height := max(1, uint32(o.BlockSize[1]))
+	return [3]uint32{linear % width, linear / width % height, linear / width / height}
 }
 
 // Column returns word w of every record.
@@ -61,87 +67,93 @@ func (l *Log) Column(w int) []uint64 { return l.Data[w*l.Len():][:l.Len()] }
 
 // Args returns the arguments of record i, which stay valid after the batch.
 func (l *Log) Args(i int) []Arg {
-	words := make([]uint64, l.Words)
-	for w := range words {
-		words[w] = l.Data[w*l.Len()+i]
+	record := make([]uint64, l.Words)
+	for w := range record {
+		record[w] = l.Data[w*l.Len()+i]
 	}
-	record, args := asBytes(words), make([]Arg, len(l.Site.Fields))
-	for n, f := range l.Site.Fields {
-		data := record[f.Offset:][:f.size()]
-		if f.Shape == List {
-			rest, size := record[int(f.Offset)+8:], uint64(f.Type.Size())
-			data = rest[:min(le.Uint64(data), uint64(len(rest))/size)*size]
-		}
-		args[n] = Arg{f.Type, f.Shape, data}
+
+	args := make([]Arg, len(l.Site.Fields))
+	for n, field := range l.Site.Fields {
+		args[n] = field.arg(frames.Bytes(record))
 	}
 	return args
 }
 
-// Numbers returns the value of each record of a numeric site, in buf.
-func (l *Log) Numbers(buf *[32]float64) []float64 {
-	f := l.Site.Fields[0]
-	column, shift := l.Column(int(f.Offset/8)), f.Offset%8*8
-	if f.Type == Float32 { // the usual case, without a branch for each value
-		for i, w := range column {
-			buf[i] = float64(math.Float32frombits(uint32(w >> shift)))
+// Numbers returns the value of each record of a numeric site, in buffer.
+func (l *Log) Numbers(buffer *[32]float64) []float64 {
+	field := l.Site.Fields[0]
+	column := l.Column(int(field.Offset / frames.WordBytes))
+	shift := 8 * (field.Offset % frames.WordBytes)
+
+	if field.Type == Float32 { // the usual case, without a branch for each value
+		for i, word := range column {
+			buffer[i] = float64(math.Float32frombits(uint32(word >> shift)))
 		}
-	} else {
-		for i, w := range column {
-			buf[i] = f.Type.float(w >> shift)
+		return buffer[:len(column)]
+	}
+
+	for i, word := range column {
+		buffer[i] = field.Type.float(word >> shift)
+	}
+	return buffer[:len(column)]
+}
+
+var logRules = rules[Log]{
+	fold:   foldLogs,
+	decode: decodeLog,
+	encode: encodeLogs,
+	body:   "[below](#sites-and-logs)",
+	detach: func(l *Log, _ *Batch) { l.Data = slices.Clone(l.Data) },
+}
+
+// logHeadWords is the length of the site's id and the Origin, with which the body of a log frame starts.
+const logHeadWords = 1 + int(unsafe.Sizeof(Origin{}))/frames.WordBytes
+
+func decodeLog(a *arena, frame []uint64, p *Process) bool {
+	body := frames.Body(frame)
+	if len(body) < logHeadWords {
+		return false
+	}
+	site := p.Sites[body[0]]
+	origin := frames.At[Origin](frames.Bytes(body[1:]))
+	data := body[logHeadWords:]
+
+	if origin.Len() == 0 || len(data) != origin.Len()*int(origin.Words) {
+		return false
+	}
+	if site == nil {
+		a.lose(Loss{Records: uint64(origin.Len()), Reason: UnknownSite})
+		return true
+	}
+	if !site.fits(int(origin.Words)) {
+		return false
+	}
+
+	a.keep(frame) // data points into it
+	a.Logs = append(a.Logs, Log{Site: site, Origin: *origin, Data: data})
+	return true
+}
+
+func encodeLogs(e *encoder, number frames.Kind, logs []Log) {
+	for i := range logs {
+		l := &logs[i]
+		if l.Site.Level < e.threshold {
+			continue
 		}
+
+		e.begin()
+		e.frame = append(e.frame, l.Site.ID)
+		e.frame = append(e.frame, frames.Words(frames.One(&l.Origin))...)
+		e.frame = append(e.frame, l.Data...)
+		e.emit(e.frame, number, l.Len(), urgency(l.Site.Level == Error))
 	}
-	return buf[:len(column)]
 }
 
-// Arg is one argument of a record.
-type Arg struct {
-	Type  Type
-	Shape Shape
-	Bytes []byte // exactly as the program held them
-}
-
-// Len returns the number of elements.
-func (a Arg) Len() int { return len(a.Bytes) / a.Type.Size() }
-
-// Bits returns element i, with its sign extended if it is a signed integer.
-func (a Arg) Bits(i int) uint64 {
-	var b [8]byte
-	copy(b[:], a.Bytes[i*a.Type.Size():][:a.Type.Size()])
-	return a.Type.extend(le.Uint64(b[:]))
-}
-
-// Float returns element i as a number.
-func (a Arg) Float(i int) float64 { return a.Type.float(a.Bits(i)) }
-
-// Text returns a String argument. One that was cut ends in an ellipsis.
-func (a Arg) Text() string {
-	if s, _, whole := bytes.Cut(a.Bytes, []byte{0}); whole {
-		return string(s)
+func foldLogs(t *totals, logs []Log, _ *Process) {
+	sums := indexOf[uint64](t, &t.Tallies)
+	for i := range logs {
+		site := logs[i].Site
+		sum := sums.at(site.ID, Tally{Site: site.ID})
+		sum.add(logs[i].Tally(), site.Kind)
 	}
-	return string(a.Bytes) + "…"
-}
-
-// extend returns the element in the low bits of w as 64 bits.
-func (t Type) extend(w uint64) uint64 {
-	spare := 64 - 8*t.Size()
-	if t.Signed() {
-		return uint64(int64(w<<spare) >> spare)
-	}
-	return w << spare >> spare
-}
-
-func (t Type) float(w uint64) float64 {
-	switch {
-	case t == Float64:
-		return math.Float64frombits(w)
-	case t == Float32:
-		return float64(math.Float32frombits(uint32(w)))
-	case t == BFloat16:
-		return float64(math.Float32frombits(uint32(w) << 16))
-	case t == Float16:
-		return float64(float16.Frombits(uint16(w)).Float32())
-	case t.Signed():
-		return float64(int64(t.extend(w)))
-	}
-	return float64(t.extend(w))
 }

@@ -4,91 +4,95 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
-	"golang.org/x/sys/unix"
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/shm"
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/wire"
 )
 
-// mapped is a live log file.
-type mapped struct {
+// The largest log file that a reader takes on.
+const (
+	maxLogGiB   = 4
+	maxLogBytes = maxLogGiB << 30
+)
+
+// mappedLog is a log file in a folder, whose producer may be running. Its memory is touched only under shm.Guard,
+// because anyone who can write to the file can also cut it.
+type mappedLog struct {
 	logFile
 	file   *os.File
 	memory []byte
 }
 
-var errShrank = errors.New("the file was cut while in use")
-
-func openMapped(path string) (*mapped, error) {
-	file, _, err := openPlain(path, os.O_RDWR)
+func openMapped(path string) (*mappedLog, error) {
+	file, err := shm.Open(path, os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
-	m := &mapped{logFile: logFile{decoder: newDecoder(), now: wallClock}, file: file}
-	if err := guard(m.remap); err != nil && len(m.segments) == 0 {
+
+	m := &mappedLog{logFile: newLogFile(wallClock), file: file}
+	if err := shm.Guard(m.remap); err != nil && len(m.segments) == 0 {
 		m.close()
 		return nil, err
 	}
 	return m, nil
 }
 
-// guard turns a fault on mapped memory into an error.
-func guard(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			if _, fault := r.(interface{ Addr() uintptr }); !fault {
-				panic(r)
-			}
-			err = errShrank
-		}
-	}()
-	return f()
-}
-
 // remap maps the file at its present size.
-func (m *mapped) remap() error {
+func (m *mappedLog) remap() error {
 	info, err := m.file.Stat()
 	switch {
 	case err != nil:
 		return err
-	case info.Size() < page:
+	case info.Size() < wire.Page:
 		return ErrFormat
 	case info.Size() > maxLogBytes:
-		return fmt.Errorf("it is larger than %d GiB", maxLogBytes>>30)
-	case info.Size() > 2*512*stat(info).Blocks && InMemory(m.file.Name()):
+		return fmt.Errorf("it is larger than %d GiB", maxLogGiB)
+	case shm.Sparse(m.file.Name(), info):
 		return errors.New("it is sparse, and reading it would fill memory")
-	case info.Size() != int64(len(m.memory)):
-		memory, err := unix.Mmap(int(m.file.Fd()), 0, int(info.Size()), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|populate)
+	}
+
+	if info.Size() != int64(len(m.memory)) {
+		memory, err := shm.MapPopulated(m.file, info.Size())
 		if err != nil {
 			return err
 		}
-		_ = unix.Munmap(m.memory)
+		shm.Unmap(m.memory)
 		m.memory = memory
 	}
 	return m.view(m.memory)
 }
 
-// poll drains the file once. Death is established first, so that nothing can follow the last pass.
-func (m *mapped) poll(a *arena, sink Sink, leaving bool) (fill float64, exit Exit, err error) {
-	dead := !locked(m.file, producerByte)
-	err = guard(func() error {
-		var fault error
+func (m *mappedLog) producerLives() bool { return shm.Locked(m.file, shm.OwnerByte) }
+
+// poll drains the file once, and for the last time if its producer has gone or the reader is leaving.
+// After an error the file cannot be read again.
+func (m *mappedLog) poll(a *arena, sink Sink, leaving bool) (fill float64, exit Exit, err error) {
+	// Death is established before the pass, so that nothing can be written after the last one.
+	dead := !m.producerLives()
+
+	err = shm.Guard(func() error {
+		var segmentErr error
 		if int(m.header.Segments.Load()) > len(m.segments) {
-			if fault = m.remap(); len(m.segments) == 0 {
-				return fault
-			}
+			segmentErr = m.remap()
 		}
-		if m.header.Read.Store(1); dead {
+		if len(m.segments) == 0 {
+			return segmentErr
+		}
+		m.header.Read.Store(1)
+
+		switch {
+		case dead:
 			exit = m.exit()
-			if fault != nil {
-				a.lose(Loss{Records: 1, Reason: Damaged})
-			}
-		} else if leaving {
+		case leaving:
 			exit = Detached
+		}
+		if dead && segmentErr != nil { // that segment will never be readable
+			a.lose(Loss{Records: 1, Reason: Damaged})
 		}
 		fill = m.drain(a, sink, exit)
 		return nil
 	})
+
 	if err != nil {
 		a.lose(Loss{Records: 1, Reason: Damaged})
 		m.deliver(a, Status{Time: m.now(), Exit: Unclean}, sink)
@@ -96,7 +100,7 @@ func (m *mapped) poll(a *arena, sink Sink, leaving bool) (fill float64, exit Exi
 	return fill, exit, err
 }
 
-func (m *mapped) close() {
-	_ = unix.Munmap(m.memory)
+func (m *mappedLog) close() {
+	shm.Unmap(m.memory)
 	_ = m.file.Close()
 }

@@ -2,11 +2,11 @@ package gpulog
 
 import (
 	"cmp"
-	"maps"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gpuexporter/gpu-exporter/internal/facts"
 )
 
 // Facts are the key and value pairs that describe a process, a device or a context.
@@ -28,23 +28,16 @@ func (f Facts) First(keys ...string) string {
 	return ""
 }
 
-func (f Facts) strings() []string {
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(f)) {
-		pairs = append(pairs, key+"="+f[key])
-	}
-	return pairs
-}
-
-// Process is one producer and its dictionary. It grows between batches, so only the goroutine
-// that consumes them may read it. All of its text is the workload's own, and untrusted.
+// Process is one producer and its dictionary. It grows between batches, so only the goroutine that consumes them may
+// read it. All of its text is the workload's own, and untrusted.
 type Process struct {
 	Facts    Facts // "session", "pid", "host", "program", "script", "module", and some of its environment
 	Devices  map[uint8]Facts
 	Contexts map[uint16]Facts // by segment: "context" and "device"
 	Sites    map[uint64]*Site
-	names    []string
-	ids      map[string]uint32 // for Intern
+
+	names []string          // by id
+	ids   map[string]uint32 // of the names that came through Intern
 }
 
 // Other is the name of whatever did not fit under a cap. Its id is 0.
@@ -56,12 +49,15 @@ const MaxNames = 1 << 16
 // NewProcess returns a process with an empty dictionary.
 func NewProcess(facts Facts) *Process {
 	return &Process{
-		Facts: facts, Devices: map[uint8]Facts{}, Contexts: map[uint16]Facts{},
-		Sites: map[uint64]*Site{}, names: []string{Other},
+		Facts:    facts,
+		Devices:  map[uint8]Facts{},
+		Contexts: map[uint16]Facts{},
+		Sites:    map[uint64]*Site{},
+		names:    []string{Other},
 	}
 }
 
-// Name returns the name that records call id.
+// Name returns the name that records call id, or [Other] if there is none.
 func (p *Process) Name(id uint32) string {
 	if int(id) < len(p.names) && p.names[id] != "" {
 		return p.names[id]
@@ -69,20 +65,21 @@ func (p *Process) Name(id uint32) string {
 	return Other
 }
 
-// Names returns one more than the highest id of a name.
-func (p *Process) Names() int { return len(p.names) }
-
-// Intern returns the id of name, and adds it to the dictionary if it is new and there is room.
-// It is for sources that make records themselves.
+// Intern returns the id of name, and adds it to the dictionary if it is new. Ids count up from 1. When the dictionary
+// is full, a new name gets the id of [Other]. Intern is for sources that make records themselves.
 func (p *Process) Intern(name string) uint32 {
-	id, ok := p.ids[name]
-	if !ok && len(p.names) < MaxNames {
-		if p.ids == nil {
-			p.ids = map[string]uint32{}
-		}
-		id, name = uint32(len(p.names)), strings.Clone(name)
-		p.ids[name], p.names = id, append(p.names, name)
+	id, known := p.ids[name]
+	if known || len(p.names) >= MaxNames {
+		return id
 	}
+	if p.ids == nil {
+		p.ids = map[string]uint32{}
+	}
+
+	id = uint32(len(p.names))
+	own := strings.Clone(name) // name may be part of a much larger string
+	p.ids[own] = id
+	p.names = append(p.names, own)
 	return id
 }
 
@@ -96,18 +93,18 @@ func (p *Process) Workload() string {
 }
 
 // Rank returns the process's rank in a distributed job, or "".
-func (p *Process) Rank() string { return p.Facts.First(rankVariables...) }
+func (p *Process) Rank() string { return p.Facts.First(facts.RankVariables...) }
 
 // Job returns the id of the batch job that the process belongs to, or "".
-func (p *Process) Job() string { return p.Facts.First(jobVariables...) }
+func (p *Process) Job() string {
+	const torchrunDefault = "none" // its run id when it is given none
+
+	job := p.Facts.First(facts.JobVariables...)
+	if job == torchrunDefault {
+		return ""
+	}
+	return job
+}
 
 // UUID returns the name that NVML has for one of the process's devices, or "".
 func (p *Process) UUID(device uint8) string { return p.Devices[device]["uuid"] }
-
-// The innermost launcher comes first: torchrun under srun sets both RANK and SLURM_PROCID.
-var (
-	rankVariables = []string{"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}
-	jobVariables  = []string{"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "TORCHELASTIC_RUN_ID"}
-	// variables lists what a producer copies from its environment into its facts.
-	variables = slices.Concat([]string{"GPULOG_WORKLOAD", "OTEL_SERVICE_NAME", "TRACEPARENT"}, rankVariables, jobVariables)
-)

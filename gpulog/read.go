@@ -1,150 +1,174 @@
 package gpulog
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/wire"
+	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
 
-// maxLogBytes is the largest log file that a reader takes on.
-const maxLogBytes = 4 << 30
+const (
+	// Version is the newest format version that this package reads, and the one that it writes.
+	Version = wire.Version
+	// Magic starts every log file and recording.
+	Magic = wire.Magic
+)
 
-// Read hands the records of a recording or a saved log file to sink. From a damaged or cut file
-// it delivers what is whole, and then returns an error that says where.
+// ErrFormat reports a file that is neither a log nor a recording.
+var ErrFormat = wire.ErrFormat
+
+// Read hands the records of a recording or a saved log file to sink. From a damaged or cut file it delivers what is
+// whole, and then returns an error that says where.
 func Read(r io.Reader, sink Sink) error {
-	in := bufio.NewReaderSize(r, 4*maxFrameWords*8)
-	start := make([]preamble, 1)
-	if _, err := io.ReadFull(in, asBytes(start)); err != nil {
+	var preamble wire.Preamble
+	start := frames.Bytes(frames.One(&preamble))
+	if _, err := io.ReadFull(r, start); err != nil {
 		return errors.Join(ErrFormat, err)
 	}
-	if err := start[0].check(); err != nil {
+	if err := preamble.Check(); err != nil {
 		return err
 	}
-	if start[0].Recording != 0 {
-		rec := recording{in: in, pos: frameAlign, arena: newArena(), sink: sink, streams: map[uint16]*decoder{}}
-		return rec.read()
+	if preamble.Recording != 0 {
+		return readRecording(r, sink)
 	}
-	memory, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(asBytes(start)), in), maxLogBytes))
-	return errors.Join(err, readLog(memory, sink))
+
+	whole := io.MultiReader(bytes.NewReader(start), r)
+	memory, err := io.ReadAll(io.LimitReader(whole, maxLogBytes))
+	return errors.Join(err, readSavedLog(memory, sink))
 }
 
-func readLog(memory []byte, sink Sink) error {
-	f := logFile{decoder: newDecoder(), now: func() int64 { return 0 }}
-	err := f.view(memory)
-	if len(f.segments) == 0 {
+func readSavedLog(memory []byte, sink Sink) error {
+	noClock := func() int64 { return 0 } // the time of reading says nothing about a saved log
+	log := newLogFile(noClock)
+	err := log.view(memory)
+	if len(log.segments) == 0 {
 		return err
 	}
-	var damaged uint64
-	f.drain(newArena(), Sinks{sink, SinkFunc(func(b *Batch) {
-		for _, l := range b.Losses {
-			if l.Reason == Damaged {
-				damaged += l.Bytes
+
+	var damagedBytes uint64
+	countDamage := SinkFunc(func(b *Batch) {
+		for _, loss := range b.Losses {
+			if loss.Reason == Damaged {
+				damagedBytes += loss.Bytes
 			}
 		}
-	})}, f.exit())
-	if err == nil && damaged > 0 {
-		err = fmt.Errorf("%d bytes of frames are damaged or unfinished", damaged)
+	})
+	log.drain(newArena(), Sinks{sink, countDamage}, log.exit())
+
+	if err == nil && damagedBytes > 0 {
+		return fmt.Errorf("%d bytes of frames are damaged or unfinished", damagedBytes)
 	}
 	return err
 }
 
-// recording reads frames that follow one another. Those of one batch end with a status frame.
-type recording struct {
-	in      *bufio.Reader
-	pos     uint64
-	arena   *arena
+// playback turns the frames of a recording into batches. Each process is a stream, and a status frame ends each of
+// its batches.
+type playback struct {
 	sink    Sink
-	streams map[uint16]*decoder
-	current *decoder
-	skipped uint64 // words since the last good frame
-	damage  uint64 // where they start
-	wasted  uint64 // words checked in vain
-	err     error
+	arena   *arena
+	streams map[uint16]*decoder // those that have not ended
+	current *decoder            // whose records are in the arena, or nil
+	err     error               // the first
 }
 
-func (r *recording) read() error {
-	for frame := r.next(); frame != nil; frame = r.next() {
-		h := header(frame[1])
-		d := r.streams[h.stream()]
-		if d == nil {
-			d = newDecoder()
-			r.streams[h.stream()] = d
-		}
-		if d != r.current && r.current != nil && !r.arena.empty() {
-			frame = slices.Clone(frame)
-			r.current.deliver(r.arena, Status{}, r.sink) // its status frame was damaged
-			frame = r.arena.spare()[:copy(r.arena.spare(), frame)]
-		}
-		r.current = d
-		r.countSkipped()
-		if h.kind() != statusFrame {
-			if d.decode(r.arena, frame); r.arena.full() {
-				d.deliver(r.arena, Status{}, r.sink)
-			}
-		} else if status, ok := appendRecords([]Status(nil), frame[frameHead:]); ok {
-			status[0].Capture %= Captures
-			if d.deliver(r.arena, status[0], r.sink); status[0].Exit != Running {
-				delete(r.streams, h.stream())
-				r.current = nil
-			}
-		}
-	}
-	r.countSkipped()
-	if len(r.streams) > 0 {
-		r.fail(fmt.Errorf("the recording stops at offset %d without its end: it was cut, or its writer was killed", r.pos*8))
-	} else if !r.arena.empty() {
-		r.streams[0] = newDecoder() // to carry the loss
-	}
-	if r.current != nil && !r.arena.empty() {
-		r.current.deliver(r.arena, Status{}, r.sink)
-	}
-	for _, id := range slices.Sorted(maps.Keys(r.streams)) {
-		r.streams[id].deliver(r.arena, Status{Exit: Detached}, r.sink)
-	}
-	return r.err
-}
-
-func (r *recording) fail(err error) {
-	if r.err == nil {
-		r.err = err
-	}
-}
-
-func (r *recording) countSkipped() {
-	if r.skipped > 0 {
-		r.arena.lose(Loss{Records: 1, Bytes: r.skipped * 8, Reason: Damaged})
-		r.fail(fmt.Errorf("%d bytes at offset %d are damaged or cut", r.skipped*8, r.damage*8))
-		r.skipped = 0
-	}
-}
-
-// next returns the next good frame, in the arena's spare room, or nil at the end.
-func (r *recording) next() []uint64 {
-	r.damage = r.pos
+func readRecording(r io.Reader, sink Sink) error {
+	in := wire.NewRecordingReader(r)
+	p := playback{sink: sink, arena: newArena(), streams: map[uint16]*decoder{}}
 	for {
-		raw, err := r.in.Peek(frameAlign * 8)
-		if err != nil {
-			if r.skipped += uint64(len(raw)+7) / 8; !errors.Is(err, io.EOF) {
-				r.fail(fmt.Errorf("at offset %d: %w", r.pos*8, err))
-			}
-			return nil
+		frame, gap := in.Next(p.arena.spare())
+		if frame == nil {
+			p.fail(in.Err())
+			p.countGap(gap)
+			p.finish(in.Offset())
+			return p.err
 		}
-		h := header(le.Uint64(raw[8:]))
-		if h.plausible(r.pos, maxFrameWords) && r.wasted < 8*(r.pos+maxFrameWords) {
-			raw, _ = r.in.Peek(int(h.span() * 8))
-			frame := r.arena.spare()[:h.words()]
-			if copy(asBytes(frame), raw) == len(frame)*8 && intact(r.pos, frame) {
-				_, _ = r.in.Discard(len(raw))
-				r.pos += h.span()
-				return frame
-			}
-			r.wasted += h.words()
+
+		frame = p.switchStream(frame)
+		p.countGap(gap)
+		p.take(frame)
+	}
+}
+
+func (p *playback) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+func (p *playback) countGap(gap wire.Gap) {
+	if gap.Bytes > 0 {
+		p.arena.lose(Loss{Records: 1, Bytes: gap.Bytes, Reason: Damaged})
+		p.fail(fmt.Errorf("%d bytes at offset %d are damaged or cut", gap.Bytes, gap.Offset))
+	}
+}
+
+// switchStream makes the frame's stream the current one. It returns the frame, which it may have had to move.
+func (p *playback) switchStream(frame []uint64) []uint64 {
+	id := frames.HeaderOf(frame).Stream()
+	next := p.streams[id]
+	if next == nil {
+		next = newDecoder(kindsInRecordings)
+		p.streams[id] = next
+	}
+
+	// Records of another stream are left over only if its status frame was damaged.
+	if next != p.current && p.deliverLeftOver() {
+		moved := p.arena.spare()[:len(frame)]
+		copy(moved, frame)
+		frame = moved
+	}
+	p.current = next
+	return frame
+}
+
+// deliverLeftOver delivers the current stream's records with no status, and reports whether there were any.
+func (p *playback) deliverLeftOver() bool {
+	if p.current == nil || p.arena.empty() {
+		return false
+	}
+	p.current.deliver(p.arena, Status{}, p.sink)
+	return true
+}
+
+// take handles a frame of the current stream.
+func (p *playback) take(frame []uint64) {
+	header := frames.HeaderOf(frame)
+	if header.Kind() != statusFrame {
+		p.current.decode(p.arena, frame)
+		if p.arena.full() {
+			p.current.deliver(p.arena, Status{}, p.sink)
 		}
-		_, _ = r.in.Discard(frameAlign * 8)
-		r.pos, r.skipped = r.pos+frameAlign, r.skipped+frameAlign
+		return
+	}
+
+	statuses, ok := frames.ReadArray([]Status(nil), frames.Body(frame))
+	if !ok {
+		p.arena.loseFrame(frame, Damaged)
+		return
+	}
+	p.current.deliver(p.arena, statuses[0], p.sink)
+	if statuses[0].Exit != Running {
+		delete(p.streams, header.Stream())
+		p.current = nil
+	}
+}
+
+// finish ends the streams that the recording did not end itself.
+func (p *playback) finish(offset uint64) {
+	switch {
+	case len(p.streams) > 0:
+		p.fail(fmt.Errorf("the recording stops at offset %d without its end: it was cut, or its writer was killed", offset))
+	case !p.arena.empty():
+		p.streams[0] = newDecoder(kindsInRecordings) // to carry the loss of a damaged end
+	}
+
+	p.deliverLeftOver()
+	for _, id := range slices.Sorted(maps.Keys(p.streams)) {
+		p.streams[id].deliver(p.arena, Status{Exit: Detached}, p.sink)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
 
 // Site is a place in a program that logs.
@@ -32,13 +34,13 @@ const (
 	Off
 )
 
-func (l Level) String() string { return word(l, "debug", "info", "warn", "error", "off") }
+func (l Level) String() string { return codeName(l, "debug", "info", "warn", "error", "off") }
 
 // ParseLevel returns the level with the given name, in any letter case.
 func ParseLevel(name string) (Level, error) {
-	for l := Debug; l <= Off; l++ {
-		if strings.EqualFold(name, l.String()) {
-			return l, nil
+	for level := Debug; level <= Off; level++ {
+		if strings.EqualFold(name, level.String()) {
+			return level, nil
 		}
 	}
 	return 0, fmt.Errorf("unknown level %q: use debug, info, warn, error or off", name)
@@ -58,78 +60,16 @@ const (
 )
 
 func (k SiteKind) String() string {
-	return word(k, "line", "value", "counter", "gauge", "timer", "probe")
+	return codeName(k, "line", "value", "counter", "gauge", "timer", "probe")
 }
 
 // Numeric reports whether the site's records are one number each.
 func (k SiteKind) Numeric() bool { return k >= Value && k <= Timer }
 
-// Field says where one argument lies in a record, and what it is.
-type Field struct {
-	Type   Type
-	Shape  Shape
-	Count  uint16 // elements; for a List, none are in the fixed part
-	Offset uint16
-	_      uint16
-}
-
-// size returns the bytes that the field takes in the fixed part of a record.
-func (f Field) size() int {
-	if f.Shape == List {
-		return 8
-	}
-	return int(f.Count) * f.Type.Size()
-}
-
-// Shape says how a field's elements are arranged.
-type Shape uint8
-
-// The shapes of a field.
-const (
-	Scalar Shape = iota
-	Vector       // such as float4
-	Array
-	List   // a 64-bit length, with the elements after it, at the record's end
-	String // characters up to a NUL; with none, the string was cut
-	Struct // bytes
-	shapes
-)
-
-// Type is the type of a field's elements.
-type Type uint8
-
-// The types of an element.
-const (
-	Int8 Type = iota
-	Int16
-	Int32
-	Int64
-	Uint8
-	Uint16
-	Uint32
-	Uint64
-	Float16
-	BFloat16
-	Float32
-	Float64
-	Bool
-	Pointer
-	types
-)
-
-// Size returns the bytes in one element.
-func (t Type) Size() int { return int([types]uint8{1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 1, 8}[t]) }
-
-// Signed reports whether t is a signed integer.
-func (t Type) Signed() bool { return t <= Int64 }
-
-// Float reports whether t is a floating-point type.
-func (t Type) Float() bool { return t >= Float16 && t <= Float64 }
-
 // fits reports whether records of the given length hold all of the site's fields.
 func (s *Site) fits(words int) bool {
-	for _, f := range s.Fields {
-		if int(f.Offset)+f.size() > words*8 {
+	for _, field := range s.Fields {
+		if int(field.Offset)+field.size() > words*frames.WordBytes {
 			return false
 		}
 	}
@@ -137,10 +77,48 @@ func (s *Site) fits(words int) bool {
 }
 
 func (s *Site) valid() bool {
-	for _, f := range s.Fields {
-		if f.Type >= types || f.Shape >= shapes || f.Shape == Scalar && f.Count != 1 || int(f.Offset)%f.Type.Size() != 0 {
+	for _, field := range s.Fields {
+		if !field.valid() {
 			return false
 		}
 	}
-	return s.Level < Off && (!s.Kind.Numeric() || len(s.Fields) == 1 && s.Fields[0].Shape == Scalar)
+	oneNumber := len(s.Fields) == 1 && s.Fields[0].Shape == Scalar
+	return s.Level < Off && (oneNumber || !s.Kind.Numeric())
+}
+
+// entry returns the site's frame, sealed as it lies in a dictionary.
+func (s *Site) entry() []uint64 {
+	raw := frames.Site{
+		ID:     s.ID,
+		Line:   s.Line,
+		Level:  uint8(s.Level),
+		Kind:   uint8(s.Kind),
+		Fields: frames.Words(s.Fields),
+		File:   s.File,
+		Format: s.Format,
+	}
+	return raw.Entry()
+}
+
+// parseSite decodes the body of a site's entry, or returns nil if it makes no sense.
+func parseSite(body []uint64) *Site {
+	raw, ok := frames.ReadSite(body)
+	if !ok {
+		return nil
+	}
+
+	site := &Site{
+		ID:     raw.ID,
+		File:   raw.File,
+		Format: raw.Format,
+		Line:   raw.Line,
+		Level:  Level(raw.Level),
+		Kind:   SiteKind(raw.Kind),
+		Fields: make([]Field, len(raw.Fields)),
+	}
+	copy(frames.Words(site.Fields), raw.Fields)
+	if !site.valid() {
+		return nil
+	}
+	return site
 }

@@ -1,0 +1,46 @@
+package gpulog
+
+import "github.com/gpuexporter/gpu-exporter/internal/frames"
+
+// To add a kind of record:
+//
+//  1. Give it a file of its own, with its struct, its codes and its rules. memory.go is a short example.
+//  2. Add a field to Batch and a row to the table below, with a frame number that has never been used.
+//  3. Run "go test ./gpulog -run Generated -update", which rewrites agent/log/records.h and docs/format.md.
+
+// Batch is what one process produced since its last batch. Its slices are valid only until [Sink.Consume] returns.
+// A running process gives at least two batches a second.
+type Batch struct {
+	Process *Process
+	Status
+
+	Logs    []Log
+	Notes   []Note
+	Memory  []Memory
+	Anchors []Anchor
+	Work    []Work
+	Regions []Region
+	Results []Result
+	Tallies []Tally
+	Losses  []Loss
+}
+
+// kinds is the table of record kinds, in the order in which a batch is written.
+var kinds = []kind{
+	row(frames.Log, "log", logRules, func(b *Batch) *[]Log { return &b.Logs }),
+	row(18, "note", noteRules, func(b *Batch) *[]Note { return &b.Notes }),
+	row(19, "memory", memoryRules, func(b *Batch) *[]Memory { return &b.Memory }),
+	row(21, "anchor", anchorRules, func(b *Batch) *[]Anchor { return &b.Anchors }),
+	row(16, "work", workRules, func(b *Batch) *[]Work { return &b.Work }),
+	row(regionFrame, "region", regionRules, func(b *Batch) *[]Region { return &b.Regions }),
+	row(noFrame, "result", resultRules, func(b *Batch) *[]Result { return &b.Results }),
+	row(22, "tally", tallyRules, func(b *Batch) *[]Tally { return &b.Tallies }),
+	row(23, "loss", lossRules, func(b *Batch) *[]Loss { return &b.Losses }),
+}
+
+// Frame numbers that have a use outside the table.
+const (
+	noFrame     frames.Kind = 0 // marks a kind that is never in a file
+	regionFrame frames.Kind = 17
+	statusFrame frames.Kind = 24 // a Status, which ends each batch of a recording
+)

@@ -1,0 +1,71 @@
+package gpulog
+
+import "slices"
+
+// Region is a named stretch of a program: a meter, an NVTX range or an OpenCL profile.
+type Region struct {
+	ID, Parent        uint64
+	Start, End        int64 `gpulog:"time"`
+	Queued, Submitted int64 `gpulog:"time"` // of an OpenCL profile's first command
+	DeviceTime        int64 // nanoseconds
+	Step              int64
+	Energy            [3]float64 // joules of the GPU, the CPU and DRAM
+	Trace             [16]byte   // of the caller's traceparent, or zero
+	Span              [8]byte    // likewise
+	Name              uint32     `gpulog:"name"`
+	Thread            uint32
+	Count             uint32 // 1, or more when it is folded
+	Flags             RegionFlags
+}
+
+// EnergyDomains names the entries of [Region.Energy].
+var EnergyDomains = [3]string{"gpu", "cpu", "dram"}
+
+// RegionFlags say which fields of a [Region] hold a reading.
+type RegionFlags uint32
+
+// The flags of a region.
+const (
+	HasHostTime RegionFlags = 1 << iota
+	HasDeviceTime
+	HasStep
+	RegionOpen   // announces a region inside a caller's trace; its reading follows when it ends
+	RegionFolded // the sum of several readings
+	HasEnergy    // of the first domain; shifted left by i, of domain i
+)
+
+// The top bits of a region's ID pass to the regions inside it, so a kernel's record shows them.
+const (
+	InTrace        uint64 = 1 << 63 // it lies inside a region that has a traceparent
+	InSampledTrace uint64 = 1 << 62 // and the caller sampled that trace
+)
+
+var regionRules = rules[Region]{valid: (*Region).valid, fold: foldRegions}
+
+func (r *Region) valid(*Process) bool {
+	validTimes := r.Start >= 0 && r.End >= r.Start && r.DeviceTime >= 0
+	validEnergy := slices.Min(r.Energy[:]) >= 0 // false for NaN too
+	return validTimes && validEnergy && r.Name < MaxNames
+}
+
+func foldRegions(t *totals, regions []Region, _ *Process) {
+	sums := indexOf[Region](t, &t.Regions)
+	for i := range regions {
+		r := &regions[i]
+		if r.Flags&RegionOpen != 0 {
+			continue
+		}
+		key := Region{Name: r.Name, Flags: (r.Flags &^ HasStep) | RegionFolded}
+
+		sum := sums.at(key, key)
+		sum.End += r.End - r.Start
+		sum.Queued -= waited(r.Queued, r.Start)
+		sum.Submitted -= waited(r.Submitted, r.Start)
+		sum.DeviceTime += r.DeviceTime
+		for domain, joules := range r.Energy {
+			sum.Energy[domain] += joules
+		}
+		sum.Count += r.Count
+		sums.restartIfFull(key, sum.Count)
+	}
+}

@@ -1,0 +1,39 @@
+package gpulog
+
+// Status is the state of a process when a batch was read.
+type Status struct {
+	Time    int64 // when the batch was read, or 0 for a saved log
+	Since   int64 // when the process was last read before that, or 0
+	Capture Capture
+	Exit    Exit // how the process ended, in its last batch
+	_       [6]byte
+}
+
+// Capture says whether kernel timers are running in a process. A later release may write a state that is not listed.
+type Capture uint8
+
+// The states of capture.
+const (
+	NotAttached Capture = iota // the process only logs
+	Capturing
+	Paused
+	Unavailable // no usable CUPTI
+	Yielded     // to another tool
+)
+
+func (c Capture) String() string {
+	return codeName(c, "not_attached", "capturing", "paused", "unavailable", "yielded")
+}
+
+// Exit says how a process's records ended.
+type Exit uint8
+
+// The ways in which records end.
+const (
+	Running  Exit = iota // they have not
+	Clean                // the process closed its log
+	Unclean              // it died first
+	Detached             // the reader stopped first
+)
+
+func (e Exit) String() string { return codeName(e, "running", "clean", "unclean", "detached") }

@@ -1,0 +1,143 @@
+package gpulog
+
+import "github.com/gpuexporter/gpu-exporter/internal/frames"
+
+// Work is one stretch of work on a device: a kernel, a copy, or a launch of a graph.
+type Work struct {
+	Start, End        int64  `gpulog:"time"`
+	Queued, Submitted int64  `gpulog:"time"` // OpenCL only
+	Bytes             uint64 // of a copy or a memset
+	Region            uint64 // the region that launched it, or 0
+	Name              uint32 `gpulog:"name"`
+	Graph             uint32 // the graph that it is, or is a node of, or 0
+	Correlation       uint32 // the same for all nodes of one graph launch
+	Launch            uint32 // the low bits of the grid id
+	Context, Stream   uint32
+	Shared            uint32 // bytes of shared memory for each block
+	// Count is the number of launches that the record stands for: 1, more when it is folded or modeled, and 0 when it
+	// continues a graph launch that an earlier batch began.
+	Count     uint32
+	Grid      [3]uint32
+	Block     [3]uint16
+	Registers uint16 // for each thread
+	Kind      WorkKind
+	Flags     WorkFlags
+	Device    uint8
+	Direction Direction // of a copy
+}
+
+// Duration returns the record's length in nanoseconds.
+func (w *Work) Duration() int64 { return w.End - w.Start }
+
+// WorkKind says what a [Work] record is.
+type WorkKind uint8
+
+// The kinds of work.
+const (
+	Kernel WorkKind = iota
+	Copy
+	Graph
+	Modeled      // a row of a QUDA profile
+	ModeledAsync // a row of a QUDA async profile
+	ModeledTrace // a row of a QUDA trace
+	Tuned        // a row of a QUDA tune cache
+	workKinds
+)
+
+func (k WorkKind) String() string {
+	return codeName(k, "kernel", "copy", "graph", "quda_profile", "quda_async", "quda_trace", "quda_tuned")
+}
+
+// FromQUDA reports whether the work is a row of one of QUDA's files. Its time is then a cached timing from tuning, and
+// not a measurement of this run.
+func (k WorkKind) FromQUDA() bool {
+	switch k {
+	case Modeled, ModeledAsync, ModeledTrace, Tuned:
+		return true
+	}
+	return false
+}
+
+// WorkFlags qualify a [Work] record.
+type WorkFlags uint8
+
+// The flags of work.
+const (
+	// SampledNode marks a graph's node that was traced for only a share of the graph's launches.
+	SampledNode WorkFlags = 1 << iota
+	// Untimed marks a launch whose times never came. Its start and end are equal.
+	Untimed
+	// Folded marks the sum of several launches. Only the differences between its times have a meaning.
+	Folded
+	// Derived marks a graph launch that the reader put together from its nodes.
+	Derived
+	// Split marks a graph launch whose nodes all count as kernels in their own right.
+	Split
+)
+
+// Direction says between which kinds of memory a copy went.
+type Direction uint8
+
+// The directions of a copy.
+const (
+	OtherDirection Direction = iota
+	HostToDevice
+	DeviceToHost
+	DeviceToDevice
+	HostToHost
+	PeerToPeer
+	Memset
+	directions
+)
+
+func (d Direction) String() string {
+	return codeName(d,
+		"other", "host_to_device", "device_to_host", "device_to_device", "host_to_host", "peer_to_peer", "memset")
+}
+
+var workRules = rules[Work]{valid: (*Work).valid, allValid: allValidWork, fold: foldWork, encode: encodeWork}
+
+func (w *Work) valid(*Process) bool {
+	return w.Start >= 0 && w.End >= w.Start && w.Kind < workKinds && w.Direction < directions && w.Name < MaxNames
+}
+
+func allValidWork(work []Work, p *Process) bool {
+	for i := range work {
+		if !work[i].valid(p) {
+			return false
+		}
+	}
+	return true
+}
+
+// maxWorkTotals is the number of totals past which the nodes of different graphs are no longer kept apart.
+const maxWorkTotals = MaxNames
+
+func foldWork(t *totals, work []Work, _ *Process) {
+	sums := indexOf[Work](t, &t.Work)
+	for i := range work {
+		w := &work[i]
+		key := Work{Name: w.Name, Kind: w.Kind, Flags: w.Flags | Folded, Device: w.Device, Direction: w.Direction}
+		if len(t.Work) < maxWorkTotals {
+			key.Graph = w.Graph
+		}
+
+		sum := sums.at(key, key)
+		sum.End += w.Duration()
+		sum.Queued -= waited(w.Queued, w.Start)
+		sum.Submitted -= waited(w.Submitted, w.Start)
+		sum.Bytes += w.Bytes
+		sum.Count += w.Count
+		sums.restartIfFull(key, sum.Count)
+	}
+}
+
+// encodeWork leaves out the graph launches that a reader appended, because the next reader derives them again.
+// A folded one stays, since its nodes are folded too.
+func encodeWork(e *encoder, number frames.Kind, work []Work) {
+	end := len(work)
+	for end > 0 && work[end-1].Flags&(Derived|Folded) == Derived {
+		end--
+	}
+	encodeArray(e, number, work[:end])
+}
