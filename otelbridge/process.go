@@ -32,9 +32,9 @@ type process struct {
 
 	// These serve placing.
 	unplaced     []*span
-	regionSpans  recent.Map[*span]  // by the region's id
-	callerTraces recent.Map[*trace] // by a hash of the trace's id
-	stepSpans    recent.Map[*span]  // by the step's number
+	regionSpans  recent.Map[uint64, *span]  // by the region's id
+	callerTraces recent.Map[uint64, *trace] // by a hash of the trace's id
+	stepSpans    recent.Map[uint64, *span]  // by the step's number
 	window       *group             // the one that takes new members, if any
 
 	// These hold spans that are placed and not yet sent.
