@@ -1,26 +1,41 @@
-// The floor under any kernel tracer: an injected library that has CUPTI record kernels, and discards them.
+// The least that any kernel tracer can cost: an injected library that has CUPTI record kernels, and discards them.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { BUFFER = 256 << 10, CONCURRENT_KERNEL = 10 };
+enum {
+  BUFFER_BYTES = 256 << 10,
+  CONCURRENT_KERNEL = 10,  // CUPTI's kind of activity
+};
 
-static void request(uint8_t **buffer, size_t *size, size_t *most) {
-  *buffer = malloc(*size = BUFFER);
-  *most = 0;
+static void buffer_requested(uint8_t **buffer, size_t *size, size_t *most_records) {
+  *buffer = malloc(BUFFER_BYTES);
+  *size = BUFFER_BYTES;
+  *most_records = 0;  // no limit
 }
 
-static void complete(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {
-  (void)context, (void)stream, (void)size, (void)valid;
+static void buffer_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {
+  (void)context;
+  (void)stream;
+  (void)size;
+  (void)valid;
   free(buffer);
 }
 
-int InitializeInjection(void) {
+static void *load_cupti(void) {
   void *cupti = dlopen("libcupti.so.13", RTLD_LAZY);
   if (!cupti) cupti = dlopen("/usr/local/cuda/extras/CUPTI/lib64/libcupti.so", RTLD_LAZY);
   if (!cupti) cupti = dlopen("/usr/local/cuda/lib64/libcupti.so", RTLD_LAZY);
-  int (*callbacks)(void *, void *) = dlsym(cupti, "cuptiActivityRegisterCallbacks"),
-                                (*enable)(int) = dlsym(cupti, "cuptiActivityEnable");
-  if (!cupti || callbacks(request, complete) || enable(CONCURRENT_KERNEL)) abort();
+  if (!cupti) abort();
+  return cupti;
+}
+
+// The driver calls this when CUDA_INJECTION64_PATH names the library.
+int InitializeInjection(void) {
+  void *cupti = load_cupti();
+  int (*register_callbacks)(void *, void *) = dlsym(cupti, "cuptiActivityRegisterCallbacks");
+  int (*enable)(int) = dlsym(cupti, "cuptiActivityEnable");
+  if (register_callbacks(buffer_requested, buffer_completed)) abort();
+  if (enable(CONCURRENT_KERNEL)) abort();
   return 1;
 }

@@ -9,6 +9,8 @@ from opentelemetry.sdk.trace import TracerProvider
 
 import gpulog
 
+CALLS = 500
+
 meter = gpulog.Meter("region", gpulog.Quantity.DEVICE_TIME)
 tracer = TracerProvider().get_tracer("bench")
 
@@ -20,19 +22,21 @@ def ours() -> None:
 
 def theirs() -> None:
     with tracer.start_as_current_span("region"):
-        start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        start = torch.cuda.Event(enable_timing=True)
+        stop = torch.cuda.Event(enable_timing=True)
         start.record()
         stop.record()
 
 
-def microseconds(f: Callable[[], None]) -> float:
+def microseconds(function: Callable[[], None]) -> float:
     torch.cuda.synchronize()
     start = time.perf_counter()
-    for _ in range(500):
-        f()
-    return (time.perf_counter() - start) * 1e6 / 500
+    for _ in range(CALLS):
+        function()
+    return (time.perf_counter() - start) * 1e6 / CALLS
 
 
 rounds = [(microseconds(ours), microseconds(theirs)) for _ in range(21)]
-a, b = (statistics.median(column) for column in zip(*rounds))
-print(f"Python GPU meter: {a:.1f} us; events and a span {b:.1f} us; {a / b:.2f}x")
+our_us = statistics.median(first for first, _ in rounds)
+their_us = statistics.median(second for _, second in rounds)
+print(f"Python GPU meter: {our_us:.1f} us; events and a span {their_us:.1f} us; {our_us / their_us:.2f}x")

@@ -1,25 +1,32 @@
 // A tiled stencil, with its author's probes.
 #include <gpulog.h>
 
-__device__ __forceinline__ void smooth(float *out, const float *in, gpulog_t p) {
-  __shared__ float tile[1024 + 2];
-  const int t = threadIdx.x;
-  in += blockIdx.x * 1024, out += blockIdx.x * 1024;
-  GPULOG_PROBE_BLOCK(p, "top");
+constexpr int TILE = 1024;
+constexpr int HALO = 2;  // elements past the tile's end that it reads
+constexpr int BLOCK_THREADS = 256;
+
+__device__ __forceinline__ void smooth(float *out, const float *in, gpulog_t probes) {
+  __shared__ float tile[TILE + HALO];
+  const int thread = threadIdx.x;
+  in += blockIdx.x * TILE;
+  out += blockIdx.x * TILE;
+  GPULOG_PROBE_BLOCK(probes, "top");
+
 #pragma unroll
-  for (int k = t; k < t + 1024; k += 256) {
-    GPULOG_PROBE_LOAD(p, &in[k]);
-    GPULOG_PROBE_STORE(p, &tile[k]);
+  for (int k = thread; k < thread + TILE; k += BLOCK_THREADS) {
+    GPULOG_PROBE_LOAD(probes, &in[k]);
+    GPULOG_PROBE_STORE(probes, &tile[k]);
     tile[k] = in[k];
   }
-  GPULOG_PROBE_BRANCH(p, t < 2);
-  if (t < 2) tile[1024 + t] = in[1024 + t];
-  GPULOG_PROBE_BARRIER(p);
+  GPULOG_PROBE_BRANCH(probes, thread < HALO);
+  if (thread < HALO) tile[TILE + thread] = in[TILE + thread];
+  GPULOG_PROBE_BARRIER(probes);
   __syncthreads();
+
 #pragma unroll
-  for (int k = t; k < t + 1024; k += 256) {
-    GPULOG_PROBE_LOAD(p, &tile[k + 1]);
-    GPULOG_PROBE_STORE(p, &out[k]);
+  for (int k = thread; k < thread + TILE; k += BLOCK_THREADS) {
+    GPULOG_PROBE_LOAD(probes, &tile[k + 1]);
+    GPULOG_PROBE_STORE(probes, &out[k]);
     out[k] = 0.25f * tile[k] + 0.5f * tile[k + 1] + 0.25f * tile[k + 2];
   }
 }
@@ -28,7 +35,7 @@ extern "C" __global__ void plain(float *out, const float *in, gpulog_t) { smooth
 
 extern "C" __global__ void probed(float *out, const float *in, gpulog_t log) { smooth(out, in, GPULOG_SAMPLE(log)); }
 
-// Blocks that are not sampled get a copy with no probes, and the cap keeps the plain kernel's occupancy.
-extern "C" __global__ void __launch_bounds__(256, 8) split(float *out, const float *in, gpulog_t log) {
-  GPULOG_PROBED(log, [=](gpulog_t p) { smooth(out, in, p); });
+// Blocks that are not probed run a copy with no probes. The bounds keep the plain kernel's occupancy.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 8) split(float *out, const float *in, gpulog_t log) {
+  GPULOG_PROBED(log, [=](gpulog_t probes) { smooth(out, in, probes); });
 }

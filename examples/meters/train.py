@@ -15,7 +15,8 @@ model = torch.nn.Sequential(
     torch.nn.Linear(2048, 10),
 ).cuda()
 optimizer = torch.optim.AdamW(model.parameters())
-images, labels = torch.randn(128, 3, 128, 128).pin_memory(), torch.randint(10, (128,), device="cuda")
+images = torch.randn(128, 3, 128, 128).pin_memory()
+labels = torch.randint(10, (128,), device="cuda")
 
 epoch = gpulog.Meter("epoch", gpulog.Quantity.GPU_ENERGY)
 step = gpulog.Meter("step", gpulog.Quantity.DEVICE_TIME)
@@ -23,7 +24,8 @@ step = gpulog.Meter("step", gpulog.Quantity.DEVICE_TIME)
 
 @gpulog.Meter("forward", gpulog.Quantity.DEVICE_TIME)
 def forward() -> torch.Tensor:
-    return torch.nn.functional.cross_entropy(model(images.cuda(non_blocking=True)), labels)
+    scores = model(images.cuda(non_blocking=True))
+    return torch.nn.functional.cross_entropy(scores, labels)
 
 
 with epoch:

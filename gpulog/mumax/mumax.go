@@ -19,8 +19,9 @@ func Log() (cu.DevicePtr, error) {
 // NewMeter returns a meter of a stream's device time, and of any further quantities.
 func NewMeter(name string, stream cu.Stream, more meter.Quantity) (*meter.Meter, error) {
 	m, err := meter.New(name, meter.DeviceTime|more)
-	if err == nil {
-		m.Stream = uintptr(stream)
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	m.Stream = uintptr(stream)
+	return m, nil
 }

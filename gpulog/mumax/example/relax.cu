@@ -1,3 +1,4 @@
+// Moves each cell halfway to 1, and logs how far the first has still to go.
 #include <gpulog.h>
 
 extern "C" __global__ void relax(gpulog_t log, float *m, int step) {

@@ -15,13 +15,15 @@ from typing import Any, TypeVar, cast
 __all__ = ["Error", "Meter", "Quantity", "close", "handle", "include_dir", "library_path", "pause", "set_level"]
 
 _HERE = Path(__file__).resolve().parent
+_LEVELS = ["debug", "info", "warn", "error", "off"]  # in the order of gpulog_level
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def include_dir() -> str:
     """Returns the folder that holds gpulog.h."""
     packaged = _HERE / "include"
-    return str(packaged if packaged.is_dir() else _HERE.parent.parent / "include")
+    in_checkout = _HERE.parent.parent / "include"
+    return str(packaged if packaged.is_dir() else in_checkout)
 
 
 def library_path() -> str:
@@ -54,6 +56,7 @@ def _check(status: int) -> None:
 
 
 def _text(value: object) -> bytes:
+    """Returns a value as a C string, with escapes for what that cannot hold."""
     return str(value).replace("\0", "\\x00").encode(errors="backslashreplace")
 
 
@@ -67,10 +70,9 @@ def handle() -> int:
 
 def set_level(level: str) -> None:
     """Logs from this level up: debug, info, warn, error or off."""
-    levels = ["debug", "info", "warn", "error", "off"]
-    if level.lower() not in levels:
-        raise ValueError(f"the level {level!r} is not one of {', '.join(levels)}")
-    _library().gpulog_set_level(levels.index(level.lower()))
+    if level.lower() not in _LEVELS:
+        raise ValueError(f"the level {level!r} is not one of {', '.join(_LEVELS)}")
+    _library().gpulog_set_level(_LEVELS.index(level.lower()))
 
 
 def pause(paused: bool = True) -> None:
@@ -91,15 +93,23 @@ class Quantity(enum.IntFlag):
     GPU_ENERGY = 4
     CPU_ENERGY = 8
     DRAM_ENERGY = 16
-    SYSTEM_ENERGY = 28
+    SYSTEM_ENERGY = GPU_ENERGY | CPU_ENERGY | DRAM_ENERGY
+
+
+def _current_stream() -> int:
+    """Returns PyTorch's current stream if PyTorch uses CUDA, else CuPy's, else the default. It imports neither."""
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.cuda.is_initialized():
+        # torch.cuda.current_stream() would make a Stream object for every reading.
+        return int(torch._C._cuda_getCurrentRawStream(torch._C._cuda_getDevice()))
+    cupy = sys.modules.get("cupy")
+    if cupy is not None:
+        return int(cupy.cuda.get_current_stream().ptr)
+    return 0
 
 
 def _stream_pointer(stream: Any) -> int:
-    if stream is None:  # PyTorch's current stream if PyTorch uses CUDA, else CuPy's, else the default
-        torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-        if torch is not None and torch.cuda.is_initialized():
-            return int(torch._C._cuda_getCurrentRawStream(torch._C._cuda_getDevice()))
-        return int(cupy.cuda.get_current_stream().ptr) if cupy is not None else 0
+    """Returns the CUstream of a stream of PyTorch or CuPy, or of a number."""
     if isinstance(stream, int):
         return stream
     for name in ("cuda_stream", "ptr"):
@@ -116,14 +126,17 @@ class Meter:
 
     def __init__(self, name: str, what: Quantity | None = None, *, stream: Any = None) -> None:
         """With a stream and no quantities, it measures device time on that stream."""
-        self._meter = ctypes.c_void_p()
-        self._library = library = _library()
+        self._meter = ctypes.c_void_p()  # first, because __del__ runs even if the rest raises
+        self._library = _library()
         if what is None:
             what = Quantity.HOST_TIME if stream is None else Quantity.DEVICE_TIME
-        self.name, self.what, self.stream = name, what, stream
+        self.name = name
+        self.what = what
+        self.stream = stream
         self._on_device = bool(what & (Quantity.DEVICE_TIME | Quantity.GPU_ENERGY))
-        self._start, self._stop = library.gpulog_meter_start, library.gpulog_meter_stop
-        _check(library.gpulog_meter_create(ctypes.byref(self._meter), _text(name), int(what)))
+        self._start = self._library.gpulog_meter_start  # looked up once, since every reading calls them
+        self._stop = self._library.gpulog_meter_stop
+        _check(self._library.gpulog_meter_create(ctypes.byref(self._meter), _text(name), int(what)))
 
     def __del__(self) -> None:
         if self._meter:
@@ -138,9 +151,13 @@ class Meter:
         return self
 
     def start(self) -> Meter:
-        stream = ctypes.c_void_p(_stream_pointer(self.stream)) if self._on_device else None
+        """Begins a reading."""
+        stream = None
+        if self._on_device:
+            pointer = _current_stream() if self.stream is None else _stream_pointer(self.stream)
+            stream = ctypes.c_void_p(pointer)
         status = self._start(self._meter, stream)
-        if status:
+        if status:  # not _check(), to save a call on every reading
             raise Error(status)
         return self
 
@@ -167,15 +184,16 @@ class Meter:
         return value.value
 
     def __call__(self, function: _Function) -> _Function:
-        idle = [self]
+        """Returns a function that takes a reading of each call."""
+        idle = [self]  # the meters that no call is using
 
         def take() -> Meter:
             try:
-                return idle.pop()
+                return idle.pop()  # atomic, so threads need no lock
             except IndexError:
                 return Meter(self.name, self.what, stream=self.stream)
 
-        def measured(*args: Any, **kwargs: Any) -> Any:
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
             meter = take()
             try:
                 with meter:
@@ -183,7 +201,7 @@ class Meter:
             finally:
                 idle.append(meter)
 
-        async def awaited(*args: Any, **kwargs: Any) -> Any:
+        async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
             meter = take()
             try:
                 with meter:
@@ -191,6 +209,5 @@ class Meter:
             finally:
                 idle.append(meter)
 
-        return cast(
-            _Function, functools.wraps(function)(awaited if inspect.iscoroutinefunction(function) else measured)
-        )
+        chosen = async_wrapper if inspect.iscoroutinefunction(function) else wrapper
+        return cast(_Function, functools.wraps(function)(chosen))

@@ -1,4 +1,7 @@
-"""The device log under NVRTC and in a PyTorch extension, and meters on both frameworks' streams."""
+"""The device log under NVRTC and in a PyTorch extension, and meters on both frameworks' streams.
+
+The argument names a function. It prints the seconds that its meter read.
+"""
 
 import os
 import sys
@@ -30,7 +33,9 @@ def with_cupy() -> None:
 
     kernel = cupy.RawKernel(KERNEL, "scale", options=("-std=c++17", "-I" + gpulog.include_dir()))
     with cupy.cuda.Stream() as stream, gpulog.Meter("scaling", stream=stream) as meter:
-        kernel((1,), (8,), (cupy.uint64(gpulog.handle()), cupy.arange(8, dtype=cupy.float32)))
+        log = cupy.uint64(gpulog.handle())
+        x = cupy.arange(8, dtype=cupy.float32)
+        kernel((1,), (8,), (log, x))
     print(meter.read(gpulog.Quantity.DEVICE_TIME))
 
 

@@ -1,4 +1,6 @@
-// Loads a PTX file through the driver, runs the named kernels, and prints a hash of each one's output.
+// Usage: launch FILE.ptx KERNEL...
+// Loads PTX through the driver, runs kernels that are declared as those of known.cu are, and prints a hash of each
+// one's output. They get a log only if WITH_LOG is set.
 #include <cuda.h>
 #include <gpulog.h>
 
@@ -6,21 +8,38 @@
 
 #include "common.cuh"
 
+constexpr int BLOCKS = 4;
+constexpr int BLOCK_THREADS = 64;
+constexpr int THREADS = BLOCKS * BLOCK_THREADS;
+constexpr int LONGEST_STRIDE = 32;
+
+static float *make_input() {
+  std::vector<float> values(LONGEST_STRIDE * THREADS + 1);
+  for (size_t i = 0; i < values.size(); i++) values[i] = 0.37f * i;
+  float *input = zeros<float>(values.size());
+  CHECK(cudaMemcpy(input, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice));
+  return input;
+}
+
+static size_t hash_output(const float *output) {
+  std::string bytes(THREADS * sizeof(float), '\0');
+  CHECK(cudaMemcpy(bytes.data(), output, bytes.size(), cudaMemcpyDeviceToHost));
+  return std::hash<std::string>()(bytes);
+}
+
 int main(int argc, char **argv) {
-  int n = 256;
-  std::vector<float> host(32 * n + 1);
-  for (size_t i = 0; i < host.size(); i++) host[i] = 0.37f * i;
-  float *in = zeros<float>(host.size()), *out = zeros<float>(n);
-  CHECK(cudaMemcpy(in, host.data(), host.size() * 4, cudaMemcpyHostToDevice));
+  float *in = make_input();
+  float *out = zeros<float>(THREADS);
+  int n = THREADS;
   gpulog_t log = getenv("WITH_LOG") ? gpulog_open() : nullptr;
+  void *parameters[] = {&out, &in, &n, &log};
+
   CUmodule module;
   CHECK(cuModuleLoad(&module, argv[1]));
-  for (int k = 2; k < argc; k++) {
-    CUfunction f;
-    void *args[] = {&out, &in, &n, &log};
-    CHECK(cuModuleGetFunction(&f, module, argv[k]));
-    CHECK(cuLaunchKernel(f, 4, 1, 1, 64, 1, 1, 0, nullptr, args, nullptr));
-    CHECK(cudaMemcpy(host.data(), out, 4 * n, cudaMemcpyDeviceToHost));
-    printf("%s %zx\n", argv[k], std::hash<std::string>()(std::string((const char *)host.data(), 4 * n)));
+  for (int i = 2; i < argc; i++) {
+    CUfunction kernel;
+    CHECK(cuModuleGetFunction(&kernel, module, argv[i]));
+    CHECK(cuLaunchKernel(kernel, BLOCKS, 1, 1, BLOCK_THREADS, 1, 1, 0, nullptr, parameters, nullptr));
+    printf("%s %zx\n", argv[i], hash_output(out));
   }
 }

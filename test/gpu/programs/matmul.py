@@ -16,50 +16,67 @@ BLOCK = 64
 
 @triton.jit
 def matmul(a, b, c, n: tl.constexpr, block: tl.constexpr):  # type: ignore[no-untyped-def]
-    rows, columns = tl.program_id(0) * block + tl.arange(0, block), tl.program_id(1) * block + tl.arange(0, block)
+    rows = tl.program_id(0) * block + tl.arange(0, block)
+    columns = tl.program_id(1) * block + tl.arange(0, block)
     total = tl.zeros((block, block), tl.float32)
     for start in range(0, n, block):
         k = start + tl.arange(0, block)
-        total += tl.dot(tl.load(a + rows[:, None] * n + k[None, :]), tl.load(b + k[:, None] * n + columns[None, :]))
+        left = tl.load(a + rows[:, None] * n + k[None, :])
+        right = tl.load(b + k[:, None] * n + columns[None, :])
+        total += tl.dot(left, right)
     tl.store(c + rows[:, None] * n + columns[None, :], total)
 
 
 def operands(n: int) -> tuple[Any, Any, Any]:
+    """Returns two random matrices, and one of zeros for their product."""
     torch.manual_seed(1)
     a, b = torch.randn(2, n, n, device="cuda", dtype=torch.float16)
     return a, b, torch.zeros(n, n, device="cuda")
 
 
+def grid(a: Any) -> tuple[int, int]:
+    return len(a) // BLOCK, len(a) // BLOCK
+
+
 def launch(a: Any, b: Any, c: Any) -> Any:
-    return matmul[len(a) // BLOCK, len(a) // BLOCK](a, b, c, len(a), BLOCK)
+    """Sets c to the product of a and b, and returns the compiled kernel."""
+    return matmul[grid(a)](a, b, c, len(a), BLOCK)
 
 
-def product(a: Any, b: Any, c: Any) -> Any:
-    launch(a, b, c)
-    return c
+def count_parameters(ptx: str) -> int:
+    signature = ptx.split(".entry")[1].split(")")[0]
+    return signature.count(".param")
 
 
 def instrumented(exporter: str, a: Any, b: Any, c: Any) -> Callable[[], None]:
-    """Returns a launch of the rewritten PTX, with the original's grid and arguments."""
+    """Launches the kernel once. Returns a launch of its rewritten PTX, with the same grid and arguments."""
     import cupy
 
     kernel = launch(a, b, c)
+    ptx = kernel.asm["ptx"]
     with tempfile.TemporaryDirectory() as folder:
-        before, after = Path(folder, "matmul.ptx"), Path(folder, "probed.ptx")
-        before.write_text(kernel.asm["ptx"])
+        before = Path(folder, "matmul.ptx")
+        after = Path(folder, "probed.ptx")
+        before.write_text(ptx)
         subprocess.run([exporter, "instrument", before, "-o", after], check=True)
         function = cupy.RawModule(path=str(after)).get_function("matmul")
-    function.max_dynamic_shared_size_bytes = shared = kernel.metadata.shared
-    scratch = kernel.asm["ptx"].split(".entry")[1].split(")")[0].count(".param") - 3
-    args = tuple(cupy.uint64(p) for p in [a.data_ptr(), b.data_ptr(), c.data_ptr(), *[0] * scratch])
-    grid, threads = (len(a) // BLOCK, len(a) // BLOCK), (32 * kernel.metadata.num_warps,)
-    return lambda: function(grid, threads, args, shared_mem=shared)
+
+    shared_bytes = kernel.metadata.shared
+    function.max_dynamic_shared_size_bytes = shared_bytes
+
+    pointers = [a.data_ptr(), b.data_ptr(), c.data_ptr()]
+    pointers += [0] * (count_parameters(ptx) - len(pointers))  # Triton adds pointers to scratch memory
+    args = tuple(cupy.uint64(pointer) for pointer in pointers)
+    blocks = grid(a)
+    threads = (32 * kernel.metadata.num_warps,)
+    return lambda: function(blocks, threads, args, shared_mem=shared_bytes)
 
 
 if __name__ == "__main__":
-    x, y, z = operands(512)
-    again = instrumented(sys.argv[1], x, y, z)
-    expected = z.clone()
-    z.zero_()
-    again()
-    print("same" if torch.equal(z, expected) and bool(z.any()) else "different")
+    x, y, product = operands(512)
+    launch_instrumented = instrumented(sys.argv[1], x, y, product)
+    expected = product.clone()
+    product.zero_()
+    launch_instrumented()
+    same = torch.equal(product, expected) and bool(product.any())
+    print("same" if same else "different")
