@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,51 +21,85 @@ var (
 	save = flag.String("save", "", "a folder for new recordings")
 )
 
+const mib = 1 << 20
+
 func TestMain(m *testing.M) { e2e.Main(m) }
 
+// built returns the path of a file that the Makefile builds.
 func built(name string) string { return testkit.Path("build", "gpu", name) }
 
-func script(name string) string { return testkit.Path("test", "gpu", "programs", name) }
-
-func optional(t *testing.T, name string) string {
+// builtIfCUDA12 is built for a file that the Makefile may leave out, if it finds no CUDA 12. It skips the test then.
+func builtIfCUDA12(t *testing.T, name string) string {
+	t.Helper()
 	if _, err := os.Stat(built(name)); err != nil {
-		t.Skip("building it needs CUDA 12")
+		t.Skipf("%s was not built: that needs CUDA 12", name)
 	}
 	return built(name)
 }
 
-// injected is the environment that the sidecar gives a workload.
+func script(name string) string { return testkit.Path("test", "gpu", "programs", name) }
+
+// injected returns the environment that the sidecar gives a workload, and more.
 func injected(t *testing.T, dir string, more ...string) []string {
 	return append(more, "GPULOG_DIR="+dir, "CUDA_INJECTION64_PATH="+e2e.Library(t))
 }
 
-// paused is a program that waits at pause_at.
-type paused struct {
+// output runs a command that must succeed, and returns all that it wrote.
+func output(t *testing.T, env []string, name string, args ...string) string {
+	t.Helper()
+	return testkit.Output(t, testkit.Command(env, name, args...))
+}
+
+// underRun is e2e.Run for a command line in a slice, with no flags for `run`.
+func underRun(t *testing.T, env, command []string) e2e.Result {
+	t.Helper()
+	return e2e.Run(t, env, append([]string{"--"}, command...)...)
+}
+
+// nvidiaSMI returns a query of GPU 0, which prints plain values with commas between them.
+func nvidiaSMI(fields string, flags ...string) *exec.Cmd {
+	query := []string{"-i", "0", "--format=csv,noheader,nounits", "--query-gpu=" + fields}
+	return testkit.Command([]string{"TZ=UTC"}, "nvidia-smi", append(query, flags...)...)
+}
+
+// pausable is a program that waits at each pause_at() until it is resumed.
+type pausable struct {
 	*testkit.Process
 	input io.Writer
 }
 
-func startPaused(t *testing.T, env []string, program string, args ...string) paused {
-	cmd := testkit.Command(env, built(program), args...)
+func startPausable(t *testing.T, env []string, program, scenario string) pausable {
+	cmd := testkit.Command(env, built(program), scenario)
 	input := testkit.Must(cmd.StdinPipe())(t)
-	return paused{testkit.Start(t, cmd), input}
+	return pausable{Process: testkit.Start(t, cmd), input: input}
 }
 
-func (p paused) resume() { _, _ = io.WriteString(p.input, "\n") }
+func (p pausable) resume() { _, _ = io.WriteString(p.input, "\n") }
 
-// scan reads the last line of some output.
+// logFile returns the path of the one log in a folder.
+func logFile(t *testing.T, dir string) string {
+	t.Helper()
+	paths := testkit.Must(filepath.Glob(dir + "/*.gpulog"))(t)
+	if len(paths) == 0 {
+		t.Fatalf("%s has no log", dir)
+	}
+	return paths[0]
+}
+
+// scan reads values from the last line of some output.
 func scan(t *testing.T, output string, values ...any) {
 	t.Helper()
-	output = strings.TrimSpace(output)
-	if _, err := fmt.Sscan(output[strings.LastIndexByte(output, '\n')+1:], values...); err != nil {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	if _, err := fmt.Sscan(lines[len(lines)-1], values...); err != nil {
 		t.Fatalf("%v in %q", err, output)
 	}
 }
 
+// count returns how often each value occurs.
 func count[T comparable](values []T) map[T]int {
 	counts := map[T]int{}
-	for _, v := range values {
-		counts[v]++
+	for _, value := range values {
+		counts[value]++
 	}
 	return counts
 }

@@ -21,51 +21,71 @@ import (
 )
 
 func TestMeterAroundAKnownSpin(t *testing.T) {
-	c := testkit.NewCollector(t)
-	r := e2e.Run(t, c.Env, "--", built("meters"), "timed")
+	collector := testkit.NewCollector(t)
+	r := e2e.Run(t, collector.Env, "--", built("meters"), "timed")
 	keep(t, r, "meters")
-	var host, device float64
-	scan(t, r.Stdout, &host, &device)
-	t.Logf("host %g s, device %g s", host, device)
-	testkit.Near(t, "device time", device, 0.010, 0.02)
+
+	var hostSeconds, deviceSeconds float64
+	scan(t, r.Stdout, &hostSeconds, &deviceSeconds)
+	t.Logf("host %g s, device %g s", hostSeconds, deviceSeconds)
+	testkit.Near(t, "device time", deviceSeconds, 0.010, 0.02)
 	testkit.Equal(t, "readings", len(r.Readings("kernel")), 5)
-	var chain []string
-	last := slices.MaxFunc(c.Named("spin"), func(a, b *tracepb.Span) int { return cmp.Compare(a.GetStartTimeUnixNano(), b.GetStartTimeUnixNano()) })
-	for s := last; s != nil; s = c.Span(s.GetParentSpanId()) {
-		chain = append(chain, s.GetName())
-		testkit.Equal(t, "trace", hex.EncodeToString(s.GetTraceId()), "0af7651916cd43dd8448eb211c80319c")
+
+	lastSpin := slices.MaxFunc(collector.Named("spin"), func(a, b *tracepb.Span) int {
+		return cmp.Compare(a.GetStartTimeUnixNano(), b.GetStartTimeUnixNano())
+	})
+	var ancestry []string
+	for span := lastSpin; span != nil; span = collector.Span(span.GetParentSpanId()) {
+		ancestry = append(ancestry, span.GetName())
+		testkit.Equal(t, "trace", hex.EncodeToString(span.GetTraceId()), "0af7651916cd43dd8448eb211c80319c")
 	}
-	testkit.Equal(t, "a kernel's parents", chain, []string{"spin", "kernel", "request"})
+	testkit.Equal(t, "a kernel and its parents", ancestry, []string{"spin", "kernel", "request"})
 }
 
 func TestEnergyEqualsIntegratedPower(t *testing.T) {
-	smi := testkit.Start(t, testkit.Command([]string{"TZ=UTC"}, "nvidia-smi", "--query-gpu=timestamp,power.draw.instant", "--format=csv,noheader,nounits", "-i", "0", "-lms", "50"))
+	smi := testkit.Start(t, nvidiaSMI("timestamp,power.draw.instant", "-lms", "50"))
 	r := e2e.Run(t, nil, "--", built("meters"), "energy")
 	smi.Stop(syscall.SIGINT)
-	var joules, sum, n float64
+
+	tooShort := r.Readings("load")[0]
+	testkit.Equal(t, "the short reading has energy", tooShort.Flags&gpulog.HasEnergy != 0, false)
+
+	var joules float64
 	scan(t, r.Stdout, &joules)
-	region := r.Readings("load")[1]
-	for line := range strings.Lines(smi.Out.String()) {
-		stamp, watts, _ := strings.Cut(strings.TrimSpace(line), ", ")
-		if at, err := time.Parse("2006/01/02 15:04:05.000", stamp); err == nil && at.UnixNano() >= region.Start && at.UnixNano() <= region.End {
-			sum, n = sum+testkit.Must(strconv.ParseFloat(watts, 64))(t), n+1
-		}
-	}
-	integrated := sum / n * float64(region.End-region.Start) / 1e9
-	t.Logf("%g J by the counter, %g J from %g samples of power", joules, integrated, n)
+	steady := r.Readings("load")[1]
+	integrated := meanWatts(t, smi.Out.String(), steady) * time.Duration(steady.End-steady.Start).Seconds()
+	t.Logf("%g J by the counter, %g J from the power", joules, integrated)
 	testkit.Near(t, "joules", joules, integrated, 0.03)
-	testkit.Equal(t, "the short reading has energy", r.Readings("load")[0].Flags&gpulog.HasEnergy != 0, false)
+}
+
+// meanWatts averages nvidia-smi's lines of "time, watts" over a region.
+func meanWatts(t *testing.T, lines string, region gpulog.Region) float64 {
+	var sum, readings float64
+	for line := range strings.Lines(lines) {
+		stamp, watts, _ := strings.Cut(strings.TrimSpace(line), ", ")
+		at, err := time.Parse("2006/01/02 15:04:05.000", stamp)
+		if err != nil || at.UnixNano() < region.Start || at.UnixNano() > region.End {
+			continue
+		}
+		sum += testkit.Must(strconv.ParseFloat(watts, 64))(t)
+		readings++
+	}
+	t.Logf("%g readings of the power", readings)
+	return sum / readings
 }
 
 func TestMetersLeaveCapturesAlone(t *testing.T) {
 	t.Parallel()
 	r := e2e.Run(t, nil, "--", built("meters"), "captured")
-	testkit.Equal(t, "readings and losses", []int{len(r.Readings("beside")), r.Lost()}, []int{501, 0})
+	testkit.Equal(t, "readings", len(r.Readings("beside")), 501)
+	testkit.Equal(t, "losses", r.Lost(), 0)
 }
 
+// The program checks each status itself.
 func TestMeterOnADestroyedStream(t *testing.T) {
 	t.Parallel()
-	testkit.Contains(t, e2e.Run(t, nil, "--", built("meters"), "destroyed").Stdout, "reset")
+	r := e2e.Run(t, nil, "--", built("meters"), "destroyed")
+	testkit.Contains(t, r.Stdout, "reset")
 }
 
 func TestOpenCL(t *testing.T) {

@@ -4,7 +4,9 @@ package gpu
 
 import (
 	"encoding/csv"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,50 +15,88 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
 
+// The kernels of known.cu.
 var (
-	known      = strings.Fields("stride1 stride2 stride32 banks1 banks2 banks32 racy half_warp arithmetic overrun")
-	everyBlock = []string{"GPULOG_SAMPLE=1", "GPULOG_WHEN_FULL=wait"}
+	memoryKernels = []string{"stride1", "stride2", "stride32", "banks1", "banks2", "banks32"}
+	knownKernels  = slices.Concat(memoryKernels, []string{"racy", "half_warp", "arithmetic", "overrun"})
 )
 
-func instrumented(t *testing.T, args ...string) string {
+// instrumented returns the path of known.cu's PTX after `gpu-exporter instrument`.
+func instrumented(t *testing.T, flags ...string) string {
 	path := filepath.Join(t.TempDir(), "probed.ptx")
-	testkit.Output(t, e2e.Command(t, nil, append([]string{"instrument", built("known.ptx"), "-o", path}, args...)...))
+	args := slices.Concat([]string{"instrument", built("known.ptx"), "-o", path}, flags)
+	testkit.Output(t, e2e.Command(t, nil, args...))
 	return path
 }
 
-func launchKnown(t *testing.T, ptx string, env ...string) e2e.Result {
-	return e2e.Run(t, append(env, everyBlock...), append([]string{"--", built("launch"), ptx}, known...)...)
+// launchBare runs the known kernels with no exporter, and returns the hashes of their outputs.
+func launchBare(t *testing.T, ptx string) string {
+	return output(t, nil, built("launch"), slices.Concat([]string{ptx}, knownKernels)...)
+}
+
+// launchProbed runs the known kernels under `run`, with every block probed.
+func launchProbed(t *testing.T, ptx string, env ...string) e2e.Result {
+	env = append(env, "GPULOG_SAMPLE=1", "GPULOG_WHEN_FULL=wait")
+	return underRun(t, env, slices.Concat([]string{built("launch"), ptx}, knownKernels))
 }
 
 func TestKnownAnswers(t *testing.T) {
 	t.Parallel()
-	plain := testkit.Output(t, testkit.Command(nil, built("launch"), append([]string{built("known.ptx")}, known...)...))
-	automatic := instrumented(t, "--bounds=0:1024", "--bounds=1:1024", "--watch=0:8")
-	for name, r := range map[string]e2e.Result{"authored": launchKnown(t, built("known-probes.ptx"), "WITH_LOG=1"), "automatic": launchKnown(t, automatic)} {
-		t.Run(name, func(t *testing.T) {
-			keep(t, r, "probes-"+name)
-			testkit.Equal(t, "outputs", r.Stdout, plain)
-			e2e.CheckKnownAnswers(t, r.Records)
-		})
+	plainOutputs := launchBare(t, built("known.ptx"))
+	check := func(t *testing.T, r e2e.Result, fixture string) {
+		keep(t, r, fixture)
+		testkit.Equal(t, "outputs", r.Stdout, plainOutputs)
+		e2e.CheckKnownAnswers(t, r.Records)
 	}
-	testkit.Equal(t, "outputs with no exporter", testkit.Output(t, testkit.Command(nil, built("launch"), append([]string{automatic}, known...)...)), plain)
+
+	t.Run("authored", func(t *testing.T) {
+		check(t, launchProbed(t, built("known-probes.ptx"), "WITH_LOG=1"), "probes-authored")
+	})
+	t.Run("automatic", func(t *testing.T) {
+		ptx := instrumented(t, "--bounds=0:1024", "--bounds=1:1024", "--watch=0:8")
+		check(t, launchProbed(t, ptx), "probes-automatic")
+		testkit.Equal(t, "outputs with no exporter", launchBare(t, ptx), plainOutputs)
+	})
+}
+
+// ourMeasures gives our measure for each of Nsight Compute's metrics. Loads and stores add up.
+var ourMeasures = map[string]string{
+	"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum":           "memory.sectors",
+	"l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum":           "memory.sectors",
+	"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum": "memory.bank_conflicts",
+	"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum": "memory.bank_conflicts",
+}
+
+// nsightFigures has Nsight Compute measure memoryKernels, and returns its figures under the keys of e2e.Figures.
+func nsightFigures(t *testing.T) map[string]float64 {
+	metrics := strings.Join(slices.Sorted(maps.Keys(ourMeasures)), ",")
+	args := []string{"--clock-control=none", "--csv", "--metrics=" + metrics, built("launch"), built("known.ptx")}
+	out := output(t, nil, "ncu", append(args, memoryKernels...)...)
+
+	// The program's own output comes before the table.
+	tableStart := strings.Index(out, `"ID"`)
+	if tableStart < 0 {
+		t.Fatalf("ncu printed no table:\n%s", out)
+	}
+	rows := testkit.Must(csv.NewReader(strings.NewReader(out[tableStart:])).ReadAll())(t)
+
+	figures := map[string]float64{}
+	for _, row := range rows[1:] {
+		// A row ends in the metric's name, unit and value.
+		kernel := row[4]
+		metric := row[len(row)-3]
+		value := strings.ReplaceAll(row[len(row)-1], ",", "")
+		figures[kernel+" "+ourMeasures[metric]] += testkit.Must(strconv.ParseFloat(value, 64))(t)
+	}
+	return figures
 }
 
 func TestSectorsAndConflictsEqualNsightComputes(t *testing.T) {
-	const sectors, conflicts = "l1tex__t_sectors_pipe_lsu_mem_global_op_", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_"
-	out := testkit.Output(t, testkit.Command(nil, "ncu", append([]string{
-		"--clock-control=none", "--csv", "--metrics=" + sectors + "ld.sum," + sectors + "st.sum," + conflicts + "ld.sum," + conflicts + "st.sum",
-		built("launch"), built("known.ptx"),
-	}, known[:6]...)...))
-	rows := testkit.Must(csv.NewReader(strings.NewReader(out[strings.Index(out, `"ID"`):])).ReadAll())(t)
-	theirs := map[string]float64{}
-	for _, row := range rows[1:] {
-		measure := map[bool]string{true: " memory.sectors", false: " memory.bank_conflicts"}[strings.HasPrefix(row[len(row)-3], sectors)]
-		theirs[row[4]+measure] += testkit.Must(strconv.ParseFloat(strings.ReplaceAll(row[len(row)-1], ",", ""), 64))(t)
-	}
-	ours := e2e.Figures(launchKnown(t, instrumented(t)).Records)
+	theirs := nsightFigures(t)
 	t.Log(theirs)
-	testkit.Equal(t, "figures from ncu", len(theirs), 12)
+	testkit.Equal(t, "figures from ncu", len(theirs), 2*len(memoryKernels))
+
+	ours := e2e.Figures(launchProbed(t, instrumented(t)).Records)
 	for key, want := range theirs {
 		testkit.Equal(t, key, ours[key], want)
 	}
@@ -64,7 +104,8 @@ func TestSectorsAndConflictsEqualNsightComputes(t *testing.T) {
 
 func TestInstrumentedTritonProduct(t *testing.T) {
 	t.Parallel()
-	r := e2e.Run(t, []string{"GPULOG_SAMPLE=8", "GPULOG_WHEN_FULL=wait"}, "--", "python3", script("matmul.py"), e2e.Binary(t))
+	env := []string{"GPULOG_SAMPLE=8", "GPULOG_WHEN_FULL=wait"}
+	r := e2e.Run(t, env, "--", "python3", script("matmul.py"), e2e.Binary(t))
 	figures := e2e.Figures(r.Records)
 	t.Log(figures)
 	testkit.Equal(t, "output", r.Stdout, "same\n")

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gpuexporter/gpu-exporter/internal/output/view"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -44,7 +44,7 @@ func Serve(t testing.TB, env []string, args ...string) *Exporter {
 func (e *Exporter) AwaitReady(t testing.TB) {
 	t.Helper()
 	testkit.Eventually(t, "the exporter to serve", func() bool {
-		_, err := server.Scrape(context.Background(), e.URL())
+		_, err := scrape.Fetch(context.Background(), e.URL())
 		return err == nil
 	})
 }
@@ -53,10 +53,20 @@ func (e *Exporter) AwaitReady(t testing.TB) {
 func (e *Exporter) URL() string { return "http://" + e.Address + "/metrics" }
 
 // Scrape returns the metrics.
-func (e *Exporter) Scrape(t testing.TB) view.Totals {
+func (e *Exporter) Scrape(t testing.TB) totals.Totals {
 	t.Helper()
-	families := testkit.Must(server.Scrape(context.Background(), e.URL()))(t)
-	return view.NewTotals(families)
+	families := testkit.Must(scrape.Fetch(context.Background(), e.URL()))(t)
+	return totals.New(families)
+}
+
+// Sum returns the sum of a family's series, and ends the test if it has none.
+func (e *Exporter) Sum(t testing.TB, family string) float64 {
+	t.Helper()
+	sum, present := e.Scrape(t).Sum(family)
+	if !present {
+		t.Fatalf("%s is absent", family)
+	}
+	return sum
 }
 
 // AwaitSum waits until a family has series, and they add up to want. An absent family does not count as 0.
@@ -70,7 +80,7 @@ func (e *Exporter) AwaitSum(t testing.TB, family string, want float64) {
 		}
 	}()
 	testkit.Eventually(t, family, func() bool {
-		got, present = e.Scrape(t).By(family)[""]
+		got, present = e.Scrape(t).Sum(family)
 		return present && got == want
 	})
 }

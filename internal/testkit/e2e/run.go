@@ -7,17 +7,17 @@ import (
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
 
 // Read returns all that a file holds, with the results of the built-in analyses.
 func Read(t testing.TB, path string) *testkit.Records {
 	t.Helper()
 	records := &testkit.Records{}
-	analysed := tracegen.NewRunner(records, tracegen.Builtin()...)
-	testkit.Check(t, new(files.Reader).Read(path, analysed))
+	stage := analysis.New(analysis.Options{}, records)
+	testkit.Check(t, new(files.Reader).Read(path, stage))
 	return records
 }
 
