@@ -37,27 +37,7 @@ func (r *Records) Consume(b *gpulog.Batch) {
 	for _, region := range b.Regions {
 		r.RegionNames = append(r.RegionNames, b.Process.Name(region.Name))
 	}
-	r.append(b)
-}
-
-func (r *Records) append(b *gpulog.Batch) {
-	for _, log := range b.Logs {
-		log.Data = slices.Clone(log.Data)
-		r.Logs = append(r.Logs, log)
-	}
-	for _, result := range b.Results {
-		if result.Work >= 0 {
-			result.Work += len(r.Work)
-		}
-		r.Results = append(r.Results, result)
-	}
-	r.Work = append(r.Work, b.Work...)
-	r.Regions = append(r.Regions, b.Regions...)
-	r.Notes = append(r.Notes, b.Notes...)
-	r.Memory = append(r.Memory, b.Memory...)
-	r.Anchors = append(r.Anchors, b.Anchors...)
-	r.Losses = append(r.Losses, b.Losses...)
-	r.Tallies = append(r.Tallies, b.Tallies...)
+	r.Append(b)
 }
 
 // Messages returns every log record, formatted.

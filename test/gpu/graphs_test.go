@@ -53,7 +53,7 @@ func TestTimesStayInOrderAcrossSamples(t *testing.T) {
 	var timed []gpulog.Work
 	untimed := 0
 	for _, work := range r.Work {
-		isLaunch := work.Flags&gpulog.Sampled == 0 && work.Count > 0
+		isLaunch := work.Flags&gpulog.SampledNode == 0 && work.Count > 0
 		if !isLaunch {
 			continue
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
+	"github.com/gpuexporter/gpu-exporter/internal/tmpfs"
 )
 
 // withEachToolkit runs a check on log.cu as the current toolkit builds it, and as the oldest that is supported does.
@@ -178,7 +179,7 @@ func TestWithNoExporter(t *testing.T) {
 // CUDA cannot map a file on a disk. The program must hear that, and run on.
 func TestFolderOnADisk(t *testing.T) {
 	t.Parallel()
-	if gpulog.InMemory(os.TempDir()) {
+	if tmpfs.Holds(os.TempDir()) {
 		t.Skip("the temporary folder is not on a disk")
 	}
 	out := output(t, []string{"GPULOG_DIR=" + t.TempDir()}, built("log"), "types")
