@@ -6,7 +6,6 @@ import (
 	"context"
 	_ "embed"
 	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -24,59 +23,78 @@ var recording []byte
 const longestPause = 200 * time.Millisecond
 
 // Play delivers the recording once, with its times moved to the present. If paced, it takes
-// about as long as the recording did, or until ctx ends.
+// about as long as the recording did, and delivers the rest at once when ctx ends.
 func Play(ctx context.Context, sink gpulog.Sink, paced bool) error {
-	packed, err := gzip.NewReader(bytes.NewReader(recording))
+	in, err := gzip.NewReader(bytes.NewReader(recording))
 	if err != nil {
 		return err
 	}
-	var last, offset int64
-	lap := "-" + strconv.FormatInt(time.Now().UnixNano(), 36)
-	seen := map[*gpulog.Process]bool{}
-	return gpulog.Read(packed, gpulog.SinkFunc(func(b *gpulog.Batch) {
-		if !seen[b.Process] { // spans get their ids from the session, and each lap needs new ones
-			seen[b.Process], b.Process.Facts = true, maps.Clone(b.Process.Facts)
-			b.Process.Facts["session"] += lap
-		}
-		if busy := len(b.Work)+len(b.Logs) > 0; b.Time != 0 && busy {
-			if paced && last != 0 && ctx.Err() == nil {
-				time.Sleep(min(time.Duration(b.Time-last), longestPause))
-			}
-			last = b.Time
-		}
-		if offset == 0 && b.Time != 0 || paced && b.Time+offset > time.Now().UnixNano() {
-			offset = time.Now().UnixNano() - b.Time
-		}
-		sink.Consume(shift(b, offset))
-	}))
+	return gpulog.Read(in, &player{
+		ctx:           ctx,
+		sink:          sink,
+		paced:         paced,
+		sessionSuffix: "-" + strconv.FormatInt(time.Now().UnixNano(), 36),
+		renamed:       map[*gpulog.Process]bool{},
+	})
 }
 
-func shift(b *gpulog.Batch, offset int64) *gpulog.Batch {
-	moved := *b
-	moved.Work, moved.Regions, moved.Memory = slices.Clone(b.Work), slices.Clone(b.Regions), slices.Clone(b.Memory)
-	moved.Logs, moved.Anchors = slices.Clone(b.Logs), slices.Clone(b.Anchors)
-	move := func(times ...*int64) {
-		for _, t := range times {
-			if *t != 0 {
-				*t += offset
-			}
-		}
+// player is one playing of the recording.
+type player struct {
+	ctx   context.Context
+	sink  gpulog.Sink
+	paced bool
+
+	sessionSuffix string
+	renamed       map[*gpulog.Process]bool
+
+	lastBusy int64 // the recorded time of the last batch with work or logs, or 0
+	offset   int64 // from recorded times to the present, in nanoseconds; 0 until a batch has had a time
+}
+
+// Consume implements gpulog.Sink.
+func (p *player) Consume(b *gpulog.Batch) {
+	p.renameSession(b.Process)
+	if p.paced {
+		p.waitFor(b)
 	}
-	move(&moved.Time, &moved.Since)
-	for i := range moved.Work {
-		move(&moved.Work[i].Start, &moved.Work[i].End)
+	p.updateOffset(b.Time)
+
+	// A sink must not change the batch that it is given.
+	moved := gpulog.Batch{Process: b.Process, Status: b.Status}
+	moved.Append(b)
+	moved.Shift(p.offset)
+	p.sink.Consume(&moved)
+}
+
+// renameSession gives a process a session of this playing's own, since the ids of its spans derive from that.
+func (p *player) renameSession(process *gpulog.Process) {
+	if p.renamed[process] {
+		return
 	}
-	for i := range moved.Regions {
-		move(&moved.Regions[i].Start, &moved.Regions[i].End)
+	p.renamed[process] = true
+	process.Facts = maps.Clone(process.Facts)
+	process.Facts["session"] += p.sessionSuffix
+}
+
+// waitFor sleeps for the time between the last busy batch and this one, if it is busy too.
+func (p *player) waitFor(b *gpulog.Batch) {
+	isBusy := len(b.Work) > 0 || len(b.Logs) > 0
+	if !isBusy || b.Time == 0 {
+		return
 	}
-	for i := range moved.Memory {
-		move(&moved.Memory[i].Time)
+	if p.lastBusy != 0 && p.ctx.Err() == nil {
+		time.Sleep(min(time.Duration(b.Time-p.lastBusy), longestPause))
 	}
-	for i := range moved.Logs {
-		move(&moved.Logs[i].Time)
+	p.lastBusy = b.Time
+}
+
+// updateOffset puts the first batch at the present. Paced playing does so again whenever
+// a pause that was cut short would put a batch in the future.
+func (p *player) updateOffset(recorded int64) {
+	now := time.Now().UnixNano()
+	isFirst := p.offset == 0 && recorded != 0
+	isAhead := p.paced && recorded+p.offset > now
+	if isFirst || isAhead {
+		p.offset = now - recorded
 	}
-	for i := range moved.Anchors {
-		move(&moved.Anchors[i].Start, &moved.Anchors[i].End)
-	}
-	return &moved
 }
