@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
 
 // location is a line of the program that the PTX was compiled from. If file is "", it is a line of the PTX.
@@ -25,13 +26,13 @@ var probeFields = []gpulog.Field{
 // declareSite adds a global array that holds a probe's entry for the log's dictionary.
 // It returns the array's name and its length in words.
 func (m *module) declareSite(at location, text string) (symbol string, words int) {
-	site := gpulog.Site{
+	site := frames.Site{
 		File:   cmp.Or(at.file, m.options.Name),
 		Line:   uint32(at.line),
 		Format: text,
-		Level:  gpulog.Info,
-		Kind:   gpulog.Probe,
-		Fields: probeFields,
+		Level:  uint8(gpulog.Info),
+		Kind:   uint8(gpulog.Probe),
+		Fields: frames.Words(probeFields),
 	}
 	site.ID = id(fmt.Sprint(site.File, site.Line, text))
 
