@@ -9,7 +9,7 @@ import "github.com/gpuexporter/gpu-exporter/internal/frames"
 //  3. Run "go test ./gpulog -run Generated -update", which rewrites agent/log/records.h and docs/format.md.
 
 // Batch is what one process produced since its last batch. Its slices are valid only until [Sink.Consume] returns.
-// A running process gives at least two batches a second.
+// A running workload gives at least two batches a second.
 type Batch struct {
 	Process *Process
 	Status
@@ -23,6 +23,9 @@ type Batch struct {
 	Results []Result
 	Tallies []Tally
 	Losses  []Loss
+
+	Readings []Reading
+	XIDs     []XID
 }
 
 // kinds is the table of record kinds, in the order in which a batch is written.
@@ -36,6 +39,8 @@ var kinds = []kind{
 	row(noFrame, "result", resultRules, func(b *Batch) *[]Result { return &b.Results }),
 	row(22, "tally", tallyRules, func(b *Batch) *[]Tally { return &b.Tallies }),
 	row(23, "loss", lossRules, func(b *Batch) *[]Loss { return &b.Losses }),
+	row(25, "reading", readingRules, func(b *Batch) *[]Reading { return &b.Readings }),
+	row(26, "xid", xidRules, func(b *Batch) *[]XID { return &b.XIDs }),
 }
 
 // Frame numbers that have a use outside the table.

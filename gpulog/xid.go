@@ -1,0 +1,41 @@
+package gpulog
+
+import "fmt"
+
+// XID is an error that a GPU's driver reported. Only a monitor makes them: see [Process.IsMonitor].
+type XID struct {
+	Time    int64  `gpulog:"time"`
+	Code    uint32 // the driver's number for it
+	Meaning uint32 `gpulog:"name"` // what happened, and what to do
+	Count   uint32 // 1, or more past a recording's cap; the time is then that of the last
+	Device  uint8
+	_       [3]byte
+}
+
+// Message describes the error in a line. Like all of a process's text, it is untrusted.
+func (x *XID) Message(p *Process) string {
+	return fmt.Sprintf("XID %d on GPU %d: %s", x.Code, p.Devices[x.Device].Int("index"), p.Name(x.Meaning))
+}
+
+var xidRules = rules[XID]{valid: (*XID).valid, fold: foldXIDs, onlyInRecordings: true}
+
+func (x *XID) valid(p *Process) bool { return x.Time >= 0 && x.Count > 0 && p.UUID(x.Device) != "" }
+
+// xidsKeptApart is how many errors keep their own times past a recording's cap. A broken GPU can report without end.
+const xidsKeptApart = 1024
+
+// foldXIDs keeps the first errors as they are, and sums the rest by device and code.
+func foldXIDs(t *totals, xids []XID, _ *Process) {
+	sums := indexOf[XID](t, &t.XIDs)
+	for _, x := range xids {
+		if len(t.XIDs) < xidsKeptApart {
+			t.XIDs = append(t.XIDs, x)
+			continue
+		}
+		key := XID{Code: x.Code, Meaning: x.Meaning, Device: x.Device}
+		sum := sums.at(key, key)
+		sum.Time = x.Time
+		sum.Count += x.Count
+		sums.restartIfFull(key, sum.Count)
+	}
+}
