@@ -69,9 +69,9 @@ func replay(t *testing.T, recording, dir string) {
 }
 
 func writeBatch(w *gpulog.Writer, b *gpulog.Batch) {
-	// Names that are registered in order get the ids that the records already have. Id 0 is no name.
-	for id := 1; id < b.Process.Names(); id++ {
-		w.Name(b.Process.Name(uint32(id)))
+	// Names that are registered in order get the ids that the records already have. Those count up from 1.
+	for id := uint32(1); b.Process.Name(id) != gpulog.Other; id++ {
+		w.Name(b.Process.Name(id))
 	}
 	for index, facts := range b.Process.Devices {
 		w.Device(index, facts)

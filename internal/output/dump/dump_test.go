@@ -39,7 +39,7 @@ func sampleWork(p *gpulog.Process) []gpulog.Work {
 			Grid: [3]uint32{4, 1, 1}, Block: [3]uint16{64, 2, 1}, Registers: 32, Shared: 1024,
 			Region: 5 | gpulog.InTrace,
 		},
-		{Name: p.Intern("node"), Start: noon, End: noon + 10, Count: 1, Graph: 2, Flags: gpulog.Sampled},
+		{Name: p.Intern("node"), Start: noon, End: noon + 10, Count: 1, Graph: 2, Flags: gpulog.SampledNode},
 		{Name: p.Intern("never timed"), Start: noon, End: noon, Count: 1, Flags: gpulog.Untimed},
 		{Kind: gpulog.Graph, Start: noon, End: noon + 20, Count: 3, Graph: 2},
 		{

@@ -11,11 +11,14 @@ import (
 // write, which must not keep it.
 type describer func(b *gpulog.Batch, e *entry, write func(*entry))
 
-// knownKinds has the kinds of record that have a describer, in the order in which they are written.
-var knownKinds = []struct {
+type knownKind struct {
 	name     string // in gpulog's table of kinds
 	describe describer
-}{
+}
+
+// knownKinds has the kinds of record that have a describer, in the order in which they are written.
+// Any other kind follows them. It needs a row here only to read better than generic.go makes it.
+var knownKinds = []knownKind{
 	{name: "log", describe: describeLogs},
 	{name: "memory", describe: describeMemory},
 	{name: "work", describe: describeWork},
@@ -24,6 +27,7 @@ var knownKinds = []struct {
 	{name: "result", describe: describeResults},
 	{name: "tally", describe: describeTallies},
 	{name: "loss", describe: describeLosses},
+	{name: "anchor", describe: leaveOut}, // they are already in the times of the log's records
 }
 
 // eachEntry calls write for each record of a batch. An entry is valid only during that call.
@@ -32,12 +36,15 @@ func eachEntry(b *gpulog.Batch, write func(*entry)) {
 	for _, kind := range knownKinds {
 		kind.describe(b, e, write)
 	}
+	describeOtherKinds(b, e, write)
 
 	if b.Exit == gpulog.Unclean {
 		e.reset("exit", b.Exit.String(), b.Time)
 		write(e)
 	}
 }
+
+func leaveOut(*gpulog.Batch, *entry, func(*entry)) {}
 
 func describeLogs(b *gpulog.Batch, e *entry, write func(*entry)) {
 	for i := range b.Logs {

@@ -24,7 +24,7 @@ func (e *entry) setWork(p *gpulog.Process, w *gpulog.Work) {
 		e.track.shows = graphsOnStream
 	}
 
-	if w.Kind >= gpulog.Modeled {
+	if w.Kind.FromQUDA() {
 		e.addQUDA(p, w)
 	} else {
 		e.add("device", int64(w.Device))
@@ -43,7 +43,7 @@ func (e *entry) setWork(p *gpulog.Process, w *gpulog.Work) {
 	e.addUnlessZero("graph", int64(w.Graph))
 	e.addUnlessZero("region", regionID(w.Region))
 	e.addWait(w.Queued, w.Submitted)
-	if w.Flags&gpulog.Sampled != 0 {
+	if w.Flags&gpulog.SampledNode != 0 {
 		e.add("sampled", true)
 	}
 }
