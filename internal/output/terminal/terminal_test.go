@@ -141,3 +141,39 @@ func TestComparingRuns(t *testing.T) {
 		4.00 s  5.00 s  +25.0%  +0.0%  +25.0%    gemm
 		1.00 s  1.00 s  +0.0%   +0.0%  +0.0%     same`))
 }
+
+func TestADevicesAbsentReadingIsAnEmptyCell(t *testing.T) {
+	node := parse(t,
+		`gpu_device_up{gpu="9"} 1`,
+		`gpu_device_up{gpu="10"} 0`,
+		`gpu_device_info{gpu="9",model="NVIDIA H100"} 1`,
+		`gpu_device_info{gpu="10",model="NVIDIA L4"} 1`,
+		`gpu_device_utilization_ratio{gpu="9"} 0`,
+		`gpu_device_power_watts{gpu="9"} 71.6`,
+		`gpu_device_temperature_celsius{gpu="9",sensor="gpu"} 31`,
+		`gpu_device_temperature_celsius{gpu="9",sensor="memory"} 40`,
+	)
+	testkit.Equal(t, "table", deviceTable(node).render(0, 0), []string{
+		"GPU  BUSY  POWER   TEMP  DEVICE",
+		"  9    0%   72 W  31 °C  NVIDIA H100",
+		" 10                      DOWN NVIDIA L4",
+		"",
+	})
+}
+
+func TestLosses(t *testing.T) {
+	lossy := parse(t,
+		`gpu_exporter_records_total{kind="kernel"} 90`,
+		`gpu_exporter_records_total{kind="log"} 10`,
+		`gpu_exporter_records_dropped_total{reason="damaged"} 1`,
+		`gpu_exporter_records_dropped_total{reason="ring_full"} 5`,
+		`gpu_exporter_records_dropped_total{reason="tracer"} 0`,
+		`gpu_exporter_untimed_processes_total{reason="yielded"} 2`,
+		`gpu_exporter_unclean_exits_total 3`,
+	)
+	testkit.Equal(t, "lines", losses(lossy, 0), []string{
+		"100 records read; dropped: 5 ring_full, 1 damaged",
+		"Processes whose timers were yielded: 2",
+		"Processes that ended abruptly, without their last kernels: 3",
+	})
+}
