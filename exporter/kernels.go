@@ -70,7 +70,7 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 		return
 	}
 
-	if kernels := p.tables[catalog.Kernels]; k.ref.isStale(kernels) {
+	if kernels := p.tables[catalog.Kernels]; k.ref.epoch != kernels.epoch {
 		k.ref.refresh(kernels)
 		k.durations = nil
 	}

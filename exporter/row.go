@@ -69,14 +69,15 @@ type rowRef struct {
 
 // in returns the row. The table must be the same in every call.
 func (ref *rowRef) in(t *table) *row {
-	if ref.isStale(t) {
+	if ref.epoch != t.epoch {
 		ref.refresh(t)
 	}
 	return ref.row
 }
 
-func (ref *rowRef) isStale(t *table) bool { return ref.epoch != t.epoch }
-
+// refresh is kept out of line so that in stays small enough to be inlined.
+//
+//go:noinline
 func (ref *rowRef) refresh(t *table) {
 	ref.row = t.row(ref.labels...)
 	ref.epoch = t.epoch
