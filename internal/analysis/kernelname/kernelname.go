@@ -1,4 +1,4 @@
-// Package kernelname turns the names of kernels into labels that a person can read.
+// Package kernelname turns the names of kernels, and of other work, into labels that a person can read.
 package kernelname
 
 import (
@@ -10,9 +10,15 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-// Full returns a kernel's whole name, demangled.
+const (
+	maxMangledBytes = 16 << 10
+	// Back-references let a short name stand for one of any length, so a demangled one is capped at 2 to this power.
+	maxFullBits = 16
+)
+
+// Full returns a kernel's whole name, demangled. A name that cannot be demangled stays as it is.
 func Full(name string) (full string) {
-	if !strings.HasPrefix(name, "_Z") || len(name) > 16<<10 {
+	if !strings.HasPrefix(name, "_Z") || len(name) > maxMangledBytes {
 		return name
 	}
 	defer func() {
@@ -20,59 +26,59 @@ func Full(name string) (full string) {
 			full = name
 		}
 	}()
-	// Back-references let a short name stand for one of any length, so the output is capped at 64 KiB.
-	if full = demangle.Filter(name, demangle.MaxLength(16)); len(full) >= 1<<16 {
+
+	full = demangle.Filter(name, demangle.MaxLength(maxFullBits))
+	if len(full) >= 1<<maxFullBits { // it was cut
 		return name
 	}
 	return full
 }
 
-// Type returns a mangled C++ type name, demangled, and other text as it is.
-func Type(name string) string {
+// mangledType matches the start of a mangled class name: the length of an identifier, after N if it is nested.
+var mangledType = regexp.MustCompile(`^N?\d`)
+
+// demangleType returns a mangled C++ type name demangled, and other text as it is.
+func demangleType(name string) string {
 	if !mangledType.MatchString(name) {
 		return name
 	}
+	// The demangler takes only symbols, so it gets the symbol of the type's name.
 	if inner, ok := strings.CutPrefix(Full("_ZTS"+name), "typeinfo name for "); ok {
 		return inner
 	}
 	return name
 }
 
-var mangledType = regexp.MustCompile(`^N?\d`)
-
-// whole is the longest C++ name that stays as it is.
-const whole = 72
+// maxUnshortened is the length of the longest C++ name that stays as it is.
+const maxUnshortened = 72
 
 // Label returns a name of at most text.MaxLabel characters, the same for a kernel's mangled and
 // demangled names. A name that had to lose anything ends in a hash of the whole.
 func Label(name string) string {
-	full := strings.ReplaceAll(strings.TrimPrefix(Full(name), "void "), " >", ">")
-	if len(full) <= whole {
+	full := strings.TrimPrefix(Full(name), "void ")
+	full = strings.ReplaceAll(full, " >", ">") // demanglers differ in this
+
+	isCPlusPlus := strings.ContainsAny(full, "<(")
+	if len(full) <= maxUnshortened || !isCPlusPlus && len(full) <= text.MaxLabel {
 		return text.Label(full)
 	}
-	mark := "~" + text.Hash(full)
-	room := text.MaxLabel - len(mark)
-	if !strings.ContainsAny(full, "<(") {
-		if len(full) <= text.MaxLabel {
-			return text.Label(full)
-		}
-		return cutMiddle(text.Printable(full), room) + mark
+
+	hash := "~" + text.Hash(full)
+	room := text.MaxLabel - len(hash)
+	short := text.Printable(full)
+	if isCPlusPlus {
+		short = shorten(short, room)
 	}
-	p := parser{rest: text.Printable(full)}
-	root := p.name(0)
-	short := root.render(detail{depth: maxDepth, plain: true})
-	for depth := 6; len(short) > room && depth > 0; depth-- {
-		short = root.render(detail{depth: depth})
-	}
-	return cutMiddle(short, room) + mark
+	return cutMiddle(short, room) + hash
 }
 
 // cutMiddle keeps both ends, because generated names differ at either.
 func cutMiddle(s string, room int) string {
-	r := []rune(s)
-	if len(r) <= room {
+	runes := []rune(s)
+	if len(runes) <= room {
 		return s
 	}
 	tail := room / 3
-	return string(r[:room-tail-1]) + "…" + string(r[len(r)-tail:])
+	head := room - tail - 1
+	return string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
 }

@@ -1,18 +1,18 @@
 package kernelname
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 // names returns what CUPTI gave for ResNet-18 and a small Llama under PyTorch 2.11.
 func names(t testing.TB) []string {
-	return strings.Fields(string(testkit.Must(os.ReadFile("testdata/names.txt"))(t)))
+	return strings.Fields(testkit.ReadFile(t, "testdata/names.txt"))
 }
 
 func TestRealNames(t *testing.T) {
@@ -43,8 +43,30 @@ func TestShortNamesStayWhole(t *testing.T) {
 }
 
 func TestType(t *testing.T) {
-	testkit.Equal(t, "mangled", Type("N3lib5SolveIfEE"), "lib::Solve<float>")
-	testkit.Equal(t, "plain", Type("cudaMemset"), "cudaMemset")
+	testkit.Equal(t, "mangled", demangleType("N3lib5SolveIfEE"), "lib::Solve<float>")
+	testkit.Equal(t, "plain", demangleType("cudaMemset"), "cudaMemset")
+}
+
+func TestNamesOfWork(t *testing.T) {
+	p := gpulog.NewProcess(nil)
+	key := QUDAKey{Volume: "8x8", Name: "N3lib5SolveIfEE", Aux: "a\tb"}
+	for want, w := range map[string]gpulog.Work{
+		"step(float*)":          {Kind: gpulog.Kernel, Name: p.Intern("_Z4stepPf")},
+		"graph 3":               {Kind: gpulog.Graph, Graph: 3},
+		"other":                 {Kind: gpulog.Graph},
+		"memset":                {Kind: gpulog.Copy, Direction: gpulog.Memset},
+		"memcpy host_to_device": {Kind: gpulog.Copy, Direction: gpulog.HostToDevice},
+		"lib::Solve<float>":     {Kind: gpulog.Modeled, Name: p.Intern(key.String())},
+	} {
+		testkit.Equal(t, "name", OfWork(p, &w), Name{Label: want, Full: want})
+
+		b := &gpulog.Batch{Process: p, Work: []gpulog.Work{w}}
+		testkit.Equal(t, "a result's kernel", ResultLabel(b, &gpulog.Result{Work: 0}), want)
+		testkit.Equal(t, "an untimed result's", ResultLabel(b, &gpulog.Result{Work: -1}), "unknown")
+	}
+
+	testkit.Equal(t, "a key", ParseQUDAKey(key.String()), key)
+	testkit.Equal(t, "no key", ParseQUDAKey("a\tb"), QUDAKey{Name: "a\tb"})
 }
 
 func FuzzLabel(f *testing.F) {

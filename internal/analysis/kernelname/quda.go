@@ -27,5 +27,5 @@ func ParseQUDAKey(s string) QUDAKey {
 
 func ofQUDA(p *gpulog.Process, w *gpulog.Work) Name {
 	key := ParseQUDAKey(p.Name(w.Name))
-	return Of(Type(key.Name))
+	return Of(demangleType(key.Name))
 }
