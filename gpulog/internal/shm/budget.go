@@ -64,9 +64,8 @@ var warnOfBadBudget = sync.OnceFunc(func() {
 // budget returns the most bytes that dir may hold. By default it leaves half of a small file system to others.
 func budget(dir string) int64 {
 	if text := os.Getenv("GPULOG_BUDGET"); text != "" {
-		mebibytes, err := strconv.ParseUint(text, 10, 64)
-		if err == nil && mebibytes <= math.MaxInt64/mebibyte {
-			return int64(mebibytes) * mebibyte
+		if bytes, ok := parseBudget(text); ok {
+			return bytes
 		}
 		warnOfBadBudget()
 	}
@@ -77,6 +76,15 @@ func budget(dir string) int64 {
 	}
 	half := fileSystem.Blocks * uint64(fileSystem.Bsize) / 2
 	return int64(min(half, defaultBudget))
+}
+
+// parseBudget turns a number of MiB, in decimal digits alone, into bytes.
+func parseBudget(text string) (int64, bool) {
+	mebibytes, err := strconv.ParseUint(text, 10, 64)
+	if err != nil || mebibytes > math.MaxInt64/mebibyte {
+		return 0, false
+	}
+	return int64(mebibytes) * mebibyte, true
 }
 
 // survey returns the plain files in dir, and the sum of their bytes.

@@ -1,0 +1,3 @@
+package shm
+
+var ParseBudget = parseBudget
