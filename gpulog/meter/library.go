@@ -11,21 +11,38 @@ package meter
 #include <gpulog.h>
 
 static void *library;
-#define CALL(name) ({ static __typeof__(&name) f; if (!f) f = dlsym(library, #name); f; })
 
-static int load(const char *path) { return !!(library = dlopen(path, RTLD_NOW)); }
-static int create(gpulog_meter **m, const char *name, unsigned what) { return CALL(gpulog_meter_create)(m, name, what); }
-static void destroy(gpulog_meter *m) { CALL(gpulog_meter_destroy)(m); }
-static int start(gpulog_meter *m, uintptr_t stream) { return CALL(gpulog_meter_start)(m, (void *)stream); }
-static int stop(gpulog_meter *m) { return CALL(gpulog_meter_stop)(m); }
-static int get(gpulog_meter *m, unsigned what, double *value) { return CALL(gpulog_meter_read)(m, what, value); }
-static int parent(gpulog_meter *m, const char *text) { return CALL(gpulog_meter_parent)(m, text); }
-static int step(gpulog_meter *m, long long n) { return CALL(gpulog_meter_step)(m, n); }
-static int attribute(gpulog_meter *m, const char *key, const char *value) { return CALL(gpulog_meter_attribute)(m, key, value); }
-static uintptr_t open_log(void) { return (uintptr_t)CALL(gpulog_open)(); }
+// Finds one of the library's functions on its first use. The library is loaded at run time, so that a program that
+// measures only host time does not need it.
+#define FUNCTION(name)                               \
+  ({                                                 \
+    static __typeof__(&name) function;               \
+    if (!function) function = dlsym(library, #name); \
+    function;                                        \
+  })
+
+static int load(const char *path) {
+  library = dlopen(path, RTLD_NOW);
+  return library != NULL;
+}
+
+static int create(gpulog_meter **m, const char *name, unsigned what) {
+  return FUNCTION(gpulog_meter_create)(m, name, what);
+}
+static void destroy(gpulog_meter *m) { FUNCTION(gpulog_meter_destroy)(m); }
+static int start(gpulog_meter *m, uintptr_t stream) { return FUNCTION(gpulog_meter_start)(m, (void *)stream); }
+static int stop(gpulog_meter *m) { return FUNCTION(gpulog_meter_stop)(m); }
+static int get(gpulog_meter *m, unsigned what, double *value) { return FUNCTION(gpulog_meter_read)(m, what, value); }
+static int parent(gpulog_meter *m, const char *text) { return FUNCTION(gpulog_meter_parent)(m, text); }
+static int step(gpulog_meter *m, long long n) { return FUNCTION(gpulog_meter_step)(m, n); }
+static int attribute(gpulog_meter *m, const char *key, const char *value) {
+  return FUNCTION(gpulog_meter_attribute)(m, key, value);
+}
+static uintptr_t open_log(void) { return (uintptr_t)FUNCTION(gpulog_open)(); }
+
 static void close_log(void) {
   if (!library) library = dlopen("libgpulog.so", RTLD_NOW | RTLD_NOLOAD);  // it may have been injected
-  if (library) CALL(gpulog_close)();
+  if (library) FUNCTION(gpulog_close)();
 }
 */
 import "C"
@@ -42,22 +59,26 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/library"
 )
 
-// text returns a C string that lives in Go's memory, for the length of a call.
-func text(s string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(s + "\x00"))) }
+// cString returns a C string that lives in Go's memory, for the length of a call.
+func cString(s string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(s + "\x00"))) }
 
+// load takes a library that was injected or installed, and otherwise finds or builds one.
 var load = sync.OnceValue(func() error {
-	if C.load(text(library.Name)) != 0 { // injected, or installed
+	if C.load(cString(library.Name)) != 0 {
 		return nil
 	}
 	path, err := library.Path()
-	if err == nil && C.load(text(path)) == 0 {
-		err = fmt.Errorf("meter: cannot load %s", path)
+	if err != nil {
+		return err
 	}
-	return err
+	if C.load(cString(path)) == 0 {
+		return fmt.Errorf("meter: cannot load %s", path)
+	}
+	return nil
 })
 
 func status(code C.int) error {
-	if code == 0 {
+	if code == C.GPULOG_OK {
 		return nil
 	}
 	return Error(code)
@@ -76,14 +97,16 @@ func DeviceLog() (uintptr, error) {
 
 func shutdownLibrary() { C.close_log() }
 
+// libraryMeter is one of libgpulog's meters, which is destroyed when this is collected. So each method keeps it alive
+// until its call has returned.
 type libraryMeter struct{ c *C.gpulog_meter }
 
 func newLibraryMeter(name string, what Quantity) (*libraryMeter, error) {
-	m, err := &libraryMeter{}, load()
-	if err == nil {
-		err = status(C.create(&m.c, text(name), C.uint(what)))
+	if err := load(); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	m := &libraryMeter{}
+	if err := status(C.create(&m.c, cString(name), C.uint(what))); err != nil {
 		return nil, err
 	}
 	runtime.AddCleanup(m, func(c *C.gpulog_meter) { C.destroy(c) }, m.c)
@@ -94,8 +117,10 @@ func newLibraryMeter(name string, what Quantity) (*libraryMeter, error) {
 func (m *libraryMeter) start(caller trace.SpanContext, stream uintptr) error {
 	defer runtime.KeepAlive(m)
 	if caller.IsValid() {
-		C.parent(m.c, text(fmt.Sprintf("00-%s-%s-%s", caller.TraceID(), caller.SpanID(), caller.TraceFlags())))
+		traceparent := fmt.Sprintf("00-%s-%s-%s", caller.TraceID(), caller.SpanID(), caller.TraceFlags())
+		C.parent(m.c, cString(traceparent))
 	}
+
 	runtime.LockOSThread()
 	err := status(C.start(m.c, C.uintptr_t(stream)))
 	if err != nil {
@@ -104,6 +129,7 @@ func (m *libraryMeter) start(caller trace.SpanContext, stream uintptr) error {
 	return err
 }
 
+// stop lets the goroutine leave its thread, unless this is not the one that started the reading.
 func (m *libraryMeter) stop() error {
 	defer runtime.KeepAlive(m)
 	err := status(C.stop(m.c))
@@ -120,7 +146,7 @@ func (m *libraryMeter) setStep(step int64) {
 
 func (m *libraryMeter) setAttribute(key, value string) error {
 	defer runtime.KeepAlive(m)
-	return status(C.attribute(m.c, text(key), text(value)))
+	return status(C.attribute(m.c, cString(key), cString(value)))
 }
 
 func (m *libraryMeter) read(what Quantity) (float64, error) {
