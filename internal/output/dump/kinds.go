@@ -27,6 +27,8 @@ var knownKinds = []knownKind{
 	{name: "result", describe: describeResults},
 	{name: "tally", describe: describeTallies},
 	{name: "loss", describe: describeLosses},
+	{name: "reading", describe: describeReadings},
+	{name: "xid", describe: describeXIDs},
 	{name: "anchor", describe: leaveOut}, // they are already in the times of the log's records
 }
 
