@@ -57,6 +57,7 @@ otlp:
 # Objects for the Prometheus Operator and for Grafana's dashboard sidecar.
 monitoring:
   podMonitors: false
+  nativeHistograms: false # for the percentile panels: Prometheus 3.8 or later, and PodMonitors that have scrapeNativeHistograms
   rules: false
   dashboards: false
   labels: {}

@@ -12,10 +12,13 @@ image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{- end }}
 
+{{/* OpenShift gives each pod a user from its namespace's range, and rejects a pod that asks for another. */}}
 {{- define "unprivileged" -}}
+{{ if not (.Capabilities.APIVersions.Has "security.openshift.io/v1") -}}
 runAsNonRoot: true
 runAsUser: 65532
 runAsGroup: 65532
+{{ end -}}
 allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true
 capabilities: { drop: [ALL] }

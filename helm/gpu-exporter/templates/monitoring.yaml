@@ -36,6 +36,9 @@ metadata:
   labels: {{ toJson $m.labels }}
 spec:
   namespaceSelector: { any: true }
+  {{- if $m.nativeHistograms }}
+  scrapeNativeHistograms: true
+  {{- end }}
   selector:
     matchLabels: { gpu-exporter/inject: "true" }
   podMetricsEndpoints:
