@@ -1,43 +1,54 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/gpuexporter/gpu-exporter/internal/output/view"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
+	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 )
 
-func playDemo(cmd *kingpin.CmdClause) action {
-	web, o := loopbackFlags(cmd), &pipelineOptions{metrics: metricFlags(cmd, 128)}
-	o.budgetFlags(cmd)
-	return func(log *slog.Logger) error {
-		const title = "Demo: a recording from an NVIDIA H100 in a loop, not this machine"
-		ctx, p := untilSignal(), newPipeline(o, log)
-		err := demo.Play(ctx, p, false) // so that there is something to see at once
-		where, other := web.start(server.New(p, log), log)
-		if err != nil || other != nil {
-			return errors.Join(err, other)
+const demoTitle = "Demo: a recording from an NVIDIA H100 in a loop, not this machine"
+
+func demoCommand(cmd *kingpin.CmdClause) action {
+	var options pipeline.Options
+	web := loopbackFlags(cmd)
+	metricFlags(cmd, &options.Metrics, serviceKernels)
+	budgetFlags(cmd, &options)
+
+	return func(log logging) error {
+		ctx := untilSignal()
+		p := newPipeline(options, log)
+		if err := demo.Play(ctx, p, false); err != nil { // unpaced, so that there is something to see at once
+			return err
 		}
-		shown := make(chan struct{})
-		go func() {
-			defer close(shown)
-			if view.ScreenOf(os.Stdout).Rows > 0 {
-				view.Live(ctx, os.Stdout, title+"\n"+where, time.Second, p.Gather)
-			} else {
-				fmt.Printf("%s\n%s\n\n%s", title, where, view.Summary(view.NewTotals(workloadFamilies(p)), 0, view.Screen{Rows: 40}))
-			}
-		}()
+		where, err := web.Start(p)
+		if err != nil {
+			return err
+		}
+
+		var showing sync.WaitGroup
+		showing.Go(func() { showDemo(ctx, p, demoTitle+"\n"+where) })
 		for ctx.Err() == nil && err == nil {
 			err = demo.Play(ctx, p, true)
 		}
-		<-shown
-		return errors.Join(err, p.close(log, flushTime))
+		showing.Wait()
+		return errors.Join(err, p.Close(pipeline.FlushTime))
 	}
+}
+
+// showDemo redraws a terminal until ctx ends. Anything else gets the totals once.
+func showDemo(ctx context.Context, p *pipeline.Pipeline, title string) {
+	if terminal.ScreenOf(os.Stdout).Rows > 0 {
+		terminal.Live(ctx, os.Stdout, title, time.Second, p.Gather)
+		return
+	}
+	fmt.Printf("%s\n\n%s", title, terminal.Summary(p.JobTotals(), 0, terminal.Screen{Rows: summaryRows}))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"log/slog"
 	"os"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -11,16 +10,20 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/library"
 )
 
-func install(cmd *kingpin.CmdClause) action {
-	optional := cmd.Flag("best-effort", "Report a failure but succeed, as an init container must if its pod is to start.").Bool()
-	shared := cmd.Flag("shared-dir", "Also make a log folder that every user can write to, inside a pod's own volume.").PlaceHolder("DIR").String()
+func installCommand(cmd *kingpin.CmdClause) action {
+	bestEffort := cmd.Flag("best-effort",
+		"Report a failure but succeed, as an init container must if its pod is to start.").Bool()
+	sharedDir := cmd.Flag("shared-dir", "Also make a log folder that every user can write to, inside a pod's own volume.").
+		PlaceHolder("DIR").String()
 	prefix := cmd.Arg("prefix", "The folder that gets lib and include, such as /usr/local.").Required().String()
-	return func(log *slog.Logger) error {
+
+	return func(log logging) error {
 		err := library.Install(*prefix, version.Version)
-		if *shared != "" { // a volume's own top may be sticky, and the sidecar could not remove others' files there
-			err = errors.Join(err, os.MkdirAll(*shared, 0o777), os.Chmod(*shared, 0o777))
+		if *sharedDir != "" {
+			// A volume's own top may be sticky, and the sidecar could not remove others' files there.
+			err = errors.Join(err, os.MkdirAll(*sharedDir, os.ModePerm), os.Chmod(*sharedDir, os.ModePerm))
 		}
-		if err != nil && *optional {
+		if err != nil && *bestEffort {
 			log.Error("The workload will run without kernel timers", "cause", err)
 			return nil
 		}

@@ -2,35 +2,48 @@ package main
 
 import (
 	"errors"
-	"log/slog"
 	"os"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
-	"github.com/gpuexporter/gpu-exporter/internal/source/files"
+	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 )
 
-func replay(cmd *kingpin.CmdClause) action {
-	web, o := loopbackFlags(cmd), &pipelineOptions{metrics: metricFlags(cmd, 4096), spans: -1, lines: -1, linesTo: os.Stdout}
+// replayFlushTime is long, because a replay is to deliver everything, and nothing waits to kill it.
+const replayFlushTime = time.Minute
+
+func replayCommand(cmd *kingpin.CmdClause) action {
+	options := pipeline.Options{
+		SpansPerSecond: pipeline.Unlimited,
+		LinesPerSecond: pipeline.Unlimited,
+		LinesTo:        os.Stdout,
+		LogXIDs:        true,
+	}
+	options.Metrics.Expiry = neverExpire
+	web := loopbackFlags(cmd)
+	metricFlags(cmd, &options.Metrics, shellKernels)
 	once := cmd.Flag("once", "End when the files have been sent, instead of serving their metrics.").Bool()
-	paths := cmd.Arg("file", "Files, plain or gzipped.").Required().Strings()
-	return func(log *slog.Logger) error {
-		o.metrics.Expiry = -1
-		p := newPipeline(o, log)
-		err := readAll(&files.Reader{Dates: true}, *paths, p)
-		if !*once && !p.fed.IsZero() {
+	paths := filesArg(cmd)
+
+	return func(log logging) error {
+		p := newPipeline(options, log)
+		readErr := p.Replay(*paths)
+
+		if !*once && !p.LastFed().IsZero() {
 			ctx := untilSignal()
-			where, other := web.start(server.New(p, log), log)
-			if other != nil {
-				return errors.Join(err, other)
-			} else if err != nil {
-				say("%v", err)
+			where, err := web.Start(p)
+			if err != nil {
+				return errors.Join(readErr, err)
+			}
+			if readErr != nil {
+				say("%v", readErr)
 			}
 			say("the files have been read; %s; Ctrl-C ends", where)
 			<-ctx.Done()
 		}
-		return errors.Join(err, p.close(log, time.Minute), p.unsent())
+
+		closeErr := p.Close(replayFlushTime)
+		return errors.Join(readErr, closeErr, p.Undelivered())
 	}
 }

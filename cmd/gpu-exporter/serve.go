@@ -13,93 +13,138 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/internal/source/quda"
 )
 
+// service is what the flags of `serve` ask for.
 type service struct {
-	web *web.FlagConfig
-	pipelineOptions
-	drainer
-	devices        *devices
-	sidecar, drain bool
-	qudaDir        string
-	lastScrape     time.Duration
+	web         web.FlagConfig
+	dcgmAddress string
+	options     pipeline.Options
+	drain       bool
+	drainer     pipeline.Drainer
+	devices     deviceFlags
+	qudaDir     string
+	sidecar     bool
+	lastScrape  time.Duration
 }
 
-func serve(cmd *kingpin.CmdClause) action {
-	s := &service{web: &web.FlagConfig{
-		WebListenAddresses: cmd.Flag("web.listen-address", "Where to serve /metrics. Repeatable.").Default(":9400").Strings(),
-		WebConfigFile:      cmd.Flag("web.config.file", "A file that turns on TLS or authentication.").PlaceHolder("FILE").Envar("DCGM_EXPORTER_WEB_CONFIG_FILE").String(),
-		WebSystemdSocket:   cmd.Flag("web.systemd-socket", "Take the socket from systemd.").Bool(),
-	}}
-	cmd.Flag("web-config-file", "").Hidden().StringVar(s.web.WebConfigFile)
-	address := cmd.Flag("address", "dcgm-exporter's name for --web.listen-address.").Short('a').Envar("DCGM_EXPORTER_LISTEN").String()
+func serveCommand(cmd *kingpin.CmdClause) action {
+	s := &service{}
+	s.options.LinesTo = os.Stdout
+
+	s.defineWebFlags(cmd)
 	cmd.Flag("drain", "Drain workloads' log files. --no-drain leaves only the devices.").Default("true").BoolVar(&s.drain)
-	cmd.Flag("dir", "The folder of log files.").Default(gpulog.DefaultDir()).StringVar(&s.dir)
-	s.intervalFlag(cmd)
-	cmd.Flag("sidecar", "Read no devices, outlive any fault in the settings, and wait for a last scrape.").BoolVar(&s.sidecar)
-	cmd.Flag("last-scrape", "With --sidecar, how long to wait at the end for a scrape of what is new.").Default("20s").DurationVar(&s.lastScrape)
+	cmd.Flag("dir", "The folder of log files.").Default(gpulog.DefaultDir()).StringVar(&s.drainer.Dir)
+	drainIntervalFlag(cmd, &s.drainer)
+	cmd.Flag("sidecar", "Read no devices, outlive any fault in the settings, and wait for a last scrape.").
+		BoolVar(&s.sidecar)
+	cmd.Flag("last-scrape", "With --sidecar, how long to wait at the end for a scrape of what is new.").
+		Default("20s").DurationVar(&s.lastScrape)
 	cmd.Flag("quda.dir", "A QUDA_RESOURCE_PATH to follow.").PlaceHolder("DIR").StringVar(&s.qudaDir)
-	s.metrics, s.linesTo = metricFlags(cmd, 128), os.Stdout
-	cmd.Flag("series.expiry", "How long an idle series stays after a scrape has shown it.").Default("10m").DurationVar(&s.metrics.Expiry)
-	s.budgetFlags(cmd)
-	s.outputs.flags(cmd)
-	s.devices = deviceFlags(cmd)
-	s.devices.clusterFlags(cmd)
-	return func(log *slog.Logger) error {
-		if *address != "" {
-			*s.web.WebListenAddresses = []string{*address}
-		}
-		return s.serve(log)
-	}
+	metricFlags(cmd, &s.options.Metrics, serviceKernels)
+	cmd.Flag("series.expiry", "How long an idle series stays after a scrape has shown it.").
+		Default("10m").DurationVar(&s.options.Metrics.Expiry)
+	budgetFlags(cmd, &s.options)
+	fileFlags(cmd, &s.options.Files)
+	s.devices.defineForNode(cmd)
+	return s.serve
 }
 
-func (s *service) serve(log *slog.Logger) error {
-	ctx, stop := context.WithCancel(untilSignal())
-	defer stop()
+func (s *service) defineWebFlags(cmd *kingpin.CmdClause) {
+	s.web.WebListenAddresses = cmd.Flag("web.listen-address", "Where to serve /metrics. Repeatable.").
+		Default(":9400").Strings()
+	s.web.WebConfigFile = cmd.Flag("web.config.file", webConfigHelp).
+		PlaceHolder("FILE").Envar("DCGM_EXPORTER_WEB_CONFIG_FILE").String()
+	s.web.WebSystemdSocket = cmd.Flag("web.systemd-socket", "Take the socket from systemd.").Bool()
+
+	cmd.Flag("web-config-file", "").Hidden().StringVar(s.web.WebConfigFile)
+	cmd.Flag("address", "dcgm-exporter's name for --web.listen-address.").
+		Short('a').Envar("DCGM_EXPORTER_LISTEN").StringVar(&s.dcgmAddress)
+}
+
+func (s *service) serve(log logging) error {
+	ctx, stopSources := context.WithCancel(untilSignal())
+	defer stopSources()
 	log.Info("Starting gpu-exporter", "version", version.Version)
-	if err := s.outputs.open(); err != nil && !s.sidecar {
+	if err := s.prepare(log.Logger); err != nil {
 		return err
-	} else if err != nil {
-		log.Error("Going on without a file", "cause", err)
 	}
-	if s.sidecar {
-		s.metrics.Workload = os.Getenv("GPULOG_WORKLOAD")
-	}
-	p := newPipeline(&s.pipelineOptions, log)
-	if !s.sidecar {
-		if err := s.devices.start(ctx, p, log); err != nil {
-			return err
-		}
+
+	p := newPipeline(s.options, log)
+	devices, err := s.devices.start(ctx, p, log.Logger)
+	if err != nil {
+		return err
 	}
 	var sources sync.WaitGroup
-	if s.drain {
-		if err := s.open(log); err != nil {
-			log.Warn("No workload metrics until the folder can be used; --dir chooses another", "cause", err)
-		} else {
-			log.Info("Draining", "dir", s.dir)
-		}
-		p.registry.MustRegister(s.collector())
-		sources.Go(func() { s.run(ctx, p, log) })
-	}
-	if s.qudaDir != "" {
-		sources.Go(func() { (&quda.Follower{Dir: s.qudaDir, Sink: p, Log: log}).Run(ctx, time.Second) })
-	}
-	handler, served := server.New(p, log), make(chan error, 1)
+	s.startWorkloadSources(ctx, &sources, p, log.Logger)
+
+	// The server outlives the sources, so that a last scrape can get all that they gave.
+	handler := server.New(p, log.Logger)
 	serving, stopServing := context.WithCancel(context.Background())
 	defer stopServing()
-	go func() { served <- listen(serving, handler, s.web, s.sidecar, log); stop() }()
+	served := make(chan error, 1)
+	go func() {
+		served <- s.listen(serving, handler, log.Logger)
+		stopSources()
+	}()
 
 	<-ctx.Done()
 	waiting, stopWaiting := context.WithTimeout(context.Background(), s.lastScrape)
 	defer stopWaiting()
 	sources.Wait()
-	err := p.close(log, flushTime)
-	if s.sidecar && !p.fed.IsZero() {
-		handler.AwaitScrape(waiting, p.fed)
+	devices.Wait()
+	closeErr := p.Close(pipeline.FlushTime)
+	if s.sidecar && !p.LastFed().IsZero() {
+		handler.AwaitScrape(waiting, p.LastFed())
 	}
 	stopServing()
-	s.devices.stop()
-	return errors.Join(err, <-served)
+	devices.AwaitDriver()
+	return errors.Join(closeErr, <-served)
+}
+
+// prepare applies the flags that change others, and creates the output files.
+func (s *service) prepare(log *slog.Logger) error {
+	if s.dcgmAddress != "" {
+		*s.web.WebListenAddresses = []string{s.dcgmAddress}
+	}
+	err := s.options.Files.Open()
+	if !s.sidecar {
+		return err
+	}
+
+	if err != nil {
+		log.Error("Going on without a file", "cause", err)
+	}
+	s.devices.enabled = false
+	s.options.Metrics.Workload = os.Getenv("GPULOG_WORKLOAD")
+	return nil
+}
+
+func (s *service) startWorkloadSources(
+	ctx context.Context, sources *sync.WaitGroup, p *pipeline.Pipeline, log *slog.Logger,
+) {
+	if s.drain {
+		if err := s.drainer.Open(log); err != nil {
+			log.Warn("No workload metrics until the folder can be used; --dir chooses another", "cause", err)
+		} else {
+			log.Info("Draining", "dir", s.drainer.Dir)
+		}
+		p.Register(s.drainer.Collector())
+		sources.Go(func() { s.drainer.Run(ctx, p, log) })
+	}
+	if s.qudaDir != "" {
+		follower := &quda.Follower{Dir: s.qudaDir, Sink: p, Log: log}
+		sources.Go(func() { follower.Run(ctx, time.Second) })
+	}
+}
+
+func (s *service) listen(ctx context.Context, handler *server.Server, log *slog.Logger) error {
+	if s.sidecar {
+		pipeline.ListenAndRetry(ctx, handler, &s.web, log)
+		return nil
+	}
+	return pipeline.Listen(ctx, handler, &s.web, log)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log/slog"
 	"net/url"
 	"os"
 	"strings"
@@ -11,36 +10,52 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/gpuexporter/gpu-exporter/internal/output/view"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 )
 
-func top(cmd *kingpin.CmdClause) action {
+const minRedrawInterval = 100 * time.Millisecond
+
+func topCommand(cmd *kingpin.CmdClause) action {
 	var interval time.Duration
-	durationFlag(cmd, "interval", "How often to redraw.", "1s", 100*time.Millisecond, &interval)
+	durationVar(cmd.Flag("interval", "How often to redraw.").Default("1s"), &interval, minRedrawInterval)
 	once := cmd.Flag("once", "Print the totals and end, as when the output is not a terminal.").Bool()
 	address := cmd.Arg("address", "The exporter's host and port, or its URL.").Default("127.0.0.1:9400").String()
-	return func(*slog.Logger) error {
-		if !strings.Contains(*address, "://") {
-			*address = "http://" + *address
-		}
-		u, err := url.Parse(*address)
+
+	return func(logging) error {
+		target, err := metricsURL(*address)
 		if err != nil {
 			return err
-		} else if strings.Trim(u.Path, "/") == "" {
-			u.Path = "/metrics"
 		}
-		ctx, screen := untilSignal(), view.ScreenOf(os.Stdout)
-		gather := func() ([]*dto.MetricFamily, error) { return server.Scrape(ctx, u.String()) }
+		ctx := untilSignal()
+		gather := func() ([]*dto.MetricFamily, error) { return scrape.Fetch(ctx, target.String()) }
 		families, err := gather()
-		switch {
-		case err != nil:
+		if err != nil {
 			return fmt.Errorf("no exporter answers (%w): start one, or give its address", err)
-		case *once || screen.Rows == 0:
-			_, err = fmt.Print(view.Summary(view.NewTotals(families), 0, view.Screen{Width: screen.Width}))
-		default:
-			view.Live(ctx, os.Stdout, u.Host, interval, gather)
 		}
-		return err
+
+		screen := terminal.ScreenOf(os.Stdout)
+		if *once || screen.Rows == 0 {
+			_, err = fmt.Print(terminal.Summary(totals.New(families), 0, terminal.Screen{Width: screen.Width}))
+			return err
+		}
+		terminal.Live(ctx, os.Stdout, target.Host, interval, gather)
+		return nil
 	}
+}
+
+// metricsURL adds the scheme and the path that an address lacks.
+func metricsURL(address string) (*url.URL, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Trim(u.Path, "/") == "" {
+		u.Path = "/metrics"
+	}
+	return u, nil
 }

@@ -1,5 +1,3 @@
-//go:build cgo && linux
-
 package device
 
 import (
@@ -11,13 +9,27 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
 
-var (
-	gkeID    = regexp.MustCompile(`^nvidia(\d+)(?:/gi(\d+))?(?:/vgpu\d+)?$`)
-	oldMIGID = regexp.MustCompile(`^MIG-(GPU-[^/]+)/(\d+)/\d+$`)
-	indexID  = regexp.MustCompile(`^(\d+)(?:[.](\d+))?$`)
-)
+// idForms lists the ways, other than a UUID, in which a scheduler names a device. In each pattern the first
+// group names the GPU, and the second, if it matches, one of its GPU instances.
+var idForms = []struct {
+	pattern *regexp.Regexp
+	nameOf  func(*GPU) string
+}{
+	{ // GKE
+		pattern: regexp.MustCompile(`^nvidia(\d+)(?:/gi(\d+))?(?:/vgpu\d+)?$`),
+		nameOf:  func(g *GPU) string { return g.Facts[FactMinor] },
+	},
+	{ // MIG, before its instances had UUIDs of their own
+		pattern: regexp.MustCompile(`^MIG-(GPU-[^/]+)/(\d+)/\d+$`),
+		nameOf:  func(g *GPU) string { return g.UUID },
+	},
+	{ // a batch scheduler's prolog
+		pattern: regexp.MustCompile(`^(\d+)(?:[.](\d+))?$`),
+		nameOf:  func(g *GPU) string { return strconv.Itoa(g.Index) },
+	},
+}
 
-// Assign returns the users of each GPU and MIG instance by its UUID, and how many allocations
+// Assign returns the users of each GPU and instance by its UUID, and how many allocations
 // name no device that is known.
 func Assign(gpus []GPU, allocations []pods.Allocation) (users map[string][]pods.User, unmatched int) {
 	users = map[string][]pods.User{}
@@ -25,29 +37,41 @@ func Assign(gpus []GPU, allocations []pods.Allocation) (users map[string][]pods.
 		uuid := resolve(gpus, a.Device)
 		if uuid == "" {
 			unmatched++
-		} else if !slices.Contains(users[uuid], a.User) { // a container may hold several shares of one GPU
+			continue
+		}
+		if !slices.Contains(users[uuid], a.User) { // a container may hold several shares of one GPU
 			users[uuid] = append(users[uuid], a.User)
 		}
 	}
 	return users, unmatched
 }
 
+// resolve returns the UUID of the device that a scheduler's id names, or "".
 func resolve(gpus []GPU, id string) string {
 	id, _, _ = strings.Cut(id, "::") // a share under time-slicing or MPS
-	for _, g := range gpus {
-		if g.UUID == id || slices.ContainsFunc(g.Instances, func(p Part) bool { return p.UUID == id }) {
-			return id
+	for i := range gpus {
+		if uuid := gpus[i].resolve(id); uuid != "" {
+			return uuid
 		}
-		for form, own := range map[*regexp.Regexp]string{gkeID: g.Texts["DEV_MINOR_NUMBER"], oldMIGID: g.UUID, indexID: strconv.Itoa(g.Index)} {
-			m := form.FindStringSubmatch(id)
-			if m == nil || m[1] != own {
-				continue
-			}
-			if m[2] == "" {
-				return g.UUID
-			}
-			if i := slices.IndexFunc(g.Instances, func(p Part) bool { return strconv.Itoa(p.Instance) == m[2] }); i >= 0 {
-				return g.Instances[i].UUID
+	}
+	return ""
+}
+
+func (g *GPU) resolve(id string) string {
+	if g.UUID == id || slices.ContainsFunc(g.Instances, func(p Part) bool { return p.UUID == id }) {
+		return id
+	}
+	for _, form := range idForms {
+		groups := form.pattern.FindStringSubmatch(id)
+		if groups == nil || groups[1] != form.nameOf(g) {
+			continue
+		}
+		if groups[2] == "" {
+			return g.UUID
+		}
+		for _, p := range g.Instances {
+			if strconv.Itoa(p.Instance) == groups[2] {
+				return p.UUID
 			}
 		}
 	}

@@ -1,44 +1,53 @@
 //go:build cgo && linux
 
-package device
+package device_test
 
 import (
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/NVIDIA/go-nvml/pkg/nvml"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
+// gpmPause is how long GPM needs between two samples.
+const gpmPause = 110 * time.Millisecond
+
 func cpuTime() time.Duration {
-	var u syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u)
-	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkReal reads everything from GPU 0, and gathers it. It is skipped without a driver.
+// BenchmarkReal reads everything from GPU 0 into records and a state, and gathers it. It is skipped without a driver.
 func BenchmarkReal(b *testing.B) {
-	m := New(Options{Library: nvml.New(), Interval: time.Hour, Also: func(*Reading) bool { return true }, Host: pods.Host{Proc: "/proc"}})
-	if !m.start() {
-		b.Skip(m.Driver())
+	everything := func(string) bool { return true }
+	session, err := nvml.New(nvml.Options{Interval: time.Hour, Also: everything, Host: pods.Host{Proc: "/proc"}}).Open()
+	if err != nil {
+		b.Skip(err)
 	}
-	r := &reader{Monitor: m}
-	m.store(r, testkit.Must(r.read(0))(b), nil)
+	reader := session.Readers()[0]
+	state := &device.State{}
+	send := device.SendRounds(state)
+	read := func(b *testing.B) { send(testkit.Must(reader.Read(false, &device.Dropped{}))(b)) }
+	read(b)
+
 	b.Run("reading", func(b *testing.B) {
 		before := cpuTime()
 		for b.Loop() {
-			time.Sleep(110 * time.Millisecond) // GPM needs that long between samples
-			testkit.Must(r.read(0))(b)
+			time.Sleep(gpmPause)
+			read(b)
 		}
 		b.ReportMetric(float64(cpuTime()-before)/1e6/float64(b.N), "CPU-ms/op")
 	})
 	b.Run("gather", func(b *testing.B) {
 		registry := prometheus.NewRegistry()
-		registry.MustRegister(Collector(m, nil))
+		registry.MustRegister(device.Collector(state))
 		for b.Loop() {
 			testkit.Must(registry.Gather())(b)
 		}

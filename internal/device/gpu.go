@@ -1,151 +1,73 @@
-//go:build cgo && linux
-
+// Package device describes GPUs of any vendor, and watches them.
+//
+// A [Backend], such as package nvml, talks to a driver. A [Monitor] has it read each GPU on its own
+// goroutine, and hands what it finds to the pipeline as gpulog.Reading and gpulog.XID records. A [State]
+// takes those records, live or from a recording, and its [Collector] serves them as metrics.
+// So a scrape never calls the driver.
 package device
 
 import (
-	"maps"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/NVIDIA/go-nvml/pkg/nvml"
-
-	"github.com/gpuexporter/gpu-exporter/internal/text"
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
 
-// Part is a whole GPU or a MIG instance, as last read.
+// Values holds readings by name, in base units. One that is unsupported or stale is absent.
+//
+// A reading's name is its metric's without "gpu_device_", then a slash and the value of the metric's
+// label if it has one: "power_watts", "clock_hertz/sm". A name that fits no metric is still recorded.
+// Recordings hold these names, so none may change its meaning.
+type Values map[string]float64
+
+// The readings that package device makes itself.
+const (
+	// Up is 1 for a GPU that answered in time, and 0 for one that did not.
+	Up = "up"
+	// ProcessMemory and ProcessUtilization are the readings of a [Usage].
+	ProcessMemory      = "process_memory_bytes"
+	ProcessUtilization = "process_utilization_ratio"
+
+	processCount      = "processes" // so that an owner is recorded even if nothing else is known of it
+	droppedFailed     = "readings_dropped_total/failed"
+	droppedImpossible = "readings_dropped_total/impossible"
+)
+
+// The facts of a GPU that have a meaning here. A backend may add others.
+const (
+	FactName   = "name"
+	FactDriver = "driver"
+	FactBusID  = "pci_bus_id"
+	FactMinor  = "minor" // the number of its device file
+)
+
+// unknownUUID stands in for that of a GPU that has never answered.
+const unknownUUID = "unknown"
+
+// Part is a whole GPU, or an instance of one that is partitioned, as under MIG.
 type Part struct {
-	UUID      string
-	Profile   string    // of a MIG instance, such as 1g.10gb
-	Instance  int       // its GPU instance
-	Values    []float64 // by index in Readings, and NaN where absent; nil if it has none of its own
-	Processes []Process
+	UUID     string
+	Profile  string // of an instance, such as 1g.10gb
+	Instance int    // of an instance: its GPU instance's id, which several compute instances can share
+	Values   Values
+	Usage    []Usage
 }
 
-// GPU is the state of one GPU.
+// Usage is what the processes of one owner use of a device.
+type Usage struct {
+	pods.Owner
+	Values Values
+}
+
+// GPU is one GPU, as last read. All of its text is fit for labels.
 type GPU struct {
 	Part
 	Index     int
-	Up        bool
-	Texts     map[string]string // by the keys of [Texts]
+	Facts     gpulog.Facts
 	Instances []Part
+
+	// A [State] fills these in.
 	XIDs      []XID // the latest, oldest first
-	XIDCounts map[uint64]int
-	faults
+	XIDCounts map[uint32]int
 }
 
-// reader reads one GPU, from a goroutine of its own, for as long as NVML stays initialised.
-type reader struct {
-	*Monitor
-	index     int
-	handle    nvml.Device
-	texts     map[string]string
-	whole     *unit
-	mig       bool
-	hasGPM    bool
-	instances map[string]*unit
-	seenUsage uint64
-	seenXIDs  int
-
-	started time.Time // of the read under way, or zero; guarded by Monitor.mu
-}
-
-func (r *reader) open() error {
-	handle, ret := r.lib.DeviceGetHandleByIndex(r.index)
-	if ret != nvml.SUCCESS {
-		return ret
-	}
-	if _, ret := handle.GetUUID(); ret != nvml.SUCCESS {
-		return ret
-	}
-	r.handle, r.texts = handle, map[string]string{}
-	for name, get := range Texts {
-		if s, ret := get(r.lib, handle); ret == nvml.SUCCESS {
-			r.texts[name] = text.Label(s)
-		}
-	}
-	if r.lib.Extensions().LookupSymbol("nvmlGpmQueryDeviceSupport") == nil {
-		support, ret := handle.GpmQueryDeviceSupport()
-		r.hasGPM = ret == nvml.SUCCESS && support.IsSupportedDevice != 0
-	}
-	if r.events != nil {
-		_ = handle.RegisterEvents(nvml.EventTypeXidCriticalError, r.events) // some virtual GPUs have none
-	}
-	return nil
-}
-
-// read returns what can be read now. Its Texts are set as soon as they are known, even with an error.
-func (r *reader) read(xids int) (g GPU, err error) {
-	if r.handle == nil {
-		err = r.open()
-	}
-	if g.Index, g.Texts, g.UUID = r.index, r.texts, r.texts["DEV_UUID"]; err != nil {
-		return g, err
-	}
-	mode, _, ret := r.handle.GetMigMode()
-	if mig := ret == nvml.SUCCESS && mode == nvml.DEVICE_MIG_ENABLE; r.whole == nil || mig != r.mig {
-		r.dropSamples()
-		r.mig, r.instances = mig, map[string]*unit{}
-		r.whole = newUnit(r.lib, r.handle, func(reading *Reading) bool { return r.wants(reading) && (!mig || !reading.Sliced) })
-		r.whole.hasGPM, r.whole.sampleTo = r.hasGPM, r.handle.GpmSampleGet
-	}
-	if xids != r.seenXIDs { // a fault can leave the counters stuck at zero
-		r.seenXIDs = xids
-		r.dropSamples()
-	}
-	if g.Values, err = r.whole.read(&g.faults); err != nil {
-		return g, err
-	}
-	if g.Up = true; r.mig {
-		g.Instances = r.readInstances(&g.faults)
-	} else {
-		g.Processes = r.processes(r.handle, true)
-	}
-	return g, nil
-}
-
-func (r *reader) readInstances(f *faults) (parts []Part) {
-	n, _ := r.handle.GetMaxMigDeviceCount()
-	gone := maps.Clone(r.instances)
-	for i := range n {
-		handle, ret := r.handle.GetMigDeviceHandleByIndex(i)
-		if ret != nvml.SUCCESS {
-			continue
-		}
-		uuid, ret := handle.GetUUID()
-		id, other := handle.GetGpuInstanceId()
-		if ret != nvml.SUCCESS || other != nvml.SUCCESS {
-			f.failed++
-			continue
-		}
-		name, _ := handle.GetName()
-		part := Part{UUID: text.Label(uuid), Profile: text.Label(name[strings.LastIndexByte(name, ' ')+1:]), Instance: id, Processes: r.processes(handle, false)}
-		delete(gone, uuid)
-		// Compute instances share their GPU instance's memory and counters, so only the first reports them.
-		if !slices.ContainsFunc(parts, func(p Part) bool { return p.Instance == id }) {
-			u := r.instances[uuid]
-			if u == nil {
-				u = newUnit(r.lib, handle, func(reading *Reading) bool { return r.wants(reading) && reading.Sliced })
-				u.hasGPM, u.sampleTo = r.hasGPM, func(s nvml.GpmSample) nvml.Return { return r.handle.GpmMigSampleGet(id, s) }
-				r.instances[uuid] = u
-			}
-			u.handle = handle
-			part.Values, _ = u.read(f)
-		}
-		parts = append(parts, part)
-	}
-	for uuid, u := range gone {
-		u.dropSamples()
-		delete(r.instances, uuid)
-	}
-	return parts
-}
-
-func (r *reader) dropSamples() {
-	for _, u := range r.instances {
-		u.dropSamples()
-	}
-	if r.whole != nil {
-		r.whole.dropSamples()
-	}
-}
+// Up reports whether the GPU answered its last reading in time.
+func (g *GPU) Up() bool { return g.Values[Up] == 1 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -38,14 +37,15 @@ func TestDumpInEachFormat(t *testing.T) {
 	testkit.Contains(t, output(t, "dump", "--format=summary", fixture("graph-error")), "≈ replayed", "estimated")
 	testkit.Contains(t, output(t, "dump", fixture("probes-automatic")), "bank_conflicts")
 
-	whole := testkit.Must(os.ReadFile(fixture("graph-error")))(t)
-	cut := testkit.File(t, "cut.gz", string(whole[:len(whole)/2]))
+	whole := testkit.ReadFile(t, fixture("graph-error"))
+	cut := testkit.File(t, "cut.gz", whole[:len(whole)/2])
 	fails(t, 1, "offset", "dump", "--format=metrics", cut)
 	fails(t, 1, "gpu_graph_launches_total{", "dump", "--format=metrics", cut)
 	fails(t, 1, "not a log file", "dump", testkit.Path("LICENSE"))
 }
 
 func TestInstrument(t *testing.T) {
-	testkit.Contains(t, output(t, "instrument", "--watch=0:64", testkit.Path("internal", "ptx", "testdata", "kernels.ptx")), "kernels instrumented", ".entry")
+	kernels := testkit.Path("internal", "ptx", "testdata", "kernels.ptx")
+	testkit.Contains(t, output(t, "instrument", "--watch=0:64", kernels), "kernels instrumented", ".entry")
 	fails(t, 1, "line 2", "instrument", testkit.File(t, "bad.ptx", ".version 8.0\n.entry k( {\n"))
 }

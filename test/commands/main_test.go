@@ -4,6 +4,7 @@ package commands
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -29,15 +30,18 @@ func fails(t *testing.T, code int, says string, args ...string) {
 	testkit.Contains(t, string(out), says)
 }
 
-// produce leaves the log of a process that launched n kernels of ns each, and logged n errors.
-func produce(t *testing.T, dir string, facts gpulog.Facts, n int, ns int64) {
+// produce leaves the log of a process that launched n kernels, one after another, and logged n errors.
+func produce(t *testing.T, dir string, facts gpulog.Facts, n int, each time.Duration) {
 	w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: dir, Facts: facts}))(t)
 	site := &gpulog.Site{ID: 1, File: "k.cu", Format: strings.Repeat("bad ", 50), Level: gpulog.Error}
-	for i := range int64(n) {
+	start := int64(1e18)
+	for range n {
+		end := start + each.Nanoseconds()
 		w.Write(&gpulog.Batch{
-			Work: []gpulog.Work{{Name: w.Name("gemm"), Count: 1, Start: 1e18 + i*ns, End: 1e18 + (i+1)*ns}},
+			Work: []gpulog.Work{{Name: w.Name("gemm"), Count: 1, Start: start, End: end}},
 			Logs: []gpulog.Log{{Site: site, Origin: gpulog.Origin{Mask: 1}}},
 		})
+		start = end
 	}
 	testkit.Check(t, w.Close())
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -29,39 +30,58 @@ func TestRunPassesOnExitCodes(t *testing.T) {
 }
 
 func TestRunKeepsTheUsersHooks(t *testing.T) {
-	r := e2e.Run(t, []string{"LD_PRELOAD=libm.so.6", "CUDA_INJECTION64_PATH=/theirs.so", "OPENCL_LAYERS=/layer.so"},
-		"--", "sh", "-c", "echo $LD_PRELOAD $CUDA_INJECTION64_PATH $OPENCL_LAYERS")
+	hooks := []string{"LD_PRELOAD=libm.so.6", "CUDA_INJECTION64_PATH=/theirs.so", "OPENCL_LAYERS=/layer.so"}
+	r := e2e.Run(t, hooks, "--", "sh", "-c", "echo $LD_PRELOAD $CUDA_INJECTION64_PATH $OPENCL_LAYERS")
 	testkit.Equal(t, "variables", r.Stdout, "libm.so.6 /theirs.so /layer.so:"+e2e.Library(t)+"\n")
 	testkit.Contains(t, r.Stderr, "names another tool", "timers were yielded: 1")
+}
+
+// startRank starts a rank of job 42, which prints its folder and waits.
+func startRank(t *testing.T, rank int, address, out string) *testkit.Process {
+	env := []string{"SLURM_JOB_ID=42", fmt.Sprint("SLURM_PROCID=", rank)}
+	return testkit.Start(t, e2e.Command(t, env, "run",
+		"--web.listen-address", address,
+		"--lines.per-second=0",
+		"--record.max-size=4KiB",
+		"--record", out+"/{job}-{rank}.gpulog.gz",
+		"--summary", out+"/{job}-{rank}.txt",
+		"--", "sh", "-c", `echo "dir=$GPULOG_DIR;"; exec sleep 600`))
 }
 
 // Eight ranks on one host want the same port, and are ended as a scheduler ends them.
 func TestABatchJob(t *testing.T) {
 	t.Parallel()
-	busy, out := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t), t.TempDir()
+	const slowRank = 5
+	busy := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer func() { _ = busy.Close() }()
+	out := t.TempDir()
 	var ranks []*testkit.Process
 	for rank := range 8 {
-		ranks = append(ranks, testkit.Start(t, e2e.Command(t, []string{"SLURM_JOB_ID=42", fmt.Sprint("SLURM_PROCID=", rank)},
-			"run", "--web.listen-address", busy.Addr().String(), "--lines.per-second=0", "--record.max-size=4KiB",
-			"--record", out+"/{job}-{rank}.gpulog.gz", "--summary", out+"/{job}-{rank}.txt", "--", "sh", "-c", `echo "dir=$GPULOG_DIR;"; exec sleep 600`)))
+		ranks = append(ranks, startRank(t, rank, busy.Addr().String(), out))
 	}
+
 	for rank, p := range ranks {
 		p.Await(t, ";\n")
 		testkit.Contains(t, p.Out.String(), "cannot be used", "--web.listen-address chooses another")
-		dir, ns := regexp.MustCompile(`dir=(.*);`).FindStringSubmatch(p.Out.String())[1], int64(1e6)
-		if rank == 5 {
-			ns = 15e5
+		dir := regexp.MustCompile(`dir=(.*);`).FindStringSubmatch(p.Out.String())[1]
+		each := time.Millisecond
+		if rank == slowRank {
+			each = 1500 * time.Microsecond
 		}
-		produce(t, dir, gpulog.Facts{"RANK": strconv.Itoa(rank)}, 5000, ns)
+		produce(t, dir, gpulog.Facts{"RANK": strconv.Itoa(rank)}, 5000, each)
+
 		testkit.Equal(t, "exit code", p.Stop(syscall.SIGTERM), 128+15)
 		testkit.Contains(t, p.Out.String(), "gemm", "10000 records read; dropped: none")
 		_, err := os.Stat(dir)
 		testkit.Equal(t, "the folder is gone", os.IsNotExist(err), true)
 	}
+
 	for _, kind := range []string{".txt", ".gpulog.gz"} {
-		summary := output(t, append([]string{"dump", "--format=summary"}, testkit.Must(filepath.Glob(out+"/42-?"+kind))(t)...)...)
-		testkit.Contains(t, strings.Join(strings.Fields(summary), " "), "40000 5.00 s 5.00 s 7.50 s rank 5 gemm", "Slowest of 8: rank 5", "80000 records read")
+		files := testkit.Must(filepath.Glob(out + "/42-?" + kind))(t)
+		summary := output(t, append([]string{"dump", "--format=summary"}, files...)...)
+		testkit.Contains(t, strings.Join(strings.Fields(summary), " "),
+			"40000 5.00 s 5.00 s 7.50 s rank 5 gemm", "Slowest of 8: rank 5", "80000 records read")
 	}
-	testkit.Contains(t, output(t, "dump", "--format=summary", "--compare", out+"/42-0.txt", out+"/42-5.gpulog.gz"), "+50.0%  gemm")
+	comparison := output(t, "dump", "--format=summary", "--compare", out+"/42-0.txt", out+"/42-5.gpulog.gz")
+	testkit.Contains(t, comparison, "+50.0%  gemm")
 }

@@ -9,11 +9,12 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/output/view"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
@@ -34,32 +35,40 @@ func TestStartsWithNothing(t *testing.T) {
 }
 
 func TestDCGMExportersFlags(t *testing.T) {
-	counters := testkit.File(t, "counters.csv", "DCGM_FI_DEV_GPU_TEMP, gauge, Heat.\nDCGM_FI_DEV_CPU_UTIL_TOTAL, gauge, Not NVML's.\n")
+	counters := testkit.File(t, "counters.csv",
+		"DCGM_FI_DEV_GPU_TEMP, gauge, Heat.\nDCGM_FI_DEV_CPU_UTIL_TOTAL, gauge, Not NVML's.\n")
 	e := &e2e.Exporter{Address: testkit.Address(t)}
-	e.Process = testkit.Start(t, e2e.Command(t, []string{"DCGM_EXPORTER_LISTEN=" + e.Address}, "--no-drain", "-f", counters, "-c", "1000", "-k=false"))
+	env := []string{"DCGM_EXPORTER_LISTEN=" + e.Address}
+	e.Process = testkit.Start(t, e2e.Command(t, env, "--no-drain", "-f", counters, "-c", "1000", "-k=false"))
 	e.AwaitReady(t)
 	e.Await(t, "DCGM_FI_DEV_CPU_UTIL_TOTAL")
-	testkit.Contains(t, output(t, "check", "-f", counters), "served   gauge    DCGM_FI_DEV_GPU_TEMP", "1 fields would be served")
+
+	listed := output(t, "check", "-f", counters)
+	testkit.Contains(t, listed, "served   gauge    DCGM_FI_DEV_GPU_TEMP", "1 fields would be served")
 	fails(t, 1, "DCGM_FI_DEV_GPU_TEMP", "check", "-f", testkit.File(t, "typo.csv", "DCGM_FI_DEV_GPU_TEMPS, gauge,\n"))
 }
 
 func TestCheck(t *testing.T) {
 	args := []string{"check", "--pod-resources-kubelet-socket", t.TempDir() + "/none", "--dir"}
-	testkit.Contains(t, output(t, append(args, testkit.MemoryDir(t))...), "driver", "library    ok", "CUPTI", "folder     ok", "kubelet    absent", "To mend: set OTEL_EXPORTER_OTLP_ENDPOINT")
+	testkit.Contains(t, output(t, append(args, testkit.MemoryDir(t))...),
+		"driver", "library    ok", "CUPTI", "folder     ok", "kubelet    absent", "To mend: set OTEL_EXPORTER_OTLP_ENDPOINT")
 	fails(t, 1, "not on a tmpfs", append(args, testkit.Path())...)
 }
 
 func TestTheSidecarOutlivesABusyPortAndWaitsForALastScrape(t *testing.T) {
 	t.Parallel()
-	busy, dir := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t), testkit.MemoryDir(t)
+	busy := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	dir := testkit.MemoryDir(t)
 	e := &e2e.Exporter{Address: busy.Addr().String()}
-	e.Process = testkit.Start(t, e2e.Command(t, []string{"GPULOG_WORKLOAD=job"}, "serve", "--sidecar", "--dir", dir, "--web.listen-address", e.Address, "--last-scrape=1h"))
+	e.Process = testkit.Start(t, e2e.Command(t, []string{"GPULOG_WORKLOAD=job"},
+		"serve", "--sidecar", "--dir", dir, "--web.listen-address", e.Address, "--last-scrape=1h"))
 	e.Await(t, "Trying again")
 	testkit.Check(t, busy.Close())
 	e.AwaitReady(t)
-	testkit.Equal(t, "errors exist at zero", e.Scrape(t).By("gpu_log_errors_total", "workload"), map[string]float64{"job": 0})
+	errors := e.Scrape(t).By("gpu_log_errors_total", "workload")
+	testkit.Equal(t, "errors exist at zero", errors, map[string]float64{"job": 0})
 
-	produce(t, dir, nil, 3, 1000)
+	produce(t, dir, nil, 3, time.Microsecond)
 	testkit.Check(t, e.Process.Process.Signal(syscall.SIGTERM))
 	e.Await(t, "bad bad")
 	testkit.Equal(t, "the last scrape", e.Scrape(t).By(launches)[""], 3)
@@ -70,7 +79,7 @@ func TestTheSidecarOutlivesABadFlag(t *testing.T) {
 	dir := testkit.MemoryDir(t)
 	e := e2e.Start(t, nil, "serve", "--sidecar", "--dir="+dir, "--interval=soon", "--no-such-flag")
 	e.Await(t, "going on")
-	produce(t, dir, nil, 3, 1000)
+	produce(t, dir, nil, 3, time.Microsecond)
 	e.AwaitSum(t, launches, 3)
 }
 
@@ -78,39 +87,46 @@ func TestASecondExporterWaitsItsTurn(t *testing.T) {
 	first := e2e.Serve(t, nil)
 	second := e2e.Start(t, nil, "serve", "--no-device", "--dir", first.Dir)
 	second.Await(t, "another exporter holds the folder")
-	produce(t, first.Dir, nil, 2, 1000)
+	produce(t, first.Dir, nil, 2, time.Microsecond)
 	first.AwaitSum(t, launches, 2)
 	first.Stop(syscall.SIGKILL)
-	produce(t, first.Dir, nil, 5, 1000)
+	produce(t, first.Dir, nil, 5, time.Microsecond)
 	second.AwaitSum(t, launches, 5)
 }
 
 // Neither an output that nobody reads nor scrapers that stall hold up the drain or other scrapes.
 func TestBlockedOutputAndStalledScrapers(t *testing.T) {
 	t.Parallel()
-	unread, output, err := os.Pipe()
+	unread, blocked, err := os.Pipe()
 	testkit.Check(t, err)
-	defer func() { _, _ = unread.Close(), output.Close() }()
+	defer func() { _ = unread.Close() }()
+	defer func() { _ = blocked.Close() }()
+
 	e := &e2e.Exporter{Address: testkit.Address(t), Dir: testkit.MemoryDir(t)}
-	cmd := e2e.Command(t, nil, "serve", "--no-device", "--dir", e.Dir, "--web.listen-address", e.Address, "--lines.per-second=500")
-	cmd.Stdout = output
+	cmd := e2e.Command(t, nil,
+		"serve", "--no-device", "--dir", e.Dir, "--web.listen-address", e.Address, "--lines.per-second=500")
+	cmd.Stdout = blocked
 	e.Process = testkit.Start(t, cmd)
 	e.AwaitReady(t)
-	for i := range 20 {
+
+	for i := range 20 { // half never finish their request, and half never read the answer
 		conn := testkit.Must(net.Dial("tcp", e.Address))(t)
 		defer func() { _ = conn.Close() }()
 		_, _ = fmt.Fprint(conn, "GET /metrics HTTP/1.1\r\nHost: x\r\n"+strings.Repeat("\r\n", i%2))
 	}
 	for round := range 5 {
-		produce(t, e.Dir, nil, 5000, 1000)
+		produce(t, e.Dir, nil, 5000, time.Microsecond)
 		e.AwaitSum(t, "gpu_log_errors_total", float64(5000*(round+1)))
 	}
+
 	var scrapes sync.WaitGroup
 	for range 40 {
 		scrapes.Go(func() {
-			families, err := server.Scrape(t.Context(), e.URL())
-			if m := view.NewTotals(families); err != nil || m.By(launches)[""] != 25000 || m.By("gpu_exporter_export_skipped_total")[""] == 0 {
-				t.Errorf("a scrape had %v: %v", m.By(launches), err)
+			families, err := scrape.Fetch(t.Context(), e.URL())
+			launched, _ := totals.New(families).Sum(launches)
+			skipped, _ := totals.New(families).Sum("gpu_exporter_export_skipped_total")
+			if err != nil || launched != 25000 || skipped == 0 {
+				t.Errorf("a scrape had %v launches and %v skipped lines: %v", launched, skipped, err)
 			}
 		})
 	}
@@ -121,7 +137,8 @@ func TestBlockedOutputAndStalledScrapers(t *testing.T) {
 func TestUsersTextStaysText(t *testing.T) {
 	const name = "a\"b\\\n\x1b[2J\xff\u202e"
 	e := e2e.Serve(t, nil)
-	w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: e.Dir, Facts: gpulog.Facts{"GPULOG_WORKLOAD": name, "RANK": name}}))(t)
+	facts := gpulog.Facts{"GPULOG_WORKLOAD": name, "RANK": name}
+	w := testkit.Must(gpulog.NewWriter(gpulog.WriterOptions{Dir: e.Dir, Facts: facts}))(t)
 	defer func() { _ = w.Close() }()
 	w.Write(&gpulog.Batch{
 		Work:    []gpulog.Work{{Name: w.Name(name), Count: 1, End: 5}},
@@ -130,7 +147,10 @@ func TestUsersTextStaysText(t *testing.T) {
 	})
 	e.AwaitSum(t, launches, 1)
 	e.Await(t, `\x1b[2J`)
-	if shown := e.Out.String() + output(t, "top", e.Address); strings.ContainsAny(shown, "\x1b\u202e") || !utf8.ValidString(shown) || strings.Count(shown, `\x1b[2J`) < 5 {
+
+	shown := e.Out.String() + output(t, "top", e.Address)
+	harmless := utf8.ValidString(shown) && !strings.ContainsAny(shown, "\x1b\u202e")
+	if !harmless || strings.Count(shown, `\x1b[2J`) < 5 {
 		t.Errorf("it showed %q", shown)
 	}
 }

@@ -1,17 +1,11 @@
-//go:build cgo && linux
-
 package dcgm
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
@@ -29,20 +23,28 @@ type Options struct {
 
 // Collector serves a set of fields. It is unchecked, since its labels vary between series.
 type Collector struct {
-	Options
-	set      Set
-	families []*metric.Family
-	monitor  *device.Monitor
+	options  Options
+	fields   []Field
+	families []*metric.Family // by field
+	state    *device.State
 	watcher  *pods.Watcher
 }
 
-// NewCollector returns a collector of a monitor's readings.
-func NewCollector(set Set, m *device.Monitor, w *pods.Watcher, o Options) *Collector {
-	c := &Collector{Options: o, set: set, monitor: m, watcher: w}
+// NewCollector returns a collector of a state's readings.
+func NewCollector(set Set, state *device.State, watcher *pods.Watcher, o Options) *Collector {
+	c := &Collector{options: o, fields: set.Fields, state: state, watcher: watcher}
 	for _, f := range set.Fields {
 		c.families = append(c.families, metric.New(types[f.Type], f.Name, f.Help))
 	}
 	return c
+}
+
+// subject is what one set of labels describes: a GPU or a MIG instance, with one of its users.
+type subject struct {
+	gpu    *device.GPU
+	part   *device.Part
+	user   pods.User
+	shared bool // other pods use the part too
 }
 
 // Describe implements prometheus.Collector.
@@ -50,155 +52,97 @@ func (c *Collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
 func (c *Collector) Collect(ch chan<- prometheus.Metric) {
-	gpus := c.monitor.GPUs()
+	gpus := c.state.GPUs()
 	allocations, _ := c.watcher.Latest()
-	users, _ := device.Assign(gpus, allocations)
+	usersByUUID, _ := device.Assign(gpus, allocations)
+
 	for _, g := range gpus {
-		parts := slices.DeleteFunc(slices.Clone(g.Instances), func(p device.Part) bool { return p.Values == nil })
-		if len(parts) == 0 {
-			parts = []device.Part{g.Part}
-		}
-		for _, p := range parts {
-			all := users[p.UUID]
-			if len(all) == 0 {
-				all = []pods.User{{}}
-			} else if !c.RepeatForPods && all[0].Job == "" {
-				all = all[:1]
-			}
-			for _, u := range all {
-				c.collect(ch, series{&g, &p, u, len(all) > 1 && u.Pod != ""})
+		for _, part := range partsOf(&g) {
+			users := c.usersToShow(usersByUUID[part.UUID])
+			for _, user := range users {
+				shared := len(users) > 1 && user.Pod != ""
+				c.collect(ch, subject{gpu: &g, part: &part, user: user, shared: shared})
 			}
 		}
 	}
 }
 
-// series is one set of labels.
-type series struct {
-	gpu    *device.GPU
-	part   *device.Part
-	user   pods.User
-	shared bool
-}
-
-type labels []*dto.LabelPair
-
-// with returns more labels, sorted. It leaves out those with no value.
-func (l labels) with(pairs ...string) labels {
-	l = slices.Clone(l)
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			l = append(l, &dto.LabelPair{Name: &pairs[i], Value: &pairs[i+1]})
+// partsOf returns the first compute instance of each GPU instance, or else the whole GPU.
+func partsOf(g *device.GPU) []device.Part {
+	if len(g.Instances) == 0 {
+		return []device.Part{g.Part}
+	}
+	var parts []device.Part
+	for _, instance := range g.Instances {
+		if !slices.ContainsFunc(parts, func(p device.Part) bool { return p.Instance == instance.Instance }) {
+			parts = append(parts, instance)
 		}
 	}
-	slices.SortFunc(l, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return l
+	return parts
 }
 
-func (c *Collector) labels(s series) labels {
-	g, index, model := s.gpu, strconv.Itoa(s.gpu.Index), s.gpu.Texts["DEV_NAME"]
-	if c.DashedModel {
-		model = strings.Join(strings.Fields(model), "-")
+// usersToShow returns those for whom a part's series are repeated. Batch jobs all get theirs.
+func (c *Collector) usersToShow(users []pods.User) []pods.User {
+	switch {
+	case len(users) == 0:
+		return []pods.User{{}}
+	case c.options.RepeatForPods || users[0].Job != "":
+		return users
+	default:
+		return users[:1]
 	}
-	// The host's label changed its case in dcgm-exporter 4.8.3, and dashboards use either.
-	pairs := []string{
-		"gpu", index, "pci_bus_id", g.Texts["DEV_PCI_BUSID"], "device", "nvidia" + index, "modelName", model,
-		"Hostname", c.Hostname, "hostname", c.Hostname, "hpc_job", s.user.Job,
-	}
-	if c.OldLabels {
-		pairs = append(pairs, "uuid", g.UUID, "pod_name", s.user.Pod, "pod_namespace", s.user.Namespace, "container_name", s.user.Container)
-	} else {
-		pairs = append(pairs, "UUID", g.UUID, "pod", s.user.Pod, "namespace", s.user.Namespace, "container", s.user.Container)
-	}
-	if s.part.UUID != g.UUID {
-		pairs = append(pairs, "GPU_I_PROFILE", s.part.Profile, "GPU_I_ID", strconv.Itoa(s.part.Instance))
-	}
-	for _, f := range c.set.Fields {
-		if f.Type != "label" {
-			continue
-		}
-		if v := f.value(s); !math.IsNaN(v) {
-			pairs = append(pairs, f.Name, strconv.FormatFloat(v, 'f', -1, 64))
-		} else {
-			pairs = append(pairs, f.Name, g.Texts[f.source])
-		}
-	}
-	return labels{}.with(pairs...)
 }
 
-func (c *Collector) collect(ch chan<- prometheus.Metric, s series) {
-	base := c.labels(s)
-	recent := slices.DeleteFunc(slices.Clone(s.gpu.XIDs), func(x device.XID) bool { return time.Since(x.Time) > c.XIDWindow })
-	for i, f := range c.set.Fields {
+func (c *Collector) collect(ch chan<- prometheus.Metric, s subject) {
+	common := c.labels(s)
+	recent := c.recentXIDs(s.gpu)
+	for i, f := range c.fields {
 		family := c.families[i]
 		switch {
-		case f.Type == "label":
-		case f.source == lastXID && len(recent) == 0:
-			ch <- family.With(base.with("err_code", "0", "err_msg", "No Error"), 0)
-		case f.source == lastXID:
-			x := recent[len(recent)-1]
-			ch <- family.With(base.with("err_code", strconv.FormatUint(x.Code, 10), "err_msg", x.Meaning()), float64(x.Code))
-		case f.source == xidTotal:
-			sendCounts(ch, family, base, s.gpu.XIDCounts)
-		case f.source == xidCount:
-			counts := map[uint64]int{}
-			for _, x := range recent {
-				counts[x.Code]++
-			}
-			sendCounts(ch, family, base.with("window_size_in_ms", strconv.FormatInt(c.XIDWindow.Milliseconds(), 10)), counts)
+		case f.Type == labelType:
+		case f.spelling == lastXID:
+			sendLastXID(ch, family, common, recent)
+		case f.spelling == xidTotal:
+			sendCounts(ch, family, common, s.gpu.XIDCounts)
+		case f.spelling == xidCount:
+			window := strconv.FormatInt(c.options.XIDWindow.Milliseconds(), 10)
+			sendCounts(ch, family, common.with("window_size_in_ms", window), countByCode(recent))
 		default:
-			if v := f.value(s); !math.IsNaN(v) {
-				ch <- family.With(base, v)
+			if value, known := f.value(s); known {
+				ch <- family.With(common, value)
 			}
 		}
 	}
 }
 
-func sendCounts(ch chan<- prometheus.Metric, family *metric.Family, l labels, counts map[uint64]int) {
+func (c *Collector) recentXIDs(g *device.GPU) []device.XID {
+	tooOld := func(x device.XID) bool { return time.Since(x.Time) > c.options.XIDWindow }
+	return slices.DeleteFunc(slices.Clone(g.XIDs), tooOld)
+}
+
+func countByCode(xids []device.XID) map[uint32]int {
+	counts := map[uint32]int{}
+	for _, x := range xids {
+		counts[x.Code]++
+	}
+	return counts
+}
+
+func codeText(code uint32) string { return strconv.FormatUint(uint64(code), 10) }
+
+func sendLastXID(ch chan<- prometheus.Metric, family *metric.Family, common labels, recent []device.XID) {
+	last := device.XID{Meaning: "No Error"}
+	if len(recent) > 0 {
+		last = recent[len(recent)-1]
+	}
+	ch <- family.With(common.with("err_code", codeText(last.Code), "err_msg", last.Meaning), float64(last.Code))
+}
+
+func sendCounts(ch chan<- prometheus.Metric, family *metric.Family, common labels, counts map[uint32]int) {
 	if len(counts) == 0 {
-		ch <- family.With(l, 0)
+		ch <- family.With(common, 0)
 	}
-	for code, n := range counts {
-		ch <- family.With(l.with("xid", strconv.FormatUint(code, 10)), float64(n))
+	for code, count := range counts {
+		ch <- family.With(common.with("xid", codeText(code)), float64(count))
 	}
-}
-
-// value returns a reading in DCGM's unit, or NaN. A MIG instance repeats what only its GPU has.
-func (f *Field) value(s series) float64 {
-	values := s.gpu.Values
-	if f.reading >= 0 && device.Readings[f.reading].Sliced {
-		values = s.part.Values
-	}
-	if f.reading < 0 || values == nil {
-		return math.NaN()
-	}
-	v := values[f.reading]
-	if s.shared && (f.source == "DEV_GPU_UTIL" || f.source == "DEV_FB_USED") {
-		v = podsShare(s, f.source == "DEV_FB_USED", v)
-	}
-	if v *= f.factor; strings.HasPrefix(f.source, "DEV_FB_") && f.factor < 1 {
-		return math.Floor(v)
-	}
-	if f.factor != 1 && math.Abs(v-math.Round(v)) < 1e-6 { // it was whole before it went to base units
-		return math.Round(v)
-	}
-	return v
-}
-
-// podsShare returns one pod's part of a shared GPU's figure, if the pods of its processes can be seen.
-func podsShare(s series, memory bool, whole float64) (sum float64) {
-	for _, p := range s.part.Processes {
-		switch {
-		case p.Pod == "":
-			return math.NaN()
-		case p.Pod != s.user.Pod || p.Namespace != s.user.Namespace:
-		case memory:
-			sum += p.MemoryBytes
-		default:
-			sum += p.Utilization
-		}
-	}
-	if len(s.part.Processes) == 0 && whole != 0 {
-		return math.NaN()
-	}
-	return sum
 }

@@ -1,6 +1,4 @@
-//go:build cgo && linux
-
-// Package dcgm serves device readings under dcgm-exporter's names, as its counters files ask.
+// Package dcgm serves device readings under dcgm-exporter's names, as its counters files and settings ask.
 package dcgm
 
 import (
@@ -8,26 +6,36 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
 
+// fieldNames has a comment, and then a line for each of DCGM's fields with all of its spellings.
+//
 //go:embed fields.txt
 var fieldNames string
 
-// exporterFields are made by dcgm-exporter itself, and are not DCGM's.
-var exporterFields = []string{
-	xidTotal, xidCount, "DCGM_EXP_CLOCK_EVENTS_COUNT", "DCGM_EXP_CLOCK_EVENTS_TOTAL", "DCGM_EXP_GPU_HEALTH_STATUS", "DCGM_EXP_P2P_STATUS",
-}
+const prefix = "DCGM_FI_"
 
+// The fields that are made from XIDs, spelled as in fieldNames and exporterFields.
 const (
-	prefix   = "DCGM_FI_"
 	xidTotal = "DCGM_EXP_XID_ERRORS_TOTAL"
 	xidCount = "DCGM_EXP_XID_ERRORS_COUNT"
 	lastXID  = "DEV_XID_ERRORS"
 )
 
-// spellings maps each name, in upper case, to all the names of its field.
+// exporterFields are made by dcgm-exporter itself, and are not DCGM's.
+var exporterFields = []string{
+	xidTotal,
+	xidCount,
+	"DCGM_EXP_CLOCK_EVENTS_COUNT",
+	"DCGM_EXP_CLOCK_EVENTS_TOTAL",
+	"DCGM_EXP_GPU_HEALTH_STATUS",
+	"DCGM_EXP_P2P_STATUS",
+}
+
+// spellings maps each full name, in upper case, to all the spellings of its field.
 var spellings = sync.OnceValue(func() map[string][]string {
 	all := map[string][]string{}
 	lines := strings.Split(fieldNames, "\n")[1:]
@@ -40,31 +48,51 @@ var spellings = sync.OnceValue(func() map[string][]string {
 	return all
 })
 
-func fullName(name string) string {
-	if strings.HasPrefix(strings.ToUpper(name), "DCGM_") {
-		return name
+func fullName(spelling string) string {
+	if strings.HasPrefix(strings.ToUpper(spelling), "DCGM_") {
+		return spelling
 	}
-	return prefix + name
+	return prefix + spelling
 }
 
-// likely returns the known name that an unknown one is probably a slip for, or "". Fields that
-// differ only in a number, such as a link's, are taken to be newer than our list.
-func likely(name string) (best string) {
-	digitless := func(s string) string {
-		return string(slices.DeleteFunc([]rune(s), func(r rune) bool { return r >= '0' && r <= '9' }))
+// properCase returns a name in the case that DCGM gives it. One that is not known stays as it is.
+func properCase(name string) string {
+	names := spellings()[strings.ToUpper(name)]
+	if slices.ContainsFunc(names, func(n string) bool { return fullName(n) == name }) {
+		return name
 	}
-	name, nearest := strings.ToUpper(name), 3
-	for known, names := range spellings() {
-		if max(len(known)-len(name), len(name)-len(known)) > 2 {
+	for _, spelling := range names {
+		if strings.EqualFold(fullName(spelling), name) {
+			return fullName(spelling)
+		}
+	}
+	return name
+}
+
+// maxTypos is the most edits that a name can be from a known one, and count as a slip.
+const maxTypos = 2
+
+// likelyMeant returns the known name that an unknown one is probably a slip for, or "". A link's field that
+// differs from a known one only in a number is taken to be newer than our list.
+func likelyMeant(name string) string {
+	name = strings.ToUpper(name)
+	best := ""
+	nearest := maxTypos + 1
+	for known := range spellings() {
+		if max(len(known)-len(name), len(name)-len(known)) > maxTypos {
 			continue
 		}
-		if digitless(known) == digitless(name) && strings.Contains(name, "LINK") {
+		if strings.Contains(name, "LINK") && withoutDigits(known) == withoutDigits(name) {
 			return ""
 		}
-		spelled := fullName(names[slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(fullName(n), known) })])
-		if d := levenshtein.ComputeDistance(name, known); d < nearest || d == nearest && spelled < best {
-			best, nearest = spelled, d
+		distance := levenshtein.ComputeDistance(name, known)
+		candidate := properCase(known)
+		if distance < nearest || distance == nearest && candidate < best {
+			best = candidate
+			nearest = distance
 		}
 	}
 	return best
 }
+
+func withoutDigits(s string) string { return string(slices.DeleteFunc([]rune(s), unicode.IsDigit)) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/facts"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -25,24 +26,27 @@ var (
 	jobInCgroup = regexp.MustCompile(`slurm.*/job_(\d+)`)
 )
 
-// Owner returns as much as can be seen of a process.
-func (h Host) Owner(pid int) (o Owner) {
-	read := func(name string) string {
-		content, _ := os.ReadFile(filepath.Join(h.Proc, strconv.Itoa(pid), name)) // it may have ended, or be another user's
-		return string(content)
+// Owner returns as much as can be seen of a process. It may have ended, or be another user's.
+func (h Host) Owner(pid int) Owner {
+	process := gpulog.Process{Facts: facts.OfProcess(h.Proc, pid)}
+	owner := Owner{Workload: text.Label(process.Workload())}
+
+	cgroup, _ := os.ReadFile(filepath.Join(h.Proc, strconv.Itoa(pid), "cgroup"))
+	if groups := jobInCgroup.FindStringSubmatch(string(cgroup)); groups != nil {
+		owner.Job = groups[1]
 	}
-	process := gpulog.Process{Facts: gpulog.CommandFacts(strings.Split(read("cmdline"), "\x00"), strings.Split(read("environ"), "\x00"))}
-	o.Workload = text.Label(process.Workload())
-	cgroup := read("cgroup")
-	if m := jobInCgroup.FindStringSubmatch(cgroup); m != nil {
-		o.Job = m[1]
+	if groups := podInCgroup.FindStringSubmatch(string(cgroup)); groups != nil {
+		uid := strings.ReplaceAll(groups[1], "_", "-") // systemd's cgroups have underscores
+		owner.Namespace, owner.Pod = h.podWithUID(uid)
 	}
-	if m := podInCgroup.FindStringSubmatch(cgroup); m != nil {
-		folders, _ := filepath.Glob(filepath.Join(h.PodLogs, "*_*_"+strings.ReplaceAll(m[1], "_", "-")))
-		for _, folder := range folders {
-			parts := strings.Split(filepath.Base(folder), "_")
-			o.Namespace, o.Pod = text.Label(parts[0]), text.Label(parts[1])
-		}
+	return owner
+}
+
+func (h Host) podWithUID(uid string) (namespace, name string) {
+	folders, _ := filepath.Glob(filepath.Join(h.PodLogs, "*_*_"+uid))
+	if len(folders) == 0 {
+		return "", ""
 	}
-	return o
+	parts := strings.Split(filepath.Base(folders[len(folders)-1]), "_")
+	return text.Label(parts[0]), text.Label(parts[1])
 }

@@ -16,6 +16,9 @@ import (
 // after the GPU: its index, "index.instance" under MIG, or its UUID.
 type Jobs string
 
+// maxJobFile is the most bytes that are read of one file.
+const maxJobFile = 8 << 10
+
 // List is a [Source].
 func (dir Jobs) List(context.Context) (all []Allocation, err error) {
 	entries, err := os.ReadDir(string(dir))
@@ -28,7 +31,7 @@ func (dir Jobs) List(context.Context) (all []Allocation, err error) {
 			err = errors.Join(err, readErr)
 		}
 		for job := range strings.FieldsSeq(content) {
-			all = append(all, Allocation{entry.Name(), User{Job: text.Label(job)}})
+			all = append(all, Allocation{Device: entry.Name(), User: User{Job: text.Label(job)}})
 		}
 	}
 	return all, err
@@ -40,6 +43,6 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = f.Close() }()
-	content, err := io.ReadAll(text.Reader(io.LimitReader(f, 8<<10)))
+	content, err := io.ReadAll(text.Reader(io.LimitReader(f, maxJobFile)))
 	return string(content), err
 }

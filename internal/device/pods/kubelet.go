@@ -1,7 +1,6 @@
 package pods
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,45 +19,77 @@ type Kubelet struct {
 	Slices    *Slices  // names the devices of DRA claims; nil leaves them unmatched
 }
 
-const draDriver = "gpu.nvidia.com"
+const (
+	draDriver = "gpu.nvidia.com"
+	// maxAnswer bounds an answer of the kubelet's or of the API server's, in bytes.
+	maxAnswer = 16 << 20
+)
 
-// List is a [Source]. It connects anew each time, because a kubelet that restarts makes a new socket.
-func (k Kubelet) List(ctx context.Context) (all []Allocation, err error) {
-	conn, err := grpc.NewClient("unix:"+k.Socket, grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(16<<20)))
+// List is a [Source].
+func (k Kubelet) List(ctx context.Context) ([]Allocation, error) {
+	pods, err := k.pods(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	var plugged, claimed []Allocation
+	for _, pod := range pods {
+		for _, container := range pod.GetContainers() {
+			user := User{
+				Namespace: text.Label(pod.GetNamespace()),
+				Pod:       text.Label(pod.GetName()),
+				Container: text.Label(container.GetName()),
+			}
+			plugged = append(plugged, k.fromDevicePlugin(container, user)...)
+			claimed = append(claimed, fromClaims(container, user)...)
+		}
+	}
+
+	if len(claimed) > 0 && k.Slices != nil {
+		err = k.Slices.resolve(ctx, claimed)
+	}
+	return append(plugged, claimed...), err
+}
+
+// pods connects anew each time, because a kubelet that restarts makes a new socket.
+func (k Kubelet) pods(ctx context.Context) ([]*podresources.PodResources, error) {
+	conn, err := grpc.NewClient("unix:"+k.Socket,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
+
 	list, err := podresources.NewPodResourcesListerClient(conn).List(ctx, &podresources.ListPodResourcesRequest{})
-	var claimed []int
-	for _, pod := range list.GetPodResources() {
-		for _, container := range pod.GetContainers() {
-			user := User{Namespace: text.Label(pod.GetNamespace()), Pod: text.Label(pod.GetName()), Container: text.Label(container.GetName())}
-			for _, devices := range container.GetDevices() {
-				if name := devices.GetResourceName(); isGPU(name) || slices.Contains(k.Resources, name) {
-					for _, id := range devices.GetDeviceIds() {
-						all = append(all, Allocation{id, user})
-					}
-				}
-			}
-			for _, claim := range container.GetDynamicResources() {
-				for _, r := range claim.GetClaimResources() {
-					if r.GetDriverName() == draDriver {
-						claimed, all = append(claimed, len(all)), append(all, Allocation{r.GetPoolName() + "/" + r.GetDeviceName(), user})
-					}
-				}
+	return list.GetPodResources(), err
+}
+
+func (k Kubelet) fromDevicePlugin(container *podresources.ContainerResources, user User) []Allocation {
+	var all []Allocation
+	for _, devices := range container.GetDevices() {
+		resource := devices.GetResourceName()
+		if !isGPU(resource) && !slices.Contains(k.Resources, resource) {
+			continue
+		}
+		for _, id := range devices.GetDeviceIds() {
+			all = append(all, Allocation{Device: id, User: user})
+		}
+	}
+	return all
+}
+
+// fromClaims returns the devices of a container's DRA claims, named pool/device.
+func fromClaims(container *podresources.ContainerResources, user User) []Allocation {
+	var all []Allocation
+	for _, claim := range container.GetDynamicResources() {
+		for _, r := range claim.GetClaimResources() {
+			if r.GetDriverName() == draDriver {
+				all = append(all, Allocation{Device: r.GetPoolName() + "/" + r.GetDeviceName(), User: user})
 			}
 		}
 	}
-	if len(claimed) == 0 || k.Slices == nil {
-		return all, err
-	}
-	uuids, err := k.Slices.uuids(ctx)
-	for _, i := range claimed {
-		all[i].Device = cmp.Or(uuids[all[i].Device], all[i].Device)
-	}
-	return all, err
+	return all
 }
 
 // isGPU takes in the names of shared GPUs too, such as nvidia.com/gpu.shared.

@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,46 +35,73 @@ func InCluster(node string) (*Slices, error) {
 		Authorization: &config.Authorization{Type: "Bearer", CredentialsFile: account + "token"},
 		TLSConfig:     config.TLSConfig{CAFile: account + "ca.crt"},
 	}, "gpu-exporter")
-	return &Slices{Server: "https://" + net.JoinHostPort(host, os.Getenv("KUBERNETES_SERVICE_PORT")), Node: node, Client: client}, err
+	server := "https://" + net.JoinHostPort(host, os.Getenv("KUBERNETES_SERVICE_PORT"))
+	return &Slices{Server: server, Node: node, Client: client}, err
 }
 
-// uuids asks at most twice a minute, to spare the API server of a large cluster.
-func (s *Slices) uuids(ctx context.Context) (map[string]string, error) {
-	if time.Since(s.asked) < 30*time.Second {
-		return s.known, nil
+// askEvery spares the API server of a large cluster.
+const askEvery = 30 * time.Second
+
+// resolve replaces each pool/device with its UUID. With an error, it uses the last answer.
+func (s *Slices) resolve(ctx context.Context, claimed []Allocation) error {
+	err := s.refresh(ctx)
+	for i, a := range claimed {
+		claimed[i].Device = cmp.Or(s.known[a.Device], a.Device)
 	}
-	selector := url.QueryEscape("spec.nodeName=" + s.Node + ",spec.driver=" + draDriver)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.Server+"/apis/resource.k8s.io/v1/resourceslices?fieldSelector="+selector, nil)
+	return err
+}
+
+func (s *Slices) refresh(ctx context.Context) error {
+	if time.Since(s.asked) < askEvery {
+		return nil
+	}
+	list, err := s.list(ctx)
 	if err != nil {
-		return s.known, err
+		return err
 	}
-	response, err := s.Client.Do(request)
-	if err != nil {
-		return s.known, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return s.known, fmt.Errorf("listing ResourceSlices: %s", response.Status)
-	}
-	var list struct {
-		Items []struct {
-			Spec struct {
-				Pool    struct{ Name string }
-				Devices []struct {
-					Name       string
-					Attributes struct{ UUID struct{ String string } }
-				}
-			}
-		}
-	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, 16<<20)).Decode(&list); err != nil {
-		return s.known, fmt.Errorf("reading ResourceSlices: %w", err)
-	}
-	s.known, s.asked = map[string]string{}, time.Now()
+
+	s.asked = time.Now()
+	s.known = map[string]string{}
 	for _, item := range list.Items {
 		for _, d := range item.Spec.Devices {
 			s.known[item.Spec.Pool.Name+"/"+d.Name] = d.Attributes.UUID.String
 		}
 	}
-	return s.known, nil
+	return nil
+}
+
+// sliceList is as much of a ResourceSliceList as is needed.
+type sliceList struct {
+	Items []struct {
+		Spec struct {
+			Pool    struct{ Name string }
+			Devices []struct {
+				Name       string
+				Attributes struct{ UUID struct{ String string } }
+			}
+		}
+	}
+}
+
+func (s *Slices) list(ctx context.Context) (*sliceList, error) {
+	selector := url.QueryEscape("spec.nodeName=" + s.Node + ",spec.driver=" + draDriver)
+	address := s.Server + "/apis/resource.k8s.io/v1/resourceslices?fieldSelector=" + selector
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := s.Client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("listing ResourceSlices: %s", response.Status)
+	}
+
+	list := &sliceList{}
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(list); err != nil {
+		return nil, fmt.Errorf("reading ResourceSlices: %w", err)
+	}
+	return list, nil
 }

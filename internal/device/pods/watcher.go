@@ -22,7 +22,7 @@ type Allocation struct {
 // Source lists allocations. With an error it may still return some.
 type Source func(context.Context) ([]Allocation, error)
 
-// Watcher asks its sources in the background. A nil watcher has none.
+// Watcher asks its sources in the background.
 type Watcher struct {
 	mu      sync.Mutex
 	answers map[string]answer
@@ -34,16 +34,21 @@ type answer struct {
 	err         error
 }
 
-// grace is how long a source's last answer outlives it, so that labels do not come and go while a
-// kubelet restarts.
-const grace = time.Minute
+const (
+	// askTimeout is how long a source has to answer.
+	askTimeout = 10 * time.Second
+	// grace is how long a source's last answer outlives it, so that labels do not come and go while a
+	// kubelet restarts.
+	grace = time.Minute
+)
 
 // Watch asks each source every interval until ctx ends.
 func Watch(ctx context.Context, sources map[string]Source, interval time.Duration, log *slog.Logger) *Watcher {
 	w := &Watcher{answers: map[string]answer{}}
 	for name, source := range sources {
 		go func() {
-			for tick := time.Tick(interval); ctx.Err() == nil; {
+			tick := time.Tick(interval)
+			for ctx.Err() == nil {
 				w.ask(ctx, name, source, log)
 				select {
 				case <-ctx.Done():
@@ -56,31 +61,35 @@ func Watch(ctx context.Context, sources map[string]Source, interval time.Duratio
 }
 
 func (w *Watcher) ask(ctx context.Context, name string, source Source, log *slog.Logger) {
-	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+	limited, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	allocations, err := source(limited)
+
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	a := w.answers[name]
-	if err != nil && a.err == nil && ctx.Err() == nil {
+	newlyFailing := err != nil && a.err == nil
+	if newlyFailing && ctx.Err() == nil {
 		log.Warn("Cannot tell who uses the GPUs", "source", name, "cause", err)
 	}
-	if a.err = err; err == nil || allocations != nil || time.Since(a.time) > grace {
-		a.allocations, a.time = allocations, time.Now()
+
+	a.err = err
+	answered := err == nil || allocations != nil
+	if answered || time.Since(a.time) > grace {
+		a.allocations = allocations
+		a.time = time.Now()
 	}
 	w.answers[name] = a
 }
 
 // Latest returns all allocations, and each source's last error.
 func (w *Watcher) Latest() (all []Allocation, sources map[string]error) {
-	if w == nil {
-		return nil, nil
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	sources = map[string]error{}
 	for _, name := range slices.Sorted(maps.Keys(w.answers)) {
-		all, sources[name] = append(all, w.answers[name].allocations...), w.answers[name].err
+		all = append(all, w.answers[name].allocations...)
+		sources[name] = w.answers[name].err
 	}
 	return all, sources
 }

@@ -3,43 +3,90 @@
 package fake
 
 import (
+	"cmp"
+	"context"
 	"log/slog"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-// Options say what [Monitor] serves besides the native metrics.
+// Interval is how often [Monitor] reads each GPU.
+const Interval = 200 * time.Millisecond
+
+// Options say what [Monitor] does besides serving the native metrics.
 type Options struct {
-	DCGM    bool   // dcgm-exporter's default fields
-	Kubelet string // the socket of a [Kubelet]
+	DCGM       bool   // serve dcgm-exporter's default fields
+	Counters   string // the text of a counters file with more
+	DCGMLabels dcgm.Options
+
+	Kubelet     string // the socket of a [Kubelet]
+	Allocations map[string]pods.Source
+	Host        pods.Host // this one by default
+	KernelLog   string
+
+	Sink gpulog.Sink // gets the records too
+	Log  *slog.Logger
 }
 
-// Monitor reads a node five times a second until the test ends. It returns its metrics once it has read each GPU.
+// Monitor reads a node until the test ends. It returns the metrics once it has tried each GPU.
 func Monitor(t testing.TB, node *Node, o Options) prometheus.Gatherer {
-	quiet := slog.New(slog.DiscardHandler)
-	var set dcgm.Set
-	if o.DCGM {
-		set = testkit.Must(dcgm.Parse(strings.NewReader(dcgm.Defaults)))(t)
-	}
-	sources := map[string]pods.Source{}
-	if o.Kubelet != "" {
-		sources["kubelet"] = pods.Kubelet{Socket: o.Kubelet}.List
-	}
-	monitor := device.New(device.Options{
-		Library: node, Interval: 200 * time.Millisecond, Also: set.Needs, Log: quiet, Host: pods.Host{Proc: "/proc"},
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	fields := o.fields(t)
+	backend := nvml.NewOver(node, nvml.Options{
+		Interval:  Interval,
+		Also:      fields.Needs,
+		Host:      cmp.Or(o.Host, pods.Host{Proc: "/proc"}),
+		KernelLog: o.KernelLog,
+		Log:       log,
 	})
-	watcher := pods.Watch(t.Context(), sources, time.Second, quiet)
+	monitor := device.NewMonitor(device.Options{Backend: backend, Interval: Interval, Log: log})
+	state := &device.State{}
+	state.ExpireAfter(monitor.MaxAge())
+	sinks := gpulog.Sinks{state}
+	if o.Sink != nil {
+		sinks = append(sinks, o.Sink)
+	}
+
+	ctx, stop := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		monitor.Run(ctx, sinks)
+	}()
+	t.Cleanup(func() {
+		stop()
+		<-done
+		<-monitor.Stopped()
+	})
+
+	watcher := pods.Watch(ctx, o.sources(), Interval, log)
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(device.Collector(monitor, watcher), dcgm.NewCollector(set, monitor, watcher, dcgm.Options{}))
-	go monitor.Run(t.Context())
+	registry.MustRegister(device.Collector(state), device.LiveCollector(monitor, state, watcher))
+	registry.MustRegister(dcgm.NewCollector(fields, state, watcher, o.DCGMLabels))
 	<-monitor.Settled()
 	return registry
+}
+
+func (o Options) fields(t testing.TB) dcgm.Set {
+	path := ""
+	if o.Counters != "" {
+		path = testkit.File(t, "counters.csv", o.Counters)
+	}
+	return testkit.Must(dcgm.Load(path, o.DCGM))(t)
+}
+
+func (o Options) sources() map[string]pods.Source {
+	if o.Kubelet != "" {
+		return map[string]pods.Source{"kubelet": pods.Kubelet{Socket: o.Kubelet}.List}
+	}
+	return o.Allocations
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	promslogflag "github.com/prometheus/common/promslog/flag"
+	"github.com/prometheus/common/version"
+)
+
+// dcgm-exporter's variables for its own log.
+const (
+	logFormatVariable = "DCGM_EXPORTER_LOG_FORMAT"
+	debugVariable     = "DCGM_EXPORTER_DEBUG"
+)
+
+func parse(args []string) (action, logging, error) {
+	kingpin.EnableFileExpansion = false // an argument of `run` may start with @
+	app := kingpin.New("gpu-exporter", "Kernel timers, device logs and NVML readings for Prometheus and OpenTelemetry.")
+	app.UsageWriter(os.Stdout)
+	app.Version(version.Print("gpu-exporter"))
+	app.HelpFlag.Short('h')
+
+	config := &promslog.Config{}
+	promslogflag.AddFlags(app, config)
+	app.Flag("log-format", "").Hidden().Envar(logFormatVariable).SetValue(config.Format)
+	debugging := app.Flag("debug", "").Hidden().Envar(debugVariable).Bool()
+
+	actions := map[string]action{}
+	for _, c := range commands {
+		actions[c.name] = c.define(app.Command(c.name, c.help))
+	}
+	app.GetCommand("serve").Default()
+
+	name, err := app.Parse(respellSwitches(args, app))
+	if *debugging {
+		_ = config.Level.Set("debug")
+	}
+	log := logging{Logger: promslog.New(config), json: config.Format.String() == "json"}
+	return actions[name], log, err
+}
+
+// respellSwitches turns "--flag=true" and "-k=false", as dcgm-exporter's users write them, into kingpin's forms.
+func respellSwitches(args []string, app *kingpin.Application) []string {
+	respelled := map[string]string{}
+	for _, f := range slices.Concat(app.GetCommand("serve").Model().Flags, app.Model().Flags) {
+		if !f.IsBoolFlag() {
+			continue
+		}
+		for _, name := range []string{"--" + f.Name, "-" + string(f.Short)} {
+			respelled[name+"=true"] = "--" + f.Name
+			respelled[name+"=false"] = "--no-" + f.Name
+		}
+	}
+
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == "--" || arg == "run" { // what follows may be another program's
+			break
+		}
+		if spelling, found := respelled[arg]; found {
+			args[i] = spelling
+		}
+	}
+	return args
+}
+
+// usableSidecarArgs returns the sidecar's arguments without those that cannot be parsed, so that one bad flag
+// does not cost it its folder or its port.
+func usableSidecarArgs(args []string) []string {
+	kept := []string{"serve"}
+	for i, arg := range args {
+		if !strings.HasPrefix(arg, "-") {
+			continue
+		}
+		alone := args[i : i+1]
+		withValue := args[i:min(i+2, len(args))]
+		for _, flag := range [][]string{alone, withValue} {
+			if _, _, err := parse(slices.Concat(kept, flag)); err == nil {
+				kept = append(kept, flag...)
+				break
+			}
+		}
+	}
+	return kept
+}

@@ -1,0 +1,47 @@
+package device
+
+import (
+	"context"
+	"errors"
+)
+
+// Backend is one vendor's driver.
+type Backend interface {
+	// Open starts the driver's library. A monitor has one session at a time.
+	Open() (Session, error)
+	// WatchXIDs reports the errors of all sessions, and of the time between them, until ctx ends.
+	WatchXIDs(ctx context.Context, report func(XIDReport))
+}
+
+// Session is the driver's library while it is started.
+type Session interface {
+	// Readers returns one reader for each GPU, by index.
+	Readers() []Reader
+	// Close stops the library. No read may be under way.
+	Close()
+}
+
+// Reader reads one GPU. One goroutine uses it at a time.
+type Reader interface {
+	// Read returns what can be read now, and counts in dropped what it left out. It may hang.
+	// With an error, it still gives the GPU's UUID and facts if it knows them.
+	// AfterXID says that the GPU has reported an error since the last read.
+	Read(afterXID bool, dropped *Dropped) (GPU, error)
+}
+
+// ErrDenied is what a [Reader] returns for a GPU that this process may not open, such as one outside its cgroup.
+var ErrDenied = errors.New("this process may not open the GPU")
+
+// Dropped counts readings that were left out.
+type Dropped struct {
+	Failed     int // the driver gave an error
+	Impossible int // the value cannot be true
+}
+
+// XIDReport is an error as a backend reports it.
+type XIDReport struct {
+	Code    uint32
+	Meaning string
+	// Concerns picks the GPU out by its UUID or its facts.
+	Concerns func(*GPU) bool
+}

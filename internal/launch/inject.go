@@ -1,0 +1,99 @@
+// Package launch runs a command with libgpulog injected, as a shell would run it.
+package launch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/facts"
+	"github.com/gpuexporter/gpu-exporter/internal/library"
+)
+
+// The variables by which drivers are told to load a tool.
+const (
+	cudaHook   = "CUDA_INJECTION64_PATH"
+	nvtxHook   = "NVTX_INJECTION64_PATH"
+	openCLHook = "OPENCL_LAYERS" // a list
+)
+
+var (
+	// profilers need the GPU's tracing to themselves.
+	profilers = []string{"ncu", "nv-nsight-cu-cli", "nsys", "compute-sanitizer", "cuda-gdb"}
+	// launchers start their processes on other nodes.
+	launchers = []string{"srun", "mpirun", "mpiexec", "orterun", "aprun", "jsrun"}
+)
+
+// Command is a program to run.
+type Command struct {
+	Args []string
+	NVTX bool // turn its NVTX ranges into regions
+	// Warn is told, in a sentence, of whatever will not work.
+	Warn func(message string)
+
+	env []string // added to this process's own
+}
+
+func (c *Command) program() string { return filepath.Base(c.Args[0]) }
+
+// WarnOfLauncher warns if the command is one such as srun, whose processes are mostly out of sight.
+func (c *Command) WarnOfLauncher() {
+	if slices.Contains(launchers, c.program()) {
+		c.Warn(fmt.Sprintf("%s starts processes elsewhere, and this run sees only those that it starts on this node: "+
+			"use `%[1]s gpu-exporter run -- PROGRAM`", c.program()))
+	}
+}
+
+// Inject has drivers load libgpulog into the command, to log to dir. Hooks that the user set stay in force.
+// If CUDA kernels cannot be timed, it tells sink, so that the summary and the metrics say so.
+func (c *Command) Inject(dir string, sink gpulog.Sink) {
+	c.setenv("GPULOG_DIR", dir)
+	path, err := library.Path()
+	if err != nil {
+		c.Warn(fmt.Sprint("kernels are not timed: ", err))
+		c.reportUntimed(sink, gpulog.Unavailable)
+		return
+	}
+	c.setenv("GPULOG_LIBRARY", path)
+
+	if why := c.whyYield(); why != "" {
+		c.Warn("CUDA kernels are not timed, because " + why)
+		c.reportUntimed(sink, gpulog.Yielded)
+	} else {
+		c.setenv(cudaHook, path)
+	}
+	if c.NVTX && !namesAnotherTool(nvtxHook) {
+		c.setenv(nvtxHook, path)
+	}
+	if layers := os.Getenv(openCLHook); !strings.Contains(layers, library.Name) {
+		c.setenv(openCLHook, strings.TrimPrefix(layers+":"+path, ":"))
+	}
+}
+
+func (c *Command) setenv(name, value string) { c.env = append(c.env, name+"="+value) }
+
+// whyYield says which other tool has CUDA's hook, or returns "".
+func (c *Command) whyYield() string {
+	switch {
+	case slices.Contains(profilers, c.program()):
+		return c.program() + " needs the GPU's tracing to itself"
+	case namesAnotherTool(cudaHook):
+		return cudaHook + " names another tool: unset it to time them"
+	default:
+		return ""
+	}
+}
+
+func namesAnotherTool(variable string) bool {
+	path := os.Getenv(variable)
+	return path != "" && filepath.Base(path) != library.Name
+}
+
+// reportUntimed sends the batch that the library would have sent, had it been loaded.
+func (c *Command) reportUntimed(sink gpulog.Sink, why gpulog.Capture) {
+	process := gpulog.NewProcess(facts.Command{Args: c.Args, Env: os.Environ()}.Facts())
+	sink.Consume(&gpulog.Batch{Process: process, Status: gpulog.Status{Capture: why, Exit: gpulog.Clean}})
+}

@@ -1,0 +1,85 @@
+package pipeline
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/tmpfs"
+)
+
+var (
+	folderUp = metric.New(metric.Gauge, "gpu_exporter_folder_up",
+		"Whether this exporter holds its folder of log files.")
+	filesOpen    = metric.New(metric.Gauge, "gpu_exporter_files", "Log files being drained.")
+	filesDropped = metric.New(metric.Counter, "gpu_exporter_files_dropped_total",
+		"Log files that could not be read, or that the folder's budget refused or removed.", "reason")
+)
+
+// DrainFamilies lists the metrics of a [Drainer].
+func DrainFamilies() []*metric.Family { return []*metric.Family{folderUp, filesOpen, filesDropped} }
+
+// reopenEvery is how often a folder is tried while it cannot be used, as when another exporter holds it.
+const reopenEvery = 200 * time.Millisecond
+
+// Drainer is the source of the workloads' records: it drains their folder of log files.
+type Drainer struct {
+	Dir      string
+	Interval time.Duration
+
+	folder atomic.Pointer[gpulog.Folder] // nil until it is open; scrapes read it too
+}
+
+// Open takes the folder.
+func (d *Drainer) Open(log *slog.Logger) error {
+	folder, err := gpulog.OpenFolder(d.Dir, log)
+	if err != nil {
+		return err
+	}
+	d.folder.Store(folder)
+
+	if !tmpfs.Holds(d.Dir) {
+		log.Warn("The folder is not on a tmpfs, so kernels cannot log to it: "+
+			"use one in /dev/shm, or a volume with medium: Memory", "dir", d.Dir)
+	}
+	return nil
+}
+
+// Run drains until ctx ends. If the folder is not open, it takes it as soon as it can.
+func (d *Drainer) Run(ctx context.Context, sink gpulog.Sink, log *slog.Logger) {
+	for d.folder.Load() == nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(reopenEvery):
+		}
+		if err := d.Open(log); err == nil {
+			log.Info("Draining", "dir", d.Dir)
+		}
+	}
+
+	folder := d.folder.Load()
+	folder.Run(ctx, d.Interval, sink)
+	_ = folder.Close()
+}
+
+// Collector serves the state of the folder.
+func (d *Drainer) Collector() prometheus.Collector {
+	return metric.Func{Families: DrainFamilies(), Read: func(ch chan<- prometheus.Metric) {
+		var stats gpulog.FolderStats
+		up := 0.0
+		if folder := d.folder.Load(); folder != nil {
+			stats = folder.Stats()
+			up = 1
+		}
+		ch <- folderUp.Sample(up)
+		ch <- filesOpen.Sample(float64(stats.Open))
+		ch <- filesDropped.Sample(float64(stats.Refused), "unreadable")
+		ch <- filesDropped.Sample(float64(stats.Lost), "budget")
+	}}
+}

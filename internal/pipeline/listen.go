@@ -1,0 +1,85 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+)
+
+// shutdownTime is how long a scrape that is under way has to finish.
+const shutdownTime = time.Second
+
+// Loopback is the HTTP server of a command that a person runs at a shell.
+type Loopback struct {
+	Address    string // if it is busy, a free port is taken
+	ConfigFile string
+}
+
+// Start serves a pipeline's metrics until the program ends, and returns a sentence that says where.
+func (l *Loopback) Start(p *Pipeline) (string, error) {
+	if err := web.Validate(l.ConfigFile); err != nil {
+		return "", fmt.Errorf("--web.config.file: %w", err)
+	}
+
+	why := ""
+	listener, err := net.Listen("tcp", l.Address)
+	if err != nil {
+		why = fmt.Sprintf(", since %s cannot be used (%v); --web.listen-address chooses another",
+			l.Address, errors.Unwrap(err))
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return "", err
+	}
+
+	go func() {
+		config := &web.FlagConfig{WebConfigFile: &l.ConfigFile}
+		err := web.Serve(listener, server.New(p, p.log).HTTP(), config, slog.New(slog.DiscardHandler))
+		p.log.Error("No longer serving metrics", "cause", err)
+	}()
+	return fmt.Sprintf("metrics at http://%s/metrics%s", listener.Addr(), why), nil
+}
+
+// Listen serves until ctx ends, or until it cannot.
+func Listen(ctx context.Context, s *server.Server, config *web.FlagConfig, log *slog.Logger) error {
+	httpServer := s.HTTP()
+	stop := context.AfterFunc(ctx, func() {
+		grace, cancel := context.WithTimeout(context.Background(), shutdownTime)
+		defer cancel()
+		_ = httpServer.Shutdown(grace)
+	})
+	defer stop()
+
+	err := web.Validate(*config.WebConfigFile)
+	if err == nil {
+		err = web.ListenAndServe(httpServer, config, log)
+	}
+	if errors.Is(err, http.ErrServerClosed) || ctx.Err() != nil {
+		return nil
+	}
+	return fmt.Errorf("cannot serve metrics (%w): check --web.listen-address and --web.config.file", err)
+}
+
+// ListenAndRetry is [Listen] for a server that must outlive its faults. It logs each new one, and tries again.
+func ListenAndRetry(ctx context.Context, s *server.Server, config *web.FlagConfig, log *slog.Logger) {
+	logged := ""
+	for {
+		err := Listen(ctx, s, config, log)
+		if err == nil {
+			return
+		}
+		if err.Error() != logged {
+			logged = err.Error()
+			log.Error("Trying again each second", "cause", err)
+		}
+		time.Sleep(time.Second)
+	}
+}

@@ -1,0 +1,49 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/gpuexporter/gpu-exporter/exporter"
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
+	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
+)
+
+// analyse puts the analysis stage in front of outputs. Every batch takes this way, live or from a file.
+func analyse(o exporter.Options, outputs ...gpulog.Sink) gpulog.Sink {
+	return analysis.New(analysis.Options{Communication: o.Communication}, outputs...)
+}
+
+// metrics holds the outputs that turn records into metrics, and gathers from them.
+type metrics struct {
+	prometheus.Gatherer
+	workloads *exporter.Exporter
+	devices   *device.State
+	registry  *prometheus.Registry // for all but the workloads' metrics, which are too many to check at each scrape
+}
+
+func newMetrics(o exporter.Options) *metrics {
+	m := &metrics{workloads: exporter.New(o), devices: &device.State{}, registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(device.Collector(m.devices))
+	m.Gatherer = server.Both(m.workloads, m.registry)
+	return m
+}
+
+func (m *metrics) sinks() []gpulog.Sink { return []gpulog.Sink{m.workloads, m.devices} }
+
+// jobFamilies leaves out the exporter's own process, and devices, whose last reading says nothing of a job.
+func jobFamilies(g prometheus.Gatherer) []*dto.MetricFamily {
+	families, _ := g.Gather() // what could be gathered is still of use
+	return slices.DeleteFunc(families, func(f *dto.MetricFamily) bool {
+		return !strings.HasPrefix(f.GetName(), "gpu_") || strings.HasPrefix(f.GetName(), "gpu_device_")
+	})
+}
+
+// JobTotals returns what the workloads have done so far.
+func (p *Pipeline) JobTotals() totals.Totals { return totals.New(jobFamilies(p)) }

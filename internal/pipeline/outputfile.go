@@ -1,0 +1,74 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+)
+
+// expandName fills in {job}, {host}, {rank} and {pid}.
+func expandName(pattern string, own *gpulog.Process) string {
+	part := func(value, otherwise string) string { return strings.ReplaceAll(cmp.Or(value, otherwise), "/", "_") }
+	return strings.NewReplacer(
+		"{job}", part(own.Job(), "nojob"),
+		"{host}", part(own.Facts["host"], "nohost"),
+		"{rank}", part(own.Rank(), "0"),
+		"{pid}", own.Facts["pid"],
+	).Replace(pattern)
+}
+
+const gzipSuffix = ".gz"
+
+// outputFile is a file being written, compressed if its name ends in .gz.
+type outputFile struct {
+	io.Writer
+	file       *os.File
+	compressor *gzip.Writer // may be nil
+}
+
+// createFile replaces a file. If another process is writing it, this one adds its id to the name.
+func createFile(path string) (*outputFile, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	stem, compress := strings.CutSuffix(path, gzipSuffix)
+
+	if isRegular(file) { // and not a pipe or a terminal
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			_ = file.Close()
+			return createFile(stem + "." + strconv.Itoa(os.Getpid()) + path[len(stem):])
+		}
+		if err := file.Truncate(0); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+
+	if !compress {
+		return &outputFile{Writer: file, file: file}, nil
+	}
+	compressor, _ := gzip.NewWriterLevel(file, gzip.BestSpeed) // fails only on a bad level
+	return &outputFile{Writer: compressor, file: file, compressor: compressor}, nil
+}
+
+func isRegular(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (f *outputFile) Close() error {
+	var err error
+	if f.compressor != nil {
+		err = f.compressor.Close()
+	}
+	return errors.Join(err, f.file.Close())
+}

@@ -1,0 +1,165 @@
+// Package pipeline joins the sources to the analysis stage and the outputs. It is the only package that knows
+// them all.
+//
+// A [Pipeline] has the live outputs, and takes batches from a [Drainer], from [Devices], or from files.
+// [Dump], [DumpMetrics] and [ReadRun] take files through the same stage to a single output.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	dto "github.com/prometheus/client_model/go"
+	"go.opentelemetry.io/otel"
+
+	"github.com/gpuexporter/gpu-exporter/exporter"
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
+	"github.com/gpuexporter/gpu-exporter/otelbridge"
+)
+
+// FlushTime is how long a shutdown waits for a collector or a blocked output.
+const FlushTime = 5 * time.Second
+
+// Unlimited is a budget that keeps everything, and waits for the destination.
+const Unlimited = -1
+
+// Options describe the live outputs.
+type Options struct {
+	Metrics exporter.Options
+
+	SpansPerSecond float64 // 0 means none
+	LinesPerSecond float64
+	LinesTo        io.Writer // where device log lines go when OTLP does not take them; may be nil
+	LinesAsJSON    bool
+	LogXIDs        bool // for files; a live monitor logs its own
+
+	Files Files
+}
+
+// Pipeline is a gpulog.Sink that several sources may call at once, and a prometheus.Gatherer.
+type Pipeline struct {
+	log     *slog.Logger
+	metrics *metrics
+	ledger  *budget.Ledger
+	bridge  *otelbridge.Bridge
+	printer *lines.Printer // may be nil
+	files   Files
+
+	mu      sync.Mutex
+	stage   gpulog.Sink
+	lastFed time.Time
+}
+
+// New returns a pipeline. Its files, if it is to write any, must be open.
+func New(o Options, log *slog.Logger) *Pipeline {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed output then costs only its lines
+	otel.SetLogger(logr.FromSlogHandler(log.Handler()))
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("OpenTelemetry", "cause", err) }))
+
+	p := &Pipeline{log: log, metrics: newMetrics(o.Metrics), ledger: &budget.Ledger{}, files: o.Files}
+	p.Register(p.ledger)
+	p.Register(versioncollector.NewCollector("gpu_exporter"))
+	p.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	p.bridge = otelbridge.New(context.Background(), otelbridge.Options{
+		SpansPerSecond: o.SpansPerSecond,
+		LinesPerSecond: o.LinesPerSecond,
+		NoSpans:        o.SpansPerSecond == 0,
+		NoLines:        o.LinesPerSecond == 0,
+		Gatherer:       p,
+		Registerer:     p.metrics.registry,
+		Sent:           p.metrics.workloads.Link,
+		Log:            log,
+	})
+	outputs := append(p.metrics.sinks(), p.bridge)
+
+	if o.LinesTo != nil && !p.bridge.SendsLogs() {
+		options := lines.Options{PerSecond: o.LinesPerSecond, JSON: o.LinesAsJSON, Ledger: p.ledger}
+		p.printer = lines.NewPrinter(o.LinesTo, options)
+		outputs = append(outputs, p.printer)
+	}
+	if o.LogXIDs {
+		outputs = append(outputs, device.LogXIDs(log))
+	}
+	p.stage = analyse(o.Metrics, outputs...)
+	return p
+}
+
+// Register adds a collector's metrics to the pipeline's.
+func (p *Pipeline) Register(c prometheus.Collector) { p.metrics.registry.MustRegister(c) }
+
+// Gather implements prometheus.Gatherer.
+func (p *Pipeline) Gather() ([]*dto.MetricFamily, error) { return p.metrics.Gather() }
+
+// Consume implements gpulog.Sink.
+func (p *Pipeline) Consume(b *gpulog.Batch) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if hasNews(b) {
+		p.lastFed = time.Now()
+	}
+	p.stage.Consume(b)
+	p.files.record(b) // as it came: whoever reads the recording analyses it again
+}
+
+// hasNews reports a batch that is worth a scrape.
+func hasNews(b *gpulog.Batch) bool {
+	fromWorkload := len(b.Work) + len(b.Logs) + len(b.Regions) + len(b.Losses)
+	fromDevices := len(b.Readings) + len(b.XIDs)
+	return fromWorkload+fromDevices > 0 || b.Exit == gpulog.Unclean
+}
+
+// LastFed returns when a batch last held anything, or zero if none has.
+func (p *Pipeline) LastFed() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.lastFed
+}
+
+// Close finishes the files first, since a kill may follow the signal soon, and returns their faults.
+// Then it waits for the other outputs, at most for the timeout. The sources must have stopped.
+func (p *Pipeline) Close(timeout time.Duration) error {
+	err := p.files.close(p)
+
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	unsent := p.bridge.Close(ctx)
+	if p.printer != nil {
+		unsent = errors.Join(unsent, p.printer.Close(ctx))
+	}
+	if unsent != nil {
+		p.log.Warn("Not everything was sent before the end", "cause", unsent)
+	}
+
+	if err != nil {
+		return fmt.Errorf("writing: %w", err)
+	}
+	return nil
+}
+
+// Undelivered reports the spans and lines that a destination did not take.
+func (p *Pipeline) Undelivered() error {
+	var errs []error
+	for _, signal := range []budget.Signal{budget.Spans, budget.Logs} {
+		lost := p.ledger.Count(signal, budget.Failed) + p.ledger.Count(signal, budget.Rejected)
+		if lost > 0 {
+			errs = append(errs, fmt.Errorf("%d %s were not delivered", lost, signal))
+		}
+	}
+	return errors.Join(errs...)
+}

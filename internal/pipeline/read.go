@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gpuexporter/gpu-exporter/exporter"
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
+	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
+	"github.com/gpuexporter/gpu-exporter/internal/source/files"
+	"github.com/gpuexporter/gpu-exporter/internal/text"
+)
+
+// Replay feeds the pipeline with files.
+func (p *Pipeline) Replay(paths []string) error {
+	return readFiles(&files.Reader{Dates: true}, paths, p)
+}
+
+// Dump hands the records of some files to an output, and closes it.
+func Dump(output dump.Sink, paths []string, o exporter.Options) error {
+	err := readFiles(&files.Reader{Dates: true}, paths, analyse(o, output))
+	return errors.Join(err, output.Close())
+}
+
+// DumpMetrics writes the metrics that an exporter would have had at the end of some files.
+func DumpMetrics(w io.Writer, paths []string, o exporter.Options) error {
+	m := newMetrics(o)
+	readErr := readFiles(&files.Reader{}, paths, analyse(o, m.sinks()...))
+	families, gatherErr := m.Gather()
+
+	out := bufio.NewWriter(w)
+	return errors.Join(readErr, gatherErr, scrape.WriteText(out, families), out.Flush())
+}
+
+// readFiles reads every file, whatever is wrong with some. On a terminal, it shows the progress of one that takes long.
+func readFiles(r *files.Reader, paths []string, sink gpulog.Sink) error {
+	width := terminal.ScreenOf(os.Stderr).Width
+	// The readers that want dates write as they go, which would mix with the progress.
+	writesToTerminal := r.Dates && terminal.ScreenOf(os.Stdout).Width > 0
+	if width > 0 && !writesToTerminal {
+		line := &progressLine{width: width, began: time.Now()}
+		r.Progress = line.show
+		defer line.erase()
+	}
+
+	var errs []error
+	for _, path := range paths {
+		errs = append(errs, r.Read(path, sink))
+	}
+	return errors.Join(errs...)
+}
+
+const (
+	progressAfter = 500 * time.Millisecond
+	progressEvery = 100 * time.Millisecond
+	eraseLine     = "\r\x1b[K"
+)
+
+// progressLine is a line on standard error that is drawn again and again.
+type progressLine struct {
+	width int
+	began time.Time
+	shown time.Time
+}
+
+func (l *progressLine) show(path string, done, size int64) {
+	if size <= 0 || time.Since(l.began) <= progressAfter || time.Since(l.shown) <= progressEvery {
+		return
+	}
+	l.shown = time.Now()
+
+	percent := fmt.Sprintf("%3d%% ", 100*done/size)
+	room := max(0, l.width-len(percent)-1) // a character in the last column would wrap the line
+	fmt.Fprintf(os.Stderr, "%s%s%.*s", eraseLine, percent, room, text.Printable(filepath.Base(path)))
+}
+
+func (l *progressLine) erase() {
+	if !l.shown.IsZero() {
+		fmt.Fprint(os.Stderr, eraseLine)
+	}
+}
