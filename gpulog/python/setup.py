@@ -18,9 +18,8 @@ class Build(build_py):
         package = Path(self.build_lib, "gpulog")
         shutil.copytree(SOURCE / "include", package / "include", dirs_exist_ok=True)
         compiler = shlex.split(os.environ.get("CC", "cc"))
-        sources = sorted(SOURCE.glob("agent/*.c"))
-        flags = (SOURCE / "agent" / "flags").read_text().split()
-        subprocess.run([*compiler, "-o", package / "libgpulog.so", *sources, *flags], check=True)
+        library = package.resolve() / "libgpulog.so"
+        subprocess.run([*compiler, "-o", library, "@sources", "@flags"], cwd=SOURCE / "agent", check=True)
 
 
 class Native(Distribution):

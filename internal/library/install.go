@@ -4,8 +4,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/gpuexporter/gpu-exporter/gpulog"
+	gpuexporter "github.com/gpuexporter/gpu-exporter"
 )
 
 // Both find the prefix from where they lie, so that it can be moved.
@@ -17,7 +18,8 @@ if(NOT TARGET gpulog::gpulog)
     IMPORTED_LOCATION "${_gpulog}/lib/libgpulog.so"
     IMPORTED_SONAME libgpulog.so
     INTERFACE_INCLUDE_DIRECTORIES "${_gpulog}/include"
-    INTERFACE_COMPILE_FEATURES "$<$<BOOL:${CMAKE_CXX_COMPILER}>:cxx_std_17>;$<$<BOOL:${CMAKE_CUDA_COMPILER}>:cuda_std_17>")
+    INTERFACE_COMPILE_FEATURES
+      "$<$<BOOL:${CMAKE_CXX_COMPILER}>:cxx_std_17>;$<$<BOOL:${CMAKE_CUDA_COMPILER}>:cuda_std_17>")
 endif()
 `
 	pkgConfig = `prefix=${pcfiledir}/../..
@@ -32,27 +34,39 @@ Version: `
 
 // Install puts the library, its headers, and files for CMake and pkg-config under prefix.
 func Install(prefix, version string) error {
+	files, err := headers()
+	if err != nil {
+		return err
+	}
 	path, err := Path()
 	if err != nil {
 		return err
 	}
-	files := map[string][]byte{
-		"lib/cmake/gpulog/gpulogConfig.cmake": []byte(cmakeConfig),
-		"lib/pkgconfig/gpulog.pc":             []byte(pkgConfig + version + "\n"),
-	}
-	if files["lib/"+Name], err = os.ReadFile(path); err != nil {
+	files["lib/"+Name], err = os.ReadFile(path)
+	if err != nil {
 		return err
 	}
-	err = fs.WalkDir(gpulog.Source, "include", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[name], err = gpulog.Source.ReadFile(name)
+	files["lib/cmake/gpulog/gpulogConfig.cmake"] = []byte(cmakeConfig)
+	files["lib/pkgconfig/gpulog.pc"] = []byte(pkgConfig + version + "\n")
+
+	for name, content := range files {
+		if err := place(filepath.Join(prefix, name), content); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// headers returns the contents of the public headers, by their paths under a prefix.
+func headers() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	source := gpuexporter.LibrarySource
+	err := fs.WalkDir(source, "gpulog/include", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		files[strings.TrimPrefix(path, "gpulog/")], err = source.ReadFile(path)
 		return err
 	})
-	for name, content := range files {
-		if err == nil {
-			err = place(filepath.Join(prefix, name), content)
-		}
-	}
-	return err
+	return files, err
 }

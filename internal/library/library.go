@@ -1,21 +1,12 @@
-// Package library finds, builds and installs libgpulog.
+// Package library finds, builds and installs libgpulog, and finds the CUPTI that it would load.
 package library
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
-
-	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
 // Name is the library's file name, and its soname.
@@ -30,11 +21,23 @@ func Path() (string, error) {
 		}
 		return filepath.Abs(path)
 	}
-	if self, err := os.Executable(); err == nil {
-		if path := filepath.Join(self, "..", "..", "lib", Name); exists(path) {
-			return path, nil
-		}
+	if path, ok := released(); ok {
+		return path, nil
 	}
+	return cached()
+}
+
+// released returns the library in PREFIX/lib, for a program in PREFIX/bin.
+func released() (string, bool) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", false
+	}
+	path := filepath.Join(self, "..", "..", "lib", Name)
+	return path, exists(path)
+}
+
+func cached() (string, error) {
 	if runtime.GOOS != "linux" {
 		return "", errors.New("libgpulog needs Linux")
 	}
@@ -54,45 +57,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// fingerprint tells builds apart, in a home folder that several kinds of machine may share.
-func fingerprint() string {
-	h := sha256.New()
-	system, _ := os.ReadFile("/etc/os-release")
-	_, _ = fmt.Fprint(h, runtime.GOARCH, os.Getenv("CC"), string(system))
-	_ = fs.WalkDir(gpulog.Source, ".", func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := gpulog.Source.ReadFile(path) // a folder has none
-		_, _ = h.Write(content)
-		return nil
-	})
-	return hex.EncodeToString(h.Sum(nil)[:8])
-}
-
-// Build compiles the library with CC and any further flags. Many processes may do so at once.
-func Build(path string, flags ...string) error {
-	work, err := os.MkdirTemp("", "gpulog-build-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(work) }()
-	if err := os.CopyFS(work, gpulog.Source); err != nil {
-		return err
-	}
-	sources, _ := fs.Glob(gpulog.Source, "agent/*.c")
-	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
-	// The library is never unloaded, because it has a thread, and drivers keep pointers to its functions.
-	usual, _ := gpulog.Source.ReadFile("agent/flags")
-	cmd := exec.Command(compiler[0], slices.Concat(compiler[1:], []string{"-o", Name}, sources, strings.Fields(string(usual)), flags)...)
-	cmd.Dir = work
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot build libgpulog (%w): install a C compiler, or set GPULOG_LIBRARY to a released library\n%s", err, out)
-	}
-	built, err := os.ReadFile(filepath.Join(work, Name))
-	if err != nil {
-		return err
-	}
-	return place(path, built)
-}
-
 // place writes a file by renaming it. Writing over a library would crash the programs that use it.
 func place(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -103,8 +67,9 @@ func place(path string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err == nil {
-		return os.Rename(file.Name(), path)
+	err = errors.Join(err, file.Chmod(0o644), file.Close())
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
 	}
-	return errors.Join(err, os.Remove(file.Name()))
+	return os.Rename(file.Name(), path)
 }

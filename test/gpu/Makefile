@@ -25,8 +25,8 @@ endif
 $(out)/bin/gpu-exporter: $(sources)
 	cd $(root) && go build -ldflags='-s -w' -o $@ ./cmd/gpu-exporter
 
-$(lib): $(wildcard $(root)/gpulog/agent/*) $(headers)
-	mkdir -p $(@D) && $(CC) -g -o $@ $(root)/gpulog/agent/*.c $(shell cat $(root)/gpulog/agent/flags)
+$(lib): $(shell find $(root)/gpulog/agent -type f) $(headers)
+	mkdir -p $(@D) && cd $(root)/gpulog/agent && $(CC) -g -o $@ @sources @flags
 
 $(out)/gpu.test: $(wildcard *.go) $(out)/bin/gpu-exporter
 	go test -c -tags gpu -ldflags='-s -w' -o $@ .

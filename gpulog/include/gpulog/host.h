@@ -36,7 +36,7 @@ gpulog_t gpulog_open(void);
 // Sets the level below which nothing is logged, in host code and in kernels launched from now on.
 void gpulog_set_level(int level);
 
-// Pauses or resumes kernel timers.
+// Pauses or resumes kernel timers, for CUDA and OpenCL.
 void gpulog_pause(int paused);
 #else
 static inline gpulog_t gpulog_open(void) { return 0; }
@@ -45,23 +45,36 @@ static inline void gpulog_pause(int paused) { (void)paused; }
 #endif
 
 // Flushes and ends the log, as exit() does. It is for a process that ends with _exit() or exec().
+// It gives up on a driver that is stuck for 3 seconds.
 void gpulog_close(void);
 
+// One argument of a record, as the site logged it.
+struct gpulog_arg {
+  const void *data;
+  size_t bytes;
+};
+
 // One thread's record. Its pointers last until the callback returns.
+//
+// A program may run with a library of another release. Fields are only ever added at the end, so
+// use a later one only if it lies within `size`. Release 0.1.0 of the library leaves both sizes 0.
 struct gpulog_record {
-  const char *file, *format;
-  unsigned line, level;
-  unsigned block[3], thread;  // thread is linear in its block
+  const char *file;
+  const char *format;
+  unsigned line;
+  unsigned level;
+  unsigned block[3];
+  unsigned thread;  // linear in its block
   int on_host;
+  unsigned size;    // of this struct, in the library
   long long clock;  // nanoseconds, on the device's global timer or the host's wall clock
   unsigned args;
-  const struct gpulog_arg {
-    const void *data;
-    size_t bytes;
-  } * arg;
+  unsigned arg_size;  // of each element of `arg`
+  const struct gpulog_arg *arg;
 };
 
 // Passes on the records that were logged since the last call, for a program with no exporter.
+// Threads that call it at once each get some of them. Each call looks through the whole of every ring.
 // If dropped is not null, it receives the number of records dropped so far.
 int gpulog_read(void (*callback)(const struct gpulog_record *, void *), void *context, gpulog_u64 *dropped);
 

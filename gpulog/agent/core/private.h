@@ -1,0 +1,19 @@
+// What the files of this folder share.
+#ifndef GPULOG_CORE_PRIVATE_H
+#define GPULOG_CORE_PRIVATE_H
+
+#include "core/core.h"
+
+// worker.c
+void gl_tell_parts_of_pause(void);
+void gl_tell_parts_of_level(void);
+
+// capture.c, level.c: these act on what `gpu-exporter control` has stored in the header.
+void gl_capture_take_request(struct gl_header *header);
+void gl_level_take_request(struct gl_header *header);
+
+// region.c
+void gl_region_follow_wall_clock(void);
+void gl_region_forked(void);
+
+#endif

@@ -1,0 +1,82 @@
+// Loading the driver, and describing its devices.
+#include <dlfcn.h>
+
+#include "cuda/cuda.h"
+
+// A child of a fork inherits these.
+const void *gl_cuda_functions;
+static bool driver_missing;
+
+static struct { bool described; } state GL_STATE;
+
+bool gl_cuda_load(void) {
+#define SYMBOL(name, parameters) {"cu" #name, offsetof(struct gl_cuda, name)},
+  static const struct gl_symbol symbols[] = {GL_CUDA_FUNCTIONS(SYMBOL)};
+  if (gl_cuda()) return true;
+  if (LOAD(driver_missing)) return false;
+
+  struct gl_cuda functions;
+  void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (library && gl_bind(library, symbols, COUNT(symbols), &functions)) {
+    gl_publish(&gl_cuda_functions, &functions, sizeof functions);
+    return gl_cuda();
+  }
+  STORE(driver_missing, true);
+  GL_SAY_ONCE(
+      "found no NVIDIA driver for CUDA 12 or later (libcuda.so.1), so nothing on a GPU is recorded: install one, or "
+      "give the container a GPU");
+  return false;
+}
+
+int gl_relax_capture_mode(void) {
+  int mode = CUDA_RELAXED_CAPTURE;
+  gl_cuda()->ThreadExchangeStreamCaptureMode(&mode);
+  return mode;
+}
+
+void gl_restore_capture_mode(const int *mode) { gl_cuda()->ThreadExchangeStreamCaptureMode(&(int){*mode}); }
+
+void gl_cuda_gpu_uuid(int device, char text[GL_UUID_TEXT]) {
+  struct cuda_uuid gpu = {0};
+  gl_cuda()->DeviceGetUuid(&gpu, device);
+  gl_uuid_text("GPU", gpu.bytes, text);
+}
+
+// Under MIG, the first version of the call gives the whole GPU's UUID and the second the instance's.
+static void device_uuid(int device, char text[GL_UUID_TEXT]) {
+  struct cuda_uuid gpu = {0};
+  struct cuda_uuid instance = {0};
+  gl_cuda()->DeviceGetUuid(&gpu, device);
+  const bool is_mig = !gl_cuda()->DeviceGetUuid_v2(&instance, device) && memcmp(&gpu, &instance, sizeof gpu) != 0;
+  gl_uuid_text(is_mig ? "MIG" : "GPU", is_mig ? instance.bytes : gpu.bytes, text);
+}
+
+static void describe_device(int device) {
+#define ATTRIBUTE(key, name, number) {key, number},
+  static const struct {
+    const char *key;
+    int number;
+  } attributes[] = {GL_CUDA_ATTRIBUTES(ATTRIBUTE)};
+
+  char uuid[GL_UUID_TEXT];
+  char name[128] = "";
+  device_uuid(device, uuid);
+  gl_cuda()->DeviceGetName(name, sizeof name, device);
+
+  struct gl_text text;
+  gl_device_entry(&text, device, uuid, name);
+  for (size_t i = 0; i < COUNT(attributes); i++) {
+    int value;
+    if (gl_cuda()->DeviceGetAttribute(&value, attributes[i].number, device)) continue;
+    gl_text_add(&text, "%s=%d", attributes[i].key, value);
+  }
+  gl_write_entry(GL_DEVICE, &text);
+}
+
+// Two threads may both do it. A repeated entry does no harm, and neither has to wait for the other.
+void gl_cuda_describe_devices(void) {
+  int count;
+  if (LOAD(state.described) || gl_cuda()->DeviceGetCount(&count)) return;
+  for (int device = 0; device < count && device < GL_ORDINALS; device++) describe_device(device);
+  STORE(state.described, true);
+}

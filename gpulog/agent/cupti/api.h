@@ -1,0 +1,278 @@
+// The part of CUPTI that we use. test/agent/abi.cpp compares it with the toolkits' headers.
+#ifndef GPULOG_CUPTI_API_H
+#define GPULOG_CUPTI_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The API versions that these declarations were checked against. CUDA 12 counts them up, and
+// later ones are MMmmpp: the toolkit's major and minor version, and a patch that moves no field.
+enum {
+  FIRST_VERIFIED_CUDA_12 = 18,      // 12.0
+  LAST_VERIFIED_CUDA_12 = 28,       // 12.9
+  FIRST_VERIFIED_CUDA_13 = 130000,  // 13.0
+  LAST_VERIFIED_CUDA_13 = 130299,   // 13.2
+  FIRST_TO_SURVIVE_REFUSAL = 27,    // earlier ones can crash when they are refused a buffer
+};
+
+enum cupti_result {
+  RESULT_INVALID_PARAMETER = 1,
+  RESULT_NOT_COMPATIBLE = 14,
+  RESULT_NOT_SUPPORTED = 27,
+  RESULT_MULTIPLE_SUBSCRIBERS = 39,
+};
+
+typedef void (*cupti_request_fn)(uint8_t **buffer, size_t *size, size_t *most_records);
+typedef void (*cupti_complete_fn)(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid);
+typedef uint64_t (*cupti_clock_fn)(void);
+typedef void (*cupti_callback_fn)(void *data, int domain, uint32_t id, const void *info);
+
+// Each function without its "cupti", and its parameters. All return 0 on success.
+#define GL_CUPTI_FUNCTIONS(F)                                                          \
+  F(GetVersion, (uint32_t * version))                                                  \
+  F(GetResultString, (int result, const char **text))                                  \
+  F(GetTimestamp, (uint64_t * time))                                                   \
+  F(GetContextId, (void *context, uint32_t *id))                                       \
+  F(GetStreamIdEx, (void *context, void *stream, uint8_t per_thread, uint32_t *id))    \
+  F(Finalize, (void))                                                                  \
+  F(Subscribe, (void **subscriber, cupti_callback_fn callback, void *data))            \
+  F(Unsubscribe, (void *subscriber))                                                   \
+  F(EnableCallback, (uint32_t on, void *subscriber, int domain, uint32_t id))          \
+  F(EnableDomain, (uint32_t on, void *subscriber, int domain))                         \
+  F(EnableAllDomains, (uint32_t on, void *subscriber))                                 \
+  F(ActivityRegisterCallbacks, (cupti_request_fn request, cupti_complete_fn complete)) \
+  F(ActivityRegisterTimestampCallback, (cupti_clock_fn clock))                         \
+  F(ActivityEnable, (uint32_t kind))                                                   \
+  F(ActivityDisable, (uint32_t kind))                                                  \
+  F(ActivityEnableContext, (void *context, uint32_t kind))                             \
+  F(ActivityDisableContext, (void *context, uint32_t kind))                            \
+  F(ActivitySetAttribute, (uint32_t attribute, size_t * size, void *value))            \
+  F(ActivityFlushAll, (uint32_t flags))                                                \
+  F(ActivityGetNextRecord, (uint8_t * buffer, size_t valid, void **record))            \
+  F(ActivityGetNumDroppedRecords, (void *context, uint32_t stream, size_t *dropped))   \
+  F(ActivityPushExternalCorrelationId, (int kind, uint64_t id))                        \
+  F(ActivityPopExternalCorrelationId, (int kind, uint64_t *id))
+
+// Those that only some versions have.
+#define GL_CUPTI_LATER_FUNCTIONS(F)                                                                                \
+  F(ActivityEnableAndDump, (uint32_t kind))                                                                        \
+  F(Subscribe_v2, (void **subscriber, cupti_callback_fn callback, void *data, struct subscriber_options *options)) \
+  F(ActivityRegisterCallbacks_v2, (void *subscriber, void *request, void *complete))
+
+struct subscriber_options {
+  size_t size;
+  const void *unused[3];
+  uint8_t allow_multiple;
+};
+
+// ---- Activity records
+
+enum activity_kind {
+  ACTIVITY_COPY = 1,
+  ACTIVITY_MEMSET = 2,
+  ACTIVITY_SERIAL_KERNEL = 3,
+  ACTIVITY_DRIVER_CALL = 4,
+  ACTIVITY_RUNTIME_CALL = 5,
+  ACTIVITY_KERNEL = 10,
+  ACTIVITY_PEER_COPY = 22,
+  ACTIVITY_EXTERNAL_ID = 39,
+  ACTIVITY_MEMORY = 49,
+  ACTIVITY_WHOLE_GRAPH = 51,
+};
+
+enum {
+  FLUSH_FORCED = 1,
+  OUR_EXTERNAL_KIND = 5,  // which stack of external correlation ids we use
+  ATTRIBUTE_PER_THREAD_BUFFERS = 9,
+};
+
+struct kernel_activity {
+  uint32_t kind;
+  uint16_t unused0;
+  uint16_t registers;
+  uint64_t unused1;
+  uint64_t start;
+  uint64_t end;
+  uint64_t unused2;
+  uint32_t device;
+  uint32_t context;
+  uint32_t stream;
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t static_shared;
+  uint32_t dynamic_shared;
+  uint32_t unused3[2];
+  uint32_t correlation;
+  uint64_t grid_id;
+  const char *name;
+  uint32_t unused4[11];
+  uint32_t graph;
+};
+
+// An "array" is device memory.
+enum copy_kind {
+  COPY_HOST_TO_DEVICE = 1,
+  COPY_DEVICE_TO_HOST,
+  COPY_HOST_TO_ARRAY,
+  COPY_ARRAY_TO_HOST,
+  COPY_ARRAY_TO_ARRAY,
+  COPY_ARRAY_TO_DEVICE,
+  COPY_DEVICE_TO_ARRAY,
+  COPY_DEVICE_TO_DEVICE,
+  COPY_HOST_TO_HOST,
+  COPY_PEER_TO_PEER,
+};
+
+// A copy, a peer copy, or but for copy_kind a memset. A peer copy has two of its ids further on.
+struct copy_activity {
+  uint32_t kind;
+  uint8_t copy_kind;
+  uint8_t unused0[3];
+  uint64_t bytes;
+  uint64_t start;
+  uint64_t end;
+  uint32_t device;
+  uint32_t context;
+  uint32_t stream;
+  uint32_t correlation;
+  uint32_t unused1[3];
+  uint32_t peer_correlation;
+  uint32_t unused2[2];
+  uint32_t graph;
+  uint32_t unused3;
+  uint32_t peer_graph;
+};
+
+struct graph_activity {
+  uint32_t kind;
+  uint32_t correlation;
+  uint64_t start;
+  uint64_t end;
+  uint32_t device;
+  uint32_t graph;
+  uint32_t context;
+  uint32_t stream;
+};
+
+enum { MEMORY_RELEASED = 2 };  // an operation
+
+enum memory_kind {
+  MEMORY_PINNED = 2,
+  MEMORY_DEVICE,
+  MEMORY_ARRAY,
+  MEMORY_MANAGED,
+  MEMORY_DEVICE_STATIC,
+  MEMORY_MANAGED_STATIC,
+};
+
+struct memory_activity {
+  uint32_t kind;
+  uint32_t operation;
+  uint32_t memory_kind;
+  uint32_t correlation;
+  uint64_t address;
+  uint64_t bytes;
+  uint64_t time;
+  uint32_t unused0[3];
+  uint32_t device;
+  uint32_t context;
+  uint32_t unused1[3];
+  uint32_t from_pool;
+};
+
+struct external_id_activity {
+  uint32_t kind;
+  uint32_t external_kind;
+  uint64_t id;
+  uint32_t correlation;
+};
+
+// ---- Callbacks
+
+enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3 };
+
+enum resource_event { RESOURCE_CONTEXT_ENDING = 2, RESOURCE_GRAPH_INSTANTIATED = 18 };
+
+struct resource_info {
+  void *context;
+};
+
+enum driver_function {
+  CALL_MODULE_LOAD = 18,
+  CALL_MODULE_LOAD_DATA = 19,
+  CALL_MODULE_LOAD_DATA_EX = 20,
+  CALL_MODULE_LOAD_FAT_BINARY = 21,
+  CALL_HOST_ALLOC = 39,
+  CALL_HOST_REGISTER = 379,
+  CALL_INSTANTIATE = 513,
+  CALL_GRAPH_LAUNCH = 514,
+  CALL_GRAPH_LAUNCH_PTSZ = 515,
+  CALL_MEM_CREATE = 549,
+  CALL_MEM_MAP = 551,
+  CALL_MEM_UNMAP = 552,
+  CALL_INSTANTIATE_V2 = 578,
+  CALL_INSTANTIATE_WITH_FLAGS = 643,
+  CALL_INSTANTIATE_WITH_PARAMS = 656,
+  CALL_INSTANTIATE_WITH_PARAMS_PTSZ = 657,
+  CALL_LIBRARY_LOAD_DATA = 678,
+  CALL_LIBRARY_LOAD_FILE = 679,
+  CALL_GRAPH_LAUNCH_WITH_ARGUMENTS = 819,
+};
+
+enum { CALL_ENTERING, CALL_RETURNING };
+
+struct driver_call {
+  int site;
+  const char *function;
+  const void *parameters;
+  const int *result;
+  uint64_t unused[4];
+  uint32_t correlation;
+};
+
+// The parameters of driver calls, as far as we read them.
+
+struct graph_launch_parameters {
+  void *graph;
+};
+
+struct load_parameters {
+  void **loaded;
+  const void *image;  // where the call takes one
+};
+
+struct host_alloc_parameters {
+  void **memory;
+  size_t bytes;
+  unsigned flags;
+};
+
+struct host_register_parameters {
+  void *memory;
+  size_t bytes;
+  unsigned flags;
+};
+
+enum { LOCATION_DEVICE = 1 };
+
+struct allocation_properties {
+  uint32_t unused[2];
+  uint32_t location;
+  uint32_t device;
+};
+
+struct mem_create_parameters {
+  const uint64_t *handle;
+  size_t bytes;
+  const struct allocation_properties *properties;
+};
+
+// Those of cuMemUnmap are the first two.
+struct mem_map_parameters {
+  uint64_t address;
+  size_t bytes;
+  size_t offset;
+  uint64_t handle;
+};
+
+#endif

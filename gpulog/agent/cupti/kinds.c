@@ -1,0 +1,157 @@
+// Switching CUPTI's kinds of record to what we and the guest need.
+#include "cupti/private.h"
+
+enum { NO_KIND = 0 };
+
+// How hard a switch tries. What cannot be done is left to the worker, which tries again on each tick.
+struct effort {
+  int64_t turn_patience;
+  int tries_to_hold;
+};
+static const struct effort patiently = {.turn_patience = 2 * SECOND, .tries_to_hold = 100};
+static const struct effort in_passing = {.turn_patience = 0, .tries_to_hold = 1};
+
+// Any thread changes a need, and then takes the turn to bring CUPTI in line with all of them.
+static struct {
+  struct gl_turn switching;
+  u64 enabled;  // in CUPTI
+  bool behind;  // `enabled` is not what is wanted
+
+  bool regions_used;
+  bool all_nodes;
+  bool sampling_nodes;
+  int suspensions;
+  int instantiations;  // under way
+  u64 guest_kinds;
+} state GL_STATE;
+
+struct needs gl_kinds_needs(void) {
+  return (struct needs){
+      .timing = gl_cupti_timing(),
+      .paused = gl_timers_paused() || LOAD(state.suspensions) > 0,
+      .regions_used = LOAD(state.regions_used),
+      .all_nodes = LOAD(state.all_nodes),
+      .sampling_nodes = LOAD(state.sampling_nodes),
+      .instantiating = LOAD(state.instantiations) > 0,
+      .guest_kinds = LOAD(state.guest_kinds),
+  };
+}
+
+static int enable(uint32_t kind) {
+  const int result = gl_cupti()->ActivityEnable(kind);
+  if (!result) SET_BITS(state.enabled, KIND(kind));
+  return result;
+}
+
+// Kinds go off first, since some exclude others. Returns the result of enabling `awaited`.
+static int switch_kinds(u64 off, u64 on, uint32_t awaited) {
+  for (uint32_t kind = 0; kind < KINDS_IN_A_SET; kind++) {
+    if (off & KIND(kind) && !gl_cupti()->ActivityDisable(kind)) CLEAR_BITS(state.enabled, KIND(kind));
+  }
+  int awaited_result = 0;
+  for (uint32_t kind = 0; kind < KINDS_IN_A_SET; kind++) {
+    const int result = on & KIND(kind) ? enable(kind) : 0;
+    if (kind == awaited) awaited_result = result;
+  }
+  return awaited_result;
+}
+
+static bool traces_nodes(u64 kinds) { return kinds & KIND(ACTIVITY_KERNEL) && !(kinds & KIND(ACTIVITY_WHOLE_GRAPH)); }
+
+static int apply_in_turn(struct effort effort, uint32_t awaited) {
+  (void)EXCHANGE(state.behind, false);
+  const u64 wanted = gl_wanted_kinds(gl_kinds_needs());
+  const u64 different = wanted ^ LOAD(state.enabled);
+  if (!different) return 0;
+
+  const bool launches_held = gl_graphs_hold(effort.tries_to_hold);
+  const u64 switching = different & gl_switchable_kinds(launches_held, awaited != NO_KIND);
+  const int result = switch_kinds(switching & ~wanted, switching & wanted, awaited);
+  if (launches_held) gl_graphs_release(traces_nodes(LOAD(state.enabled)));
+  if (switching != different) STORE(state.behind, true);
+  return result;
+}
+
+// `awaited` is a kind whose switch the caller cannot go on without. Returns CUPTI's result of enabling it.
+static int apply(struct effort effort, uint32_t awaited) {
+  if (gl_turn_take(&state.switching, effort.turn_patience)) {
+    const int result = apply_in_turn(effort, awaited);
+    gl_turn_end(&state.switching);
+    return result;
+  }
+  STORE(state.behind, true);
+  const u64 missing = gl_wanted_kinds(gl_kinds_needs()) & ~LOAD(state.enabled);
+  return missing & KIND(awaited) ? enable(awaited) : 0;
+}
+
+void gl_kinds_apply(void) { apply(patiently, NO_KIND); }
+
+void gl_kinds_retry(void) {
+  if (LOAD(state.behind)) apply(in_passing, NO_KIND);
+}
+
+int gl_kinds_start(void) {
+  static const char *const graph_modes[] = {"sampled", "nodes", NULL};
+  STORE(state.all_nodes, gl_env_choice("GPULOG_GRAPHS", 0, graph_modes));
+  return apply(patiently, gl_timers_paused() ? ACTIVITY_MEMORY : ACTIVITY_KERNEL);
+}
+
+void gl_kinds_suspend(void) {
+  ADD(state.suspensions, 1);
+  gl_kinds_apply();
+}
+
+void gl_kinds_resume(void) {
+  ADD(state.suspensions, -1);
+  gl_kinds_apply();
+}
+
+void gl_kinds_use_regions(void) {
+  STORE(state.regions_used, true);
+  gl_kinds_apply();
+}
+
+void gl_kinds_sample_nodes(bool sampling) {
+  STORE(state.sampling_nodes, sampling);
+  apply(in_passing, NO_KIND);
+}
+
+static int enable_for_guest(uint32_t kind) {
+  SET_BITS(state.guest_kinds, KIND(kind));
+  const int result = apply(patiently, kind);
+  if (result) CLEAR_BITS(state.guest_kinds, KIND(kind));
+  return result;
+}
+
+int gl_kinds_set_for_guest(uint32_t kind, bool on) {
+  const bool untracked = kind == NO_KIND || kind >= KINDS_IN_A_SET;
+  if (untracked) return on ? gl_cupti()->ActivityEnable(kind) : gl_cupti()->ActivityDisable(kind);
+  if (!on) {
+    CLEAR_BITS(state.guest_kinds, KIND(kind));
+    return apply(patiently, kind);
+  }
+  const int result = enable_for_guest(kind);
+  const bool our_kernels_only = gl_cupti_timing() && !(LOAD(state.guest_kinds) & KIND(ACTIVITY_KERNEL));
+  const bool we_are_in_the_way = result == RESULT_NOT_COMPATIBLE && kind == ACTIVITY_SERIAL_KERNEL && our_kernels_only;
+  if (!we_are_in_the_way) return result;
+  gl_cupti_yield();
+  return enable_for_guest(kind);
+}
+
+void gl_on_graph_instantiation(const struct driver_call *call) {
+  static __thread bool counted;
+  const bool entering = call->site == CALL_ENTERING;
+  if (!gl_cupti_timing() || entering == counted) return;
+  counted = entering;
+  ADD(state.instantiations, entering ? 1 : -1);
+  gl_kinds_apply();
+}
+
+// The last resort, for a call that we do not know or a switch that came too late. The driver may hold locks here.
+void gl_on_graph_instantiated(const void *info) {
+  (void)info;
+  if (LOAD(state.enabled) & KIND(ACTIVITY_WHOLE_GRAPH)) return;
+  const bool traced_all_already = EXCHANGE(state.all_nodes, true);
+  if (traced_all_already) return;
+  gl_say("a CUDA graph cannot be timed as a whole, so all nodes are traced from now on, which costs more");
+}

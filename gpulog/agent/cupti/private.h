@@ -1,0 +1,197 @@
+// What the files of this folder share. A "guest" is a profiler in the same process that uses CUPTI too.
+#ifndef GPULOG_CUPTI_PRIVATE_H
+#define GPULOG_CUPTI_PRIVATE_H
+
+#include "cuda/cuda.h"
+#include "cupti/api.h"
+#include "cupti/cupti.h"
+
+// ---- library.c
+
+struct gl_cupti {
+  GL_CUPTI_FUNCTIONS(GL_FUNCTION_POINTER)
+  GL_CUPTI_LATER_FUNCTIONS(GL_FUNCTION_POINTER)
+  uint32_t version;
+};
+
+// Returns the real functions, not our hooks.
+const struct gl_cupti *gl_cupti(void);
+// Returns the library's handle, or null after saying why it cannot be used.
+void *gl_cupti_load(void);
+
+// ---- find.c
+
+// Loads the CUPTI that the workload has, or would load.
+void *gl_cupti_find(void);
+
+// ---- attach.c
+
+// Reports whether CUPTI hands its buffers to us. That goes on after we yield, for the guest's sake.
+bool gl_cupti_attached(void);
+// Reports whether its records become ours.
+bool gl_cupti_timing(void);
+// Stops timing for good, for a guest that cannot share.
+void gl_cupti_yield(void);
+// Yields, and leaves the buffers to the guest too.
+void gl_cupti_detach(void);
+
+// ---- plan.c: which kinds of record CUPTI should make. A set of kinds has a bit for each.
+
+#define KIND(kind) (1ULL << (kind))
+enum { KINDS_IN_A_SET = 64 };
+
+#define WORK_KINDS (KIND(ACTIVITY_KERNEL) | KIND(ACTIVITY_COPY) | KIND(ACTIVITY_MEMSET) | KIND(ACTIVITY_PEER_COPY))
+#define REGION_KINDS (KIND(ACTIVITY_EXTERNAL_ID) | KIND(ACTIVITY_RUNTIME_CALL) | KIND(ACTIVITY_DRIVER_CALL))
+#define OUR_KINDS (WORK_KINDS | REGION_KINDS | KIND(ACTIVITY_MEMORY) | KIND(ACTIVITY_WHOLE_GRAPH))
+
+struct needs {
+  bool timing;
+  bool paused;
+  bool regions_used;
+  bool all_nodes;       // graphs are never timed whole
+  bool sampling_nodes;  // for the moment they are not
+  bool instantiating;   // some thread is instantiating a graph
+  u64 guest_kinds;
+};
+
+u64 gl_wanted_kinds(struct needs needs);
+// Returns the kinds that may be switched just now.
+u64 gl_switchable_kinds(bool launches_held, bool someone_waits);
+
+// ---- kinds.c: brings CUPTI in line with the plan. Each of these applies its change.
+
+// Returns CUPTI's result.
+int gl_kinds_start(void);
+void gl_kinds_apply(void);
+// Makes a change that could not be made when it was asked for.
+void gl_kinds_retry(void);
+// Suspensions nest, and act like a pause that users do not see.
+void gl_kinds_suspend(void);
+void gl_kinds_resume(void);
+void gl_kinds_use_regions(void);
+void gl_kinds_sample_nodes(bool sampling);
+// Returns CUPTI's result.
+int gl_kinds_set_for_guest(uint32_t kind, bool on);
+struct needs gl_kinds_needs(void);
+void gl_on_graph_instantiation(const struct driver_call *call);
+void gl_on_graph_instantiated(const void *info);
+
+// ---- graphs.c
+
+// Keeps graphs from being launched, if the launches under way end within `tries` short waits.
+bool gl_graphs_hold(int tries);
+void gl_graphs_release(bool nodes_traced);
+void gl_on_graph_launch(const struct driver_call *call);
+// Reports whether a later launch has written over the times of this one's nodes.
+bool gl_graph_times_overwritten(uint32_t correlation);
+bool gl_graphs_in_use(void);
+// Returns whether nodes are to be traced from now on.
+bool gl_graphs_decide_sampling(bool sampling);
+
+// ---- buffers.c
+
+void gl_buffer_requested(uint8_t **buffer, size_t *size, size_t *most_records);
+void gl_buffer_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid);
+bool gl_buffers_outstanding(void);
+// Reports whether only a forced flush will keep the buffers' memory from growing further.
+bool gl_buffers_overflowing(void);
+// Takes the buffers whose work has ended, or with FLUSH_FORCED all. Returns CUPTI's result.
+int gl_buffers_flush(uint32_t flags);
+// Gives the work that is under way up to a second to end, and takes its records.
+void gl_buffers_settle(void);
+// Reads CUPTI's count of dropped records, which clears it, for us and the guest. Returns CUPTI's result.
+int gl_buffers_count_dropped(void *context, uint32_t stream);
+
+// ---- activity.c
+
+void gl_activity_convert(uint8_t *buffer, size_t valid);
+
+// ---- correlation.c: the region that each launch was made in
+
+void gl_correlation_region_changed(u64 region);
+void gl_correlation_note(const struct external_id_activity *record);
+u64 gl_correlation_region(uint32_t correlation);
+
+// ---- clock.c
+
+// A straight line from CUPTI's clock to the wall clock.
+struct clock_fit {
+  enum { FIT_UNKNOWN, FIT_SAME_CLOCK, FIT_LINE } kind;
+  u64 ticks;
+  int64_t wall;  // at that many ticks
+  double nanoseconds_per_tick;
+};
+
+// Returns 0 for a timestamp of 0, and if the fit is unknown.
+int64_t gl_wall_time(const struct clock_fit *fit, u64 timestamp);
+struct clock_fit gl_clock_fit(void);
+void gl_clock_start(void);
+void gl_clock_calibrate(void);
+// Makes a guest's clock CUPTI's. Returns CUPTI's result.
+int gl_clock_change(cupti_clock_fn clock);
+
+// ---- anchors.c
+
+#define CLOCK_KERNEL "gpulog_clock"
+
+uint32_t gl_anchors_log_opening(const struct gl_device_log *log);
+void gl_anchors_launch(void);
+// Takes the times of the clock kernel's record, which are 0 if they never came.
+void gl_anchors_complete(uint32_t context, int64_t start, int64_t end);
+// Reports whether a stream is a device log's, whose copies are none of the workload's.
+bool gl_is_own_stream(uint32_t context, uint32_t stream);
+
+// ---- memory.c
+
+void gl_memory_record(const struct memory_activity *record, int64_t time);
+// Applies the changes that calls made up to a time.
+void gl_memory_catch_up(int64_t until);
+void gl_memory_context_ended(uint32_t context);
+void gl_memory_report(void);
+void gl_on_host_alloc(const void *parameters);
+void gl_on_host_register(const void *parameters);
+void gl_on_mem_create(const void *parameters);
+void gl_on_mem_map(const void *parameters);
+void gl_on_mem_unmap(const void *parameters);
+
+// ---- probes.c
+
+void gl_on_module_load(const void *parameters);
+void gl_on_library_load_file(const void *parameters);
+void gl_on_library_load_data(const void *parameters);
+
+// ---- callbacks.c
+
+// Returns CUPTI's result.
+int gl_callbacks_subscribe(void);
+void gl_callbacks_unsubscribe(void);
+void gl_callbacks_enable(void);
+int gl_guest_subscribe(void **subscriber, cupti_callback_fn callback, void *data);
+int gl_guest_subscribe_v2(void **subscriber, cupti_callback_fn callback, void *data,
+                          struct subscriber_options *options);
+int gl_guest_unsubscribe(void *subscriber);
+void gl_guest_end_subscription(void);
+int gl_guest_enable_callback(uint32_t on, void *subscriber, int domain, uint32_t id);
+int gl_guest_enable_domain(uint32_t on, void *subscriber, int domain);
+int gl_guest_enable_all_domains(uint32_t on, void *subscriber);
+
+// ---- guest_records.c
+
+void gl_guest_set_callbacks(cupti_request_fn request, cupti_complete_fn complete);
+// Reports whether the guest has had a kind on since its last flush.
+bool gl_guest_recording(void);
+// Reports whether this thread is in one of the guest's buffer callbacks.
+bool gl_guest_in_callback(void);
+void gl_guest_note_kind(uint32_t kind, bool on);
+void gl_guest_note_all_kinds_off(void);
+void gl_guest_forward(uint8_t *buffer, size_t valid);
+// Hands over what was forwarded, at the end of a flush by the guest.
+void gl_guest_deliver(void);
+void gl_guest_add_dropped(size_t records);
+size_t gl_guest_take_dropped(void);
+
+// ---- guest_hooks.c
+
+bool gl_guest_hook(void *library);
+
+#endif

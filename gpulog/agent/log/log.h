@@ -1,0 +1,91 @@
+// The process's log file: making it, writing to it, and reading it when no exporter does.
+// docs/format.md specifies the bytes.
+#ifndef GPULOG_LOG_H
+#define GPULOG_LOG_H
+
+#include "base/base.h"
+#include "gpulog/host.h"
+#include "log/records.h"
+
+// ---- The file (file.c)
+
+// A segment of the file, as it is mapped. Segment 0 is the host's.
+struct gl_segment {
+  struct gpulog_control *control;
+  u64 *dictionary;
+  u64 *ring;
+  u64 dictionary_words;
+  u64 ring_words;
+};
+
+// An injected library makes no folder: where there is none, nobody has asked for a log.
+enum gl_folder_use { GL_EXISTING_FOLDER = 1, GL_MAKE_FOLDER };
+
+// Makes the log if that has not been tried, and reports whether there is one.
+bool gl_log_open(enum gl_folder_use use);
+// Returns null while there is no log. Without one, the functions that write do nothing.
+struct gl_header *gl_log_header(void);
+// Returns the new segment's index, or -1 after saying why there is none.
+int gl_log_add_segment(u64 dictionary_bytes, u64 ring_bytes);
+const struct gl_segment *gl_log_segment(unsigned index);
+// Reports whether the file is on a tmpfs, which is all that a GPU can write to.
+bool gl_log_in_memory(void);
+// How long writers wait for room in a full ring. It is 0 unless GPULOG_WHEN_FULL is `wait`.
+int64_t gl_log_wait_for_room(void);
+void gl_log_wake_reader(void);
+// Ends the log. It stays mapped and locked, because other threads and later exit handlers may still write.
+// `complete` says whether all records got into it.
+void gl_log_end(bool complete);
+
+void gl_log_before_fork(void);
+void gl_log_after_fork_in_parent(void);
+void gl_log_after_fork_in_child(void);
+
+const char *gl_folder_path(void);
+
+// ---- The dictionary (dictionary.c)
+
+// Returns a name's id, or 0 when the dictionary is full.
+uint32_t gl_name(const char *name);
+// Takes an id other than 0. The text lasts as long as the process.
+const char *gl_name_text(uint32_t id);
+// Adds a process, a device or a context.
+void gl_write_entry(unsigned kind, const struct gl_text *text);
+
+// ---- The host's ring (ring.c)
+
+// Counts records that are lost, for a gpulog_reason.
+void gl_drop(int reason, u64 records);
+
+// The word that comes before an array of records in a frame.
+static inline u64 gl_array_head(size_t count, size_t record_bytes) { return count | (u64)(record_bytes / 8) << 32; }
+
+// Writes a frame of `count` records, which start at body[1]. It fills in body[0].
+void gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes);
+
+// Writes one record of a kind from records.h.
+#define GL_WRITE_RECORD(kind, record)                         \
+  do {                                                        \
+    struct {                                                  \
+      u64 head;                                               \
+      __typeof__(record) only;                                \
+    } body_ = {0, record};                                    \
+    gl_write_records(kind, (u64 *)&body_, 1, sizeof(record)); \
+  } while (0)
+
+void gl_write_note(const struct gl_text *text);
+// Writes what host code logged at a site.
+void gl_write_line(const u64 *site, unsigned site_words, const u64 *record, u64 words);
+// For an exit handler: the exit may have interrupted this thread in the middle of a write.
+void gl_ring_abandon_own_write(void);
+
+// ---- Reading in the process (scan.c, reader.c)
+
+// Reports whether a log frame starts at a position in a ring. It may be unfinished.
+bool gl_log_frame_starts_at(const struct gl_segment *segment, u64 position);
+// The work of gpulog_read, once there is a log.
+int gl_read_lines(void (*callback)(const struct gpulog_record *, void *), void *context, u64 *dropped);
+// Tells the user, once, if records are waiting and nothing reads them.
+void gl_warn_if_unread(void);
+
+#endif

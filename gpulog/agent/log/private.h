@@ -1,0 +1,125 @@
+// What the files of this folder share.
+#ifndef GPULOG_LOG_PRIVATE_H
+#define GPULOG_LOG_PRIVATE_H
+
+#include <limits.h>
+
+#include "log/log.h"
+
+// A frame is a checksum, a header and a body, and starts at a multiple of FRAME_ALIGNMENT words.
+enum { FRAME_HEAD = 2, FRAME_ALIGNMENT = 4 };
+
+// The words of a log frame's body that come before its records.
+struct line_head {
+  u64 site;
+  struct gl_origin origin;
+};
+enum { LINE_HEAD_WORDS = sizeof(struct line_head) / 8 };
+_Static_assert(LINE_HEAD_WORDS + FRAME_HEAD == GPULOG_LOG_HEAD, "kernels write the same words");
+
+// The body of a site's entry. Its file and its format follow the fields.
+struct site {
+  u64 id;
+  uint32_t line;
+  uint8_t level;
+  uint8_t kind;
+  uint16_t field_count;
+  struct site_field {
+    uint8_t type;
+    uint8_t shape;
+    uint16_t count;
+    uint16_t offset;  // in the record
+    uint16_t unused;
+  } fields[];
+} __attribute__((may_alias));
+
+// ---- file.c
+
+unsigned gl_log_segments(void);
+const char *gl_log_path(void);
+// Takes the lock that keeps an exporter from reading this log too.
+bool gl_log_claim_reading(void);
+bool gl_log_is_read_here(void);
+// Reports whether an exporter drains the log's folder.
+bool gl_log_has_exporter(void);
+
+// ---- folder.c, budget.c
+
+// Which byte of a log file each side locks.
+enum { PRODUCER_BYTE, READER_BYTE };
+
+// Opens the folder, and gives its absolute path. Returns -1 after saying why, but says nothing
+// if there is no folder and none was asked for.
+int gl_folder_open(bool create, char path[PATH_MAX]);
+int gl_folder_create_file(int folder, const char *name, int flags);
+bool gl_lock_byte(int descriptor, int byte);
+// Reports whether a producer or a reader has locked a file. When in doubt it says yes.
+bool gl_file_in_use(int folder, const char *name);
+bool gl_folder_has_exporter(int folder);
+// Makes room for more bytes within the folder's budget, or says why not.
+bool gl_folder_admits(int folder, u64 bytes);
+
+// ---- facts.c
+
+void gl_process_facts(struct gl_text *text, const char *session);
+
+// A process's arguments, each ending in NUL, as /proc has them.
+struct command_line {
+  char text[4096];
+  size_t length;
+};
+void gl_command_facts(struct gl_text *text, const struct command_line *own, const struct command_line *parent);
+
+// ---- dictionary.c
+
+// Adds a site unless it is there already, and reports whether there was room.
+bool gl_add_site(const u64 *site, unsigned words);
+
+// ---- scan.c
+
+// A copy of a frame that passed its checksum.
+struct frame {
+  unsigned kind;
+  size_t body_words;
+  u64 words[GL_FRAME_WORDS];
+};
+
+static inline const u64 *frame_body(const struct frame *frame) { return frame->words + FRAME_HEAD; }
+
+// Kernels finish their frames in any order, and one that traps leaves a hole for good.
+enum scan_depth {
+  SCAN_NEAR,   // looks a little way past a hole
+  SCAN_WHOLE,  // looks at a whole lap
+  SCAN_LAST,   // and takes what is still a hole for damage
+};
+
+// One pass over the log. Each frame goes to one pass only, and a site comes before its first line.
+struct scan {
+  enum scan_depth depth;
+  u64 host_head;
+  unsigned rings_left;  // the ring in hand is that of segment rings_left - 1
+  u64 position;
+  u64 end;
+  u64 good_end;   // of the last good frame
+  u64 begun_end;  // of the last frame that has at least its header
+  struct gl_loss damaged;
+};
+
+struct scan gl_scan_begin(enum scan_depth depth);
+// Takes the next frame out of the log, or returns false at the end of the pass.
+bool gl_scan_next(struct scan *scan, struct frame *frame);
+// Returns the site of a line that a scan has given, or null.
+const struct site *gl_scan_site(u64 id);
+bool gl_scan_has_unread(void);
+
+// ---- saver.c
+
+// Opens GPULOG_FILE, if that is set. A child of a fork saves to a file of its own.
+bool gl_saver_open(bool forked);
+void gl_saver_start(void);
+bool gl_saver_in_use(void);
+void gl_saver_wake(void);
+void gl_saver_finish(bool complete);
+void gl_saver_forked(void);
+
+#endif
