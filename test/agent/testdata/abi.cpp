@@ -1,0 +1,356 @@
+// It compiles only if the library's own declarations agree with the real headers of CUDA, CUPTI, NVTX,
+// NVML and OpenCL: numbers, offsets, sizes and signatures.
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+#include <cupti.h>
+#include <nvml.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <type_traits>
+
+#include "cuda/api.h"
+#include "cupti/api.h"
+#include "gpulog/host.h"
+#include "meter/api.h"
+#include "nvtx/api.h"
+#include "opencl/api.h"
+
+#define SAME(ours, theirs) static_assert((long)(ours) == (long)(theirs), #ours)
+#define AT(ours, field, theirs, name) SAME(offsetof(ours, field), offsetof(theirs, name))
+#define FIELD(ours, field, theirs, name) \
+  AT(ours, field, theirs, name);         \
+  SAME(sizeof(ours::field), sizeof(((theirs *)0)->name))
+
+// ---- Signatures. We spell handles and device addresses as void *, and enums as integers.
+
+template <class Ours, class Theirs>
+constexpr bool passed_alike();
+
+template <class OurResult, class... Ours, class TheirResult, class... Theirs>
+constexpr bool called_alike(OurResult (*)(Ours...), TheirResult (*)(Theirs...)) {
+  if constexpr (sizeof...(Ours) != sizeof...(Theirs)) {
+    return false;
+  } else {
+    return passed_alike<OurResult, TheirResult>() && (passed_alike<Ours, Theirs>() && ...);
+  }
+}
+
+template <class Ours, class Theirs>
+constexpr bool passed_alike() {
+  using Target = std::remove_cv_t<std::remove_pointer_t<Ours>>;
+  if constexpr (std::is_void_v<Ours> || std::is_void_v<Theirs>) {
+    return std::is_same_v<Ours, Theirs>;
+  } else if constexpr (std::is_function_v<Target>) {
+    return called_alike(Ours{}, Theirs{});
+  } else if constexpr (std::is_same_v<Target, subscriber_options>) {
+    return std::is_pointer_v<Theirs>;  // it has a size field, and its offsets are checked below
+  } else if constexpr (std::is_pointer_v<Ours> && !std::is_void_v<Target>) {
+    return std::is_pointer_v<Theirs> && passed_alike<Target, std::remove_pointer_t<Theirs>>();
+  } else {
+    return sizeof(Ours) == sizeof(Theirs) && std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
+  }
+}
+
+#define SIGNATURE(function, parameters) \
+  static_assert(called_alike((int(*) parameters) nullptr, (decltype(&function))nullptr), #function);
+#define CUDA_SIGNATURE(name, parameters) SIGNATURE(cu##name, parameters)
+#define CUPTI_SIGNATURE(name, parameters) SIGNATURE(cupti##name, parameters)
+#define NVML_SIGNATURE(name, parameters) SIGNATURE(nvml##name, parameters)
+
+GL_CUDA_FUNCTIONS(CUDA_SIGNATURE)
+GL_CUPTI_FUNCTIONS(CUPTI_SIGNATURE)
+GL_NVML_FUNCTIONS(NVML_SIGNATURE)
+
+// The check itself must be able to fail.
+static_assert(!called_alike((int (*)(int *)) nullptr, &cuCtxGetCurrent));
+static_assert(!called_alike((int (*)(void *, int)) nullptr, &cuEventQuery));
+
+// ---- The driver
+
+SAME(CUDA_NOT_READY, CUDA_ERROR_NOT_READY);
+SAME(CUDA_IMPLICIT_CAPTURE, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+SAME(CUDA_RELAXED_CAPTURE, CU_STREAM_CAPTURE_MODE_RELAXED);
+SAME(CUDA_NON_BLOCKING_STREAM, CU_STREAM_NON_BLOCKING);
+SAME(CUDA_PORTABLE_MEMORY, CU_MEMHOSTREGISTER_PORTABLE);
+SAME(CUDA_MAPPED_MEMORY, CU_MEMHOSTREGISTER_DEVICEMAP);
+SAME(CUDA_MAPPED_MEMORY, CU_MEMHOSTALLOC_DEVICEMAP);
+#define ATTRIBUTE(key, name, number) SAME(number, CU_DEVICE_ATTRIBUTE_##name);
+GL_CUDA_ATTRIBUTES(ATTRIBUTE)
+
+// ---- CUPTI's numbers
+
+#if CUDA_VERSION >= 13000
+static_assert(CUPTI_API_VERSION >= FIRST_VERIFIED_CUDA_13 && CUPTI_API_VERSION <= LAST_VERIFIED_CUDA_13);
+#else
+static_assert(CUPTI_API_VERSION >= FIRST_VERIFIED_CUDA_12 && CUPTI_API_VERSION <= LAST_VERIFIED_CUDA_12);
+#endif
+
+SAME(RESULT_INVALID_PARAMETER, CUPTI_ERROR_INVALID_PARAMETER);
+SAME(RESULT_NOT_COMPATIBLE, CUPTI_ERROR_NOT_COMPATIBLE);
+SAME(RESULT_NOT_SUPPORTED, CUPTI_ERROR_NOT_SUPPORTED);
+SAME(RESULT_MULTIPLE_SUBSCRIBERS, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+
+SAME(ACTIVITY_COPY, CUPTI_ACTIVITY_KIND_MEMCPY);
+SAME(ACTIVITY_MEMSET, CUPTI_ACTIVITY_KIND_MEMSET);
+SAME(ACTIVITY_SERIAL_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL);
+SAME(ACTIVITY_DRIVER_CALL, CUPTI_ACTIVITY_KIND_DRIVER);
+SAME(ACTIVITY_RUNTIME_CALL, CUPTI_ACTIVITY_KIND_RUNTIME);
+SAME(ACTIVITY_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+SAME(ACTIVITY_PEER_COPY, CUPTI_ACTIVITY_KIND_MEMCPY2);
+SAME(ACTIVITY_EXTERNAL_ID, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
+SAME(ACTIVITY_MEMORY, CUPTI_ACTIVITY_KIND_MEMORY2);
+SAME(ACTIVITY_WHOLE_GRAPH, CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+SAME(OUR_EXTERNAL_KIND, CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2);
+SAME(FLUSH_FORCED, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+
+SAME(COPY_HOST_TO_DEVICE, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD);
+SAME(COPY_DEVICE_TO_HOST, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH);
+SAME(COPY_HOST_TO_ARRAY, CUPTI_ACTIVITY_MEMCPY_KIND_HTOA);
+SAME(COPY_ARRAY_TO_HOST, CUPTI_ACTIVITY_MEMCPY_KIND_ATOH);
+SAME(COPY_ARRAY_TO_ARRAY, CUPTI_ACTIVITY_MEMCPY_KIND_ATOA);
+SAME(COPY_ARRAY_TO_DEVICE, CUPTI_ACTIVITY_MEMCPY_KIND_ATOD);
+SAME(COPY_DEVICE_TO_ARRAY, CUPTI_ACTIVITY_MEMCPY_KIND_DTOA);
+SAME(COPY_DEVICE_TO_DEVICE, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
+SAME(COPY_HOST_TO_HOST, CUPTI_ACTIVITY_MEMCPY_KIND_HTOH);
+SAME(COPY_PEER_TO_PEER, CUPTI_ACTIVITY_MEMCPY_KIND_PTOP);
+
+SAME(MEMORY_RELEASED, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE);
+SAME(MEMORY_PINNED, CUPTI_ACTIVITY_MEMORY_KIND_PINNED);
+SAME(MEMORY_DEVICE, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+SAME(MEMORY_ARRAY, CUPTI_ACTIVITY_MEMORY_KIND_ARRAY);
+SAME(MEMORY_MANAGED, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED);
+SAME(MEMORY_DEVICE_STATIC, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC);
+SAME(MEMORY_MANAGED_STATIC, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC);
+
+SAME(DOMAIN_DRIVER, CUPTI_CB_DOMAIN_DRIVER_API);
+SAME(DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_RESOURCE);
+SAME(RESOURCE_GRAPH_INSTANTIATED, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED);
+SAME(RESOURCE_CONTEXT_ENDING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+SAME(CALL_ENTERING, CUPTI_API_ENTER);
+SAME(CALL_RETURNING, CUPTI_API_EXIT);
+SAME(LOCATION_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE);
+
+#define CALL(ours, theirs) SAME(CALL_##ours, CUPTI_DRIVER_TRACE_CBID_cu##theirs)
+CALL(MODULE_LOAD, ModuleLoad);
+CALL(MODULE_LOAD_DATA, ModuleLoadData);
+CALL(MODULE_LOAD_DATA_EX, ModuleLoadDataEx);
+CALL(MODULE_LOAD_FAT_BINARY, ModuleLoadFatBinary);
+CALL(HOST_ALLOC, MemHostAlloc);
+CALL(HOST_REGISTER, MemHostRegister_v2);
+CALL(INSTANTIATE, GraphInstantiate);
+CALL(INSTANTIATE_V2, GraphInstantiate_v2);
+CALL(INSTANTIATE_WITH_FLAGS, GraphInstantiateWithFlags);
+CALL(INSTANTIATE_WITH_PARAMS, GraphInstantiateWithParams);
+CALL(INSTANTIATE_WITH_PARAMS_PTSZ, GraphInstantiateWithParams_ptsz);
+CALL(GRAPH_LAUNCH, GraphLaunch);
+CALL(GRAPH_LAUNCH_PTSZ, GraphLaunch_ptsz);
+CALL(MEM_CREATE, MemCreate);
+CALL(MEM_MAP, MemMap);
+CALL(MEM_UNMAP, MemUnmap);
+CALL(LIBRARY_LOAD_DATA, LibraryLoadData);
+CALL(LIBRARY_LOAD_FILE, LibraryLoadFromFile);
+
+#if CUPTI_API_VERSION >= 21
+SAME(ATTRIBUTE_PER_THREAD_BUFFERS, CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER);
+#endif
+#if CUPTI_API_VERSION >= 130200
+GL_CUPTI_LATER_FUNCTIONS(CUPTI_SIGNATURE)
+CALL(GRAPH_LAUNCH_WITH_ARGUMENTS, GraphLaunchWithArguments);
+FIELD(subscriber_options, size, CUpti_SubscriberParams, structSize);
+FIELD(subscriber_options, allow_multiple, CUpti_SubscriberParams, allowMultipleSubscribers);
+#endif
+
+// ---- CUPTI's records. Each version makes the newest revision that its header has.
+
+#if CUPTI_API_VERSION >= 130100
+using Kernel = CUpti_ActivityKernel11;
+#elif CUPTI_API_VERSION >= 130000
+using Kernel = CUpti_ActivityKernel10;
+#else
+using Kernel = CUpti_ActivityKernel9;
+#endif
+#if CUPTI_API_VERSION >= 26
+using Copy = CUpti_ActivityMemcpy6;
+#else
+using Copy = CUpti_ActivityMemcpy5;
+#endif
+#if CUPTI_API_VERSION >= 24
+using Memory = CUpti_ActivityMemory4;
+#else
+using Memory = CUpti_ActivityMemory3;
+#endif
+#if CUPTI_API_VERSION >= 21
+using Graph = CUpti_ActivityGraphTrace2;
+#else
+using Graph = CUpti_ActivityGraphTrace;
+#endif
+
+#define WORK(ours, theirs, prefix)                         \
+  FIELD(ours, start, theirs, start);                       \
+  FIELD(ours, end, theirs, end);                           \
+  FIELD(ours, device, theirs, deviceId);                   \
+  FIELD(ours, context, theirs, contextId);                 \
+  FIELD(ours, stream, theirs, streamId);                   \
+  FIELD(ours, prefix##correlation, theirs, correlationId); \
+  FIELD(ours, prefix##graph, theirs, graphId)
+
+WORK(kernel_activity, Kernel, );
+FIELD(kernel_activity, registers, Kernel, registersPerThread);
+AT(kernel_activity, grid, Kernel, gridX);
+AT(kernel_activity, block, Kernel, blockX);
+FIELD(kernel_activity, static_shared, Kernel, staticSharedMemory);
+FIELD(kernel_activity, dynamic_shared, Kernel, dynamicSharedMemory);
+FIELD(kernel_activity, grid_id, Kernel, gridId);
+FIELD(kernel_activity, name, Kernel, name);
+WORK(copy_activity, Copy, );
+WORK(copy_activity, CUpti_ActivityMemset4, );
+WORK(copy_activity, CUpti_ActivityMemcpyPtoP4, peer_);
+FIELD(copy_activity, copy_kind, Copy, copyKind);
+FIELD(copy_activity, bytes, Copy, bytes);
+FIELD(copy_activity, bytes, CUpti_ActivityMemset4, bytes);
+FIELD(copy_activity, copy_kind, CUpti_ActivityMemcpyPtoP4, copyKind);
+FIELD(copy_activity, bytes, CUpti_ActivityMemcpyPtoP4, bytes);
+WORK(graph_activity, Graph, );
+FIELD(memory_activity, operation, Memory, memoryOperationType);
+FIELD(memory_activity, memory_kind, Memory, memoryKind);
+FIELD(memory_activity, address, Memory, address);
+FIELD(memory_activity, bytes, Memory, bytes);
+FIELD(memory_activity, time, Memory, timestamp);
+FIELD(memory_activity, device, Memory, deviceId);
+FIELD(memory_activity, context, Memory, contextId);
+FIELD(memory_activity, from_pool, Memory, isAsync);
+FIELD(external_id_activity, external_kind, CUpti_ActivityExternalCorrelation, externalKind);
+FIELD(external_id_activity, id, CUpti_ActivityExternalCorrelation, externalId);
+FIELD(external_id_activity, correlation, CUpti_ActivityExternalCorrelation, correlationId);
+
+// ---- CUPTI's callbacks
+
+FIELD(resource_info, context, CUpti_ResourceData, context);
+FIELD(driver_call, site, CUpti_CallbackData, callbackSite);
+FIELD(driver_call, parameters, CUpti_CallbackData, functionParams);
+FIELD(driver_call, result, CUpti_CallbackData, functionReturnValue);
+FIELD(driver_call, correlation, CUpti_CallbackData, correlationId);
+
+FIELD(graph_launch_parameters, graph, cuGraphLaunch_params, hGraph);
+FIELD(graph_launch_parameters, graph, cuGraphLaunch_ptsz_params, hGraphExec);
+FIELD(load_parameters, loaded, cuModuleLoad_params, module);
+FIELD(load_parameters, loaded, cuModuleLoadData_params, module);
+FIELD(load_parameters, loaded, cuModuleLoadDataEx_params, module);
+FIELD(load_parameters, loaded, cuModuleLoadFatBinary_params, module);
+FIELD(load_parameters, loaded, cuLibraryLoadFromFile_params, library);
+FIELD(load_parameters, loaded, cuLibraryLoadData_params, library);
+FIELD(load_parameters, image, cuLibraryLoadData_params, code);
+FIELD(host_alloc_parameters, memory, cuMemHostAlloc_params, pp);
+FIELD(host_alloc_parameters, flags, cuMemHostAlloc_params, Flags);
+FIELD(host_register_parameters, memory, cuMemHostRegister_v2_params, p);
+FIELD(host_register_parameters, flags, cuMemHostRegister_v2_params, Flags);
+FIELD(mem_create_parameters, handle, cuMemCreate_params, handle);
+FIELD(mem_create_parameters, properties, cuMemCreate_params, prop);
+FIELD(allocation_properties, location, CUmemAllocationProp, location.type);
+FIELD(allocation_properties, device, CUmemAllocationProp, location.id);
+FIELD(mem_map_parameters, address, cuMemMap_params, ptr);
+FIELD(mem_map_parameters, bytes, cuMemMap_params, size);
+FIELD(mem_map_parameters, handle, cuMemMap_params, handle);
+FIELD(mem_map_parameters, address, cuMemUnmap_params, ptr);
+FIELD(mem_map_parameters, bytes, cuMemUnmap_params, size);
+
+// ---- NVTX
+
+SAME(TABLE_OF_CALLBACKS, NVTX_ETID_CALLBACKS);
+FIELD(nvtx_callbacks, get_table, NvtxExportTableCallbacks, GetModuleFunctionTable);
+SAME(MODULE_CORE, NVTX_CB_MODULE_CORE);
+SAME(MODULE_CORE2, NVTX_CB_MODULE_CORE2);
+SAME(SLOT_PUSH_ATTRIBUTES, NVTX_CBID_CORE_RangePushEx);
+SAME(SLOT_PUSH_TEXT, NVTX_CBID_CORE_RangePushA);
+SAME(SLOT_PUSH_WIDE, NVTX_CBID_CORE_RangePushW);
+SAME(SLOT_POP, NVTX_CBID_CORE_RangePop);
+SAME(SLOT_DOMAIN_PUSH, NVTX_CBID_CORE2_DomainRangePushEx);
+SAME(SLOT_DOMAIN_POP, NVTX_CBID_CORE2_DomainRangePop);
+SAME(SLOT_REGISTER_TEXT, NVTX_CBID_CORE2_DomainRegisterStringA);
+SAME(SLOT_REGISTER_WIDE, NVTX_CBID_CORE2_DomainRegisterStringW);
+SAME(SLOT_CREATE_DOMAIN, NVTX_CBID_CORE2_DomainCreateA);
+SAME(SLOT_CREATE_WIDE_DOMAIN, NVTX_CBID_CORE2_DomainCreateW);
+SAME(MESSAGE_TEXT, NVTX_MESSAGE_TYPE_ASCII);
+SAME(MESSAGE_WIDE, NVTX_MESSAGE_TYPE_UNICODE);
+SAME(MESSAGE_REGISTERED, NVTX_MESSAGE_TYPE_REGISTERED);
+SAME(sizeof(nvtx_attributes), sizeof(nvtxEventAttributes_t));
+FIELD(nvtx_attributes, size, nvtxEventAttributes_t, size);
+FIELD(nvtx_attributes, message_type, nvtxEventAttributes_t, messageType);
+FIELD(nvtx_attributes, message, nvtxEventAttributes_t, message);
+
+// ---- OpenCL
+
+#define FN(ours, theirs) SAME(FN_##ours * sizeof(void *), offsetof(cl_icd_dispatch, cl##theirs))
+FN(DEVICE_INFO, GetDeviceInfo);
+FN(CREATE_QUEUE, CreateCommandQueue);
+FN(QUEUE_INFO, GetCommandQueueInfo);
+FN(IMAGE_INFO, GetImageInfo);
+FN(KERNEL_INFO, GetKernelInfo);
+FN(EVENT_INFO, GetEventInfo);
+FN(RETAIN_EVENT, RetainEvent);
+FN(RELEASE_EVENT, ReleaseEvent);
+FN(PROFILING_INFO, GetEventProfilingInfo);
+FN(READ, EnqueueReadBuffer);
+FN(WRITE, EnqueueWriteBuffer);
+FN(COPY, EnqueueCopyBuffer);
+FN(READ_IMAGE, EnqueueReadImage);
+FN(WRITE_IMAGE, EnqueueWriteImage);
+FN(COPY_IMAGE, EnqueueCopyImage);
+FN(IMAGE_TO_BUFFER, EnqueueCopyImageToBuffer);
+FN(BUFFER_TO_IMAGE, EnqueueCopyBufferToImage);
+FN(MAP, EnqueueMapBuffer);
+FN(UNMAP, EnqueueUnmapMemObject);
+FN(KERNEL, EnqueueNDRangeKernel);
+FN(TASK, EnqueueTask);
+FN(EVENT_CALLBACK, SetEventCallback);
+FN(READ_RECT, EnqueueReadBufferRect);
+FN(WRITE_RECT, EnqueueWriteBufferRect);
+FN(COPY_RECT, EnqueueCopyBufferRect);
+FN(FILL, EnqueueFillBuffer);
+FN(CREATE_QUEUE_WITH, CreateCommandQueueWithProperties);
+FN(SVM_COPY, EnqueueSVMMemcpy);
+FN(SVM_FILL, EnqueueSVMMemFill);
+SAME(ASK_DEVICE_NAME, CL_DEVICE_NAME);
+SAME(ASK_DEVICE_UUID, CL_DEVICE_UUID_KHR);
+SAME(ASK_QUEUE_DEVICE, CL_QUEUE_DEVICE);
+SAME(ASK_QUEUE_PROPERTIES, CL_QUEUE_PROPERTIES);
+SAME(ASK_ELEMENT_SIZE, CL_IMAGE_ELEMENT_SIZE);
+SAME(ASK_KERNEL_NAME, CL_KERNEL_FUNCTION_NAME);
+SAME(ASK_EVENT_QUEUE, CL_EVENT_COMMAND_QUEUE);
+SAME(ASK_EVENT_STATUS, CL_EVENT_COMMAND_EXECUTION_STATUS);
+SAME(ASK_QUEUED, CL_PROFILING_COMMAND_QUEUED);
+SAME(QUEUE_PROFILING, CL_QUEUE_PROFILING_ENABLE);
+SAME(ASK_SUBMITTED, CL_PROFILING_COMMAND_SUBMIT);
+SAME(ASK_START, CL_PROFILING_COMMAND_START);
+SAME(ASK_END, CL_PROFILING_COMMAND_END);
+SAME(STATUS_COMPLETE, CL_COMPLETE);
+SAME(ERROR_INVALID_VALUE, CL_INVALID_VALUE);
+
+// ---- Our own public structs, as programs that were built with release 0.1.0 have them
+
+#define STAYS(type, field, offset) SAME(offsetof(type, field), offset)
+STAYS(gpulog_record, format, 8);
+STAYS(gpulog_record, line, 16);
+STAYS(gpulog_record, level, 20);
+STAYS(gpulog_record, block, 24);
+STAYS(gpulog_record, thread, 36);
+STAYS(gpulog_record, on_host, 40);
+STAYS(gpulog_record, clock, 48);
+STAYS(gpulog_record, args, 56);
+STAYS(gpulog_record, arg, 64);
+SAME(sizeof(gpulog_arg), 16);
+STAYS(gpulog_state, segment, 4);
+STAYS(gpulog_state, wait_ticks, 12);
+STAYS(gpulog_state, ring, 16);
+STAYS(gpulog_state, ring_words, 24);
+STAYS(gpulog_state, dict, 32);
+STAYS(gpulog_state, dict_words, 40);
+STAYS(gpulog_state, control, 48);
+STAYS(gpulog_state, claimed, 128);
+STAYS(gpulog_state, limit, 136);
+STAYS(gpulog_state, head, 256);
+STAYS(gpulog_state, full_at, 384);
+STAYS(gpulog_state, stall, 392);
+STAYS(gpulog_state, dict_head, 400);
+STAYS(gpulog_state, dropped, 512);
+STAYS(gpulog_state, slots, 640);

@@ -1,0 +1,3 @@
+// A library whose functions get hooked.
+int first(void) { return 1; }
+int second(void) { return 2; }
