@@ -97,6 +97,15 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 
+	// The monitor of devices is no workload, and its readings have a collector of their own. Only a damaged recording
+	// gives it losses, and those are counted like any.
+	if b.Process.IsMonitor() {
+		if len(b.Losses) > 0 {
+			e.workload(b.Process.Workload()).addLosses(b.Losses)
+		}
+		return
+	}
+
 	p := e.processes[b.Process]
 	if p == nil {
 		p = e.newProcess(b.Process)

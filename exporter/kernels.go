@@ -65,7 +65,7 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 	}
 
 	nanoseconds := float64(w.Duration())
-	if w.Flags&gpulog.Sampled != 0 {
+	if w.Flags&gpulog.SampledNode != 0 {
 		k.sampledRef.in(p.tables[catalog.SampledNodes]).add(catalog.Value, nanoseconds)
 		return
 	}

@@ -6,11 +6,12 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/codes"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 func (p *process) addWork(work []gpulog.Work) {
-	var read [gpulog.WorkKinds]uint64
+	var read [codes.WorkKinds]uint64
 	var d *device // of the last kernel, since the next is mostly on the same
 	for i := range work {
 		w := &work[i]
@@ -29,7 +30,9 @@ func (p *process) addWork(work []gpulog.Work) {
 		case gpulog.Graph:
 			p.addGraph(w)
 		default:
-			p.addQUDA(w)
+			if w.Kind.FromQUDA() {
+				p.addQUDA(w)
+			}
 			continue
 		}
 
@@ -46,11 +49,11 @@ func (p *process) addWork(work []gpulog.Work) {
 // isUntimedLaunch reports whether w's missing time is missing from the totals. A sampled node's is not, since its
 // graph counts as a whole, and nor is a split graph's, since its nodes count.
 func isUntimedLaunch(w *gpulog.Work) bool {
-	return w.Flags&gpulog.Untimed != 0 && w.Flags&(gpulog.Sampled|gpulog.Split) == 0
+	return w.Flags&gpulog.Untimed != 0 && w.Flags&(gpulog.SampledNode|gpulog.Split) == 0
 }
 
 func (p *process) addCopy(w *gpulog.Work) {
-	if w.Flags&gpulog.Sampled != 0 {
+	if w.Flags&gpulog.SampledNode != 0 {
 		r := p.cachedRow(refKey{table: catalog.SampledNodes, variant: uint8(w.Direction)}, func() []string {
 			return []string{kernelname.OfWork(p.source, w).Label}
 		})

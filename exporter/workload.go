@@ -3,6 +3,7 @@ package exporter
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/codes"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -11,7 +12,7 @@ import (
 type workload struct {
 	name    string // its label
 	totals  *row
-	dropped [gpulog.Reasons]*row
+	dropped [codes.Reasons]*row
 }
 
 // workload returns the workload with a name. There are at most as many as kernels, and one more for the rest.
@@ -28,7 +29,7 @@ func (e *Exporter) workload(name string) *workload {
 
 func (e *Exporter) newWorkload(name string) *workload {
 	w := &workload{name: name, totals: e.tables[catalog.Totals].row(name)}
-	for reason := range gpulog.Reasons {
+	for reason := range codes.Reasons {
 		w.dropped[reason] = e.tables[catalog.Dropped].row(name, reason.String())
 	}
 	e.tables[catalog.LogNonFinite].row(name, gpulog.Other)
@@ -37,7 +38,7 @@ func (e *Exporter) newWorkload(name string) *workload {
 
 func (w *workload) addLosses(losses []gpulog.Loss) {
 	for _, loss := range losses {
-		reason := min(loss.Reason, gpulog.Reasons-1) // a later version may have more reasons
+		reason := min(loss.Reason, codes.Reasons-1) // a later version may have more reasons
 		w.dropped[reason].add(catalog.Value, float64(loss.Records))
 		w.totals.add(catalog.TotalLostBytes, float64(loss.Bytes))
 	}

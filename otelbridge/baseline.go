@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/codes"
 )
 
 const (
@@ -52,8 +53,7 @@ func (b *baselines) ofWork(w *gpulog.Work) *baseline {
 // otherWorkSlot tells graphs, directions of copies and modeled kernels apart, as far as a bounded list can.
 // Two that share a slot only make each other a little more or less notable.
 func otherWorkSlot(w *gpulog.Work) uint32 {
-	const directions = 8
-	return (w.Graph+w.Name)%maxCached*directions + uint32(w.Direction)
+	return (w.Graph+w.Name)%maxCached*uint32(codes.Directions) + uint32(w.Direction)
 }
 
 type baselineList []baseline

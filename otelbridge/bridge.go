@@ -91,6 +91,11 @@ func (b *Bridge) read(batch *gpulog.Batch, found *analysis.Findings) {
 		return
 	}
 
+	if batch.Process.IsMonitor() { // it is no workload, and has no spans
+		b.emitXIDs(batch)
+		return
+	}
+
 	p := b.processes[batch.Process]
 	if p == nil {
 		p = b.newProcess(batch.Process, found)

@@ -2,6 +2,7 @@ package otelbridge
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -26,6 +27,7 @@ func (b *Bridge) Event(message string, attributes ...attribute.KeyValue) {
 	if b.logs != nil {
 		r := newRecord(time.Now(), gpulog.Error, message)
 		r.AddAttributes(attributes...)
-		b.newLogger(b.ownResource()).Emit(context.Background(), r)
+		host, _ := os.Hostname()
+		b.newLogger(b.ownResource(host)).Emit(context.Background(), r)
 	}
 }

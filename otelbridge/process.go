@@ -35,7 +35,7 @@ type process struct {
 	regionSpans  recent.Map[uint64, *span]  // by the region's id
 	callerTraces recent.Map[uint64, *trace] // by a hash of the trace's id
 	stepSpans    recent.Map[uint64, *span]  // by the step's number
-	window       *group             // the one that takes new members, if any
+	window       *group                     // the one that takes new members, if any
 
 	// These hold spans that are placed and not yet sent.
 	ready      []*span

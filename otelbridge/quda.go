@@ -9,7 +9,7 @@ import (
 func isQUDALaunch(w *gpulog.Work) bool { return w.Kind == gpulog.ModeledTrace }
 
 // isQUDATotal reports whether w is a row of a profile or of a tune cache, which has no place in time.
-func isQUDATotal(w *gpulog.Work) bool { return w.Kind > gpulog.Graph && !isQUDALaunch(w) }
+func isQUDATotal(w *gpulog.Work) bool { return w.Kind.FromQUDA() && !isQUDALaunch(w) }
 
 func qudaAttributes(p *gpulog.Process, w *gpulog.Work) attributes {
 	key := kernelname.ParseQUDAKey(p.Name(w.Name))

@@ -3,7 +3,6 @@ package otelbridge
 import (
 	"context"
 	"log/slog"
-	"os"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/log"
@@ -37,9 +36,8 @@ func readEnvResource(ctx context.Context, log *slog.Logger) *resource.Resource {
 	return r
 }
 
-// ownResource describes the exporter itself. Its host tells the metrics of one instance from another's.
-func (b *Bridge) ownResource() *resource.Resource {
-	host, _ := os.Hostname()
+// ownResource describes an exporter itself. Its host tells the metrics and the XIDs of one instance from another's.
+func (b *Bridge) ownResource(host string) *resource.Resource {
 	defaults := []attribute.KeyValue{
 		attribute.String("service.name", "gpu-exporter"),
 		attribute.String("service.instance.id", host),

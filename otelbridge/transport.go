@@ -3,6 +3,7 @@ package otelbridge
 import (
 	"context"
 	"errors"
+	"os"
 
 	prombridge "go.opentelemetry.io/contrib/bridges/prometheus"
 	"go.opentelemetry.io/otel/exporters/otlp/otlplog/otlploggrpc"
@@ -141,9 +142,10 @@ func (b *Bridge) startMetrics(ctx context.Context) error {
 		return err
 	}
 
+	host, _ := os.Hostname() // without one, the metrics are still of use
 	producer := prombridge.NewMetricProducer(prombridge.WithGatherer(b.options.Gatherer))
 	reader := sdkmetric.NewPeriodicReader(exporter, sdkmetric.WithProducer(producer))
-	provider := sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader), sdkmetric.WithResource(b.ownResource()))
+	provider := sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader), sdkmetric.WithResource(b.ownResource(host)))
 	b.closers = append(b.closers, provider.Shutdown)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
+	"github.com/gpuexporter/gpu-exporter/internal/codes"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
@@ -25,7 +26,7 @@ type description struct {
 // descriptionKey is all that a description depends on.
 type descriptionKey struct {
 	work   gpulog.Work // without what differs from one launch to the next
-	memory [gpulog.MemoryKinds]heldMemory
+	memory [codes.MemoryKinds]heldMemory
 }
 
 // heldMemory is one kind of memory as it stood when a kernel started.
@@ -50,7 +51,7 @@ func (p *process) description(w *gpulog.Work) *description {
 	key := descriptionKey{work: *w}
 	clearPerLaunch(&key.work)
 	if w.Kind == gpulog.Kernel || isQUDALaunch(w) {
-		for kind := range gpulog.MemoryKinds {
+		for kind := range codes.MemoryKinds {
 			m, known := p.found.Memory.At(kind, w)
 			key.memory[kind] = heldMemory{bytes: m.Bytes, peak: m.Peak, known: known}
 		}

@@ -74,7 +74,7 @@ func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
 func counts(w *gpulog.Work) bool {
 	switch w.Kind {
 	case gpulog.Kernel, gpulog.Copy:
-		return w.Flags&gpulog.Sampled == 0
+		return w.Flags&gpulog.SampledNode == 0
 	case gpulog.Graph:
 		return w.Flags&gpulog.Split == 0
 	default:

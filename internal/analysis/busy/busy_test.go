@@ -62,8 +62,8 @@ func TestWhatCountsAndWhere(t *testing.T) {
 		{Kind: gpulog.Graph, End: 16},
 
 		// None of these counts.
-		{Kind: gpulog.Kernel, End: 99, Flags: gpulog.Sampled},
-		{Kind: gpulog.Copy, End: 99, Flags: gpulog.Sampled},
+		{Kind: gpulog.Kernel, End: 99, Flags: gpulog.SampledNode},
+		{Kind: gpulog.Copy, End: 99, Flags: gpulog.SampledNode},
 		{Kind: gpulog.Graph, End: 99, Flags: gpulog.Split},
 		{Kind: gpulog.ModeledTrace, End: 99},
 	}

@@ -8,15 +8,15 @@ import (
 
 // OfWork returns the name of any record of work.
 func OfWork(p *gpulog.Process, w *gpulog.Work) Name {
-	switch w.Kind {
-	case gpulog.Kernel:
-		return Of(p.Name(w.Name))
-	case gpulog.Graph:
+	switch {
+	case w.Kind == gpulog.Graph:
 		return plainName(GraphLabel(w.Graph))
-	case gpulog.Copy:
+	case w.Kind == gpulog.Copy:
 		return plainName(copyLabel(w.Direction))
-	default:
+	case w.Kind.FromQUDA():
 		return ofQUDA(p, w)
+	default:
+		return Of(p.Name(w.Name))
 	}
 }
 
