@@ -32,7 +32,7 @@ static u64 budget(int folder) {
 
   const bool digits_only = strspn(value, "0123456789") == strlen(value);
   const u64 mebibytes = strtoull(value, NULL, 10);
-  if (digits_only && mebibytes <= INT32_MAX) return mebibytes << 20;
+  if (digits_only && mebibytes <= INT64_MAX >> 20) return mebibytes << 20;
   GL_SAY_ONCE("GPULOG_BUDGET must be a whole number of MiB. Using the default.");
   return default_budget(folder);
 }

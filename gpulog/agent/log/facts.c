@@ -27,43 +27,53 @@ static const char *next_argument(const struct command_line *line, const char *ar
   return next < line->text + line->length ? next : NULL;
 }
 
-// Short options can be joined. Four take a value: the rest of the argument, or else the next one.
-static const char *option_with_value(const char *argument) {
-  const bool long_option = argument[1] == '-';
-  return long_option ? NULL : strpbrk(argument, "mcWX");
+// An option that takes a value. That is the rest of its argument, or else the next one.
+struct option {
+  char letter;  // 0 if the argument has no such option
+  const char *value;
+};
+
+// Short options can share an argument, as in "-um".
+static struct option option_with_value(const char *argument) {
+  if (!strcmp(argument, "--check-hash-based-pycs")) return (struct option){.letter = '-', .value = ""};
+  const char *letter = starts_with(argument, "--") ? NULL : strpbrk(argument, "cmWX");
+  if (!letter) return (struct option){0};
+  return (struct option){.letter = *letter, .value = letter + 1};
 }
 
+static struct target script_named(const char *argument) {
+  const bool standard_input = !argument || !strcmp(argument, "-");
+  return (struct target){.kind = standard_input ? NOTHING : SCRIPT, .text = argument};
+}
+
+// Reads a command line as Python does, up to the argument that says what to run.
 static struct target python_target(const struct command_line *line) {
-  const struct target nothing = {.kind = NOTHING};
-  if (!is_python(line->text)) return nothing;
+  const char *argument = is_python(line->text) ? next_argument(line, line->text) : NULL;
+  for (; argument; argument = next_argument(line, argument)) {
+    if (!strcmp(argument, "--")) return script_named(next_argument(line, argument));
+    const bool is_option = argument[0] == '-' && argument[1];
+    if (!is_option) return script_named(argument);
 
-  for (const char *argument = next_argument(line, line->text); argument; argument = next_argument(line, argument)) {
-    if (*argument != '-') return (struct target){.kind = SCRIPT, .text = argument};
-    const bool standard_input = !argument[1];
-    if (standard_input) return nothing;
-
-    const char *option = option_with_value(argument);
-    if (!option) continue;
-    const char *value = option + 1;
-    if (!*value) {
+    struct option option = option_with_value(argument);
+    if (option.letter && !*option.value) {
       argument = next_argument(line, argument);
-      value = argument;
+      option.value = argument;
     }
-    if (!value) return nothing;
-    if (*option == 'm') return (struct target){.kind = MODULE, .text = value};
-    if (*option == 'c') return (struct target){.kind = CODE, .text = value};
+    if (!argument) break;
+    if (option.letter == 'm') return (struct target){.kind = MODULE, .text = option.value};
+    if (option.letter == 'c') return (struct target){.kind = CODE, .text = option.value};
   }
-  return nothing;
+  return (struct target){.kind = NOTHING};
 }
 
 void gl_command_facts(struct gl_text *text, const struct command_line *own, const struct command_line *parent) {
-  gl_text_add(text, "program=%s", own->text);
+  if (own->length) gl_text_add(text, "program=%s", own->text);
 
   struct target target = python_target(own);
   const bool is_worker = target.kind == CODE && starts_with(target.text, "from multiprocessing.");
   if (is_worker) target = python_target(parent);
   if (target.kind == SCRIPT) gl_text_add(text, "script=%s", target.text);
-  if (target.kind == MODULE) gl_text_add(text, "module=%s", target.text);
+  if (target.kind == MODULE && *target.text) gl_text_add(text, "module=%s", target.text);
 
   for (size_t i = 0; i < COUNT(variables); i++) {
     const char *value = gl_env(variables[i]);
