@@ -7,13 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
-
-	"github.com/gpuexporter/gpu-exporter/internal/catalog"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
-
-// Families is an old name.
-func (e *Exporter) Families() []*metric.Family { return catalog.Families() } // MOVED: use catalog.Families
 
 // Describe implements prometheus.Collector.
 func (e *Exporter) Describe(ch chan<- *prometheus.Desc) {

@@ -35,8 +35,6 @@ type Options struct {
 	// Spans and Logs, if set, take the place of the exporters that the environment describes.
 	Spans otlptrace.Client
 	Logs  sdklog.Exporter
-
-	Ledger *budget.Ledger // MOVED: use Registerer
 }
 
 const (
@@ -60,7 +58,7 @@ func (o Options) withDefaults() Options {
 
 // registerLedger returns the ledger that the registerer has, and gives it one first if it has none.
 func (o Options) registerLedger() *budget.Ledger {
-	ledger := cmp.Or(o.Ledger, &budget.Ledger{}) // MOVED: use &budget.Ledger{}
+	ledger := &budget.Ledger{}
 	if o.Registerer == nil {
 		return ledger
 	}

@@ -36,7 +36,8 @@ func TestAFullTraceTakesOnlyErrors(t *testing.T) {
 	request := r.request(1, ms)
 	work := r.kernels("k", 2500, request.ID)
 	work[2499].Launch = 77
-	r.tick(gpulog.Batch{Regions: []gpulog.Region{request}, Work: work, Logs: []gpulog.Log{line(gpulog.Error, "bad", 77, 1)}})
+	logs := []gpulog.Log{line(gpulog.Error, "bad", 77, 1)}
+	r.tick(gpulog.Batch{Regions: []gpulog.Region{request}, Work: work, Logs: logs})
 
 	testkit.Equal(t, "traces", r.finish(), map[string]int{callerTrace: 2001})
 	testkit.Equal(t, "left out", r.ledger.Count(budget.Spans, budget.TraceFull), 500)

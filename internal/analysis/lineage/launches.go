@@ -25,7 +25,7 @@ const (
 // anchors turn the line's time into that of the graph's replays.
 type Launches struct {
 	graphs  recent.Map[uint64, uint32] // by the Launch of a node
-	replays []gpulog.Work      // in order of arrival
+	replays []gpulog.Work              // in order of arrival
 	anchors []gpulog.Anchor
 }
 
