@@ -119,6 +119,7 @@ func TestAFallbackThatIsNotNeededIsNotAskedFor(t *testing.T) {
 		node := slowedNode("590.44")
 		start(t, node, fake.Options{})
 		time.Sleep(1100 * time.Millisecond)
+		synctest.Wait()
 
 		calls := node.GPUs[0].GetFieldValuesCalls()
 		asked := func(id uint32) bool {
