@@ -83,7 +83,7 @@ func (r *Records) Kernels(name string) []gpulog.Work {
 	return launches
 }
 
-// Readings returns the regions with the given name that have ended.
+// Readings returns a meter's readings: the regions with its name that have ended. Those of devices are Batch.Readings.
 func (r *Records) Readings(name string) []gpulog.Region {
 	var readings []gpulog.Region
 	for i, region := range r.Regions {

@@ -8,10 +8,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
@@ -75,6 +77,48 @@ func TestReadingsAgreeWithNvidiaSMI(t *testing.T) {
 	_, resident, _ := strings.Cut(status, "VmRSS:")
 	t.Logf("resident: %.70q", resident)
 	keepScrape(t, e)
+}
+
+func TestARecordingHoldsDeviceReadings(t *testing.T) {
+	recording := filepath.Join(t.TempDir(), "run"+gpulog.Extension)
+	began := time.Now().UnixNano()
+	testkit.Output(t, e2e.Command(t, nil, "run", "--web.listen-address=127.0.0.1:0", "--device.interval=500ms",
+		"--record", recording, "--", built("timers"), "graphs", "3"))
+	ended := time.Now().UnixNano()
+	keepFile(t, recording, "devices")
+
+	r := e2e.Read(t, recording)
+	testkit.Equal(t, "the workload's records are there too", len(r.Work) > 0, true)
+	at := slices.IndexFunc(r.Processes, (*gpulog.Process).IsMonitor)
+	if at < 0 {
+		t.Fatal("the recording has no monitor of devices")
+	}
+	monitor := r.Processes[at]
+
+	uuid := strings.TrimSpace(testkit.Output(t, nvidiaSMI("uuid")))
+	byName := map[string][]float64{} // GPU 0's own readings, from each round
+	for _, reading := range r.Batch.Readings {
+		if reading.Time < began || reading.Time > ended {
+			t.Fatalf("%+v is dated outside the run, from %d to %d", reading, began, ended)
+		}
+		if monitor.UUID(reading.Device) == uuid && reading.Owner == 0 {
+			name := monitor.Name(reading.Name)
+			byName[name] = append(byName[name], reading.Value)
+		}
+	}
+
+	highest := func(name string) float64 {
+		if len(byName[name]) < 2 {
+			t.Fatalf("%s was not read in several rounds: %v", name, byName)
+		}
+		return slices.Max(byName[name])
+	}
+	smi := readSMI(t)
+	testkit.Near(t, "capacity", highest("memory_capacity_bytes"), smi.totalMiB*mib, 1e-4)
+	testkit.Equal(t, "power limit", highest("power_limit_watts"), smi.limitWatts)
+	testkit.Equal(t, "it drew power", highest("power_watts") > 0, true)
+	testkit.Equal(t, "its SMs had a clock", highest("clock_hertz/sm") > 0, true)
+	testkit.Equal(t, "the workload kept it busy", highest("utilization_ratio") > 0, true)
 }
 
 // keepScrape saves a scrape under -save, to become a fixture.
