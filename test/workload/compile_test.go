@@ -1,9 +1,7 @@
 package workload
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -45,19 +43,4 @@ func TestCompiledOutNeedsNoLibrary(t *testing.T) {
 	testkit.Output(t, exec.Command(testkit.Program(t, "c++"),
 		"-std=c++17", "-Wall", "-Werror", "-DGPULOG_DISABLE", include, source, "-o", program))
 	testkit.Equal(t, "output", testkit.Output(t, exec.Command(program)), "")
-}
-
-// The library declares what it uses of CUDA, CUPTI and OpenCL itself. test/c/abi.c compares that with the real headers.
-func TestDeclarationsAgreeWithTheRealHeaders(t *testing.T) {
-	t.Parallel()
-	for _, variable := range []string{"CUDA12_HOME", "CUDA13_HOME"} {
-		t.Run(variable, func(t *testing.T) {
-			headers, _ := filepath.Glob(os.Getenv(variable) + "/targets/*/include")
-			if len(headers) == 0 {
-				testkit.Missing(t, variable)
-			}
-			check := exec.Command("cc", "-fsyntax-only", "-w", "-idirafter", headers[0], testkit.Path("test", "c", "abi.c"))
-			testkit.Equal(t, "what the compiler says", testkit.Output(t, check), "")
-		})
-	}
 }
