@@ -1,7 +1,5 @@
 package gpulog
 
-import "slices"
-
 // Region is a named stretch of a program: a meter, an NVTX range or an OpenCL profile.
 type Region struct {
 	ID, Parent        uint64
@@ -40,12 +38,21 @@ const (
 	InSampledTrace uint64 = 1 << 62 // and the caller sampled that trace
 )
 
-var regionRules = rules[Region]{valid: (*Region).valid, fold: foldRegions}
+var regionRules = rules[Region]{valid: (*Region).valid, allValid: allValidRegions, fold: foldRegions}
 
 func (r *Region) valid(*Process) bool {
 	validTimes := r.Start >= 0 && r.End >= r.Start && r.DeviceTime >= 0
-	validEnergy := slices.Min(r.Energy[:]) >= 0 // false for NaN too
+	validEnergy := r.Energy[0] >= 0 && r.Energy[1] >= 0 && r.Energy[2] >= 0 // false for NaN too
 	return validTimes && validEnergy && r.Name < MaxNames
+}
+
+func allValidRegions(regions []Region, p *Process) bool {
+	for i := range regions {
+		if !regions[i].valid(p) {
+			return false
+		}
+	}
+	return true
 }
 
 func foldRegions(t *totals, regions []Region, _ *Process) {

@@ -108,28 +108,28 @@ func (k *kindOf[T]) decodeFrame(a *arena, frame []uint64, p *Process) bool {
 	list := k.list(&a.Batch)
 	first := len(*list)
 	records, ok := frames.ReadArray(*list, frames.Body(frame))
-	added := records[first:]
-	kept := k.keepValid(added, p)
-	*list = records[:first+kept]
+	*list = records
 
-	a.lose(Loss{Records: uint64(len(added) - kept), Reason: Damaged})
+	knownValid := k.valid == nil || k.allValid != nil && k.allValid(records[first:], p)
+	if !knownValid {
+		k.dropInvalid(a, first, p)
+	}
 	return ok
 }
 
-// keepValid moves the valid records to the front, and returns how many there are.
-func (k *kindOf[T]) keepValid(records []T, p *Process) int {
-	if k.valid == nil || k.allValid != nil && k.allValid(records, p) {
-		return len(records)
-	}
-
-	kept := 0
-	for i := range records {
+// dropInvalid takes the records that make no sense out of the arena, from index first on, and counts them as lost.
+func (k *kindOf[T]) dropInvalid(a *arena, first int, p *Process) {
+	list := k.list(&a.Batch)
+	records := *list
+	kept := records[:first]
+	for i := first; i < len(records); i++ {
 		if k.valid(&records[i], p) {
-			records[kept] = records[i]
-			kept++
+			kept = append(kept, records[i])
 		}
 	}
-	return kept
+
+	*list = kept
+	a.lose(Loss{Records: uint64(len(records) - len(kept)), Reason: Damaged})
 }
 
 func (k *kindOf[T]) encodeBatch(e *encoder, b *Batch) {

@@ -159,7 +159,10 @@ func (w *Writer) Write(b *Batch) {
 // WriteRegion appends one region, at less cost than Write.
 func (w *Writer) WriteRegion(r *Region) {
 	w.mu.Lock()
-	encodeArray(&w.encoder, regionFrame, frames.One(r))
+	e := &w.encoder
+	e.begin()
+	e.frame = frames.AppendArray(e.frame, frames.One(r))
+	w.store(e.frame, regionFrame, 1, ordinary)
 	w.mu.Unlock()
 }
 

@@ -3,6 +3,7 @@ package frames
 import (
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // strideShift places the words of one record above the count of records, in the first word of an array.
@@ -10,12 +11,11 @@ const strideShift = 32
 
 // AppendArray appends a body of fixed-size records to a frame. There must be at least one.
 func AppendArray[T any](frame []uint64, records []T) []uint64 {
-	words := Words(records)
 	count := uint64(len(records))
-	stride := uint64(len(words)) / count
+	stride := uint64(unsafe.Sizeof(records[0])) / WordBytes
 
 	frame = append(frame, count|stride<<strideShift)
-	return append(frame, words...)
+	return append(frame, Words(records)...)
 }
 
 // ReadArray appends the fixed-size records of a body to records, and reports whether the body was well formed.
