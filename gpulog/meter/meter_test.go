@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/gpulog/meter"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/vectors"
 )
 
 // shutdownVariable makes the test binary a program that calls Shutdown. Its value names a meter to make first.
@@ -60,14 +60,8 @@ func TestMisuse(t *testing.T) {
 }
 
 func TestErrorsSayWhatTheLibrarysDo(t *testing.T) {
-	content := testkit.Must(os.ReadFile(testkit.Path("testdata", "statuses.txt")))(t)
-	for line := range strings.Lines(string(content)) {
-		if strings.HasPrefix(line, "#") {
-			continue
-		}
-		number, sentence, _ := strings.Cut(strings.TrimSpace(line), " ")
-		status := testkit.Must(strconv.Atoi(number))(t)
-		testkit.Equal(t, "status "+number, meter.Error(status).Error(), "meter: "+sentence)
+	for status, sentence := range vectors.Statuses(t) {
+		testkit.Equal(t, "status "+strconv.Itoa(status), meter.Error(status).Error(), "meter: "+sentence)
 	}
 }
 

@@ -1,7 +1,6 @@
 package facts_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,25 +8,8 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/internal/facts"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/vectors"
 )
-
-type commandCase struct {
-	Name       string
-	Args       []string
-	ParentArgs []string `json:"parent_args"`
-	Env        []string
-	Facts      map[string]string
-}
-
-func commandCases(t *testing.T) []commandCase {
-	var file struct{ Cases []commandCase }
-	content := testkit.Must(os.ReadFile(testkit.Path("testdata", "commands.json")))(t)
-	testkit.Check(t, json.Unmarshal(content, &file))
-	if len(file.Cases) == 0 {
-		t.Fatal("there are no cases")
-	}
-	return file.Cases
-}
 
 // writeProcFile writes one file of a process, as procfs would show it.
 func writeProcFile(t *testing.T, proc, pid, name, content string) {
@@ -35,21 +17,14 @@ func writeProcFile(t *testing.T, proc, pid, name, content string) {
 	testkit.Check(t, os.WriteFile(filepath.Join(proc, pid, name), []byte(content), 0o600))
 }
 
-func terminated(texts []string) (all string) {
-	for _, text := range texts {
-		all += text + "\x00"
-	}
-	return all
-}
-
 func TestSharedVectors(t *testing.T) {
 	proc := t.TempDir()
 	writeProcFile(t, proc, "20", "status", "Name:\tpython\nPid:\t20\nPPid:\t10\nTracerPid:\t0\n")
 
-	for _, c := range commandCases(t) {
-		writeProcFile(t, proc, "20", "cmdline", terminated(c.Args))
-		writeProcFile(t, proc, "20", "environ", terminated(c.Env))
-		writeProcFile(t, proc, "10", "cmdline", terminated(c.ParentArgs))
+	for _, c := range vectors.Commands(t) {
+		writeProcFile(t, proc, "20", "cmdline", vectors.Terminated(c.Args))
+		writeProcFile(t, proc, "20", "environ", vectors.Terminated(c.Env))
+		writeProcFile(t, proc, "10", "cmdline", vectors.Terminated(c.ParentArgs))
 		testkit.Equal(t, c.Name, facts.OfProcess(proc, 20), c.Facts)
 	}
 }
