@@ -1,0 +1,161 @@
+// Memory on the device, and host memory that the device can reach.
+#include <libgen.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+
+#include "driver.h"
+
+// Set in the addresses of device memory, so that the host crashes on using one, as it would on a real one.
+#define ON_DEVICE (1ULL << 60)
+
+static struct allocation *allocations;
+
+// Takes the memory, the size and the kind from `wanted`, and maps memory if that has none.
+static CUdeviceptr add(const struct call *call, struct allocation wanted) {
+  if (!wanted.registered) {
+    wanted.memory = mmap(NULL, wanted.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wanted.memory == MAP_FAILED) fake_crash("out of memory");
+  }
+  const bool on_host =
+      wanted.kind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED || wanted.kind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED;
+  wanted.address = (uintptr_t)wanted.memory | (on_host ? 0 : ON_DEVICE);
+  wanted.context = call->context;
+  wanted.next = allocations;
+
+  allocations = fake_zeroed(sizeof *allocations);
+  *allocations = wanted;
+  if (tracer) tracer->memory_changed(call, wanted, false);
+  return wanted.address;
+}
+
+CUdeviceptr allocate(const struct call *call, size_t bytes, unsigned kind) {
+  return add(call, (struct allocation){.bytes = bytes, .kind = kind});
+}
+
+static void remove_at(struct allocation **link) {
+  struct allocation *allocation = *link;
+  *link = allocation->next;
+  if (!allocation->registered) munmap(allocation->memory, allocation->bytes);
+  free(allocation);
+}
+
+static CUresult release(const struct call *call, CUdeviceptr address) {
+  struct allocation **link = &allocations;
+  while (*link && (*link)->address != address) link = &(*link)->next;
+  if (!*link) return CUDA_ERROR_INVALID_VALUE;
+
+  const struct allocation released = **link;
+  remove_at(link);
+  if (tracer) tracer->memory_changed(call, released, true);
+  return CUDA_SUCCESS;
+}
+
+// CUPTI has no records of this. A pool's memory outlives the context.
+void free_memory(const struct context *context) {
+  struct allocation **link = &allocations;
+  while (*link) {
+    if ((*link)->context == context && !(*link)->pooled) {
+      remove_at(link);
+    } else {
+      link = &(*link)->next;
+    }
+  }
+}
+
+void *resolve(CUdeviceptr address, size_t bytes) {
+  for (const struct allocation *a = allocations; a; a = a->next) {
+    if (address >= a->address && address + bytes <= a->address + a->bytes) return a->memory + (address - a->address);
+  }
+  return NULL;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
+  BEGIN(cuMemAlloc_v2, CONTEXT);
+  REQUIRE(check_no_capture());
+  *address = allocate(&call, bytes, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
+  BEGIN(cuMemAllocManaged, CONTEXT);
+  REQUIRE(check_no_capture());
+  *address = allocate(&call, bytes, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED);
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream stream) {
+  BEGIN(cuMemAllocAsync, CONTEXT);
+  *address = add(&call, (struct allocation){.bytes = bytes, .kind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, .pooled = true});
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuMemFree_v2(CUdeviceptr address) {
+  BEGIN(cuMemFree_v2, CONTEXT);
+  REQUIRE(check_no_capture());
+  return END(release(&call, address));
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  BEGIN(cuMemFreeAsync, CONTEXT);
+  return END(release(&call, address));
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+  const cuMemHostAlloc_params parameters = {memory, bytes, flags};
+  BEGIN(cuMemHostAlloc, CONTEXT, .parameters = &parameters);
+  REQUIRE(check_no_capture());
+  *memory = (void *)allocate(&call, bytes, CUPTI_ACTIVITY_MEMORY_KIND_PINNED);
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuMemFreeHost(void *memory) {
+  BEGIN(cuMemFreeHost, CONTEXT);
+  return END(release(&call, (uintptr_t)memory));
+}
+
+// Reports whether an address is in the mapping of a file that is not on a tmpfs.
+static bool is_on_disk(uintptr_t address) {
+  FILE *maps = fopen("/proc/self/maps", "re");
+  if (!maps) fake_crash("cannot read /proc/self/maps");
+
+  bool on_disk = false;
+  char line[PATH_MAX + 128];
+  while (fgets(line, sizeof line, maps)) {
+    char *dash;
+    const uintptr_t start = strtoull(line, &dash, 16);
+    const uintptr_t end = strtoull(dash + 1, NULL, 16);
+    char *path = strchr(line, '/');
+    if (address < start || address >= end || !path) continue;
+
+    struct statfs file_system;
+    on_disk = statfs(dirname(path), &file_system) == 0 && file_system.f_type != TMPFS_MAGIC;
+  }
+  fclose(maps);
+  return on_disk;
+}
+
+CUresult cuMemHostRegister_v2(void *memory, size_t bytes, unsigned flags) {
+  const cuMemHostRegister_v2_params parameters = {memory, bytes, flags};
+  BEGIN(cuMemHostRegister_v2, CONTEXT, .parameters = &parameters);
+  REQUIRE(check_no_capture());
+  if (is_on_disk((uintptr_t)memory)) return END(CUDA_ERROR_INVALID_VALUE);
+  if (resolve((uintptr_t)memory, 1)) return END(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+
+  const unsigned kind = CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
+  add(&call, (struct allocation){.memory = memory, .bytes = bytes, .kind = kind, .registered = true});
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuMemHostUnregister(void *memory) {
+  BEGIN(cuMemHostUnregister, CONTEXT);
+  return END(release(&call, (uintptr_t)memory));
+}
+
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *memory, unsigned flags) {
+  BEGIN(cuMemHostGetDevicePointer_v2, CONTEXT);
+  if (!resolve((uintptr_t)memory, 1)) return END(CUDA_ERROR_INVALID_VALUE);
+  *address = (uintptr_t)memory;
+  return END(CUDA_SUCCESS);
+}

@@ -1,0 +1,97 @@
+// Streams. As in the real driver, a handle is a word of memory that points to its stream.
+#include <sys/mman.h>
+
+#include "driver.h"
+
+enum {
+  LAST_DEFAULT_HANDLE = 2,  // null, the legacy stream and the per-thread stream are all one stream here
+  SCRAMBLED = 0x1238,       // what an allocator might leave in memory that was freed
+};
+
+struct CUstream_st {
+  struct stream *stream;
+};
+
+struct stream *streams;
+
+struct stream *new_stream(struct context *context) {
+  static uint32_t created;
+  struct stream *stream = fake_zeroed(sizeof *stream);
+  *stream = (struct stream){.id = ++created, .context = context, .next = streams};
+  streams = stream;
+  return stream;
+}
+
+static bool is_default(CUstream handle) { return (uintptr_t)handle <= LAST_DEFAULT_HANDLE; }
+
+struct stream *fake_stream(const struct context *context, CUstream handle) {
+  if (is_default(handle)) return context ? context->default_stream : NULL;
+  for (struct stream *stream = streams; stream; stream = stream->next) {
+    if (stream->handle == handle && !stream->destroyed) return stream;
+  }
+  return NULL;
+}
+
+CUresult find_stream(const struct call *call, CUstream handle, struct stream **stream) {
+  *stream = fake_stream(call->context, handle);
+  if (*stream) return check_context((*stream)->context);
+  if (is_default(handle)) return CUDA_ERROR_INVALID_CONTEXT;
+  fake_crash("the driver was given a stream that has been destroyed");
+}
+
+void wait_for_stream(struct stream *stream) {
+  if (stream->last) wait_for_work(stream->last);
+}
+
+static void destroy(struct stream *stream) {
+  stream->destroyed = true;
+  if (!stream->handle) return;
+  stream->handle->stream = (struct stream *)SCRAMBLED;
+  if (fake_setting("driver.unmap_streams", 0)) munmap(stream->handle, sizeof *stream->handle);
+}
+
+void destroy_streams(const struct context *context) {
+  for (struct stream *stream = streams; stream; stream = stream->next) {
+    if (stream->context == context && !stream->destroyed) destroy(stream);
+  }
+}
+
+// Each handle has a page to itself, which can be unmapped and which no sanitizer watches.
+CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
+  BEGIN(cuStreamCreate, CONTEXT);
+  CUstream page = mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) return END(CUDA_ERROR_OUT_OF_MEMORY);
+
+  page->stream = new_stream(call.context);
+  page->stream->handle = page;
+  page->stream->blocking = !(flags & CU_STREAM_NON_BLOCKING);
+  *handle = page;
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuStreamDestroy_v2(CUstream handle) {
+  BEGIN(cuStreamDestroy_v2, DRIVER);
+  if (is_default(handle)) return END(CUDA_ERROR_INVALID_HANDLE);
+  struct stream *stream;
+  REQUIRE(find_stream(&call, handle, &stream));
+  destroy(stream);
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuStreamSynchronize(CUstream handle) {
+  BEGIN(cuStreamSynchronize, DRIVER);
+  struct stream *stream;
+  REQUIRE(find_stream(&call, handle, &stream));
+  if (stream->capture) return END(invalidate_capture(stream));
+  REQUIRE(check_no_capture());
+  wait_for_stream(stream);
+  return END(check_context(stream->context));
+}
+
+CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {
+  BEGIN(cuStreamGetCtx, DRIVER);
+  struct stream *stream;
+  REQUIRE(find_stream(&call, handle, &stream));
+  *context = stream->context->handle;
+  return END(CUDA_SUCCESS);
+}

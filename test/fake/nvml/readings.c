@@ -1,0 +1,36 @@
+// The readings that the fake has.
+#include "nvml.h"
+
+#define GIB (1ULL << 30)
+#define ENERGY_STEP (100 * MILLISECOND)  // the counter moves ten times a second
+
+static int64_t watts(nvmlDevice_t device) { return device_setting(device, "watts", 300); }
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory) {
+  ENTER_DEVICE(device);
+  memory->total = 80 * GIB;
+  memory->reserved = 1 * GIB;
+  memory->used = 9 * GIB;
+  memory->free = 70 * GIB;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *milliwatts) {
+  ENTER_DEVICE(device);
+  *milliwatts = (unsigned)watts(device) * 1000;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, unsigned sensor, unsigned *celsius) {
+  ENTER_DEVICE(device);
+  *celsius = (unsigned)device_setting(device, "celsius", 40);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long *millijoules) {
+  ENTER_DEVICE(device);
+  const int64_t last_step = fake_now() / ENERGY_STEP * ENERGY_STEP;
+  const int64_t at_steady_power = watts(device) * (last_step / MILLISECOND);
+  *millijoules = (unsigned long long)device_setting(device, "millijoules", at_steady_power);
+  return NVML_SUCCESS;
+}

@@ -1,0 +1,41 @@
+// The functions of a device that the exporter calls and the fake does not support. They have to
+// exist, because go-nvml binds a symbol at its first call, and a missing one ends the process.
+#include "nvml.h"
+
+// The device is the first parameter of each, and the others are left alone.
+#define UNSUPPORTED(function)                                                         \
+  __attribute__((visibility("default"))) nvmlReturn_t function(nvmlDevice_t device) { \
+    ENTER_DEVICE(device);                                                             \
+    return NVML_ERROR_NOT_SUPPORTED;                                                  \
+  }
+
+UNSUPPORTED(nvmlDeviceGetBrand)
+UNSUPPORTED(nvmlDeviceGetClockInfo)
+UNSUPPORTED(nvmlDeviceGetComputeRunningProcesses_v3)
+UNSUPPORTED(nvmlDeviceGetCurrPcieLinkGeneration)
+UNSUPPORTED(nvmlDeviceGetCurrPcieLinkWidth)
+UNSUPPORTED(nvmlDeviceGetCurrentClocksEventReasons)
+UNSUPPORTED(nvmlDeviceGetCurrentClocksThrottleReasons)
+UNSUPPORTED(nvmlDeviceGetDecoderUtilization)
+UNSUPPORTED(nvmlDeviceGetEncoderUtilization)
+UNSUPPORTED(nvmlDeviceGetEnforcedPowerLimit)
+UNSUPPORTED(nvmlDeviceGetFanSpeed)
+UNSUPPORTED(nvmlDeviceGetFieldValues)
+UNSUPPORTED(nvmlDeviceGetGraphicsRunningProcesses_v3)
+UNSUPPORTED(nvmlDeviceGetGridLicensableFeatures_v4)
+UNSUPPORTED(nvmlDeviceGetInforomImageVersion)
+UNSUPPORTED(nvmlDeviceGetInforomVersion)
+UNSUPPORTED(nvmlDeviceGetMaxClockInfo)
+UNSUPPORTED(nvmlDeviceGetMaxPcieLinkGeneration)
+UNSUPPORTED(nvmlDeviceGetMaxPcieLinkWidth)
+UNSUPPORTED(nvmlDeviceGetMigMode)
+UNSUPPORTED(nvmlDeviceGetMinorNumber)
+UNSUPPORTED(nvmlDeviceGetPcieReplayCounter)
+UNSUPPORTED(nvmlDeviceGetPcieThroughput)
+UNSUPPORTED(nvmlDeviceGetPerformanceState)
+UNSUPPORTED(nvmlDeviceGetPowerManagementLimit)
+UNSUPPORTED(nvmlDeviceGetProcessUtilization)
+UNSUPPORTED(nvmlDeviceGetSerial)
+UNSUPPORTED(nvmlDeviceGetTemperatureThreshold)
+UNSUPPORTED(nvmlDeviceGetUtilizationRates)
+UNSUPPORTED(nvmlDeviceGetVbiosVersion)
