@@ -45,7 +45,7 @@ func checkNothingOverlaps(t *testing.T, work []gpulog.Work) {
 	t.Helper()
 	const slack = 20 * time.Microsecond
 	work = slices.DeleteFunc(work, func(w gpulog.Work) bool {
-		return w.Flags&(gpulog.Sampled|gpulog.Untimed) != 0 || w.Count == 0
+		return w.Flags&(gpulog.SampledNode|gpulog.Untimed) != 0 || w.Count == 0
 	})
 	slices.SortFunc(work, func(a, b gpulog.Work) int { return int(a.Correlation) - int(b.Correlation) })
 	for i := 1; i < len(work); i++ {
