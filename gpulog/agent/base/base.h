@@ -176,7 +176,7 @@ int gl_env_choice(const char *name, int fallback, const char *const *choices);
 // Returns a variable's value, which may end in K or M, rounded up to a power of two.
 u64 gl_env_size(const char *name, u64 fallback, u64 least, u64 most);
 
-// ---- Other libraries (symbols.c, hook.c)
+// ---- Other libraries and their memory (symbols.c, hook.c, readable.c)
 
 // A function of a library, and the offset of the pointer to it in a table of functions.
 struct gl_symbol {
@@ -206,6 +206,8 @@ enum { GL_MAX_HOOKS = 32 };
 // Sends the rest of the process's calls of a library's functions to their replacements, skipping
 // those that it lacks. Look up the real functions first. On failure nothing is changed, and errno says why.
 bool gl_hook(void *library, const struct gl_hook *hooks, size_t count);
+
+bool gl_word_is_readable(uintptr_t address);
 
 // ---- Containers (map.c, queue.c, text.c)
 

@@ -1,7 +1,4 @@
 // Contexts and streams, which the program may destroy at any time.
-#include <errno.h>
-#include <sys/syscall.h>
-
 #include "cuda/cuda.h"
 
 enum { ENDING_SLOTS = 16 };
@@ -54,17 +51,6 @@ void gl_context_leave(void) {
   gl_cuda()->CtxPopCurrent_v2(&left);
 }
 
-// Has the kernel try to read a word. This call copies its argument before it finds that -1 is no
-// operation, so it changes nothing, and every sandbox allows it.
-static bool is_readable(uintptr_t address) {
-  if (!address || address % sizeof address) return false;
-  const int program_errno = errno;
-  syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(u64));
-  const bool readable = errno != EFAULT;
-  errno = program_errno;
-  return readable;
-}
-
 static bool is_default_stream(const void *stream) { return (uintptr_t)stream <= CUDA_LAST_DEFAULT_STREAM; }
 
 // A handle is a small allocation that points to the driver's stream. Freeing it overwrites that
@@ -72,9 +58,9 @@ static bool is_default_stream(const void *stream) { return (uintptr_t)stream <= 
 // Returns the pointer, or 0 if the stream is gone.
 __attribute__((no_sanitize("address", "thread"))) static uintptr_t stream_behind(void *handle) {
   static __thread uintptr_t last_found;
-  if (!is_readable((uintptr_t)handle)) return 0;
+  if (!gl_word_is_readable((uintptr_t)handle)) return 0;
   const uintptr_t stream = *(volatile uintptr_t *)handle;
-  if (stream != last_found && !is_readable(stream)) return 0;
+  if (stream != last_found && !gl_word_is_readable(stream)) return 0;
   last_found = stream;
   return stream;
 }

@@ -1,5 +1,6 @@
-// The map, the queue and descriptors.
+// The map, the queue, descriptors and addresses.
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "units.h"
 
@@ -84,4 +85,21 @@ UNIT(descriptors) {
   EXPECT_EQUAL("a file that is gone", gl_file_descriptor(&file), -1);
   gl_file_close(&file);
   EXPECT(is_open(first) && is_open(second));
+}
+
+UNIT(readable) {
+  const uintptr_t page = (uintptr_t)mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT(gl_word_is_readable(page));
+  EXPECT(!gl_word_is_readable(page + 1));
+  mprotect((void *)page, 1, PROT_NONE);
+  EXPECT(!gl_word_is_readable(page));
+  munmap((void *)page, 1);
+  EXPECT(!gl_word_is_readable(page));
+  EXPECT(!gl_word_is_readable(0));
+
+  const intptr_t bytes = 1 << 20;
+  const uintptr_t top_of_heap = (uintptr_t)sbrk(bytes) + bytes - sizeof(u64);
+  EXPECT(gl_word_is_readable(top_of_heap));
+  sbrk(-bytes);
+  EXPECT(!gl_word_is_readable(top_of_heap));
 }
