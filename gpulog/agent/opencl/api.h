@@ -56,6 +56,7 @@ enum opencl_question {
 enum {
   QUEUE_PROFILING = 2,
   STATUS_COMPLETE = 0,  // a command under way has a higher status, and one that failed a negative one
+  STATUS_RUNNING = 1,
   LAYER_VERSION = 100,
   ERROR_INVALID_VALUE = -30,
 };

@@ -18,6 +18,7 @@ struct command {
 static struct {
   struct gl_queue queue;
   int count;
+  bool in_use;
 } state GL_STATE;
 
 void gl_opencl_watch(void *queue, void *event, struct gl_work work, struct enqueue_window enqueued) {
@@ -36,7 +37,9 @@ void gl_opencl_watch(void *queue, void *event, struct gl_work work, struct enque
 
   const int count = ADD(state.count, 1);
   gl_queue_add(&state.queue, &command->link);
-  if (count % COMMANDS_BETWEEN_WAKES == 0) gl_worker_wake();
+  const bool first_ever = !LOAD(state.in_use);  // the first commands set the clock, so they are watched closely
+  if (first_ever) STORE(state.in_use, true);
+  if (first_ever || count % COMMANDS_BETWEEN_WAKES == 0) gl_worker_wake();
 }
 
 static void write_work(const struct command *command, bool complete) {
@@ -57,6 +60,7 @@ static void write_work(const struct command *command, bool complete) {
 
 struct sweep {
   bool last;  // commands that have not ended are written untimed
+  int64_t began;
   int unfinished;
 };
 
@@ -66,6 +70,8 @@ static enum gl_visit visit(struct gl_link *link, void *context) {
   int status = STATUS_COMPLETE;
   ask(command->event, FN_EVENT_INFO, ASK_EVENT_STATUS, sizeof status, &status);
   if (status > STATUS_COMPLETE && !sweep->last) {
+    const bool waited_long = sweep->began - command->enqueued.not_after > SWEEP_PERIOD / 2;
+    if (status > STATUS_RUNNING && waited_long) command->enqueued.held_up = true;
     sweep->unfinished++;
     return sweep->unfinished < MAX_UNFINISHED_IN_A_SWEEP ? GL_KEEP : GL_KEEP_THE_REST;
   }
@@ -79,7 +85,7 @@ static enum gl_visit visit(struct gl_link *link, void *context) {
 
 int64_t gl_opencl_tick(void) {
   if (!LOAD(state.count)) return GL_IDLE_TICK;
-  gl_queue_sweep(&state.queue, visit, &(struct sweep){.last = false});
+  gl_queue_sweep(&state.queue, visit, &(struct sweep){.began = gl_wall_clock()});
   return SWEEP_PERIOD;
 }
 

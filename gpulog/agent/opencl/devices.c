@@ -81,11 +81,11 @@ static bool read_device_times(void *first, void *last, struct command_times *tim
 bool gl_opencl_read_times(struct opencl_device *device, void *first, void *last, struct enqueue_window enqueued,
                           struct command_times *times) {
   if (!read_device_times(first, last, times)) return false;
-  const struct offset_bounds bounds = {
-      .has_least = enqueued.not_before != 0,
-      .least = enqueued.not_before - times->queued,
-      .most = gl_wall_clock() - times->end,
-  };
+  struct offset_bounds bounds = {.quality = NO_LEAST, .most = gl_wall_clock() - times->end};
+  if (enqueued.not_before) {
+    bounds.quality = enqueued.held_up ? LOOSE_LEAST : CLOSE_LEAST;
+    bounds.least = enqueued.not_before - times->queued;
+  }
   GL_HOLD(held, state.lock, PART);
   if (!held) return false;
   device->clock = gl_opencl_clock_update(device->clock, bounds, gl_monotonic_clock());

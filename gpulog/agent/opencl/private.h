@@ -41,12 +41,12 @@ struct command_times {
 struct device_clock {
   int64_t offset;      // from it to the wall clock
   int64_t checked_at;  // on the monotonic clock, or 0
-  bool follows_enqueues;
+  bool follows_least;
 };
 
 // What one command tells of that offset.
 struct offset_bounds {
-  bool has_least;
+  enum { NO_LEAST, LOOSE_LEAST, CLOSE_LEAST } quality;
   int64_t least;
   int64_t most;
 };
@@ -66,6 +66,7 @@ uint8_t gl_opencl_device_index(const struct opencl_device *device);
 struct enqueue_window {
   int64_t not_before;
   int64_t not_after;
+  bool held_up;  // it was seen waiting to start well after that
 };
 
 // Gives the times from the start of one completed event to the end of another, on the wall clock.
