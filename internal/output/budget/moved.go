@@ -1,7 +1,0 @@
-package budget
-
-// MOVED: use Preferred and TraceNotSampled
-const (
-	Sampled    = Preferred
-	NotSampled = TraceNotSampled
-)
