@@ -17,9 +17,9 @@ nvcc = $(CUDA_HOME)/bin/nvcc $(flags) -arch=$(ARCH)
 vpath %.cu programs $(root)/bench/gpu $(root)/examples/solver $(root)/examples/probes $(root)/gpulog/mumax/example
 
 all: $(addprefix $(out)/,gpu.test log timers meters launch solver transpose known.ptx known-probes.ptx opencl \
-	bench-log bench-meters bench-probes stencil.ptx launches.so discard.so device.test)
+	bench-log bench-meters bench-probes stencil.ptx launches.so discard.so device.test fake.test)
 ifneq ($(wildcard $(CUDA12_HOME)/bin/nvcc),)
-all: $(addprefix $(out)/,log-cuda12 mumax relax.ptx)
+all: $(addprefix $(out)/,log-cuda12 cupti12/libcupti.so.12 mumax relax.ptx)
 endif
 
 $(out)/bin/gpu-exporter: $(sources)
@@ -33,6 +33,12 @@ $(out)/gpu.test: $(wildcard *.go) $(out)/bin/gpu-exporter
 
 $(out)/device.test: $(out)/bin/gpu-exporter
 	cd $(root) && go test -c -ldflags='-s -w' -o $@ ./internal/device
+
+$(out)/fake.test: $(wildcard ../fake/*.go) $(out)/bin/gpu-exporter
+	go test -c -ldflags='-s -w' -o $@ ../fake
+
+$(out)/cupti12/libcupti.so.12:
+	install -D $(firstword $(wildcard $(addsuffix /libcupti.so.12,$(call target,$(CUDA12_HOME))/lib $(CUDA12_HOME)/extras/CUPTI/lib64))) $@
 
 $(out)/%: %.cu $(headers) | $(lib)
 	$(nvcc) $< -o $@ $(call link,$(CUDA_HOME))

@@ -45,17 +45,16 @@ static const char *launching_tool(void) {
   return NULL;
 }
 
-// Subscribes, and returns CUPTI's result, or RESULT_MULTIPLE_SUBSCRIBERS if a profiler began before CUDA did.
+// Subscribes if it can, and returns false if a profiler began before CUDA did.
 //
 // Registering our buffer callbacks would replace that profiler's, and CUPTI has no call that tells
 // of them. But it starts its one thread when it gets its first client, so a subscription that starts
 // none is not the first.
-static int subscribe_as_first_client(void) {
+static bool subscribe_as_first_client(void) {
   const uint32_t newest_before = gl_newest_thread();
   const int result = gl_callbacks_subscribe();
-  if (result) return result;
-  const bool had_client = newest_before && gl_newest_thread() == newest_before;
-  return had_client ? RESULT_MULTIPLE_SUBSCRIBERS : 0;
+  if (result) return result != RESULT_MULTIPLE_SUBSCRIBERS;
+  return !newest_before || gl_newest_thread() != newest_before;
 }
 
 // Undoes what start did, and returns the state of capture.
@@ -82,7 +81,7 @@ static void say_why_not_started(int result) {
 
 // Returns the state of capture.
 static uint32_t start(void *library) {
-  int result = subscribe_as_first_client();
+  int result = subscribe_as_first_client() ? 0 : RESULT_MULTIPLE_SUBSCRIBERS;
   if (!result) result = gl_cupti()->ActivityRegisterCallbacks(gl_buffer_requested, gl_buffer_completed);
   if (result) {
     say_why_not_started(result);
@@ -96,9 +95,9 @@ static uint32_t start(void *library) {
         "protection of its own memory");
     return give_up(0);
   }
-  gl_callbacks_enable();
+  const bool sees_graph_launches = gl_callbacks_enable();
   STORE(state.timing, true);
-  result = gl_kinds_start();
+  result = gl_kinds_start(sees_graph_launches);
   if (result) {
     say_why_not_started(result);
     return give_up(result);

@@ -107,7 +107,12 @@ static void note_domain(int domain, bool guest_wants) {
   }
 }
 
-void gl_callbacks_enable(void) { note_domain(EVERY_DOMAIN, false); }
+bool gl_callbacks_enable(void) {
+  void *subscriber = LOAD(state.subscriber);
+  if (!subscriber || gl_cupti()->EnableCallback(1, subscriber, DOMAIN_DRIVER, CALL_GRAPH_LAUNCH)) return false;
+  note_domain(EVERY_DOMAIN, false);
+  return true;
+}
 
 static bool is_ours(const void *subscriber) { return subscriber && subscriber == LOAD(state.subscriber); }
 

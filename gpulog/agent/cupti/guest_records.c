@@ -169,6 +169,7 @@ void gl_guest_deliver(void) {
   while (LOAD(state.borrowers) > own_borrowings && gl_monotonic_clock() < deadline) usleep(100);
 
   complete_buffer(swap_in_hand((struct buffer){0}));
-  STORE(state.wanted_kinds, LOAD(state.enabled_kinds));
+  // A flush from inside a callback leaves records that are still to be copied.
+  if (!gl_guest_in_callback()) STORE(state.wanted_kinds, LOAD(state.enabled_kinds));
   keep_one_in_hand();
 }

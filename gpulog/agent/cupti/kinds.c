@@ -90,9 +90,11 @@ void gl_kinds_retry(void) {
   if (LOAD(state.behind)) apply(in_passing, NO_KIND);
 }
 
-int gl_kinds_start(void) {
+// Without the callbacks for graph launches, no switch to or from timing graphs whole is safe.
+int gl_kinds_start(bool sees_graph_launches) {
   static const char *const graph_modes[] = {"sampled", "nodes", NULL};
-  STORE(state.all_nodes, gl_env_choice("GPULOG_GRAPHS", 0, graph_modes));
+  const bool nodes_asked_for = gl_env_choice("GPULOG_GRAPHS", 0, graph_modes);
+  STORE(state.all_nodes, nodes_asked_for || !sees_graph_launches);
   return apply(patiently, gl_timers_paused() ? ACTIVITY_MEMORY : ACTIVITY_KERNEL);
 }
 

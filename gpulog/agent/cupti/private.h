@@ -61,7 +61,7 @@ u64 gl_switchable_kinds(bool launches_held, bool someone_waits);
 // ---- kinds.c: brings CUPTI in line with the plan. Each of these applies its change.
 
 // Returns CUPTI's result.
-int gl_kinds_start(void);
+int gl_kinds_start(bool sees_graph_launches);
 void gl_kinds_apply(void);
 // Makes a change that could not be made when it was asked for.
 void gl_kinds_retry(void);
@@ -165,7 +165,8 @@ void gl_on_library_load_data(const void *parameters);
 // Returns CUPTI's result.
 int gl_callbacks_subscribe(void);
 void gl_callbacks_unsubscribe(void);
-void gl_callbacks_enable(void);
+// Reports whether graph launches will call back.
+bool gl_callbacks_enable(void);
 int gl_guest_subscribe(void **subscriber, cupti_callback_fn callback, void *data);
 int gl_guest_subscribe_v2(void **subscriber, cupti_callback_fn callback, void *data,
                           struct subscriber_options *options);
