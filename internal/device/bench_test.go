@@ -3,6 +3,7 @@
 package device_test
 
 import (
+	"os"
 	"syscall"
 	"testing"
 	"time"
@@ -26,8 +27,12 @@ func cpuTime() time.Duration {
 
 // BenchmarkReal reads everything from GPU 0 into records and a state, and gathers it. It is skipped without a driver.
 func BenchmarkReal(b *testing.B) {
-	everything := func(string) bool { return true }
-	session, err := nvml.New(nvml.Options{Interval: time.Hour, Also: everything, Host: pods.Host{Proc: "/proc"}}).Open()
+	session, err := nvml.New(nvml.Options{
+		Interval:  time.Hour,
+		Also:      func(string) bool { return true },
+		Host:      pods.Host{Proc: "/proc"},
+		KernelLog: os.DevNull, // so that no goroutine waits for NVML's events, which is no part of a reading
+	}).Open()
 	if err != nil {
 		b.Skip(err)
 	}
