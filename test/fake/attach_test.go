@@ -118,12 +118,16 @@ func TestTimersSayWhyTheyAreOff(t *testing.T) {
 			script:  "cuptiActivityEnable=35",
 			capture: gpulog.Unavailable, says: "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES",
 		},
+		"no subscription": {
+			script:  "cuptiSubscribe=35",
+			capture: gpulog.Unavailable, says: "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES",
+		},
 		"no buffer callbacks": {
 			script:  "cuptiActivityRegisterCallbacks=15",
 			capture: gpulog.Unavailable, says: "CUPTI_ERROR_NOT_INITIALIZED",
 		},
 		"CUPTI is taken": {
-			script:  "cuptiSubscribe=39 cuptiActivityRegisterCallbacks=39 cuptiActivityEnable=39",
+			script:  "cuptiSubscribe=39",
 			capture: gpulog.Yielded, says: "CUPTI",
 		},
 	}, checkTimersStayOff)

@@ -48,7 +48,8 @@ func stages(libgpulog string) [][]target {
 			"-Wl,--disable-new-dtags,-rpath," + filepath.Dir(scratch(machine))}
 	}
 	program := []string{"-rdynamic", "-Wl,-z,now"}
-	withLibgpulog := []string{"-I" + testkit.Path("gpulog", "include"), libgpulog, "-Wl,-rpath," + filepath.Dir(libgpulog)}
+	withLibgpulog := []string{"-I" + testkit.Path("gpulog", "include"), libgpulog,
+		"-Xlinker", "-rpath=" + filepath.Dir(libgpulog)}
 	const common = "program/*.c"
 
 	return [][]target{{

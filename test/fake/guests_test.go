@@ -121,6 +121,18 @@ func TestGuestSeesTheNodesOfGraphs(t *testing.T) {
 	testkit.Equal(t, "our launches", r.graphLaunches(), []int{20, 10})
 }
 
+func TestGuestCallsCUPTIFromLaunchCallbacks(t *testing.T) {
+	fakesOnly(t)
+	t.Parallel()
+	r := scenario{program: profiled, name: "subscriber_that_calls_from_callbacks"}.run(t)
+	r.undisturbed(t)
+	testkit.Equal(t, "the guest's reports", r.reports, reports{"callbacks": 4, "kernels": 10})
+	testkit.Equal(t, "our graph launches", r.graphLaunches(), []int{3})
+
+	inGraph := func(w gpulog.Work) bool { return w.Graph != 0 }
+	testkit.Equal(t, "our other launches", len(slices.DeleteFunc(r.Kernels("empty"), inGraph)), 20)
+}
+
 func TestExternalIDsStayWithTheirOwners(t *testing.T) {
 	t.Parallel()
 	g := guest{name: "guest_with_external_ids", want: reports{"linked kernels": 10, "foreign ids": 0}}

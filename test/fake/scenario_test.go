@@ -191,7 +191,9 @@ type session struct {
 // serve starts an exporter with some flags, and then the scenario.
 func (s scenario) serve(t *testing.T, flags ...string) session {
 	t.Helper()
-	s.environment(t) // skips the test before an exporter has been started for it
+	if s.script != "" {
+		fakesOnly(t)
+	}
 	exporter := e2e.Serve(t, nil, flags...)
 	cmd := s.injected(t, exporter.Dir)
 	input := testkit.Must(cmd.StdinPipe())(t)

@@ -29,8 +29,7 @@ func TestKernelsReachMetrics(t *testing.T) {
 
 func TestKernelRecords(t *testing.T) {
 	each(t, map[string]scenario{
-		"the default clock":          {name: "kernels"},
-		"a clock that starts at 0":   {name: "kernels", script: "cupti.wsl=1"},
+		"a buffer for each thread":   {name: "kernels"},
 		"buffers that threads share": {name: "kernels", script: "cupti.version=28"},
 	}, func(t *testing.T, s scenario) {
 		began := time.Now()
@@ -54,6 +53,21 @@ func TestKernelRecords(t *testing.T) {
 		testkit.Equal(t, "the first spin's stream", spins[0].Stream, shaped.Stream)
 		testkit.Equal(t, "the second has another", spins[1].Stream != shaped.Stream, true)
 	})
+}
+
+// Under WSL, CUPTI's clock starts when the machine does.
+func TestTimesAreOnTheWallClockUnderWSL(t *testing.T) {
+	t.Parallel()
+	began := time.Now()
+	r := scenario{name: "kernels", script: "cupti.wsl=1"}.run(t)
+	r.undisturbed(t)
+	onWallClock(t, r.Work, began)
+
+	var spun time.Duration
+	for _, w := range r.Kernels("spin") {
+		spun += time.Duration(w.Duration())
+	}
+	testkit.Near(t, "both spins", spun.Seconds(), 0.030, 0.01)
 }
 
 func TestCopiesReachMetrics(t *testing.T) {

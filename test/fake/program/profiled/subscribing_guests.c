@@ -68,6 +68,35 @@ SCENARIO(subscriber_after_finalize) {
   report("callbacks", launches);
 }
 
+// Profiles the kernels between two graph launches, and detaches as NVIDIA's manual says to: on a call's return.
+static void profile_between_graphs(void *calls, unsigned domain, uint32_t id, const void *info) {
+  enum { FIRST_ENTRY = 1, SECOND_RETURN = 4 };
+  int *count = calls;
+  ++*count;
+  if (*count == FIRST_ENTRY) start_profiling(KERNELS_KIND);
+  if (*count != SECOND_RETURN) return;
+  CHECK(cuptiActivityFlushAll(FORCED));
+  CHECK(cuptiFinalize());
+}
+
+SCENARIO(subscriber_that_calls_from_callbacks) {
+  const struct gpu gpu = open_gpu(0);
+  CUgraphExec graph = make_graph(&gpu);
+  run_empty(&gpu, 5);
+  int calls = 0;
+  CUpti_SubscriberHandle subscriber;
+  CHECK(cuptiSubscribe(&subscriber, profile_between_graphs, &calls));
+  CHECK(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch));
+
+  run_graph(&gpu, graph, 1);
+  run_empty(&gpu, 10);
+  run_graph(&gpu, graph, 2);
+  run_empty(&gpu, 5);
+  report("callbacks", calls);
+  report("kernels", take_seen().timed_kernels);
+  CHECK(cuGraphExecDestroy(graph));
+}
+
 static CUptiResult subscribe_v2(CUpti_SubscriberHandle *subscriber, bool allow_others) {
   __typeof__(&cuptiSubscribe_v2) subscribe = function_in("libcupti.so.13", "cuptiSubscribe_v2");
   CUpti_SubscriberParams options = {.structSize = sizeof options, .allowMultipleSubscribers = allow_others};
