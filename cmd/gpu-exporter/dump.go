@@ -18,7 +18,8 @@ func dumpCommand(cmd *kingpin.CmdClause) action {
 	format := cmd.Flag("format", "text, json, metrics, summary or perfetto.").
 		Default("text").Enum("text", "json", "metrics", "summary", "perfetto")
 	earlier := cmd.Flag("compare",
-		"With summary: the files of an earlier run, as a name or a quoted pattern. Repeatable.").PlaceHolder("FILES").Strings()
+		"With summary: the files of an earlier run, as a name or a quoted pattern. Repeatable.").
+		PlaceHolder("FILES").Strings()
 	var options exporter.Options
 	metricFlags(cmd, &options, allKernels)
 	paths := filesArg(cmd)
