@@ -26,13 +26,14 @@ type description struct {
 // descriptionKey is all that a description depends on.
 type descriptionKey struct {
 	work   gpulog.Work // without what differs from one launch to the next
-	memory [codes.MemoryKinds]heldMemory
+	memory heldMemory
 }
 
-// heldMemory is one kind of memory as it stood when a kernel started.
+// heldMemory is memory as it stood when a kernel started, by kind. It has no padding between its fields, so a map
+// hashes it in one piece.
 type heldMemory struct {
-	bytes, peak uint64
-	known       bool
+	bytes, peak [codes.MemoryKinds]uint64
+	known       [codes.MemoryKinds]bool
 }
 
 func (p *process) newWorkSpan(w *gpulog.Work) *span {
@@ -52,8 +53,11 @@ func (p *process) description(w *gpulog.Work) *description {
 	clearPerLaunch(&key.work)
 	if w.Kind == gpulog.Kernel || isQUDALaunch(w) {
 		for kind := range codes.MemoryKinds {
-			m, known := p.found.Memory.At(kind, w)
-			key.memory[kind] = heldMemory{bytes: m.Bytes, peak: m.Peak, known: known}
+			if m, known := p.found.Memory.At(kind, w); known {
+				key.memory.bytes[kind] = m.Bytes
+				key.memory.peak[kind] = m.Peak
+				key.memory.known[kind] = true
+			}
 		}
 	}
 
@@ -101,13 +105,14 @@ func (p *process) newDescription(key *descriptionKey) *description {
 	if w.Flags&gpulog.Untimed != 0 {
 		all = append(all, boolAttribute("gpu.untimed", true))
 	}
-	for kind, held := range key.memory {
-		prefix := "gpu.memory." + gpulog.MemoryKind(kind).String()
-		if held.known {
-			all = append(all, intAttribute(prefix+".peak_bytes", held.peak))
+	for kind := range codes.MemoryKinds {
+		if !key.memory.known[kind] {
+			continue
 		}
-		if held.known && measured {
-			all = append(all, intAttribute(prefix+".bytes", held.bytes))
+		prefix := "gpu.memory." + kind.String()
+		all = append(all, intAttribute(prefix+".peak_bytes", key.memory.peak[kind]))
+		if measured {
+			all = append(all, intAttribute(prefix+".bytes", key.memory.bytes[kind]))
 		}
 	}
 	return &description{name: name.Label, attributes: encodeAttributes(all)}
