@@ -62,8 +62,11 @@ func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
 		if w.Device != d.index {
 			return i
 		}
-		if counts(w) {
-			d.byClass[classes.Of(w)].add(w)
+
+		if w.Kind == gpulog.Kernel && w.Flags == 0 { // nearly every record, so it takes a path with no call
+			d.byClass[classes.OfKernel(w.Name)].add(interval{start: w.Start, end: w.End})
+		} else if counts(w) {
+			d.byClass[classes.Of(w)].addWork(w)
 		}
 	}
 	return len(work)

@@ -24,18 +24,22 @@ type union struct {
 	scratch []interval // kept so that merging does not allocate
 }
 
-func (u *union) add(w *gpulog.Work) {
-	v := interval{start: w.Start, end: w.End}
-	last := len(u.covered) - 1
-	switch {
-	case w.Flags&gpulog.Folded != 0: // a sum of launches has a length, but no place in time
-		u.gained += v.length()
-	case last < 0 || v.start >= u.covered[last].end:
-		u.covered = append(u.covered, v)
-		u.gained += v.length()
-	default:
-		u.late = append(u.late, v)
+func (u *union) addWork(w *gpulog.Work) {
+	if w.Flags&gpulog.Folded != 0 { // a sum of launches has a length, but no place in time
+		u.gained += w.Duration()
+		return
 	}
+	u.add(interval{start: w.Start, end: w.End})
+}
+
+func (u *union) add(v interval) {
+	last := len(u.covered) - 1
+	if last >= 0 && v.start < u.covered[last].end {
+		u.late = append(u.late, v)
+		return
+	}
+	u.covered = append(u.covered, v)
+	u.gained += v.length()
 }
 
 // settle returns how much the covered time has grown since the last call.
