@@ -118,10 +118,6 @@ func TestTimersSayWhyTheyAreOff(t *testing.T) {
 			script:  "cuptiActivityEnable=35",
 			capture: gpulog.Unavailable, says: "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES",
 		},
-		"no subscription": {
-			script:  "cuptiSubscribe=35",
-			capture: gpulog.Unavailable, says: "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES",
-		},
 		"no buffer callbacks": {
 			script:  "cuptiActivityRegisterCallbacks=15",
 			capture: gpulog.Unavailable, says: "CUPTI_ERROR_NOT_INITIALIZED",

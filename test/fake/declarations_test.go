@@ -59,7 +59,8 @@ func layoutOf(name, body string) []string {
 	for _, match := range fieldPattern.FindAllStringSubmatch(body, -1) {
 		field := match[1]
 		if !strings.HasPrefix(field, "unused") {
-			numbers = append(numbers, fmt.Sprintf("offsetof(%s, %s)", name, field), fmt.Sprintf("sizeof((%s *)0)->%s", name, field))
+			numbers = append(numbers, fmt.Sprintf("offsetof(%s, %s)", name, field))
+			numbers = append(numbers, fmt.Sprintf("sizeof((%s *)0)->%s", name, field))
 		}
 	}
 	return numbers
@@ -81,8 +82,8 @@ func (h headers) source() string {
 
 func (h headers) compile(t *testing.T, source string, flags ...string) string {
 	t.Helper()
-	file := testkit.File(t, "check.c", source)
-	return testkit.Output(t, exec.Command(testkit.Program(t, "gcc"), slices.Concat(h.flags, flags, []string{"-w", file})...))
+	args := slices.Concat(h.flags, flags, []string{"-w", testkit.File(t, "check.c", source)})
+	return testkit.Output(t, exec.Command(testkit.Program(t, "gcc"), args...))
 }
 
 // words returns all that the headers mention, macros included.
@@ -115,9 +116,12 @@ func compareHeaders(t *testing.T, files []string, releases ...headers) {
 	ours := headers{names: files, flags: []string{"-I" + testkit.Path("test", "fake", "api")}}
 	var declarations []declaration
 	for _, file := range files {
-		declarations = append(declarations, parseDeclarations(testkit.ReadFile(t, testkit.Path("test", "fake", "api", file)))...)
+		header := testkit.ReadFile(t, testkit.Path("test", "fake", "api", file))
+		declarations = append(declarations, parseDeclarations(header)...)
 	}
-	t.Logf("%d declarations", len(declarations))
+	if len(declarations) == 0 {
+		t.Fatalf("found no declaration in %v", files)
+	}
 
 	unchecked := slices.Clone(declarations)
 	for _, theirs := range releases {

@@ -49,7 +49,8 @@ func TestDevicesAndKernelsShareUUIDs(t *testing.T) {
 	defer e.Stop(syscall.SIGTERM)
 
 	awaitSeries(t, e, "gpu_device_power_watts", map[string]float64{uuid(0): 300, uuid(1): 150, uuid(2): 300})
-	awaitSeries(t, e, "gpu_device_memory_used_bytes", map[string]float64{uuid(0): 9 << 30, uuid(1): 9 << 30, uuid(2): 9 << 30})
+	const used = 9 << 30
+	awaitSeries(t, e, "gpu_device_memory_used_bytes", map[string]float64{uuid(0): used, uuid(1): used, uuid(2): used})
 	e.AwaitSum(t, "gpu_kernel_launches_total", 3)
 	busy := e.Scrape(t).By("gpu_workload_busy_seconds_total", "uuid")
 	testkit.Equal(t, "busy GPUs", slices.Sorted(maps.Keys(busy)), []string{uuid(0), uuid(1), uuid(2)})

@@ -55,12 +55,17 @@ func checkNothingOverlaps(t *testing.T, work []gpulog.Work) {
 	}
 }
 
+// Without callbacks the library cannot tell when it is safe to time a graph whole.
 func TestGraphNodesAsKernels(t *testing.T) {
-	t.Parallel()
-	s := scenario{name: "graphs", env: []string{"GPULOG_GRAPHS=nodes"}}.serve(t)
-	rounds := launchGraphsUntil(t, s, "gpu_kernel_launches_total")
-	launches := s.Scrape(t).By("gpu_kernel_launches_total", "kernel")
-	testkit.Equal(t, "kernels", launches, map[string]float64{"shaped": rounds, "spin": 2 * rounds, "empty": 2 * rounds})
+	each(t, map[string]scenario{
+		"asked for":    {name: "graphs", env: []string{"GPULOG_GRAPHS=nodes"}},
+		"no callbacks": {name: "graphs", script: "cuptiSubscribe=35"},
+	}, func(t *testing.T, c scenario) {
+		s := c.serve(t)
+		rounds := launchGraphsUntil(t, s, "gpu_kernel_launches_total")
+		launches := s.Scrape(t).By("gpu_kernel_launches_total", "kernel")
+		testkit.Equal(t, "kernels", launches, map[string]float64{"shaped": rounds, "spin": 2 * rounds, "empty": 2 * rounds})
+	})
 }
 
 // Each launch takes 2 ms here, so the library begins and ends a sample while one is under way.

@@ -61,7 +61,8 @@ func TestGPUEnergy(t *testing.T) {
 		}
 
 		if env == nil {
-			measured := slices.DeleteFunc(r.Readings("step"), func(g gpulog.Region) bool { return g.Flags&gpulog.HasEnergy == 0 })
+			noEnergy := func(g gpulog.Region) bool { return g.Flags&gpulog.HasEnergy == 0 }
+			measured := slices.DeleteFunc(r.Readings("step"), noEnergy)
 			testkit.Near(t, "exported joules", only(t, "readings of energy", measured).Energy[0], joules, 1e-9)
 		}
 	})

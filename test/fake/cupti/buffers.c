@@ -51,7 +51,8 @@ static struct buffer *request_buffer(pid_t thread) {
   buffer->most_records = (size_t)fake_setting("cupti.records_per_buffer", (int64_t)given.most_records);
   buffer->serial = ++buffers_taken;
   buffer->older = newest;
-  *(newest ? &newest->newer : &oldest) = buffer;
+  if (newest) newest->newer = buffer;
+  if (!oldest) oldest = buffer;
   newest = buffer;
   return buffer;
 }
@@ -114,8 +115,10 @@ static struct buffer *take_due(enum delivery delivery, uint64_t last_serial) {
   struct buffer *buffer = oldest;
   while (buffer && !is_due(buffer, delivery)) buffer = buffer->newer;
   if (!buffer || buffer->serial > last_serial) return NULL;
-  *(buffer->older ? &buffer->older->newer : &oldest) = buffer->newer;
-  *(buffer->newer ? &buffer->newer->older : &newest) = buffer->older;
+  if (buffer->older) buffer->older->newer = buffer->newer;
+  if (buffer->newer) buffer->newer->older = buffer->older;
+  if (buffer == oldest) oldest = buffer->newer;
+  if (buffer == newest) newest = buffer->older;
   return buffer;
 }
 

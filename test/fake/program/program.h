@@ -22,7 +22,7 @@
 #define CHECK(call) check_result(call, #call, __FILE__, __LINE__)
 #define EXPECT(condition) check_result(!(condition), #condition, __FILE__, __LINE__)
 
-// Repeats a statement until a condition holds, and ends the program if that takes 20 seconds.
+// Repeats the statement that follows until a condition holds, and ends the program if that takes 20 seconds.
 #define UNTIL(condition)                                                      \
   for (const int64_t deadline = monotonic_time() + 20 * SECOND; !(condition); \
        check_result(monotonic_time() > deadline, "waiting for " #condition, __FILE__, __LINE__))
