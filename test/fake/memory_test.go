@@ -42,6 +42,14 @@ func TestMemoryOfEachKind(t *testing.T) {
 	testkit.Equal(t, "the host has a figure", peaks["host"] > 0, true)
 }
 
+// Only a call's callback says that memory is mapped, and here a flush takes the record before the call has returned.
+func TestMappedMemoryWhoseRecordComesFirst(t *testing.T) {
+	t.Parallel()
+	r := scenario{name: "mapped_memory", script: "driver.allocation_ms=700"}.run(t)
+	testkit.Equal(t, "MiB mapped", r.peaks(gpulog.MappedMemory), map[uint8]uint64{0: 3})
+	testkit.Equal(t, "MiB pinned", r.peaks(gpulog.PinnedMemory), map[uint8]uint64{})
+}
+
 func TestRemappedHostMemory(t *testing.T) {
 	fakesOnly(t)
 	t.Parallel()

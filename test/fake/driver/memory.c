@@ -27,6 +27,9 @@ static CUdeviceptr add(const struct call *call, struct allocation wanted) {
   allocations = fake_zeroed(sizeof *allocations);
   *allocations = wanted;
   if (tracer) tracer->memory_changed(call, wanted, false);
+
+  const int64_t extra_time = fake_setting("driver.allocation_ms", 0) * MILLISECOND;
+  if (extra_time) fake_sleep(extra_time);
   return wanted.address;
 }
 

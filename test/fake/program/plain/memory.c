@@ -48,6 +48,14 @@ SCENARIO(memory) {
   wait_for_test("pool emptied");
 }
 
+SCENARIO(mapped_memory) {
+  static void *registered;
+  registered = aligned_alloc(4096, 2 * MIB);
+  open_gpu(0);
+  allocate_mapped(MIB);
+  CHECK(cuMemHostRegister_v2(registered, 2 * MIB, CU_MEMHOSTREGISTER_DEVICEMAP));
+}
+
 // Remaps 4 MiB of the host's more often than any queue of changes is long.
 SCENARIO(remapped_host_memory) {
   const struct gpu gpu = open_gpu(0);
