@@ -55,7 +55,7 @@ func TestGuestsShareCUPTI(t *testing.T) {
 		"attributes":    {name: "guest_that_sets_attributes", want: reports{"kernels": 10, "device buffer MiB": 4}},
 		"bad arguments": {name: "guest_with_bad_arguments", want: reports{
 			"no callbacks": cuptiInvalidParameter, "no clock": cuptiInvalidParameter, "no handle": cuptiInvalidParameter,
-			"unknown kind is refused": 1, "kernels": 10,
+			"unknown kind": 0, "kernels": 10,
 		}},
 		"a callback of ours": {
 			name: "subscriber_to_shared_callback",

@@ -52,7 +52,7 @@ var rules = map[string]reports{
 	"one_subscriber": {
 		"second": cuptiMultipleSubscribers, "launches while enabled": 10, "after the first has left": 0,
 	},
-	"first_client_starts_a_thread": {"after questions": 0, "after subscribing": 1, "after registering too": 1},
+	"first_client_starts_a_thread": {"by questions": 0, "any by subscribing": 1, "more by registering": 0},
 	"finalize_ends_everything":     {"subscribing again": 0, "kernels": 5, "callbacks": 5},
 	"callbacks_pass_parameters": {
 		"cuMemHostAlloc": 0, "bytes": 4096, "flags": 2, "has memory": 1,

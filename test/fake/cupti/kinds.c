@@ -1,7 +1,8 @@
 // Which kinds of record are on, and the attributes.
 #include "cupti.h"
 
-#define BIT(kind) (1ULL << (kind))
+// CUPTI accepts a kind that it does not know, which has no bit here.
+#define BIT(kind) ((kind) < KINDS ? 1ULL << (kind) : 0)
 
 enum { KINDS = 64, PER_THREAD_UNSET = -1, DEFAULT_DEVICE_BUFFER_BYTES = 3200000 };
 
@@ -22,7 +23,7 @@ static uint64_t kinds_in(const struct context *context) {
 bool is_on(unsigned kind, const struct context *context) { return kinds_in(context) & BIT(kind); }
 
 static CUptiResult check_kind(unsigned kind, bool on, const struct context *context) {
-  if (kind == 0 || kind >= KINDS) return CUPTI_ERROR_INVALID_KIND;
+  if (kind == 0) return CUPTI_ERROR_INVALID_KIND;
   const uint64_t both_kernel_kinds = BIT(CUPTI_ACTIVITY_KIND_KERNEL) | BIT(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   const bool adds_a_kernel_kind = on && (BIT(kind) & both_kernel_kinds);
   const bool has_the_other = kinds_in(context) & both_kernel_kinds & ~BIT(kind);
@@ -46,7 +47,8 @@ static CUptiResult set_kind_in_context(CUcontext handle, unsigned kind, bool on)
   if (!context) return CUPTI_ERROR_INVALID_CONTEXT;
   TRY(check_kind(kind, on, context));
 
-  if (!context->kinds_on && !context->kinds_off) {
+  const bool is_first_setting = !context->kinds_on && !context->kinds_off;
+  if (is_first_setting) {
     if (configured_count == COUNT(configured)) fake_crash("too many contexts have settings of their own");
     configured[configured_count++] = context;
   }

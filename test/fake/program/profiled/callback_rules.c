@@ -39,13 +39,14 @@ SCENARIO(rule_first_client_starts_a_thread) {
   const int before = count_threads();
   CHECK(cuptiGetVersion(&(uint32_t){0}));
   CHECK(cuptiGetTimestamp(&(uint64_t){0}));
-  report("after questions", count_threads() - before);
+  report("by questions", count_threads() - before);
 
   CUpti_SubscriberHandle subscriber;
   CHECK(cuptiSubscribe(&subscriber, count_launches, NULL));
-  report("after subscribing", count_threads() - before);
+  const int subscribed = count_threads();
+  report("any by subscribing", subscribed > before);  // a real CUPTI starts a second if a context is open
   CHECK(cuptiActivityRegisterCallbacks(give_buffer, take_buffer));
-  report("after registering too", count_threads() - before);
+  report("more by registering", count_threads() - subscribed);
   CHECK(cuptiUnsubscribe(subscriber));
 }
 

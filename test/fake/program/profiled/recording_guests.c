@@ -72,7 +72,7 @@ SCENARIO(guest_with_bad_arguments) {
   report("no callbacks", cuptiActivityRegisterCallbacks(NULL, NULL));
   report("no clock", cuptiActivityRegisterTimestampCallback(NULL));
   report("no handle", cuptiSubscribe(NULL, count_launches, NULL));
-  report("unknown kind is refused", cuptiActivityEnable(1000) != CUPTI_SUCCESS);
+  report("unknown kind", cuptiActivityEnable(1000));
   report("kernels", profile_ten(&gpu, KERNELS_KIND).timed_kernels);
   run_empty(&gpu, 5);
 }
