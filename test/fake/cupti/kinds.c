@@ -1,9 +1,6 @@
 // Which kinds of record are on, and the attributes.
 #include "cupti.h"
 
-// CUPTI accepts a kind that it does not know, which has no bit here.
-#define BIT(kind) ((kind) < KINDS ? 1ULL << (kind) : 0)
-
 enum { KINDS = 64, PER_THREAD_UNSET = -1, DEFAULT_DEVICE_BUFFER_BYTES = 3200000 };
 
 int graph_launches_under_way;
@@ -16,17 +13,20 @@ static size_t device_buffer_bytes = DEFAULT_DEVICE_BUFFER_BYTES;
 static struct context *configured[64];
 static size_t configured_count;
 
+// CUPTI accepts a kind that it does not know, which has no bit here.
+static uint64_t bit(unsigned kind) { return kind < KINDS ? 1ULL << kind : 0; }
+
 static uint64_t kinds_in(const struct context *context) {
   return context ? (kinds_on | context->kinds_on) & ~context->kinds_off : kinds_on;
 }
 
-bool is_on(unsigned kind, const struct context *context) { return kinds_in(context) & BIT(kind); }
+bool is_on(unsigned kind, const struct context *context) { return kinds_in(context) & bit(kind); }
 
 static CUptiResult check_kind(unsigned kind, bool on, const struct context *context) {
   if (kind == 0) return CUPTI_ERROR_INVALID_KIND;
-  const uint64_t both_kernel_kinds = BIT(CUPTI_ACTIVITY_KIND_KERNEL) | BIT(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  const bool adds_a_kernel_kind = on && (BIT(kind) & both_kernel_kinds);
-  const bool has_the_other = kinds_in(context) & both_kernel_kinds & ~BIT(kind);
+  const uint64_t both_kernel_kinds = bit(CUPTI_ACTIVITY_KIND_KERNEL) | bit(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  const bool adds_a_kernel_kind = on && (bit(kind) & both_kernel_kinds);
+  const bool has_the_other = kinds_in(context) & both_kernel_kinds & ~bit(kind);
   if (adds_a_kernel_kind && has_the_other) return CUPTI_ERROR_NOT_COMPATIBLE;
 
   const bool changes = is_on(kind, context) != on;
@@ -34,7 +34,7 @@ static CUptiResult check_kind(unsigned kind, bool on, const struct context *cont
   return CUPTI_SUCCESS;
 }
 
-static void set_bit(uint64_t *bits, unsigned kind, bool on) { *bits = on ? *bits | BIT(kind) : *bits & ~BIT(kind); }
+static void set_bit(uint64_t *bits, unsigned kind, bool on) { *bits = on ? *bits | bit(kind) : *bits & ~bit(kind); }
 
 static CUptiResult set_kind(unsigned kind, bool on) {
   TRY(check_kind(kind, on, NULL));
