@@ -82,7 +82,7 @@ static void say_why_not_started(int result) {
 // Returns the state of capture.
 static uint32_t start(void *library) {
   int result = subscribe_as_first_client() ? 0 : RESULT_MULTIPLE_SUBSCRIBERS;
-  if (!result) result = gl_cupti()->ActivityRegisterCallbacks(gl_buffer_requested, gl_buffer_completed);
+  if (!result) result = gl_buffers_register();
   if (result) {
     say_why_not_started(result);
     return give_up(result);

@@ -37,7 +37,7 @@ static void recycle(uint8_t *buffer) {
   free(buffer);
 }
 
-void gl_buffer_requested(uint8_t **buffer, size_t *size, size_t *most_records) {
+static void on_requested(uint8_t **buffer, size_t *size, size_t *most_records) {
   const bool refuse = at_cap() && may_refuse();
   *buffer = refuse ? NULL : new_buffer();
   *size = *buffer ? BUFFER_BYTES : 0;
@@ -55,7 +55,7 @@ int gl_buffers_count_dropped(void *context, uint32_t stream) {
   return 0;
 }
 
-void gl_buffer_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {
+static void on_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {
   (void)size;
   if (!buffer) return;
   if (gl_cupti_timing()) gl_activity_convert(buffer, valid);
@@ -64,6 +64,19 @@ void gl_buffer_completed(void *context, uint32_t stream, uint8_t *buffer, size_t
   recycle(buffer);
   ADD(state.outstanding, -1);
   gl_worker_progress();
+}
+
+// While the GPU is busy, CUPTI 12 reads the times of whole graphs only when a buffer on the device is
+// full. Its own size holds 100,000 launches, which would come at once and overflow the ring.
+static void shrink_device_buffers(void) {
+  size_t bytes = 512 << 10;
+  size_t size = sizeof bytes;
+  gl_cupti()->ActivitySetAttribute(ATTRIBUTE_DEVICE_BUFFER_BYTES, &size, &bytes);
+}
+
+int gl_buffers_register(void) {
+  if (gl_cupti()->version <= LAST_VERIFIED_CUDA_12) shrink_device_buffers();
+  return gl_cupti()->ActivityRegisterCallbacks(on_requested, on_completed);
 }
 
 int gl_buffers_flush(uint32_t flags) {

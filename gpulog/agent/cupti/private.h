@@ -90,8 +90,8 @@ bool gl_graphs_decide_sampling(bool sampling);
 
 // ---- buffers.c
 
-void gl_buffer_requested(uint8_t **buffer, size_t *size, size_t *most_records);
-void gl_buffer_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid);
+// Has CUPTI use our buffers. Returns its result.
+int gl_buffers_register(void);
 bool gl_buffers_outstanding(void);
 // Reports whether only a forced flush will keep the buffers' memory from growing further.
 bool gl_buffers_overflowing(void);
