@@ -2,23 +2,44 @@ package testkit
 
 import (
 	"bytes"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 )
 
-// Address returns a loopback address that was free a moment ago.
+// The kernel gives ports from 32,768 up to outgoing connections and to port 0, so those could be taken at any moment.
+const (
+	firstPort = 12000
+	portCount = 20000
+)
+
+var (
+	portOffset = rand.Int64N(portCount) // keeps test processes apart
+	portsTried atomic.Int64
+)
+
+// Address returns a loopback address that was free a moment ago, and that no other test of this process has had.
 func Address(t testing.TB) string {
 	t.Helper()
-	listener := Must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
+	for range portCount {
+		port := firstPort + (portOffset+portsTried.Add(1))%portCount
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+		if err == nil {
+			Check(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // Buffer is a bytes.Buffer that several goroutines may use.

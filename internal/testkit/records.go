@@ -83,8 +83,8 @@ func (r *Records) Kernels(name string) []gpulog.Work {
 	return launches
 }
 
-// Readings returns a meter's readings: the regions with its name that have ended. Those of devices are Batch.Readings.
-func (r *Records) Readings(name string) []gpulog.Region {
+// MeterReadings returns the regions with a meter's name that have ended.
+func (r *Records) MeterReadings(name string) []gpulog.Region {
 	var readings []gpulog.Region
 	for i, region := range r.Regions {
 		ended := region.Flags&gpulog.RegionOpen == 0

@@ -237,7 +237,7 @@ func TestUnderNVRTCAndInAnExtension(t *testing.T) {
 
 			var seconds float64
 			scan(t, r.Stdout, &seconds)
-			region := r.Readings("scaling")[0]
+			region := r.MeterReadings("scaling")[0]
 			testkit.Near(t, "the exported reading", float64(region.DeviceTime)/1e9, seconds, 1e-6)
 			testkit.Equal(t, "the kernel's region", r.Kernels("scale")[0].Region, region.ID)
 		})

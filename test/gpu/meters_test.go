@@ -29,7 +29,7 @@ func TestMeterAroundAKnownSpin(t *testing.T) {
 	scan(t, r.Stdout, &hostSeconds, &deviceSeconds)
 	t.Logf("host %g s, device %g s", hostSeconds, deviceSeconds)
 	testkit.Near(t, "device time", deviceSeconds, 0.010, 0.02)
-	testkit.Equal(t, "readings", len(r.Readings("kernel")), 5)
+	testkit.Equal(t, "readings", len(r.MeterReadings("kernel")), 5)
 
 	lastSpin := slices.MaxFunc(collector.Named("spin"), func(a, b *tracepb.Span) int {
 		return cmp.Compare(a.GetStartTimeUnixNano(), b.GetStartTimeUnixNano())
@@ -47,12 +47,12 @@ func TestEnergyEqualsIntegratedPower(t *testing.T) {
 	r := e2e.Run(t, nil, "--", built("meters"), "energy")
 	smi.Stop(syscall.SIGINT)
 
-	tooShort := r.Readings("load")[0]
+	tooShort := r.MeterReadings("load")[0]
 	testkit.Equal(t, "the short reading has energy", tooShort.Flags&gpulog.HasEnergy != 0, false)
 
 	var joules float64
 	scan(t, r.Stdout, &joules)
-	steady := r.Readings("load")[1]
+	steady := r.MeterReadings("load")[1]
 	integrated := meanWatts(t, smi.Out.String(), steady) * time.Duration(steady.End-steady.Start).Seconds()
 	t.Logf("%g J by the counter, %g J from the power", joules, integrated)
 	testkit.Near(t, "joules", joules, integrated, 0.03)
@@ -77,7 +77,7 @@ func meanWatts(t *testing.T, lines string, region gpulog.Region) float64 {
 func TestMetersLeaveCapturesAlone(t *testing.T) {
 	t.Parallel()
 	r := e2e.Run(t, nil, "--", built("meters"), "captured")
-	testkit.Equal(t, "readings", len(r.Readings("beside")), 501)
+	testkit.Equal(t, "readings", len(r.MeterReadings("beside")), 501)
 	testkit.Equal(t, "losses", r.Lost(), 0)
 }
 

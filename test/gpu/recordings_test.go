@@ -40,7 +40,7 @@ func TestRecordings(t *testing.T) {
 	keep(t, r, "demo")
 	t.Log(r.Stdout, testkit.Tail(r.Stderr, 3000))
 	testkit.Contains(t, strings.Join(r.Messages(), "\n"), "residual NaN", "went to")
-	testkit.Equal(t, "steps", len(r.Readings("step")), 120)
+	testkit.Equal(t, "steps", len(r.MeterReadings("step")), 120)
 	testkit.Equal(t, "conflicts were found", e2e.Figures(r.Records)["transpose memory.bank_conflicts"] > 0, true)
 
 	// A log file itself is a fixture too. Small rings keep it small.

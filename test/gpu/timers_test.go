@@ -88,11 +88,11 @@ func TestNVTXParentsByCorrelation(t *testing.T) {
 
 func checkNVTXParents(t *testing.T, env []string) {
 	r := e2e.Run(t, env, "--nvtx", "--", built("timers"), "nvtx")
-	if len(r.Readings("outer")) == 0 || len(r.Readings("inner")) == 0 || len(r.Work) < 4 {
+	if len(r.MeterReadings("outer")) == 0 || len(r.MeterReadings("inner")) == 0 || len(r.Work) < 4 {
 		t.Fatalf("regions %v, and kernels %v", r.RegionNames, r.Names)
 	}
-	outer := r.Readings("outer")[0]
-	inner := r.Readings("inner")[0]
+	outer := r.MeterReadings("outer")[0]
+	inner := r.MeterReadings("inner")[0]
 	testkit.Equal(t, "the inner range's parent", inner.Parent, outer.ID)
 	testkit.Equal(t, "spin's range", r.Kernels("spin")[0].Region, outer.ID)
 	testkit.Equal(t, "shaped's range", r.Kernels("shaped")[0].Region, inner.ID)

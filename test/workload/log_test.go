@@ -75,7 +75,7 @@ func TestWaitingLosesNothingAndEnds(t *testing.T) {
 	env := []string{"GPULOG_WHEN_FULL=wait", "GPULOG_HOST_RING=64K"}
 	r := e2e.Run(t, env, "--", host(t), "threads")
 	testkit.Equal(t, "records", r.Logged(), threadsRecords)
-	testkit.Equal(t, "readings", len(r.Readings("work")), threadsReadings)
+	testkit.Equal(t, "readings", len(r.MeterReadings("work")), threadsReadings)
 	testkit.Equal(t, "losses", r.Lost(), 0)
 
 	env = append(env, "GPULOG_DIR="+testkit.MemoryDir(t))

@@ -24,7 +24,7 @@ func checkRequest(t *testing.T, program ...string) {
 		t.Fatalf("spans: %v", collector.Spans)
 	}
 
-	reading := r.Readings("request")[0]
+	reading := r.MeterReadings("request")[0]
 	length := time.Duration(reading.End - reading.Start)
 	testkit.Equal(t, "the reading in the program", r.Stdout, fmt.Sprintf("%.9f\n", length.Seconds()))
 	testkit.Equal(t, "it covers the sleep", length >= 20*time.Millisecond, true)
@@ -86,7 +86,7 @@ func powercap(t *testing.T) string {
 func TestHostEnergyWrapsAround(t *testing.T) {
 	r := e2e.Run(t, []string{"GPULOG_POWERCAP=" + powercap(t)}, "--", host(t), "energy")
 	testkit.Equal(t, "joules in the program", r.Stdout, "2.5 0.25 2.75\n")
-	testkit.Equal(t, "joules exported", r.Readings("solve")[0].Energy, [3]float64{0, 2.5, 0.25})
+	testkit.Equal(t, "joules exported", r.MeterReadings("solve")[0].Energy, [3]float64{0, 2.5, 0.25})
 }
 
 func TestOpenCLOnPoCL(t *testing.T) {

@@ -46,7 +46,7 @@ func checkOpenCLProfiles(t *testing.T, env []string, program string) Result {
 	ended := time.Now().UnixNano()
 
 	byStep := map[int64]gpulog.Region{}
-	for _, reading := range r.Readings("sweep") {
+	for _, reading := range r.MeterReadings("sweep") {
 		byStep[reading.Step] = reading
 	}
 	exported := fmt.Sprintf("%.9f\n", float64(byStep[2].DeviceTime)/1e9)
