@@ -139,7 +139,7 @@ func TestExternalIDsStayWithTheirOwners(t *testing.T) {
 	r := g.linked(t).run(t, "--nvtx")
 	g.checkShared(t, r)
 
-	id := only(t, "ranges", r.Readings("range")).ID
+	id := only(t, "ranges", r.MeterReadings("range")).ID
 	inRange := slices.DeleteFunc(r.Kernels("empty"), func(w gpulog.Work) bool { return w.Region != id })
 	testkit.Equal(t, "kernels in our range", len(inRange), 10)
 }

@@ -35,7 +35,7 @@ func TestDeviceTime(t *testing.T) {
 	r.undisturbed(t)
 	lasted(t, "the program's reading", time.Duration(r.reports["nanoseconds"]), 8*time.Millisecond)
 
-	ofStep := slices.DeleteFunc(r.Readings("step"), func(g gpulog.Region) bool { return g.Step != 12 })
+	ofStep := slices.DeleteFunc(r.MeterReadings("step"), func(g gpulog.Region) bool { return g.Step != 12 })
 	reading := only(t, "step 12", ofStep)
 	testkit.Equal(t, "the exported reading", reading.DeviceTime, r.reports["nanoseconds"])
 	testkit.Equal(t, "the kernel's region", only(t, "spin", r.Kernels("spin")).Region, reading.ID)
@@ -62,7 +62,7 @@ func TestGPUEnergy(t *testing.T) {
 
 		if env == nil {
 			noEnergy := func(g gpulog.Region) bool { return g.Flags&gpulog.HasEnergy == 0 }
-			measured := slices.DeleteFunc(r.Readings("step"), noEnergy)
+			measured := slices.DeleteFunc(r.MeterReadings("step"), noEnergy)
 			testkit.Near(t, "exported joules", only(t, "readings of energy", measured).Energy[0], joules, 1e-9)
 		}
 	})
@@ -126,7 +126,7 @@ func TestMeterStartsCUDAItself(t *testing.T) {
 	t.Parallel()
 	r := scenario{program: metered, name: "meter_on_default_stream"}.run(t)
 	testkit.Equal(t, "reports", r.reports, reports{"with no context": statusOK, "after a reset": statusOK})
-	testkit.Equal(t, "readings", len(r.Readings("step")), 2)
+	testkit.Equal(t, "readings", len(r.MeterReadings("step")), 2)
 	r.undisturbed(t)
 }
 
@@ -134,6 +134,6 @@ func TestRunningMetersCanBeDestroyed(t *testing.T) {
 	t.Parallel()
 	r := scenario{program: metered, name: "running_meters_destroyed"}.run(t)
 	const both = gpulog.HasHostTime | gpulog.HasDeviceTime
-	testkit.Equal(t, "flags on its own thread", only(t, "here", r.Readings("here")).Flags, both)
+	testkit.Equal(t, "flags on its own thread", only(t, "here", r.MeterReadings("here")).Flags, both)
 	testkit.Equal(t, "lost on another thread", r.Lost(gpulog.Tracer), 1)
 }

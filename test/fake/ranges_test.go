@@ -12,8 +12,8 @@ func TestKernelsBelongToTheRangeOfTheirLaunch(t *testing.T) {
 	t.Parallel()
 	r := scenario{name: "ranges"}.run(t, "--nvtx")
 	r.undisturbed(t)
-	outer := only(t, "outer", r.Readings("outer"))
-	inner := only(t, "inner", r.Readings("inner"))
+	outer := only(t, "outer", r.MeterReadings("outer"))
+	inner := only(t, "inner", r.MeterReadings("inner"))
 	testkit.Equal(t, "the inner range's parent", inner.Parent, outer.ID)
 	testkit.Equal(t, "the spin's range", only(t, "spin", r.Kernels("spin")).Region, outer.ID)
 	testkit.Equal(t, "the shaped kernel's range", only(t, "shaped", r.Kernels("shaped")).Region, inner.ID)
@@ -43,6 +43,6 @@ func TestEachDomainHasItsOwnStack(t *testing.T) {
 func TestRangesTooDeepAreCounted(t *testing.T) {
 	t.Parallel()
 	r := scenario{name: "seventy_nested_ranges"}.run(t, "--nvtx")
-	testkit.Equal(t, "ranges", len(r.Readings("nested")), 64)
+	testkit.Equal(t, "ranges", len(r.MeterReadings("nested")), 64)
 	testkit.Equal(t, "lost", r.Lost(gpulog.Tracer), 6)
 }
