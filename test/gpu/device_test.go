@@ -97,7 +97,7 @@ func TestARecordingHoldsDeviceReadings(t *testing.T) {
 
 	uuid := strings.TrimSpace(testkit.Output(t, nvidiaSMI("uuid")))
 	byName := map[string][]float64{} // GPU 0's own readings, from each round
-	for _, reading := range r.Batch.Readings {
+	for _, reading := range r.Readings {
 		if reading.Time < began || reading.Time > ended {
 			t.Fatalf("%+v is dated outside the run, from %d to %d", reading, began, ended)
 		}

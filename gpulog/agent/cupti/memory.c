@@ -41,14 +41,12 @@ static struct {
   size_t deferred_count;
   size_t applied_count;
 
-  struct gl_map asked_mapped;    // addresses of host memory that was asked for as mapped, until its record comes
-  struct gl_map counted_mapped;  // and from then until its release
-  struct gl_map physical;        // by cuMemCreate's handle: its gauge
-  struct gl_map mappings;        // by the address of a cuMemMap
+  struct gl_map physical;  // by cuMemCreate's handle: its gauge
+  struct gl_map mappings;  // by the address of a cuMemMap
   unsigned reports;
 } state GL_STATE;
 
-// The static functions run under the lock.
+// The static functions that use the state run under its lock.
 
 static void report(size_t index, int64_t time) {
   const struct gauge *gauge = &state.gauges[index];
@@ -88,19 +86,10 @@ static void defer(size_t gauge, int64_t bytes) {
   state.deferred_count++;
 }
 
-// Records do not say whether pinned memory is mapped. The call's callback, which ran before, has noted that.
-static size_t pinned_gauge(u64 address, bool released) {
-  struct gl_map *noted = released ? &state.counted_mapped : &state.asked_mapped;
-  if (!gl_map_get(noted, address)) return GL_PINNED_MEMORY;
-  gl_map_remove(noted, address);
-  if (!released) gl_map_put(&state.counted_mapped, address, true);
-  return GL_MAPPED_MEMORY;
-}
-
-static size_t gauge_of(const struct memory_activity *record) {
+static size_t gauge_of(const struct memory_activity *record, bool mapped) {
   switch (record->memory_kind) {
     case MEMORY_PINNED:
-      return pinned_gauge(record->address, record->operation == MEMORY_RELEASED);
+      return mapped ? GL_MAPPED_MEMORY : GL_PINNED_MEMORY;
     case MEMORY_MANAGED:
     case MEMORY_MANAGED_STATIC:
       return GL_MAPPED_MEMORY;
@@ -114,13 +103,14 @@ static size_t gauge_of(const struct memory_activity *record) {
 }
 
 void gl_memory_record(const struct memory_activity *record, int64_t time) {
+  const bool mapped = record->memory_kind == MEMORY_PINNED && gl_mapped_note_record(record, time);
   GL_HOLD(held, state.lock, PART);
   if (!held) {
     gl_drop(GPULOG_TRACER, 1);
     return;
   }
   catch_up(time);
-  const size_t gauge = gauge_of(record);
+  const size_t gauge = gauge_of(record, mapped);
   if (gauge == NO_GAUGE) return;
   const int64_t bytes = record->operation == MEMORY_RELEASED ? -(int64_t)record->bytes : (int64_t)record->bytes;
   apply((struct change){.gauge = gauge, .bytes = bytes, .time = time});
@@ -145,22 +135,6 @@ void gl_memory_context_ended(uint32_t context) {
     apply((struct change){.gauge = gauge, .bytes = -share->bytes[gauge], .time = gl_wall_clock()});
     share->bytes[gauge] = 0;
   }
-}
-
-static void note_host_memory(const void *memory, unsigned flags) {
-  if (!memory || !(flags & CUDA_MAPPED_MEMORY)) return;
-  GL_HOLD(held, state.lock, PART);
-  if (held) gl_map_put(&state.asked_mapped, (uintptr_t)memory, true);
-}
-
-void gl_on_host_alloc(const void *parameters) {
-  const struct host_alloc_parameters *call = parameters;
-  note_host_memory(*call->memory, call->flags);
-}
-
-void gl_on_host_register(const void *parameters) {
-  const struct host_register_parameters *call = parameters;
-  note_host_memory(call->memory, call->flags);
 }
 
 // There are no records for the virtual memory calls that expandable allocators use. Such memory

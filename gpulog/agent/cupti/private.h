@@ -141,6 +141,13 @@ void gl_anchors_complete(uint32_t context, int64_t start, int64_t end);
 // Reports whether a stream is a device log's, whose copies are none of the workload's.
 bool gl_is_own_stream(uint32_t context, uint32_t stream);
 
+// ---- mapped.c
+
+void gl_on_host_alloc(const struct driver_call *call);
+void gl_on_host_register(const struct driver_call *call);
+// Takes the record of an allocation or a release of pinned memory, and reports whether that is mapped.
+bool gl_mapped_note_record(const struct memory_activity *record, int64_t time);
+
 // ---- memory.c
 
 void gl_memory_record(const struct memory_activity *record, int64_t time);
@@ -148,8 +155,6 @@ void gl_memory_record(const struct memory_activity *record, int64_t time);
 void gl_memory_catch_up(int64_t until);
 void gl_memory_context_ended(uint32_t context);
 void gl_memory_report(void);
-void gl_on_host_alloc(const void *parameters);
-void gl_on_host_register(const void *parameters);
 void gl_on_mem_create(const void *parameters);
 void gl_on_mem_map(const void *parameters);
 void gl_on_mem_unmap(const void *parameters);
