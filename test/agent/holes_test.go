@@ -27,6 +27,7 @@ func TestEveryReaderGetsPastHoles(t *testing.T) {
 		"a hole of many frames":     {script: "sL>L", lines: "0 2", damaged: 1},
 		"a hole in the dictionary":  {script: "dsLL", lines: "0 1"},
 		"a hole that fills":         {script: "sL_LrfL", lines: "0 1 2 3"},
+		"a long hole, read before":  {script: "sLru>L", lines: "0 3", damaged: 1},
 		"a site after its own line": {script: "LrsL", lines: "0 1"},
 	} {
 		t.Run(name, func(t *testing.T) {

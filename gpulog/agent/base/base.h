@@ -81,6 +81,8 @@ bool gl_lock_enter(struct gl_lock *lock, enum gl_rank rank);
 void gl_lock_leave(struct gl_lock *lock, enum gl_rank rank);
 // For a thread that is in exit(), and so will never return to the code that took the lock.
 void gl_lock_release_if_own(struct gl_lock *lock);
+// While this is set, nobody waits for another lock or a turn that the calling thread was left holding.
+void gl_locks_note_exiting(bool exiting);
 
 #define GL_DEFINE_LEAVE(rank)                                      \
   static inline void gl_lock_leave_##rank(struct gl_lock **held) { \
@@ -115,11 +117,13 @@ void gl_turn_end(struct gl_turn *turn);
 // ---- Threads (thread.c)
 
 // Starts a detached thread that takes none of the program's signals.
-bool gl_thread_start(void *(*run)(void *));
+bool gl_thread_start(void (*run)(void));
 uint32_t gl_thread_id(void);
 void gl_thread_forked(void);
 // Returns the id of the thread that the process started last, or 0 if that cannot be found out.
 uint32_t gl_newest_thread(void);
+// Reports whether the program's threads have all ended, the main one with pthread_exit.
+bool gl_only_own_threads_left(void);
 
 // An event wakes threads that wait for it, and stays raised until it is cleared.
 struct gl_event {
@@ -156,6 +160,14 @@ void gl_close_descriptor(const int *descriptor);
 
 // Reads the start of a small file and ends it with a NUL. Returns its length, which is 0 on failure.
 size_t gl_read_file(const char *path, char *text, size_t size);
+
+// What we use of /proc/self/stat. It is all zeros if that cannot be read.
+struct gl_process_status {
+  char state;  // of the main thread
+  int threads;
+  uintptr_t heap_start;
+};
+struct gl_process_status gl_process_status(void);
 
 // ---- Messages and settings (settings.c)
 

@@ -65,3 +65,18 @@ size_t gl_read_file(const char *path, char *text, size_t size) {
   text[length] = '\0';
   return length;
 }
+
+struct gl_process_status gl_process_status(void) {
+  enum { NAME = 2, STATE = 3, THREADS = 20, HEAP_START = 47 };  // fields, counting from 1
+  struct gl_process_status status = {0};
+  char text[1024];
+  gl_read_file("/proc/self/stat", text, sizeof text);
+  const char *at = strrchr(text, ')');  // the name may hold spaces
+  for (int field = NAME; at && field <= HEAP_START; field++) {
+    if (field == STATE) status.state = at[1];
+    if (field == THREADS) status.threads = (int)strtol(at, NULL, 10);
+    if (field == HEAP_START) status.heap_start = strtoull(at, NULL, 10);
+    at = strchr(at + 1, ' ');
+  }
+  return status;
+}

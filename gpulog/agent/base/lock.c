@@ -17,6 +17,10 @@ enum {
 // Patience is counted in sleeps, so that a process that was stopped for a while does not lose it all.
 #define LONGEST_SLEEP (100 * MILLISECOND)
 
+static struct {
+  uintptr_t exiting;  // the thread that waits in exit() for the others
+} state GL_STATE;
+
 static uintptr_t self(void) { return (uintptr_t)pthread_self(); }
 static uintptr_t owner(uintptr_t word) { return word & ~(uintptr_t)FLAGS; }
 
@@ -29,7 +33,8 @@ static bool wait_for(struct gl_lock *lock, int64_t patience, bool may_abandon) {
   for (;;) {
     uintptr_t seen = 0;
     if (REPLACE(lock->word, seen, self() | WAITERS)) return true;
-    if (owner(seen) == self() || seen & ABANDONED) return false;
+    const bool never_released = owner(seen) == self() || owner(seen) == LOAD(state.exiting) || seen & ABANDONED;
+    if (never_released) return false;
 
     const bool giving_up = waited >= patience;
     const uintptr_t marked = seen | WAITERS | (giving_up && may_abandon ? ABANDONED : 0);
@@ -90,6 +95,8 @@ void gl_lock_release_if_own(struct gl_lock *lock) {
   forget_ranks();
   if (owner(LOAD(lock->word)) == self()) release(lock);
 }
+
+void gl_locks_note_exiting(bool exiting) { STORE(state.exiting, exiting ? self() : 0); }
 
 bool gl_turn_take(struct gl_turn *turn, int64_t patience) {
   gl_assert_unlocked();

@@ -4,15 +4,9 @@
 
 #include "base/base.h"
 
-enum { HEAP_START_FIELD = 47 };  // of /proc/self/stat, counting from 1
-
 // Returns the highest address if it cannot be found out.
 static uintptr_t read_heap_start(void) {
-  char stat[1024];
-  gl_read_file("/proc/self/stat", stat, sizeof stat);
-  const char *before = strrchr(stat, ')');  // ends field 2, the program's name, which may hold spaces
-  for (int field = 2; before && field < HEAP_START_FIELD; field++) before = strchr(before + 1, ' ');
-  const uintptr_t start = before ? strtoull(before, NULL, 10) : 0;
+  const uintptr_t start = gl_process_status().heap_start;
   return start ? start : UINTPTR_MAX;
 }
 

@@ -12,14 +12,30 @@ extern char __stop_gl_state[] __attribute__((visibility("hidden")));
 
 void gl_state_reset(void) { memset(__start_gl_state, 0, (uintptr_t)__stop_gl_state - (uintptr_t)__start_gl_state); }
 
-bool gl_thread_start(void *(*run)(void *)) {
+static struct { int own_threads; } state GL_STATE;
+
+static void *run_counted(void *function) {
+  void (*run)(void) = function;
+  ADD(state.own_threads, 1);
+  run();
+  ADD(state.own_threads, -1);
+  return NULL;
+}
+
+// A main thread that has ended stays in the count, as a zombie.
+bool gl_only_own_threads_left(void) {
+  const struct gl_process_status status = gl_process_status();
+  return status.state == 'Z' && status.threads == 1 + LOAD(state.own_threads);
+}
+
+bool gl_thread_start(void (*run)(void)) {
   sigset_t all;
   sigset_t program_mask;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &program_mask);  // the new thread inherits it
 
   pthread_t thread;
-  const bool started = !pthread_create(&thread, NULL, run, NULL);
+  const bool started = !pthread_create(&thread, NULL, run_counted, run);
   if (started) pthread_detach(thread);
 
   pthread_sigmask(SIG_SETMASK, &program_mask, NULL);

@@ -6,6 +6,7 @@
 
 // How long an exit waits for a worker that makes no progress.
 #define EXIT_PATIENCE (3 * SECOND)
+#define THREAD_CHECK_PERIOD SECOND
 #define UNREAD_CHECK_PERIOD (5 * SECOND)
 
 static struct {
@@ -62,20 +63,32 @@ static int64_t tick(void) {
   return soonest;
 }
 
-static void *work(void *unused) {
-  pthread_setname_np(pthread_self(), "gpulog");
-  on_worker = true;
-  state.last_unread_check = gl_monotonic_clock();
+// Returns at exit, or when only our threads keep the process alive.
+static void tick_until_the_end(void) {
+  int64_t last_thread_check = gl_monotonic_clock();
+  state.last_unread_check = last_thread_check;
   for (int64_t pause = MILLISECOND;; pause = tick()) {
     gl_event_wait(&state.woken, pause);
     gl_event_clear(&state.woken);
-    if (LOAD(state.closing)) break;
+    if (LOAD(state.closing)) return;
+    if (gl_due(&last_thread_check, THREAD_CHECK_PERIOD) && gl_only_own_threads_left()) return;
   }
+}
+
+static void work(void) {
+  pthread_setname_np(pthread_self(), "gpulog");
+  on_worker = true;
+  tick_until_the_end();
   for (size_t i = 0; i < parts.count; i++) {
     if (parts.rows[i].finish) parts.rows[i].finish();
   }
   gl_event_raise(&state.finished);
-  return unused;
+
+  // With no thread of the program left, the process exits when ours have ended.
+  const bool another_is_closing = EXCHANGE(state.closing, true);
+  if (another_is_closing) return;
+  gl_log_end(true);
+  gl_event_raise(&state.closed);
 }
 
 // Reports whether the worker has written all that was left.
@@ -102,7 +115,9 @@ void gpulog_close(void) {
 
 static void exiting(void) {
   gl_ring_abandon_own_write();
+  gl_locks_note_exiting(true);
   gpulog_close();
+  gl_locks_note_exiting(false);
 }
 
 void gl_finish_at_exit(void) { atexit(exiting); }

@@ -49,7 +49,7 @@ static void describe_context(const struct gl_device_log *log) {
   gl_cuda()->CtxGetDevice(&device);
   gl_cuda_describe_devices();
 
-  struct gl_text text;
+  static struct gl_text text;  // too large for a small stack; the turn guards it
   gl_text_begin(&text, log->segment);
   gl_text_add(&text, "device=%d", device);
   gl_text_add(&text, "context=%u", tracer_id);

@@ -51,7 +51,7 @@ static void device_uuid(int device, char text[GL_UUID_TEXT]) {
   gl_uuid_text(is_mig ? "MIG" : "GPU", is_mig ? instance.bytes : gpu.bytes, text);
 }
 
-static void describe_device(int device) {
+static void describe_device(int device, struct gl_text *text) {
 #define ATTRIBUTE(key, name, number) {key, number},
   static const struct {
     const char *key;
@@ -63,20 +63,22 @@ static void describe_device(int device) {
   device_uuid(device, uuid);
   gl_cuda()->DeviceGetName(name, sizeof name, device);
 
-  struct gl_text text;
-  gl_device_entry(&text, device, uuid, name);
+  gl_device_entry(text, device, uuid, name);
   for (size_t i = 0; i < COUNT(attributes); i++) {
     int value;
     if (gl_cuda()->DeviceGetAttribute(&value, attributes[i].number, device)) continue;
-    gl_text_add(&text, "%s=%d", attributes[i].key, value);
+    gl_text_add(text, "%s=%d", attributes[i].key, value);
   }
-  gl_write_entry(GL_DEVICE, &text);
+  gl_write_entry(GL_DEVICE, text);
 }
 
 // Two threads may both do it. A repeated entry does no harm, and neither has to wait for the other.
 void gl_cuda_describe_devices(void) {
   int count;
   if (LOAD(state.described) || gl_cuda()->DeviceGetCount(&count)) return;
-  for (int device = 0; device < count && device < GL_ORDINALS; device++) describe_device(device);
+  struct gl_text *text = malloc(sizeof *text);
+  if (!text) return;
+  for (int device = 0; device < count && device < GL_ORDINALS; device++) describe_device(device, text);
+  free(text);
   STORE(state.described, true);
 }

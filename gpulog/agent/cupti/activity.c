@@ -12,6 +12,7 @@ struct conversion {
     struct gl_work work[RECORDS_IN_A_FRAME];
   } body;
 };
+_Static_assert(sizeof(struct conversion) <= CONVERSION_BYTES, "it must fit its workspace");
 
 // By the hash of CUPTI's pointer to a name: the id that it last had.
 static uint32_t name_hints[1 << NAME_HINT_BITS];
@@ -136,23 +137,23 @@ static void convert_context(const struct clock_fit *fit, uint8_t *buffer, size_t
   if (last_kernel_start) gl_memory_catch_up(gl_wall_time(fit, last_kernel_start));
 }
 
-void gl_activity_convert(uint8_t *buffer, size_t valid) {
-  struct conversion conversion;
-  conversion.fit = gl_clock_fit();
-  conversion.nodes_are_a_sample = !gl_kinds_needs().all_nodes;
-  conversion.count = 0;
-  convert_context(&conversion.fit, buffer, valid);
+void gl_activity_convert(uint8_t *buffer, size_t valid, void *workspace) {
+  struct conversion *conversion = workspace;
+  conversion->fit = gl_clock_fit();
+  conversion->nodes_are_a_sample = !gl_kinds_needs().all_nodes;
+  conversion->count = 0;
+  convert_context(&conversion->fit, buffer, valid);
 
   const struct gl_cupti *cupti = gl_cupti();
   for (void *record = NULL; !cupti->ActivityGetNextRecord(buffer, valid, &record);) {
     const uint32_t kind = kind_of(record);
     if (kind == ACTIVITY_KERNEL) {
-      add_kernel(&conversion, record);
+      add_kernel(conversion, record);
     } else if (kind == ACTIVITY_WHOLE_GRAPH) {
-      add_graph(&conversion, record);
+      add_graph(conversion, record);
     } else if (kind == ACTIVITY_COPY || kind == ACTIVITY_PEER_COPY || kind == ACTIVITY_MEMSET) {
-      add_copy(&conversion, record);
+      add_copy(conversion, record);
     }
   }
-  write_frame(&conversion);
+  write_frame(conversion);
 }

@@ -26,7 +26,7 @@ static uint8_t *new_buffer(void) {
     uint8_t *spare = EXCHANGE(state.spares[i], NULL);
     if (spare) return spare;
   }
-  return malloc(BUFFER_BYTES);
+  return malloc(BUFFER_BYTES + CONVERSION_BYTES);
 }
 
 static void recycle(uint8_t *buffer) {
@@ -58,7 +58,7 @@ int gl_buffers_count_dropped(void *context, uint32_t stream) {
 static void on_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {
   (void)size;
   if (!buffer) return;
-  if (gl_cupti_timing()) gl_activity_convert(buffer, valid);
+  if (gl_cupti_timing()) gl_activity_convert(buffer, valid, buffer + BUFFER_BYTES);
   gl_buffers_count_dropped(context, stream);
   gl_guest_forward(buffer, valid);
   recycle(buffer);

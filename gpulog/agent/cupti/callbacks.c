@@ -123,17 +123,24 @@ int gl_guest_enable_callback(uint32_t on, void *subscriber, int domain, uint32_t
   return gl_cupti()->EnableCallback(1, subscriber, domain, id);
 }
 
-int gl_guest_enable_domain(uint32_t on, void *subscriber, int domain) {
-  const int result = gl_cupti()->EnableDomain(on, subscriber, domain);
-  if (!result && is_ours(subscriber)) note_domain(domain, on);
+// Switching a domain off takes our callbacks away for a moment. A graph launch that returned just
+// then would never leave the gate.
+static int switch_domain(uint32_t on, void *subscriber, int domain) {
+  const bool ours = is_ours(subscriber);
+  const bool launches_held = ours && !on && gl_graphs_hold(PATIENT_TRIES);
+  const struct gl_cupti *cupti = gl_cupti();
+  const int result =
+      domain == EVERY_DOMAIN ? cupti->EnableAllDomains(on, subscriber) : cupti->EnableDomain(on, subscriber, domain);
+  if (ours && !result) note_domain(domain, on);
+  if (launches_held) gl_graphs_release();
   return result;
 }
 
-int gl_guest_enable_all_domains(uint32_t on, void *subscriber) {
-  const int result = gl_cupti()->EnableAllDomains(on, subscriber);
-  if (!result && is_ours(subscriber)) note_domain(EVERY_DOMAIN, on);
-  return result;
+int gl_guest_enable_domain(uint32_t on, void *subscriber, int domain) {
+  return domain == EVERY_DOMAIN ? RESULT_INVALID_PARAMETER : switch_domain(on, subscriber, domain);
 }
+
+int gl_guest_enable_all_domains(uint32_t on, void *subscriber) { return switch_domain(on, subscriber, EVERY_DOMAIN); }
 
 int gl_guest_subscribe(void **subscriber, cupti_callback_fn callback, void *data) {
   if (!LOAD(state.subscriber)) return gl_cupti()->Subscribe(subscriber, callback, data);

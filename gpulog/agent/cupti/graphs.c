@@ -22,7 +22,7 @@ static uint32_t overwritten[1 << 16];
 
 static struct {
   struct gl_lock lock;
-  bool nodes_traced;          // changes only while the gate is closed
+  bool nodes_traced;
   struct gl_map last_traced;  // by graph: the correlation id of that launch
   u64 launches;               // since the last sample began
   u64 graphs_traced;          // in the last sample
@@ -41,10 +41,8 @@ bool gl_graphs_hold(int tries) {
   return false;
 }
 
-void gl_graphs_release(bool nodes_traced) {
-  STORE(state.nodes_traced, nodes_traced);
-  pthread_rwlock_unlock(&gate);
-}
+void gl_graphs_release(void) { pthread_rwlock_unlock(&gate); }
+void gl_graphs_note_tracing(bool nodes_traced) { STORE(state.nodes_traced, nodes_traced); }
 
 static void note_launch(u64 graph, uint32_t correlation) {
   GL_HOLD(held, state.lock, PART);

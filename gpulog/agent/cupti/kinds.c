@@ -8,7 +8,7 @@ struct effort {
   int64_t turn_patience;
   int tries_to_hold;
 };
-static const struct effort patiently = {.turn_patience = 2 * SECOND, .tries_to_hold = 100};
+static const struct effort patiently = {.turn_patience = 2 * SECOND, .tries_to_hold = PATIENT_TRIES};
 static const struct effort in_passing = {.turn_patience = 0, .tries_to_hold = 1};
 
 // Any thread changes a need, and then takes the turn to bring CUPTI in line with all of them.
@@ -67,7 +67,8 @@ static int apply_in_turn(struct effort effort, uint32_t awaited) {
   const bool launches_held = gl_graphs_hold(effort.tries_to_hold);
   const u64 switching = different & gl_switchable_kinds(launches_held, awaited != NO_KIND);
   const int result = switch_kinds(switching & ~wanted, switching & wanted, awaited);
-  if (launches_held) gl_graphs_release(traces_nodes(LOAD(state.enabled)));
+  gl_graphs_note_tracing(traces_nodes(LOAD(state.enabled)));
+  if (launches_held) gl_graphs_release();
   if (switching != different) STORE(state.behind, true);
   return result;
 }
@@ -121,7 +122,9 @@ void gl_kinds_sample_nodes(bool sampling) {
 static int enable_for_guest(uint32_t kind) {
   SET_BITS(state.guest_kinds, KIND(kind));
   const int result = apply(patiently, kind);
-  if (result) CLEAR_BITS(state.guest_kinds, KIND(kind));
+  if (!result) return 0;
+  CLEAR_BITS(state.guest_kinds, KIND(kind));
+  gl_kinds_apply();  // we may have switched something off for it
   return result;
 }
 

@@ -80,7 +80,9 @@ void gl_on_graph_instantiated(const void *info);
 
 // Keeps graphs from being launched, if the launches under way end within `tries` short waits.
 bool gl_graphs_hold(int tries);
-void gl_graphs_release(bool nodes_traced);
+enum { PATIENT_TRIES = 100 };
+void gl_graphs_release(void);
+void gl_graphs_note_tracing(bool nodes_traced);
 void gl_on_graph_launch(const struct driver_call *call);
 // Reports whether a later launch has written over the times of this one's nodes.
 bool gl_graph_times_overwritten(uint32_t correlation);
@@ -104,7 +106,9 @@ int gl_buffers_count_dropped(void *context, uint32_t stream);
 
 // ---- activity.c
 
-void gl_activity_convert(uint8_t *buffer, size_t valid);
+// It works in memory that comes with each buffer, since the thread that flushes may have a small stack.
+enum { CONVERSION_BYTES = 16 << 10 };
+void gl_activity_convert(uint8_t *buffer, size_t valid, void *workspace);
 
 // ---- correlation.c: the region that each launch was made in
 

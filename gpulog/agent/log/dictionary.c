@@ -38,15 +38,15 @@ static u64 hash_name(const char *name) {
   return hash ? hash : 1;
 }
 
-// It is not inlined, so that looking up a known name does not take its stack.
-__attribute__((noinline)) static uint32_t add_name(const char *name, u64 hash) {
+// Call it under the lock.
+static uint32_t add_name(const char *name, u64 hash) {
   const uint32_t id = state.name_count + 1;
   if (id == GL_NAMES) return 0;
   if (!state.names) state.names = (char **)calloc(GL_NAMES, sizeof *state.names);
   char *copy = state.names ? strdup(name) : NULL;
   if (!copy) return 0;
 
-  struct gl_text text;
+  static struct gl_text text;  // too large for a small stack
   gl_text_begin(&text, id);
   gl_text_add(&text, "%s", name);
   if (!append(GL_NAME, text.body, gl_text_words(&text), RESERVED_WORDS)) {

@@ -91,8 +91,8 @@ void gl_process_facts(struct gl_text *text, const char *session) {
 
   char parent_path[32];
   snprintf(parent_path, sizeof parent_path, "/proc/%d/cmdline", (int)getppid());
-  struct command_line own;
-  struct command_line parent;
+  static struct command_line own;  // too large for a small stack; the file's lock guards both
+  static struct command_line parent;
   own.length = gl_read_file("/proc/self/cmdline", own.text, sizeof own.text);
   parent.length = gl_read_file(parent_path, parent.text, sizeof parent.text);
   gl_command_facts(text, &own, &parent);

@@ -117,7 +117,7 @@ static struct gl_header *lay_out_file(int folder, const char *session) {
   *header = (struct gl_header){.preamble = {.magic = GL_MAGIC, .version = GL_VERSION}, .segments = 1};
   lay_out_segment(memory + GL_PAGE, HOST_DICTIONARY_BYTES, ring_bytes);
 
-  struct gl_text facts;
+  static struct gl_text facts;  // too large for a small stack; the lock guards it
   gl_process_facts(&facts, session);
   gl_write_entry(GL_PROCESS, &facts);
   return header;
@@ -127,7 +127,7 @@ static struct gl_header *lay_out_file(int folder, const char *session) {
 static void create(int folder) {
   char session[SESSION_LENGTH + 1];
   new_session(session);
-  char path[PATH_MAX + 64];
+  static char path[PATH_MAX + 64];  // too large for a small stack; the lock guards it
   char temporary[SESSION_LENGTH + 16];
   snprintf(path, sizeof path, "%s/%s.gpulog", state.folder, session);
   snprintf(temporary, sizeof temporary, "%s.gpulog.tmp", session);

@@ -102,9 +102,12 @@ struct scan {
   u64 end;
   u64 good_end;   // of the last good frame
   u64 begun_end;  // of the last frame that has at least its header
+  bool met_hole;
   struct gl_loss damaged;
 };
 
+// Reports whether it is time to look at a whole lap, in case a hole is longer than SCAN_NEAR looks.
+bool gl_whole_scan_due(void);
 struct scan gl_scan_begin(enum scan_depth depth);
 // Takes the next frame out of the log, or returns false at the end of the pass.
 bool gl_scan_next(struct scan *scan, struct frame *frame);

@@ -3,6 +3,8 @@
 
 enum { LIST_SHAPE = 3 };  // a field that is a length and then that many elements
 
+typedef void (*line_callback)(const struct gpulog_record *, void *);
+
 // What one call needs. It is too large for a thread's stack.
 struct workspace {
   struct frame frame;
@@ -21,7 +23,7 @@ static struct gpulog_arg argument_of(const struct site_field *field, const u64 *
 }
 
 // Passes on the record of each lane of a log frame.
-static void deliver(struct workspace *work, void (*callback)(const struct gpulog_record *, void *), void *context) {
+static void deliver(struct workspace *work, line_callback callback, void *context) {
   struct line_head head;
   memcpy(&head, frame_body(&work->frame), sizeof head);
   const struct site *site = gl_scan_site(head.site);
@@ -57,6 +59,15 @@ static void deliver(struct workspace *work, void (*callback)(const struct gpulog
   }
 }
 
+// Reports whether it met a hole.
+static bool read_once(enum scan_depth depth, struct workspace *work, line_callback callback, void *context) {
+  struct scan scan = gl_scan_begin(depth);
+  while (gl_scan_next(&scan, &work->frame)) {
+    if (work->frame.kind == GL_LOG) deliver(work, callback, context);
+  }
+  return scan.met_hole;
+}
+
 static u64 total_dropped(void) {
   u64 total = 0;
   for (unsigned i = 0; i < gl_log_segments(); i++) {
@@ -72,16 +83,14 @@ static bool may_read(void) {
   return !gl_log_has_exporter() && gl_log_claim_reading();
 }
 
-int gl_read_lines(void (*callback)(const struct gpulog_record *, void *), void *context, u64 *dropped) {
+int gl_read_lines(line_callback callback, void *context, u64 *dropped) {
   if (!may_read()) return GPULOG_HELD;
   struct workspace *work = malloc(sizeof *work);
   if (!work) return GPULOG_NO_MEMORY;
 
-  // The program may read just once, after a trap, so each call looks past every hole.
-  struct scan scan = gl_scan_begin(SCAN_WHOLE);
-  while (gl_scan_next(&scan, &work->frame)) {
-    if (work->frame.kind == GL_LOG) deliver(work, callback, context);
-  }
+  // The program may read only once more after a trap, so any sign of a hole is followed up at once.
+  const bool met_hole = read_once(SCAN_NEAR, work, callback, context);
+  if (met_hole || gl_whole_scan_due()) read_once(SCAN_WHOLE, work, callback, context);
   free(work);
   if (dropped) *dropped = total_dropped();
   return GPULOG_OK;

@@ -8,7 +8,6 @@
 #include "log/private.h"
 
 #define LONGEST_PAUSE (10 * MILLISECOND)
-#define WHOLE_SCAN_PERIOD SECOND
 #define FINISH_PATIENCE (3 * SECOND)
 
 struct buffers {
@@ -112,14 +111,13 @@ static bool save_batch(enum scan_depth depth, uint8_t exit) {
 
 static bool can_write(void) { return LOAD(state.file.descriptor); }
 
-static void *save_until_the_end(void *unused) {
+static void save_until_the_end(void) {
   pthread_setname_np(pthread_self(), "gpulog-file");
   int64_t pause = 0;
-  int64_t last_whole_scan = gl_monotonic_clock();
   while (can_write() && LOAD(state.exit) == GL_RUNNING) {
     gl_event_wait(&state.woken, pause);
     gl_event_clear(&state.woken);
-    const enum scan_depth depth = gl_due(&last_whole_scan, WHOLE_SCAN_PERIOD) ? SCAN_WHOLE : SCAN_NEAR;
+    const enum scan_depth depth = gl_whole_scan_due() ? SCAN_WHOLE : SCAN_NEAR;
     if (save_batch(depth, GL_RUNNING)) {
       pause = 0;
     } else if (pause < LONGEST_PAUSE) {
@@ -128,26 +126,27 @@ static void *save_until_the_end(void *unused) {
   }
   if (can_write()) save_batch(SCAN_LAST, LOAD(state.exit));
   gl_event_raise(&state.finished);
-  return unused;
 }
 
 // Fails if another process is saving to the file.
 static bool open_recording(const char *path) {
   const int descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
-  char absolute_path[PATH_MAX];
   const bool ready = descriptor >= 0 && !flock(descriptor, LOCK_EX | LOCK_NB) && !ftruncate(descriptor, 0);
   if (!ready) {
     gl_close_descriptor(&descriptor);
     return false;
   }
-  if (realpath(path, absolute_path)) path = absolute_path;
-  return gl_file_adopt(&state.file, descriptor, path, O_WRONLY | O_APPEND);
+  char *absolute_path = realpath(path, NULL);
+  const bool adopted =
+      gl_file_adopt(&state.file, descriptor, absolute_path ? absolute_path : path, O_WRONLY | O_APPEND);
+  free(absolute_path);
+  return adopted;
 }
 
 bool gl_saver_open(bool forked) {
   const char *path = gl_env("GPULOG_FILE");
   if (!path) return false;
-  char own_path[PATH_MAX];
+  static char own_path[PATH_MAX];  // too large for a small stack; the file's lock guards it
   snprintf(own_path, sizeof own_path, "%s.%d", path, (int)getpid());
 
   struct buffers *buffers = malloc(sizeof *buffers);

@@ -8,6 +8,7 @@ static struct {
   struct gl_lock lock;
   u64 dictionary_read;  // in the host's
   struct gl_map sites;  // by id: the body of its entry
+  int64_t last_whole_scan;
 } state GL_STATE;
 
 // A ring, or with a mask of all ones an entry of a dictionary, which is sealed as if at position 0.
@@ -158,7 +159,14 @@ static bool next_in_ring(struct scan *scan, struct frame *frame) {
     if (step(scan, segment, scan->end - scan->position, frame)) return true;
   }
   give_up_before(scan, segment, scan->begun_end);
+  const u64 tail = segment->control->tail;
+  if (scan->good_end > tail || scan->begun_end > tail) scan->met_hole = true;
   return false;
+}
+
+bool gl_whole_scan_due(void) {
+  GL_HOLD(held, state.lock, PART);
+  return held && gl_due(&state.last_whole_scan, SECOND);
 }
 
 // A kernel's lines come before its record. Taking the host's head first and reading that ring last keeps that order.

@@ -38,7 +38,7 @@ static struct opencl_device *add(void *handle, const uint8_t *uuid, const char *
   } else {
     snprintf(uuid_text, sizeof uuid_text, "opencl-%zu", state.count);
   }
-  struct gl_text text;
+  static struct gl_text text;  // too large for a small stack; the lock guards it
   gl_device_entry(&text, index, uuid_text, name);
   gl_write_entry(GL_DEVICE, &text);
 
@@ -48,8 +48,7 @@ static struct opencl_device *add(void *handle, const uint8_t *uuid, const char *
   return device;
 }
 
-// It is not inlined, so that finding a known device does not take its stack.
-__attribute__((noinline)) static struct opencl_device *describe(void *handle) {
+static struct opencl_device *describe(void *handle) {
   char name[256] = "";
   uint8_t uuid[16];
   ask(handle, FN_DEVICE_INFO, ASK_DEVICE_NAME, sizeof name - 1, name);

@@ -74,7 +74,7 @@ struct gpulog_record {
 };
 
 // Passes on the records that were logged since the last call, for a program with no exporter.
-// Threads that call it at once each get some of them. Each call looks through the whole of every ring.
+// Threads that call it at once each get some of them.
 // If dropped is not null, it receives the number of records dropped so far.
 int gpulog_read(void (*callback)(const struct gpulog_record *, void *), void *context, gpulog_u64 *dropped);
 

@@ -45,6 +45,16 @@ UNIT(lock_is_abandoned) {
   EXPECT_EQUAL("the count after that", counter, 200000);
 }
 
+// The worker must not spend the exit's patience on a lock that the exiting thread was left holding.
+UNIT(lock_of_an_exiting_thread) {
+  gl_lock_enter(&lock, GL_RANK_PART);
+  gl_locks_note_exiting(true);
+  const uintptr_t before = lock.word;
+  run_on_another_thread(count_under_lock);
+  EXPECT_EQUAL("the count", counter, 0);
+  EXPECT_EQUAL("the lock, which a waiter would have marked", lock.word, before);
+}
+
 static void *miss_the_turn(void *unused) {
   EXPECT(!gl_turn_take(&turn, 0));
   EXPECT(!gl_turn_take(&turn, 100 * MILLISECOND));
