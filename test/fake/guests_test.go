@@ -180,3 +180,17 @@ func TestTimersYieldToGuests(t *testing.T) {
 		r.saidOnce(t, "CUPTI")
 	})
 }
+
+func TestAGuestsRefusalLeavesGraphsTimedWhole(t *testing.T) {
+	t.Parallel()
+	r := guest{name: "guest_that_is_refused", scripted: true}.linked(t).run(t)
+	testkit.Equal(t, "the guest's reports", r.reports, reports{"refused": 1})
+	testkit.Equal(t, "graph launches", r.graphLaunches(), []int{10})
+	testkit.Equal(t, "the first launch's kind", r.Work[0].Kind, gpulog.Graph)
+}
+
+func TestUnsubscribingDuringAGraphLaunch(t *testing.T) {
+	t.Parallel()
+	r := guest{name: "guest_that_unsubscribes_during_a_launch", scripted: true}.linked(t).run(t)
+	testkit.Equal(t, "the guest's reports", r.reports, reports{"nodes": 20})
+}

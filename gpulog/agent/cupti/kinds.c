@@ -124,7 +124,9 @@ static int enable_for_guest(uint32_t kind) {
   const int result = apply(patiently, kind);
   if (!result) return 0;
   CLEAR_BITS(state.guest_kinds, KIND(kind));
-  gl_kinds_apply();  // we may have switched something off for it
+  // We may have switched something off for it. If CUPTI refuses us too, the worker tries once more.
+  gl_kinds_apply();
+  STORE(state.behind, true);
   return result;
 }
 

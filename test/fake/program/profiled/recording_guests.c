@@ -204,3 +204,51 @@ SCENARIO(guest_that_calls_from_callbacks) {
   report("kernels", stop_profiling(KERNELS_KIND).timed_kernels);
   run_empty(&gpu, 5);
 }
+
+// CUPTI refuses the guest its kind, and the graph is then launched 10 times.
+SCENARIO(guest_that_is_refused) {
+  const struct gpu gpu = open_gpu(0);
+  CUgraphExec graph = make_graph(&gpu);
+  script("cuptiActivityEnable=35");
+  report("refused", cuptiActivityEnable(CUPTI_ACTIVITY_KIND_DRIVER) != 0);
+  script("cuptiActivityEnable=0");
+  sleep_ms(500);
+  run_graph(&gpu, graph, 10);
+  CHECK(cuGraphExecDestroy(graph));
+}
+
+static struct gpu launching_gpu;
+
+static void *launch_once(void *graph) {
+  const struct gpu gpu = with_new_stream(&launching_gpu);
+  run_graph(&gpu, graph, 1);
+  return NULL;
+}
+
+static void *unsubscribe(void *subscriber) {
+  CHECK(cuptiUnsubscribe(subscriber));
+  return NULL;
+}
+
+// A launch returns while a guest is unsubscribing. If it stayed in the gate, no profile could see nodes again.
+SCENARIO(guest_that_unsubscribes_during_a_launch) {
+  launching_gpu = open_gpu(0);
+  CUgraphExec graph = make_graph(&launching_gpu);
+  CUpti_SubscriberHandle subscriber;
+  CHECK(cuptiSubscribe(&subscriber, NULL, NULL));
+
+  script("driver.graph_launch_us=200000");
+  const pthread_t launcher = start_thread(launch_once, graph);
+  sleep_ms(50);
+  script("cuptiEnableCallback=block");
+  const pthread_t unsubscriber = start_thread(unsubscribe, subscriber);
+  sleep_ms(400);
+  script("cuptiEnableCallback=0 driver.graph_launch_us=0");
+  pthread_join(unsubscriber, NULL);
+  pthread_join(launcher, NULL);
+
+  start_profiling(KERNELS_KIND);
+  run_graph(&launching_gpu, graph, 10);
+  report("nodes", stop_profiling(KERNELS_KIND).nodes);
+  CHECK(cuGraphExecDestroy(graph));
+}
