@@ -118,6 +118,7 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.addMemory(b.Memory)
 	p.addLogs(b.Logs, b.Tallies)
 	p.addResults(b)
+	p.countOtherKinds(b)
 	p.workload.addLosses(b.Losses)
 	p.setCapture(b.Capture)
 

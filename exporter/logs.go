@@ -67,7 +67,7 @@ func (p *process) addLogs(logs []gpulog.Log, tallies []gpulog.Tally) {
 
 func (p *process) observeValues(site *logSite, values []float64) {
 	r := site.ref.in(p.tables[catalog.LogValues])
-	r.values[catalog.Value] += float64(len(values)) // only ranks the row, since the column is a histogram
+	r.values[catalog.Value] += float64(len(values)) // not exported: it decides which rows keep a series at the cap
 
 	h := r.histogram(catalog.Value)
 	nonFinite := 0

@@ -73,6 +73,26 @@ func (p *process) countRecords(kind string, n uint64) {
 	}
 }
 
+// countOtherKinds counts the kinds of record that have no metrics of their own yet.
+func (p *process) countOtherKinds(b *gpulog.Batch) {
+	for kind := range b.Kinds() {
+		switch kind {
+		case "work", "region", "memory", "log", "tally", "loss": // counted with their metrics
+		case "note", "anchor", "result": // these only describe other records
+		default:
+			p.countByReflection(b, kind)
+		}
+	}
+}
+
+func (p *process) countByReflection(b *gpulog.Batch, kind string) {
+	var n uint64
+	for range b.Records(kind) {
+		n++
+	}
+	p.countRecords(kind, n)
+}
+
 // setCapture counts the process as running, in the state of its kernel timers.
 func (p *process) setCapture(capture gpulog.Capture) {
 	if p.captureRow != nil {

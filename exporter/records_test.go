@@ -107,6 +107,13 @@ func TestTheMonitorIsNoWorkload(t *testing.T) {
 	testkit.Equal(t, "processes", scraped.By("gpu_workload_processes"), counts{})
 }
 
+// XIDs stand in for a new kind here, since a workload's batch never has any.
+func TestAKindWithNoMetricsIsStillCounted(t *testing.T) {
+	r := newRig(t, exporter.Options{})
+	r.Consume(&gpulog.Batch{Process: gpulog.NewProcess(nil), XIDs: make([]gpulog.XID, 3), Notes: make([]gpulog.Note, 1)})
+	testkit.Equal(t, "records", r.scrape().By("gpu_exporter_records_total", "kind"), counts{"xid": 3})
+}
+
 func TestKernelRecordsAllocateNothing(t *testing.T) {
 	r := newRig(t, exporter.Options{})
 	b := &gpulog.Batch{Process: r.process, Work: make([]gpulog.Work, 10000)}

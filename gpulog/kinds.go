@@ -5,7 +5,7 @@ import "github.com/gpuexporter/gpu-exporter/internal/frames"
 // To add a kind of record:
 //
 //  1. Give it a file of its own, with its struct, its codes and its rules. memory.go is a short example.
-//  2. Add a field to Batch and a row to the table below, with a frame number that has never been used.
+//  2. Add a field to Batch and a row to the table below, with a frame number one above the highest in it.
 //  3. Run "go test ./gpulog -run Generated -update", which rewrites agent/log/records.h and docs/format.md.
 
 // Batch is what one process produced since its last batch. Its slices are valid only until [Sink.Consume] returns.

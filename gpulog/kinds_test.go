@@ -39,21 +39,18 @@ func TestNoTwoKindsShareANameOrAFrame(t *testing.T) {
 	}
 }
 
-func TestAKindWithNoFoldKeepsItsLastRecord(t *testing.T) {
-	plain := row(99, "plain", rules[Anchor]{}, func(b *Batch) *[]Anchor { return &b.Anchors })
-
-	var sums totals
-	plain.foldBatch(&sums, &Batch{Anchors: []Anchor{{Start: 1}}})
-	plain.foldBatch(&sums, &Batch{Anchors: []Anchor{{Start: 2}, {Start: 3}}})
-	plain.foldBatch(&sums, &Batch{})
-	if !slices.Equal(sums.Anchors, []Anchor{{Start: 3}}) {
-		t.Errorf("it kept %v", sums.Anchors)
-	}
+func TestAKindWithNoFoldIsRefused(t *testing.T) {
+	defer func() {
+		if recover() == nil {
+			t.Error("it was accepted")
+		}
+	}()
+	row(99, "plain", rules[Anchor]{}, nil)
 }
 
 func TestAKindCanBeKeptOutOfLogFiles(t *testing.T) {
 	const number = 99
-	reading := row(number, "reading", rules[Anchor]{onlyInRecordings: true}, nil)
+	reading := row(number, "reading", rules[Anchor]{fold: discard[Anchor], onlyInRecordings: true}, nil)
 
 	if indexKinds([]kind{reading}, inRecordings)[number] == nil {
 		t.Error("a recording cannot hold it")

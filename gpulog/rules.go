@@ -2,12 +2,11 @@ package gpulog
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
 
-// rules say how one kind of record is treated. Each is optional.
+// rules say how one kind of record is treated. All but fold are optional.
 //
 // Unless it has decode and encode, T is laid out as it is in a frame: numbers and arrays of them, with all padding
 // spelled out as _ fields, in a whole number of 64-bit words. Later releases may add fields only at its end.
@@ -24,7 +23,7 @@ type rules[T any] struct {
 	allValid func(records []T, p *Process) bool
 
 	// fold adds records to the totals that a recording keeps once it has reached its cap.
-	// Without it, the recording keeps the last record.
+	// They must give the same counters as the records would. A kind that adds to no counter has discard.
 	fold func(t *totals, records []T, p *Process)
 
 	// onlyInRecordings marks a kind that the exporter makes itself. It has no C struct, and in a workload's log file it
@@ -72,6 +71,9 @@ type kindOf[T any] struct {
 
 // row makes a row of the table. list returns the kind's field of a batch.
 func row[T any](number frames.Kind, name string, r rules[T], list func(*Batch) *[]T) kind {
+	if r.fold == nil {
+		panic("gpulog: the kind " + name + " needs a fold, or its records would vanish at a recording's cap")
+	}
 	return &kindOf[T]{rules: r, number: number, name: name, list: list}
 }
 
@@ -146,14 +148,9 @@ func (k *kindOf[T]) encodeBatch(e *encoder, b *Batch) {
 
 func (k *kindOf[T]) foldBatch(t *totals, b *Batch) {
 	records := *k.list(b)
-	if len(records) == 0 {
-		return
-	}
-	if k.fold != nil {
+	if len(records) > 0 {
 		k.fold(t, records, b.Process)
-		return
 	}
-	*k.list(&t.Batch) = slices.Clone(records[len(records)-1:])
 }
 
 // kindsByFrame finds a kind by its frame number. It is nil for a number that is unknown.

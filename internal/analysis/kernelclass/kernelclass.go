@@ -64,7 +64,7 @@ func (t *Table) OfKernel(name uint32) Class {
 
 func (t *Table) classify(id uint32) Class {
 	name := t.process.Name(id)
-	if name == gpulog.Other { // the name may still come, so the id's own place stays free
+	if name == gpulog.Other { // its entry may come in a later batch, so nothing is cached under its own id
 		id = 0
 	}
 	for len(t.byName) <= int(id) {

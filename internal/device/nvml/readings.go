@@ -139,7 +139,7 @@ var readings = []reading{
 		name: "throttled_seconds_total/thermal", unit: nanoseconds, fallback: true,
 		from: field(nvml.FI_DEV_PERF_POLICY_THERMAL),
 	},
-	{ // DCGM reads this field on every driver.
+	{ // The same field again, because DCGM's names take it from every driver, and not only from old ones.
 		name: "thermal_policy_seconds_total", unit: nanoseconds, from: field(nvml.FI_DEV_PERF_POLICY_THERMAL),
 		dcgm: dcgm{"DEV_THERMAL_VIOLATION": 1e9, "DEV_GPU_THERMAL_THROTTLE_SECONDS_TOTAL": 1},
 	},

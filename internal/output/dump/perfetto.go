@@ -92,7 +92,7 @@ func (p *perfetto) draw(t *timeline, e *entry) {
 	}
 
 	tid := p.takeLane(t, e)
-	if e.duration < 0 {
+	if e.duration == noDuration {
 		event := p.beginEvent(phaseInstant, e.name, t.pid, tid)
 		event = p.appendCategoryAndTime(event, e)
 		event = append(event, `,"s":"t"`...) // its scope is this row

@@ -31,7 +31,7 @@ const (
 func (t track) name() string {
 	switch t.shows {
 	case recordsOfKind:
-		return strings.TrimSuffix(t.label, "s") + "s"
+		return strings.TrimSuffix(t.label, "s") + "s" // in the plural, if it is not already
 	case workOnStream:
 		return fmt.Sprintf("GPU %d stream %d", t.device, t.id)
 	case graphsOnStream:
@@ -60,7 +60,7 @@ type lane struct {
 // needsFreeLane is false for entries that may share a row with any other: moments, and regions,
 // which nest.
 func (e *entry) needsFreeLane() bool {
-	return e.duration >= 0 && e.track.shows != regionsOfThread
+	return e.duration != noDuration && e.track.shows != regionsOfThread
 }
 
 // chooseLane returns the index of the lane for e, which is len(lanes) if it needs a new one.
@@ -71,7 +71,7 @@ func chooseLane(lanes []lane, e *entry) int {
 	if free := slices.IndexFunc(lanes, func(l lane) bool { return l.busyUntil <= e.time }); free >= 0 {
 		return free
 	}
-	if len(lanes) == maxLanes {
+	if len(lanes) == maxLanes { // it then overlaps what is in the first
 		return 0
 	}
 	return len(lanes)

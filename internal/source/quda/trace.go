@@ -122,7 +122,10 @@ func (f *file) addPeaks(row []string, now int64) error {
 }
 
 // traceKey reads the cells from the volume on. QUDA writes an empty cell there that the heading lacks: before the name
-// of a kernel inside a policy, to indent it, and after any other name.
+// of a kernel inside a policy, to indent it, and after any other name. Aux is QUDA's word for a kernel's parameters.
+//
+//	16x16 <tab>      <tab> name <tab> aux    inside a policy
+//	16x16 <tab> name <tab>      <tab> aux    any other
 func (f *file) traceKey(row []string) (kernelname.QUDAKey, error) {
 	const keyCells = 3
 	volume := f.columns.index("volume")
@@ -146,7 +149,7 @@ func (f *file) traceKey(row []string) (kernelname.QUDAKey, error) {
 		key.Aux = after[1]
 	}
 
-	// It is a kernel's aux that makes QUDA indent it. With none, the name is missing and the aux has taken its place.
+	// An indented row always has an aux. This is a plain row with an empty name, whose aux we took for its name.
 	if isIndented && key.Aux == "" {
 		return key, errNoName
 	}
