@@ -55,23 +55,29 @@ func (g *graphs) launchOf(node *Work) *graphLaunch {
 		return launch
 	}
 
-	flags := Derived | (node.Flags & Untimed)
+	launch := &graphLaunch{Work: node.GraphLaunch()}
+	launch.Count = 1
+	launch.Flags = Derived | (node.Flags & Untimed)
 	if node.Flags&SampledNode == 0 {
-		flags |= Split
+		launch.Flags |= Split
 	}
-	return &graphLaunch{Work: Work{
+	return launch
+}
+
+// GraphLaunch returns what a node's record tells of its graph's launch. It has only the node's own times.
+// The launch's own record follows those of its nodes.
+func (w *Work) GraphLaunch() Work {
+	return Work{
 		Kind:        Graph,
-		Flags:       flags,
-		Count:       1,
-		Start:       node.Start,
-		End:         node.End,
-		Region:      node.Region,
-		Graph:       node.Graph,
-		Correlation: node.Correlation,
-		Context:     node.Context,
-		Stream:      node.Stream,
-		Device:      node.Device,
-	}}
+		Start:       w.Start,
+		End:         w.End,
+		Region:      w.Region,
+		Graph:       w.Graph,
+		Correlation: w.Correlation,
+		Context:     w.Context,
+		Stream:      w.Stream,
+		Device:      w.Device,
+	}
 }
 
 // cover stretches the launch over one of its nodes.

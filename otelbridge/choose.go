@@ -132,7 +132,7 @@ func (p *process) graphSpanOf(node *gpulog.Work) *span {
 		return s
 	}
 	p.spanBudget.Charge()
-	launch := lineage.ParentOfNode(node)
+	launch := node.GraphLaunch()
 	return p.keep(&launch)
 }
 

@@ -48,7 +48,7 @@ func TestNotesAreCapped(t *testing.T) {
 
 func TestANodeBelongsToItsReplay(t *testing.T) {
 	node := &gpulog.Work{Kind: gpulog.Kernel, Graph: 3, Correlation: 8, Region: 5, Name: 2}
-	parent := ParentOfNode(node)
+	parent := node.GraphLaunch()
 
 	testkit.Equal(t, "parent", parent, gpulog.Work{Kind: gpulog.Graph, Graph: 3, Correlation: 8, Region: 5})
 	testkit.Equal(t, "the same replay", ReplayOf(&parent), ReplayOf(node))
