@@ -14,7 +14,6 @@ type reading struct {
 	constant    bool    // it never changes, so it is read once
 	perInstance bool    // under MIG each instance has its own, and the whole GPU has none
 	since       release // the first driver that has it, if older ones cannot be trusted to say so
-	fallback    bool    // it stands in for the row before, of the same name, where that is unsupported
 }
 
 // dcgm holds DCGM's names for a reading, without DCGM_FI_, each with its factor from the reading's base unit.

@@ -132,15 +132,8 @@ var readings = []reading{
 		dcgm: dcgm{"DEV_POWER_VIOLATION": 1e9, "DEV_GPU_POWER_THROTTLE_SECONDS_TOTAL": 1},
 	},
 	{
-		name: "throttled_seconds_total/thermal", unit: nanoseconds, since: fieldsRenumbered,
-		from: field(nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN),
-	},
-	{
-		name: "throttled_seconds_total/thermal", unit: nanoseconds, fallback: true,
-		from: field(nvml.FI_DEV_PERF_POLICY_THERMAL),
-	},
-	{ // The same field again, because DCGM's names take it from every driver, and not only from old ones.
-		name: "thermal_policy_seconds_total", unit: nanoseconds, from: field(nvml.FI_DEV_PERF_POLICY_THERMAL),
+		// NVML's thermal policy is the slowdown that the driver itself applies. The hardware's follows.
+		name: "throttled_seconds_total/thermal", unit: nanoseconds, from: field(nvml.FI_DEV_PERF_POLICY_THERMAL),
 		dcgm: dcgm{"DEV_THERMAL_VIOLATION": 1e9, "DEV_GPU_THERMAL_THROTTLE_SECONDS_TOTAL": 1},
 	},
 	{

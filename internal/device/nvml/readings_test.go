@@ -4,7 +4,6 @@ package nvml_test
 
 import (
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -64,7 +63,6 @@ func TestUnitsUnderBothNames(t *testing.T) {
 
 const (
 	thermalPolicy   = nvml.FI_DEV_PERF_POLICY_THERMAL
-	softwareThermal = nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN
 	hardwareThermal = nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN
 	powerBrake      = nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN
 )
@@ -74,13 +72,13 @@ func slowedNode(driver string) *fake.Node {
 	node := fake.NewNode(1)
 	node.Driver = driver
 	node.GPUs[0].Fields = map[uint32]uint64{
-		thermalPolicy: 1e9, softwareThermal: 2e9, hardwareThermal: 3e9, powerBrake: 4e9,
+		thermalPolicy: 1e9, hardwareThermal: 3e9, powerBrake: 4e9,
 	}
 	return node
 }
 
 func TestSlowdownTimes(t *testing.T) {
-	all := values{"thermal": 2, "hardware_thermal": 3, "power_brake": 4}
+	all := values{"thermal": 1, "hardware_thermal": 3, "power_brake": 4}
 	policyAlone := values{"thermal": 1}
 	for name, c := range map[string]struct {
 		driver string
@@ -93,7 +91,7 @@ func TestSlowdownTimes(t *testing.T) {
 		"the ids mean something else":       {driver: "580.65.06", want: policyAlone},
 		"a version that cannot be made out": {driver: "", want: policyAlone},
 		"a GPU that does not support them": {
-			driver: "590.44", lacks: []uint32{softwareThermal, hardwareThermal, powerBrake}, want: policyAlone,
+			driver: "590.44", lacks: []uint32{hardwareThermal, powerBrake}, want: policyAlone,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -112,20 +110,4 @@ func TestSlowdownTimes(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestAFallbackThatIsNotNeededIsNotAskedFor(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		node := slowedNode("590.44")
-		start(t, node, fake.Options{})
-		time.Sleep(1100 * time.Millisecond)
-		synctest.Wait()
-
-		calls := node.GPUs[0].GetFieldValuesCalls()
-		asked := func(id uint32) bool {
-			return slices.ContainsFunc(calls[len(calls)-1].FieldValues, func(f nvml.FieldValue) bool { return f.FieldId == id })
-		}
-		testkit.Equal(t, "the preferred field", asked(softwareThermal), true)
-		testkit.Equal(t, "the fallback", asked(thermalPolicy), false)
-	})
 }

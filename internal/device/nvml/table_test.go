@@ -10,17 +10,14 @@ import (
 
 func TestEachRowIsServedUnderOneName(t *testing.T) {
 	seen := map[string]bool{}
-	for i, row := range readings {
+	for _, row := range readings {
 		if family, _ := device.MetricOf(row.name); family == nil && len(row.dcgm) == 0 {
 			t.Errorf("%s has neither a metric in package device nor a name in DCGM", row.name)
 		}
 		if row.unit.scale == 0 || row.from.read == nil {
 			t.Errorf("%s lacks its unit or its source", row.name)
 		}
-		if row.fallback && readings[i-1].name != row.name {
-			t.Errorf("%s does not follow the row that it stands in for", row.name)
-		}
-		if seen[row.name] && !row.fallback {
+		if seen[row.name] {
 			t.Errorf("two rows are called %s", row.name)
 		}
 		seen[row.name] = true

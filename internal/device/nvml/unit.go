@@ -65,7 +65,7 @@ func (u *unit) read(dropped *device.Dropped) (device.Values, error) {
 	failure := nvml.SUCCESS
 	for i := range readings {
 		row := &readings[i]
-		if !u.wanted[i] || u.isCovered(i, values) {
+		if !u.wanted[i] {
 			continue
 		}
 
@@ -96,18 +96,6 @@ func (u *unit) read(dropped *device.Dropped) (device.Values, error) {
 	}
 	maps.Copy(values, u.constants)
 	return values, nil
-}
-
-// isCovered reports a fallback whose preferred row is still in use. Once that row has answered, the
-// fallback is dropped for good, so that a counter never changes its source.
-func (u *unit) isCovered(i int, values device.Values) bool {
-	if !readings[i].fallback || !u.wanted[i-1] {
-		return false
-	}
-	if _, answered := values[readings[i].name]; answered {
-		u.wanted[i] = false
-	}
-	return true
 }
 
 func (u *unit) beginPass() *pass {

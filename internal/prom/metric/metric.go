@@ -2,6 +2,9 @@
 package metric
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 )
@@ -12,6 +15,8 @@ type Family struct {
 	Type       dto.MetricType
 	Labels     []string
 	Desc       *prometheus.Desc
+
+	byName []int // the indexes of Labels, in the order of their names
 }
 
 // The types of a family.
@@ -24,18 +29,34 @@ const (
 
 // New returns a family.
 func New(t dto.MetricType, name, help string, labels ...string) *Family {
+	byName := make([]int, len(labels))
+	for i := range byName {
+		byName[i] = i
+	}
+	slices.SortFunc(byName, func(a, b int) int { return strings.Compare(labels[a], labels[b]) })
+
 	return &Family{
 		Name:   name,
 		Help:   help,
 		Type:   t,
 		Labels: labels,
 		Desc:   prometheus.NewDesc(name, help, labels, nil),
+		byName: byName,
 	}
 }
 
 // Sample returns one series of a counter or gauge. It takes a value for each of the family's labels.
+// Its label pairs take three allocations in all, where prometheus.MakeLabelPairs takes that many for each.
 func (f *Family) Sample(value float64, labels ...string) prometheus.Metric {
-	return f.With(prometheus.MakeLabelPairs(f.Desc, labels), value)
+	values := slices.Clone(labels)
+	storage := make([]dto.LabelPair, len(f.byName))
+	pairs := make([]*dto.LabelPair, len(f.byName))
+	for place, i := range f.byName {
+		storage[place].Name = &f.Labels[i]
+		storage[place].Value = &values[i]
+		pairs[place] = &storage[place]
+	}
+	return f.With(pairs, value)
 }
 
 // With is Sample for label pairs that were made earlier, sorted by name.
