@@ -39,7 +39,7 @@ func checkGraphsCountOnce(t *testing.T, env []string) {
 			launches := metrics.By("gpu_graph_launches_total", "graph")
 			nodeSeconds := metrics.By("gpu_graph_kernel_sampled_seconds_total", "kernel")
 			kernels, _ := metrics.Sum("gpu_kernel_launches_total") // rightly absent in one mode; the other needs it
-			t.Log(launches, nodeSeconds, metrics.By("gpu_graph_seconds_total"))
+			t.Log(launches, nodeSeconds, metrics.By("gpu_exporter_records_dropped_total", "reason"))
 			testkit.Equal(t, "launches", slices.Collect(maps.Values(launches)), []float64{rounds, rounds})
 			testkit.Equal(t, "kernels", kernels, c.kernelsInRound*rounds)
 			testkit.Equal(t, "nodes were sampled", nodeSeconds["spin"] > 0, c.hasSample)

@@ -7,6 +7,12 @@ enum { MAX_COMMANDS = 65536, COMMANDS_BETWEEN_WAKES = 1024, MAX_UNFINISHED_IN_A_
 
 #define SWEEP_PERIOD (20 * MILLISECOND)
 
+// The first command that starts at once sets the device's clock, and is off by any wait that goes
+// unseen. So sweeps are frequent until there has been one, or for the first second.
+#define FIRST_SWEEP_PERIOD MILLISECOND
+#define FIRST_SWEEPS_FOR SECOND
+#define HELD_UP_AFTER (2 * FIRST_SWEEP_PERIOD)
+
 struct command {
   struct gl_link link;
   void *event;
@@ -18,7 +24,8 @@ struct command {
 static struct {
   struct gl_queue queue;
   int count;
-  bool in_use;
+  int64_t first_enqueued;  // on the wall clock, or 0
+  bool one_started_at_once;
 } state GL_STATE;
 
 void gl_opencl_watch(void *queue, void *event, struct gl_work work, struct enqueue_window enqueued) {
@@ -33,12 +40,13 @@ void gl_opencl_watch(void *queue, void *event, struct gl_work work, struct enque
   work.device = gl_opencl_device_index(device);
   work.stream = (uint32_t)((uintptr_t)queue >> 4);  // a queue has no id, and its address is aligned
   work.region = gl_region_current();
+  enqueued.held_up = enqueued.not_after - enqueued.not_before > HELD_UP_AFTER;
   *command = (struct command){.event = event, .device = device, .enqueued = enqueued, .work = work};
 
   const int count = ADD(state.count, 1);
   gl_queue_add(&state.queue, &command->link);
-  const bool first_ever = !LOAD(state.in_use);  // the first commands set the clock, so they are watched closely
-  if (first_ever) STORE(state.in_use, true);
+  const bool first_ever = !LOAD(state.first_enqueued);
+  if (first_ever) STORE(state.first_enqueued, enqueued.not_after);
   if (first_ever || count % COMMANDS_BETWEEN_WAKES == 0) gl_worker_wake();
 }
 
@@ -70,12 +78,13 @@ static enum gl_visit visit(struct gl_link *link, void *context) {
   int status = STATUS_COMPLETE;
   ask(command->event, FN_EVENT_INFO, ASK_EVENT_STATUS, sizeof status, &status);
   if (status > STATUS_COMPLETE && !sweep->last) {
-    const bool waited_long = sweep->began - command->enqueued.not_after > SWEEP_PERIOD / 2;
+    const bool waited_long = sweep->began - command->enqueued.not_after > HELD_UP_AFTER;
     if (status > STATUS_RUNNING && waited_long) command->enqueued.held_up = true;
     sweep->unfinished++;
     return sweep->unfinished < MAX_UNFINISHED_IN_A_SWEEP ? GL_KEEP : GL_KEEP_THE_REST;
   }
   write_work(command, status == STATUS_COMPLETE);
+  if (!command->enqueued.held_up) state.one_started_at_once = true;
   release_event(command->event);
   free(command);
   ADD(state.count, -1);
@@ -84,9 +93,15 @@ static enum gl_visit visit(struct gl_link *link, void *context) {
 }
 
 int64_t gl_opencl_tick(void) {
-  if (!LOAD(state.count)) return GL_IDLE_TICK;
-  gl_queue_sweep(&state.queue, visit, &(struct sweep){.began = gl_wall_clock()});
-  return SWEEP_PERIOD;
+  const int64_t first_enqueued = LOAD(state.first_enqueued);
+  if (!first_enqueued) return GL_IDLE_TICK;
+  const bool had_commands = LOAD(state.count);
+  const int64_t now = gl_wall_clock();
+  gl_queue_sweep(&state.queue, visit, &(struct sweep){.began = now});
+
+  const bool setting_the_clock = !state.one_started_at_once && now - first_enqueued < FIRST_SWEEPS_FOR;
+  if (setting_the_clock) return FIRST_SWEEP_PERIOD;
+  return had_commands ? SWEEP_PERIOD : GL_IDLE_TICK;
 }
 
 void gl_opencl_finish_commands(void) { gl_queue_sweep(&state.queue, visit, &(struct sweep){.last = true}); }

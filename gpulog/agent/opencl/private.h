@@ -66,7 +66,7 @@ uint8_t gl_opencl_device_index(const struct opencl_device *device);
 struct enqueue_window {
   int64_t not_before;
   int64_t not_after;
-  bool held_up;  // it was seen waiting to start well after that
+  bool held_up;  // the call took long, or the command was seen waiting well after it
 };
 
 // Gives the times from the start of one completed event to the end of another, on the wall clock.
