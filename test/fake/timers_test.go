@@ -152,6 +152,14 @@ func TestBufferCapDropsAndCounts(t *testing.T) {
 	testkit.Equal(t, "some were dropped", r.Lost(gpulog.Tracer) > 0, true)
 }
 
+// The backlog is over ten times the ring. A real driver would not queue so many launches.
+func TestABacklogWaitsForTheExporter(t *testing.T) {
+	fakesOnly(t)
+	r := scenario{name: "backlog_behind_long_kernel", env: []string{"GPULOG_HOST_RING=512K"}}.run(t)
+	testkit.Equal(t, "launches", r.timed("empty"), 60000)
+	testkit.Equal(t, "losses", r.Lost(), 0)
+}
+
 // CUPTI before 12.9 crashes when a buffer is refused, so there a flush is forced instead.
 func TestBufferCapRefusesNothingInOldCUPTI(t *testing.T) {
 	t.Parallel()

@@ -27,6 +27,7 @@ bool gl_start(enum gl_folder_use use);
 // For what needs the worker even when there is no log. Reports whether it runs.
 bool gl_worker_start(void);
 void gl_worker_wake(void);
+bool gl_on_worker(void);
 // Tells an exit that waits for the worker that this thread, if it is the worker, is not stuck.
 void gl_worker_progress(void);
 // Exit handlers run last in, first out. A part calls this once the runtime that it needs is up,

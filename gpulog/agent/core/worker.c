@@ -42,6 +42,8 @@ void gl_tell_parts_of_level(void) {
 
 void gl_worker_wake(void) { gl_event_raise(&state.woken); }
 
+bool gl_on_worker(void) { return on_worker; }
+
 void gl_worker_progress(void) {
   if (on_worker) ADD(state.progress, 1);
 }

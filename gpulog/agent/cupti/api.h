@@ -83,7 +83,6 @@ enum activity_kind {
 enum {
   FLUSH_FORCED = 1,
   OUR_EXTERNAL_KIND = 5,  // which stack of external correlation ids we use
-  ATTRIBUTE_DEVICE_BUFFER_BYTES = 0,
   ATTRIBUTE_PER_THREAD_BUFFERS = 9,
 };
 

@@ -5,10 +5,13 @@
 static struct {
   bool attached;
   bool timing;
+  uint32_t cupti_thread;  // its id, or 0
 } state GL_STATE;
 
 bool gl_cupti_attached(void) { return LOAD(state.attached); }
 bool gl_cupti_timing(void) { return LOAD(state.timing); }
+
+bool gl_on_cupti_thread(void) { return gl_thread_id() == LOAD(state.cupti_thread); }
 
 void gl_cupti_yield(void) {
   if (!gl_cupti_timing()) return;
@@ -54,7 +57,9 @@ static bool subscribe_as_first_client(void) {
   const uint32_t newest_before = gl_newest_thread();
   const int result = gl_callbacks_subscribe();
   if (result) return result != RESULT_MULTIPLE_SUBSCRIBERS;
-  return !newest_before || gl_newest_thread() != newest_before;
+  const uint32_t newest = gl_newest_thread();
+  STORE(state.cupti_thread, newest);
+  return !newest_before || newest != newest_before;
 }
 
 // Undoes what start did, and returns the state of capture.

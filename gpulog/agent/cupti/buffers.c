@@ -58,6 +58,8 @@ int gl_buffers_count_dropped(void *context, uint32_t stream) {
 static void on_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {
   (void)size;
   if (!buffer) return;
+  // Records that were held back come all at once. A thread that is not the program's gives the reader time for them.
+  if (gl_cupti_timing() && (gl_on_worker() || gl_on_cupti_thread())) gl_ring_let_reader_catch_up();
   if (gl_cupti_timing()) gl_activity_convert(buffer, valid, buffer + BUFFER_BYTES);
   gl_buffers_count_dropped(context, stream);
   gl_guest_forward(buffer, valid);
@@ -66,18 +68,7 @@ static void on_completed(void *context, uint32_t stream, uint8_t *buffer, size_t
   gl_worker_progress();
 }
 
-// While the GPU is busy, CUPTI 12 reads the times of whole graphs only when a buffer on the device is
-// full. Its own size holds 100,000 launches, which would come at once and overflow the ring.
-static void shrink_device_buffers(void) {
-  size_t bytes = 512 << 10;
-  size_t size = sizeof bytes;
-  gl_cupti()->ActivitySetAttribute(ATTRIBUTE_DEVICE_BUFFER_BYTES, &size, &bytes);
-}
-
-int gl_buffers_register(void) {
-  if (gl_cupti()->version <= LAST_VERIFIED_CUDA_12) shrink_device_buffers();
-  return gl_cupti()->ActivityRegisterCallbacks(on_requested, on_completed);
-}
+int gl_buffers_register(void) { return gl_cupti()->ActivityRegisterCallbacks(on_requested, on_completed); }
 
 int gl_buffers_flush(uint32_t flags) {
   gl_cuda_describe_devices();  // records name their device

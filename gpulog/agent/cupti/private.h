@@ -30,6 +30,8 @@ void *gl_cupti_find(void);
 bool gl_cupti_attached(void);
 // Reports whether its records become ours.
 bool gl_cupti_timing(void);
+// Reports whether this is the thread on which CUPTI hands over full buffers.
+bool gl_on_cupti_thread(void);
 // Stops timing for good, for a guest that cannot share.
 void gl_cupti_yield(void);
 // Yields, and leaves the buffers to the guest too.

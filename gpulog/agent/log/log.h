@@ -76,6 +76,8 @@ void gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_byte
 void gl_write_note(const struct gl_text *text);
 // Writes what host code logged at a site.
 void gl_write_line(const u64 *site, unsigned site_words, const u64 *record, u64 words);
+// Waits a moment, under no lock, if the ring is over half full and its reader keeps up.
+void gl_ring_let_reader_catch_up(void);
 // For an exit handler: the exit may have interrupted this thread in the middle of a write.
 void gl_ring_abandon_own_write(void);
 

@@ -3,12 +3,16 @@
 
 enum { WORDS_IN_CACHE_LINE = 8, POLL_MICROSECONDS = 200 };
 
+// An idle exporter looks every 200 ms, even if it misses being woken.
+#define CATCH_UP_PATIENCE (250 * MILLISECOND)
+
 // A write changes nothing that a reader or the next write depends on until its last store, of the head.
 static struct {
   struct gl_lock lock;
   u64 head_at_last_wake;
   bool reader_stalled;  // a writer has waited in vain, and none waits again while the tail is stalled_tail
   u64 stalled_tail;
+  bool reader_behind;  // it did not catch up when it was given time, and gets none until it has
 } state GL_STATE;
 
 void gl_drop(int reason, u64 records) {
@@ -45,6 +49,21 @@ static bool wait_for_room(const struct gl_segment *host, u64 tail, u64 words) {
     tail = LOAD(host->control->tail);
   }
   return true;
+}
+
+static bool over_half_full(const struct gl_segment *host) {
+  const u64 tail = LOAD(host->control->tail);
+  return LOAD(host->control->head) - tail > host->ring_words / 2;
+}
+
+void gl_ring_let_reader_catch_up(void) {
+  const struct gl_segment *host = gl_log_segment(0);
+  if (over_half_full(host) && !LOAD(state.reader_behind)) {
+    gl_log_wake_reader();
+    const int64_t deadline = gl_monotonic_clock() + CATCH_UP_PATIENCE;
+    while (over_half_full(host) && gl_monotonic_clock() < deadline) usleep(POLL_MICROSECONDS);
+  }
+  STORE(state.reader_behind, over_half_full(host));
 }
 
 // The reader had the next cache lines last, and fetching them would hold up the next write's unlock.

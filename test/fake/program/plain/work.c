@@ -78,6 +78,16 @@ SCENARIO(flood_behind_long_kernel) {
   synchronize(&gpu);
 }
 
+// These all come with one flush.
+SCENARIO(backlog_behind_long_kernel) {
+  const struct gpu gpu = open_gpu(0);
+  const struct mapped gate = allocate_mapped(sizeof(uint64_t));
+  close_gate(&gpu, gate);
+  launch_empty(&gpu, 60000);
+  open_gate(gate);
+  synchronize(&gpu);
+}
+
 SCENARIO(seven_dropped) {
   const struct gpu gpu = open_gpu(0);
   script("cupti.drop=7");
