@@ -56,3 +56,11 @@ func TestAWorkloadCannotReportOnDevices(t *testing.T) {
 	e.AwaitSum(t, "gpu_exporter_records_dropped_total", 2)
 	testkit.Equal(t, "devices", e.Scrape(t).By("gpu_device_info"), map[string]float64{})
 }
+
+// `run` made this recording on an H100, with its devices on.
+func TestARealRecordingHasDevicesAndKernels(t *testing.T) {
+	testkit.Contains(t, output(t, "dump", "--format=metrics", "testdata/devices.gpulog.gz"),
+		`model="NVIDIA H100 80GB HBM3"`,
+		`gpu_device_power_watts{gpu="0",uuid="GPU-fcb240ac-1eea-1f8f-9003-64b295cbb5f6"} 126.78`,
+		`gpu_kernel_launches_total{kernel="tiny",workload="timers"} 10`)
+}
