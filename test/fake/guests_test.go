@@ -186,7 +186,8 @@ func TestAGuestsRefusalLeavesGraphsTimedWhole(t *testing.T) {
 	r := guest{name: "guest_that_is_refused", scripted: true}.linked(t).run(t)
 	testkit.Equal(t, "the guest's reports", r.reports, reports{"refused": 1})
 	testkit.Equal(t, "graph launches", r.graphLaunches(), []int{10})
-	testkit.Equal(t, "the first launch's kind", r.Work[0].Kind, gpulog.Graph)
+	timedWhole := func(w gpulog.Work) bool { return w.Kind == gpulog.Graph && w.Flags&gpulog.Derived == 0 }
+	testkit.Equal(t, "some were timed whole", slices.ContainsFunc(r.Work, timedWhole), true)
 }
 
 func TestUnsubscribingDuringAGraphLaunch(t *testing.T) {

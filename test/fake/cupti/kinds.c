@@ -23,7 +23,7 @@ static uint64_t kinds_in(const struct context *context) {
 bool is_on(unsigned kind, const struct context *context) { return kinds_in(context) & bit(kind); }
 
 static CUptiResult check_kind(unsigned kind, bool on, const struct context *context) {
-  if (kind == 0) return CUPTI_ERROR_INVALID_KIND;
+  if (kind == 0 || kind == fake_setting("cupti.refused_kind", 0)) return CUPTI_ERROR_INVALID_KIND;
   const uint64_t both_kernel_kinds = bit(CUPTI_ACTIVITY_KIND_KERNEL) | bit(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   const bool adds_a_kernel_kind = on && (bit(kind) & both_kernel_kinds);
   const bool has_the_other = kinds_in(context) & both_kernel_kinds & ~bit(kind);

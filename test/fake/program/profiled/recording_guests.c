@@ -209,10 +209,8 @@ SCENARIO(guest_that_calls_from_callbacks) {
 SCENARIO(guest_that_is_refused) {
   const struct gpu gpu = open_gpu(0);
   CUgraphExec graph = make_graph(&gpu);
-  script("cuptiActivityEnable=35");
+  script("cupti.refused_kind=4");
   report("refused", cuptiActivityEnable(CUPTI_ACTIVITY_KIND_DRIVER) != 0);
-  script("cuptiActivityEnable=0");
-  sleep_ms(500);
   run_graph(&gpu, graph, 10);
   CHECK(cuGraphExecDestroy(graph));
 }
