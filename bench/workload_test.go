@@ -42,8 +42,8 @@ func BenchmarkHostMeter(b *testing.B) {
 func BenchmarkHostCalls(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "calls")
 	library := e2e.Library(b)
-	testkit.Output(b, exec.Command("c++", "-std=c++17", "-O2", includeFlag, "testdata/calls.cpp", "-o", program,
-		library, "-Wl,-rpath,"+filepath.Dir(library)))
+	flags := []string{"-std=c++17", "-O2", includeFlag, "testdata/calls.cpp", "-o", program}
+	testkit.Output(b, exec.Command("c++", append(flags, testkit.LinkTo(library)...)...))
 
 	// The program times itself, and prints a line for each kind of call.
 	for b.Loop() {

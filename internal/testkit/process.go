@@ -42,6 +42,9 @@ func Address(t testing.TB) string {
 	return ""
 }
 
+// LinkTo returns the compiler's flags that link a program to a shared library where it lies.
+func LinkTo(library string) []string { return []string{library, "-Wl,-rpath," + filepath.Dir(library)} }
+
 // Buffer is a bytes.Buffer that several goroutines may use.
 type Buffer struct {
 	mutex  sync.Mutex

@@ -32,9 +32,6 @@ func compile(t *testing.T, name, output string, flags ...string) string {
 	return path
 }
 
-// linkTo returns the flags that link a program to a library where it lies.
-func linkTo(path string) []string { return []string{path, "-Wl,-rpath," + filepath.Dir(path)} }
-
 // The library hides its inner functions, so testdata/units is built into a copy of it, main and all.
 var unitsProgram = sync.OnceValues(func() (string, error) {
 	sources, err := filepath.Glob(source("units/*.c"))
@@ -46,7 +43,7 @@ var unitsProgram = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	program := filepath.Join(e2e.Scratch, "units", "units")
-	return program, exec.Command("cc", append(linkTo(copyPath), "-o", program)...).Run()
+	return program, exec.Command("cc", append(testkit.LinkTo(copyPath), "-o", program)...).Run()
 })
 
 // unit returns the command that runs one function of testdata/units.

@@ -18,7 +18,7 @@ func onPoCL(t *testing.T) (program string, env []string) {
 	if _, err := os.Stat(driver); err != nil {
 		testkit.Missing(t, "PoCL")
 	}
-	program = compile(t, "opencl.c", "opencl", append(linkTo(e2e.Library(t)), "-lOpenCL")...)
+	program = compile(t, "opencl.c", "opencl", append(testkit.LinkTo(e2e.Library(t)), "-lOpenCL")...)
 	return program, []string{"OCL_ICD_VENDORS=" + driver, "POCL_CACHE_DIR=" + t.TempDir()}
 }
 

@@ -11,7 +11,7 @@ import (
 
 func TestUnusualThreadsRunAndEnd(t *testing.T) {
 	t.Parallel()
-	program := compile(t, "threads.c", "threads", linkTo(e2e.Library(t))...)
+	program := compile(t, "threads.c", "threads", testkit.LinkTo(e2e.Library(t))...)
 	for _, name := range []string{"small_stack", "main_ends_first"} {
 		saved := filepath.Join(t.TempDir(), "saved.gpulog")
 		env := []string{"GPULOG_DIR=" + testkit.MemoryDir(t), "GPULOG_FILE=" + saved}

@@ -39,7 +39,7 @@ func TestHooks(t *testing.T) {
 	shared := []string{"-shared", "-fPIC"}
 	target := compile(t, "hooked.c", "libhooked.so", append(shared, "-Wl,-soname,libhooked.so")...)
 	// Its references are bound as it loads, and then made read-only.
-	callerFlags := append(linkTo(target), "-shared", "-fPIC", "-Wl,-z,now,-z,relro")
+	callerFlags := append(testkit.LinkTo(target), "-shared", "-fPIC", "-Wl,-z,now,-z,relro")
 	early := compile(t, "caller.c", "early.so", callerFlags...)
 	late := compile(t, "caller.c", "late.so", callerFlags...)
 

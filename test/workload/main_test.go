@@ -27,9 +27,9 @@ func compiler(t testing.TB, source, library, out string, flags ...string) *exec.
 	}
 	usual := []string{
 		standard, "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-pthread", include, "-o", out,
-		testkit.Path("test", "c", source), library, "-Wl,-rpath," + filepath.Dir(library),
+		testkit.Path("test", "c", source),
 	}
-	return exec.Command(testkit.Program(t, name), slices.Concat(usual, flags)...)
+	return exec.Command(testkit.Program(t, name), slices.Concat(usual, testkit.LinkTo(library), flags)...)
 }
 
 var hostBuilt sync.Once
