@@ -196,8 +196,9 @@ func logSiteTable(t totals.Totals) *table {
 	}
 
 	records := t.By("gpu_log_records_total", "level", "site")
+	busiestFirst := largestFirst(records)
 	for _, level := range []string{"error", "warn", "info", "debug"} {
-		for _, key := range largestFirst(records) {
+		for _, key := range busiestFirst {
 			if site, ok := strings.CutPrefix(key, level+" "); ok {
 				table.add(whole(records[key]), level, site)
 			}
