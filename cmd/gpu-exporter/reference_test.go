@@ -20,6 +20,7 @@ const pageHead = "# Metrics\n\n" +
 
 func TestTheReferencePageIsCurrent(t *testing.T) {
 	own := append([]*metric.Family{budget.Exported, budget.Skipped}, pipeline.DrainFamilies()...)
+	own = append(own, pipeline.MemoryFamilies()...)
 	page := pageHead +
 		section("Workloads", "workload", catalog.Families()) +
 		section("Devices", "", device.Families()) +

@@ -73,6 +73,7 @@ func New(o Options, log *slog.Logger) *Pipeline {
 
 	p := &Pipeline{log: log, metrics: newMetrics(o.Metrics), ledger: &budget.Ledger{}, files: o.Files}
 	p.Register(p.ledger)
+	p.Register(memoryCollector())
 	p.Register(versioncollector.NewCollector("gpu_exporter"))
 	p.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
