@@ -39,6 +39,7 @@ func runCommand(cmd *kingpin.CmdClause) action {
 	cmd.Flag("quiet", "Print no address and no summary.").Short('q').BoolVar(&j.quiet)
 	metricFlags(cmd, &j.options.Metrics, shellKernels)
 	budgetFlags(cmd, &j.options)
+	memoryFlag(cmd)
 	fileFlags(cmd, &j.options.Files)
 	j.devices.define(cmd)
 	cmd.Arg("command", "The command and its arguments, after --.").Required().StringsVar(&j.command.Args)

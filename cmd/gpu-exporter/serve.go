@@ -48,6 +48,7 @@ func serveCommand(cmd *kingpin.CmdClause) action {
 	cmd.Flag("series.expiry", "How long an idle series stays after a scrape has shown it.").
 		Default("10m").DurationVar(&s.options.Metrics.Expiry)
 	budgetFlags(cmd, &s.options)
+	memoryFlag(cmd)
 	fileFlags(cmd, &s.options.Files)
 	s.devices.defineForNode(cmd)
 	return s.serve

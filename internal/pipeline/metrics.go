@@ -25,17 +25,30 @@ type metrics struct {
 	prometheus.Gatherer
 	workloads *exporter.Exporter
 	devices   *device.State
+	lostFiles *lostFiles
+	summed    *summedRecords
 	registry  *prometheus.Registry // for all but the workloads' metrics, which are too many to check at each scrape
 }
 
 func newMetrics(o exporter.Options) *metrics {
-	m := &metrics{workloads: exporter.New(o), devices: &device.State{}, registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(device.Collector(m.devices))
+	m := &metrics{
+		workloads: exporter.New(o),
+		devices:   &device.State{},
+		lostFiles: &lostFiles{},
+		summed:    &summedRecords{},
+		registry:  prometheus.NewRegistry(),
+	}
+	m.registry.MustRegister(device.Collector(m.devices), m.lostFiles.collector(), m.summed.collector())
 	m.Gatherer = server.Both(m.workloads, m.registry)
 	return m
 }
 
-func (m *metrics) sinks() []gpulog.Sink { return []gpulog.Sink{m.workloads, m.devices} }
+func (m *metrics) sinks() []gpulog.Sink {
+	return []gpulog.Sink{m.workloads, m.devices, m.lostFiles, m.summed}
+}
+
+// totals gathers all that has been counted from the start, where a scrape shows only the series that are alive.
+func (m *metrics) totals() prometheus.Gatherer { return m.Gatherer }
 
 // jobFamilies leaves out the exporter's own process, and devices, whose last reading says nothing of a job.
 func jobFamilies(g prometheus.Gatherer) []*dto.MetricFamily {
@@ -46,4 +59,4 @@ func jobFamilies(g prometheus.Gatherer) []*dto.MetricFamily {
 }
 
 // JobTotals returns what the workloads have done so far.
-func (p *Pipeline) JobTotals() totals.Totals { return totals.New(jobFamilies(p)) }
+func (p *Pipeline) JobTotals() totals.Totals { return totals.New(jobFamilies(p.metrics.totals())) }

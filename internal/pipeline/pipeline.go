@@ -135,7 +135,7 @@ func (p *Pipeline) LastFed() time.Time {
 // Close finishes the files first, since a kill may follow the signal soon, and returns their faults.
 // Then it waits for the other outputs, at most for the timeout. The sources must have stopped.
 func (p *Pipeline) Close(timeout time.Duration) error {
-	err := p.files.close(p)
+	err := p.files.close(p.metrics.totals())
 
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
