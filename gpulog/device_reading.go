@@ -51,10 +51,12 @@ func foldReadings(t *totals, readings []Reading, _ *Process) {
 const monitorFact = "monitor"
 
 // MonitorFacts describes this process as a monitor of devices.
-func MonitorFacts() Facts {
+func MonitorFacts() Facts { return monitorFacts("devices") }
+
+func monitorFacts(subject string) Facts {
 	own := facts.Own()
 	return Facts{
-		monitorFact: "devices",
+		monitorFact: subject,
 		"program":   "gpu-exporter",
 		"session":   own["session"],
 		"host":      own["host"],
@@ -62,8 +64,8 @@ func MonitorFacts() Facts {
 	}
 }
 
-// IsMonitor reports a process that is no workload, but an exporter that reads the devices.
-// It gives a batch when it has read one, or when one reports an error.
+// IsMonitor reports a process that is no workload, but an exporter that watches the devices or a folder.
+// It gives a batch only when it has read a device, when one reports an error, or when log files were lost.
 func (p *Process) IsMonitor() bool { return p.Facts[monitorFact] != "" }
 
 // ownerSeparator parts the key=value pairs of an owner's name.

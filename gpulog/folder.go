@@ -33,6 +33,7 @@ type Folder struct {
 	files    map[string]*mappedLog // by name
 	refused  map[string]bool       // the names that are not tried again
 	listedAt time.Time
+	lost     []LostFiles // that no sink has been told of yet
 
 	stats struct{ open, refused, lost atomic.Int64 }
 }
@@ -112,7 +113,23 @@ func (f *Folder) poll(sink Sink, leaving bool) (fill float64) {
 		}
 	}
 	f.stats.open.Store(int64(len(f.files)))
+	f.deliverLost(sink)
 	return fill
+}
+
+// lose notes files that the next drain reports as lost.
+func (f *Folder) lose(reason FileReason, count int64) {
+	f.lost = append(f.lost, LostFiles{Time: wallClock(), Count: uint64(count), Reason: reason})
+}
+
+// deliverLost gives the lost files a process that ends with their batch, so that no sink keeps anything for it.
+func (f *Folder) deliverLost(sink Sink) {
+	if len(f.lost) == 0 {
+		return
+	}
+	status := Status{Time: wallClock(), Exit: Clean}
+	sink.Consume(&Batch{Process: NewProcess(monitorFacts("folder")), Status: status, LostFiles: f.lost})
+	f.lost = nil
 }
 
 // release closes a file that will not be read again, and removes it if nobody else has a use for it.
@@ -182,6 +199,7 @@ const (
 
 func (f *Folder) refuse(name string, err error) {
 	f.refused[name] = true
+	f.lose(Unreadable, 1)
 	count := f.stats.refused.Add(1)
 	if count <= refusalsWarnedOf || count%warnEvery == 0 {
 		f.log.Warn("Skipping a log file", "file", f.path(name), "cause", err)
@@ -203,6 +221,7 @@ func (f *Folder) countLost() {
 		return
 	}
 
+	f.lose(OverBudget, total-passedOn)
 	f.stats.lost.Add(total - passedOn)
 	f.log.Warn("The folder was over its budget and logs were lost: raise GPULOG_BUDGET", "logs", total-passedOn)
 	_, _ = f.lock.WriteAt(frames.Bytes(frames.One(&total)), 0)

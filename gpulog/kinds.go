@@ -26,6 +26,8 @@ type Batch struct {
 
 	Readings []Reading
 	XIDs     []XID
+
+	LostFiles []LostFiles
 }
 
 // kinds is the table of record kinds, in the order in which a batch is written.
@@ -41,6 +43,7 @@ var kinds = []kind{
 	row(23, "loss", lossRules, func(b *Batch) *[]Loss { return &b.Losses }),
 	row(25, "reading", readingRules, func(b *Batch) *[]Reading { return &b.Readings }),
 	row(26, "xid", xidRules, func(b *Batch) *[]XID { return &b.XIDs }),
+	row(27, "lost_files", lostFilesRules, func(b *Batch) *[]LostFiles { return &b.LostFiles }),
 }
 
 // Frame numbers that have a use outside the table.

@@ -16,9 +16,7 @@ import (
 var (
 	folderUp = metric.New(metric.Gauge, "gpu_exporter_folder_up",
 		"Whether this exporter holds its folder of log files.")
-	filesOpen    = metric.New(metric.Gauge, "gpu_exporter_files", "Log files being drained.")
-	filesDropped = metric.New(metric.Counter, "gpu_exporter_files_dropped_total",
-		"Log files that could not be read, or that the folder's budget refused or removed.", "reason")
+	filesOpen = metric.New(metric.Gauge, "gpu_exporter_files", "Log files being drained.")
 )
 
 // DrainFamilies lists the metrics of a [Drainer].
@@ -52,6 +50,10 @@ func (d *Drainer) Open(log *slog.Logger) error {
 
 // Run drains until ctx ends. If the folder is not open, it takes it as soon as it can.
 func (d *Drainer) Run(ctx context.Context, sink gpulog.Sink, log *slog.Logger) {
+	if p, ok := sink.(*Pipeline); ok {
+		p.metrics.lostFiles.startAtZero()
+	}
+
 	for d.folder.Load() == nil {
 		select {
 		case <-ctx.Done():
@@ -70,7 +72,7 @@ func (d *Drainer) Run(ctx context.Context, sink gpulog.Sink, log *slog.Logger) {
 
 // Collector serves the state of the folder.
 func (d *Drainer) Collector() prometheus.Collector {
-	return metric.Func{Families: DrainFamilies(), Read: func(ch chan<- prometheus.Metric) {
+	return metric.Func{Families: []*metric.Family{folderUp, filesOpen}, Read: func(ch chan<- prometheus.Metric) {
 		var stats gpulog.FolderStats
 		up := 0.0
 		if folder := d.folder.Load(); folder != nil {
@@ -79,7 +81,5 @@ func (d *Drainer) Collector() prometheus.Collector {
 		}
 		ch <- folderUp.Sample(up)
 		ch <- filesOpen.Sample(float64(stats.Open))
-		ch <- filesDropped.Sample(float64(stats.Refused), "unreadable")
-		ch <- filesDropped.Sample(float64(stats.Lost), "budget")
 	}}
 }
