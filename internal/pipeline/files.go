@@ -62,3 +62,13 @@ func (f *Files) close(g prometheus.Gatherer) error {
 	}
 	return errors.Join(errs...)
 }
+
+// Discard gives up the files of a job that could not be started: earlier files stay as they are, and no new one is
+// left. The sources must have stopped. A pipeline that has the files may be closed afterwards.
+func (f *Files) Discard() {
+	for _, file := range []*outputFile{f.recording, f.summary} {
+		if file != nil {
+			file.discard()
+		}
+	}
+}

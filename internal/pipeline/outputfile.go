@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"errors"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -29,13 +28,17 @@ const gzipSuffix = ".gz"
 
 // outputFile is a file being written, compressed if its name ends in .gz.
 type outputFile struct {
-	io.Writer
 	file       *os.File
 	compressor *gzip.Writer // may be nil
+	isNew      bool
+	replaced   bool // what the file held is gone
+	discarded  bool
 }
 
-// createFile replaces a file. If another process is writing it, this one adds its id to the name.
+// createFile opens a file, which its first write replaces. If another process is writing it, this one adds its id to
+// the name.
 func createFile(path string) (*outputFile, error) {
+	_, missing := os.Lstat(path)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
 		return nil, err
@@ -48,16 +51,13 @@ func createFile(path string) (*outputFile, error) {
 			_ = file.Close()
 			return createFile(stem + "." + strconv.Itoa(os.Getpid()) + path[len(stem):])
 		}
-		if err := file.Truncate(0); err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
 	}
 
-	if !compress {
-		return &outputFile{Writer: file, file: file}, nil
+	f := &outputFile{file: file, isNew: missing != nil}
+	if compress {
+		f.compressor, _ = gzip.NewWriterLevel(file, gzip.BestSpeed) // fails only on a bad level
 	}
-	compressor, _ := gzip.NewWriterLevel(file, gzip.BestSpeed) // fails only on a bad level
-	return &outputFile{Writer: compressor, file: file, compressor: compressor}, nil
+	return f, nil
 }
 
 func isRegular(file *os.File) bool {
@@ -65,9 +65,33 @@ func isRegular(file *os.File) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+func (f *outputFile) Write(data []byte) (int, error) {
+	if f.discarded {
+		return len(data), nil
+	}
+	if !f.replaced && isRegular(f.file) {
+		if err := f.file.Truncate(0); err != nil {
+			return 0, err
+		}
+	}
+	f.replaced = true
+
+	if f.compressor != nil {
+		return f.compressor.Write(data)
+	}
+	return f.file.Write(data)
+}
+
+func (f *outputFile) discard() {
+	f.discarded = true
+	if f.isNew {
+		_ = os.Remove(f.file.Name())
+	}
+}
+
 func (f *outputFile) Close() error {
 	var err error
-	if f.compressor != nil {
+	if f.compressor != nil && !f.discarded {
 		err = f.compressor.Close()
 	}
 	return errors.Join(err, f.file.Close())
