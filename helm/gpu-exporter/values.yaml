@@ -44,6 +44,7 @@ sidecar:
   opencl: false
   volumeMiB: 256 # about 11 for each process that logs, and 6 for one that is only timed
   # Requests equal limits, so that a pod of the Guaranteed class stays in it.
+  # The exporter is told its memory limit, and leaves out detail to stay within it.
   resources:
     requests: { cpu: 250m, memory: 128Mi }
     limits: { cpu: 250m, memory: 128Mi }

@@ -28,6 +28,7 @@ seccompProfile: { type: RuntimeDefault }
 {{/* The variables of both kinds of exporter. */}}
 {{- define "env" -}}
 - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
+- { name: GPU_EXPORTER_MEMORY_LIMIT, valueFrom: { resourceFieldRef: { resource: limits.memory, divisor: "1" } } }
 {{- with .Values.otlp }}
 {{- if .endpoint }}
 - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
