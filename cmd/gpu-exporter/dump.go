@@ -46,7 +46,7 @@ func dumpCommand(cmd *kingpin.CmdClause) action {
 // dumpSummary prints a run's table, or compares it with an earlier run if there is one.
 func dumpSummary(paths, earlierPaths []string, o exporter.Options) error {
 	run, err := pipeline.ReadRun(paths, o)
-	if len(run) == 0 {
+	if len(run.Parts) == 0 {
 		return err
 	}
 	screen := terminal.Screen{Width: terminal.ScreenOf(os.Stdout).Width}
@@ -56,10 +56,11 @@ func dumpSummary(paths, earlierPaths []string, o exporter.Options) error {
 	}
 
 	earlier, earlierErr := pipeline.ReadRun(earlierPaths, o)
-	if len(earlier) > 0 {
-		fmt.Print(terminal.Compare(earlier, run, screen))
+	if len(earlier.Parts) == 0 {
+		return errors.Join(err, earlierErr)
 	}
-	return errors.Join(err, earlierErr)
+	_, printErr := fmt.Print(terminal.Compare(earlier, run, screen))
+	return errors.Join(err, earlierErr, printErr)
 }
 
 // expandPatterns does as a shell would: a pattern that matches nothing stays, and so gets an error of its own.

@@ -37,7 +37,7 @@ func topCommand(cmd *kingpin.CmdClause) action {
 
 		screen := terminal.ScreenOf(os.Stdout)
 		if *once || screen.Rows == 0 {
-			_, err = fmt.Print(terminal.Summary(totals.New(families), 0, terminal.Screen{Width: screen.Width}))
+			_, err = fmt.Print(terminal.Scrape(totals.New(families), terminal.Screen{Width: screen.Width}))
 			return err
 		}
 		terminal.Live(ctx, os.Stdout, target.Host, interval, gather)

@@ -16,6 +16,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
+	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -81,7 +82,7 @@ func TestARecordingGivesTheLiveDeviceMetricsAndNoWorkload(t *testing.T) {
 			testkit.Equal(t, "the lost GPU's power", strings.Contains(dumped.String(), `power_watts{gpu="2"`), false)
 
 			run := testkit.Must(ReadRun([]string{path}, exporter.Options{}))(t)
-			testkit.Equal(t, "parts of the job", len(run), 0)
+			testkit.Equal(t, "devices in a summary", strings.Contains(run.Merged(terminal.Screen{}), "GPU"), false)
 		})
 	}
 }

@@ -1,7 +1,11 @@
 package pipeline
 
 import (
+	"errors"
 	"io"
+	"maps"
+	"os"
+	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -11,48 +15,76 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-// noRank names the part of a run that holds the processes without a rank.
-const noRank = "no rank"
-
-func rankName(rank string) string {
-	if rank == "" {
-		return noRank
-	}
-	return "rank " + text.Label(rank)
-}
-
 // ReadRun returns the totals of each rank in some files, summaries included.
 // With an error, it still returns what was whole.
 func ReadRun(paths []string, o exporter.Options) (terminal.Run, error) {
-	run := terminal.Run{}
-	reader := &files.Reader{Summary: func(path string, in io.Reader) error {
-		summary, err := readSummary(in)
-		run[summaryName(run, path, summary)] = summary
-		return err
-	}}
-	ranks := rankSplitter{options: o, byName: map[string]*rank{}}
-	err := readFiles(reader, paths, &ranks)
+	o.Expiry = -1
+	reader := &files.Reader{}
+	defer showProgress(reader)()
 
-	for name, rank := range ranks.byName {
-		part := totals.New(jobFamilies(rank.metrics))
-		isLauncher := name == noRank && len(ranks.byName) > 1 && len(part.Work()) == 0
-		if !isLauncher {
-			run[name] = part
-		}
+	var all []*runFile
+	var errs []error
+	for _, path := range paths {
+		file := readRunFile(reader, path, o)
+		all = append(all, file)
+		errs = append(errs, file.err)
 	}
-	return run, err
+	return mergeFiles(all), errors.Join(errs...)
 }
 
-// summaryName names a summary by its rank if it has just one, which no other has taken, and else by its file.
-func summaryName(run terminal.Run, path string, summary totals.Totals) string {
-	ranks := summary.By("gpu_workload_busy_seconds_total", "rank")
-	for rank := range ranks {
-		_, taken := run[rankName(rank)]
-		if len(ranks) == 1 && rank != "" && !taken {
-			return rankName(rank)
+// runFile is what one file holds of a run.
+type runFile struct {
+	name      string // printable
+	info      os.FileInfo
+	summaryID string // "" unless it is a summary that has one
+	origin    origin
+	parts     map[string]totals.Totals // as in terminal.Run
+	gist      gist
+	err       error
+}
+
+func readRunFile(reader *files.Reader, path string, o exporter.Options) *runFile {
+	f := &runFile{name: text.Printable(path), parts: map[string]totals.Totals{}}
+	f.info, _ = os.Stat(path) // the reader reports what is wrong with the path
+	reader.Summary = f.readSummary
+
+	ranks := &rankSplitter{options: o, byName: map[string]*rank{}}
+	f.err = reader.Read(path, gpulog.Sinks{&f.origin, ranks})
+	for name, rank := range ranks.byName {
+		f.parts[name] = totals.New(jobFamilies(rank.metrics.totals()))
+	}
+	if len(f.parts) == 0 && f.err == nil { // no process logged, which is a result too
+		f.parts[terminal.NoRank] = totals.Totals{}
+	}
+
+	f.gist = gistOf(totals.Merge(slices.Collect(maps.Values(f.parts))...))
+	return f
+}
+
+// readSummary names the summary's part by its rank if it has just one, and else by the file.
+func (f *runFile) readSummary(_ string, in io.Reader) error {
+	part, source, err := readSummary(in)
+	f.summaryID = source.ID
+	f.origin = source.origin
+
+	ranks := busyRanks(part)
+	for _, rank := range source.Ranks {
+		if rank = text.Label(rank); !slices.Contains(ranks, rank) {
+			ranks = append(ranks, rank)
 		}
 	}
-	return text.Printable(path)
+
+	name := f.name
+	if len(ranks) == 1 && ranks[0] != "" {
+		name = terminal.RankName(ranks[0])
+	}
+	f.parts[name] = part
+	return err
+}
+
+// busyRanks returns the ranks that had work on a device, in order. Processes without a rank count as "".
+func busyRanks(t totals.Totals) []string {
+	return slices.Sorted(maps.Keys(t.By("gpu_workload_busy_seconds_total", "rank")))
 }
 
 // rankSplitter is a gpulog.Sink that keeps each rank's metrics apart.
@@ -63,18 +95,15 @@ type rankSplitter struct {
 
 type rank struct {
 	stage   gpulog.Sink
-	metrics *exporter.Exporter
+	metrics *metrics
 }
 
 func (s *rankSplitter) Consume(b *gpulog.Batch) {
-	if b.Process.IsMonitor() && len(b.Losses) == 0 { // devices are no part of a job, but every loss is shown
-		return
-	}
-	name := rankName(b.Process.Rank())
+	name := terminal.RankName(text.Label(b.Process.Rank()))
 	r := s.byName[name]
 	if r == nil {
-		r = &rank{metrics: exporter.New(s.options)}
-		r.stage = analyse(s.options, r.metrics)
+		r = &rank{metrics: newMetrics(s.options)}
+		r.stage = analyse(s.options, r.metrics.sinks()...)
 		s.byName[name] = r
 	}
 	r.stage.Consume(b)

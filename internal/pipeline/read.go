@@ -39,22 +39,26 @@ func DumpMetrics(w io.Writer, paths []string, o exporter.Options) error {
 	return errors.Join(readErr, gatherErr, scrape.WriteText(out, families), out.Flush())
 }
 
-// readFiles reads every file, whatever is wrong with some. On a terminal, it shows the progress of one that takes long.
+// readFiles reads every file, whatever is wrong with some.
 func readFiles(r *files.Reader, paths []string, sink gpulog.Sink) error {
-	width := terminal.ScreenOf(os.Stderr).Width
-	// The readers that want dates write as they go, which would mix with the progress.
-	writesToTerminal := r.Dates && terminal.ScreenOf(os.Stdout).Width > 0
-	if width > 0 && !writesToTerminal {
-		line := &progressLine{width: width, began: time.Now()}
-		r.Progress = line.show
-		defer line.erase()
-	}
+	defer showProgress(r)()
 
 	var errs []error
 	for _, path := range paths {
 		errs = append(errs, r.Read(path, sink))
 	}
 	return errors.Join(errs...)
+}
+
+// showProgress has a reader show, on a terminal, how far it is in a file that takes long.
+func showProgress(r *files.Reader) (erase func()) {
+	line := &progressLine{width: terminal.ScreenOf(os.Stderr).Width, began: time.Now()}
+	// The readers that want dates write as they go, which would mix with the progress.
+	writesToTerminal := r.Dates && terminal.ScreenOf(os.Stdout).Width > 0
+	if line.width > 0 && !writesToTerminal {
+		r.Progress = line.show
+	}
+	return line.erase
 }
 
 const (

@@ -3,39 +3,64 @@ package terminal
 import (
 	"maps"
 	"math"
+	"slices"
+
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
-// Compare returns each kernel's time in two runs, the largest change first.
+// Compare returns the errors and NaNs of two runs, each kernel's time in them with the largest change first, and what
+// each of them lacks.
 func Compare(before, after Run, s Screen) string {
-	old := before.kernels()
-	current := after.kernels()
+	errorsOf := func(title string, r Run) []string {
+		return titled(title, r.errorTable(s).render(s.Width, errorRows(s)))
+	}
+	return join(
+		errorsOf("Before:", before),
+		errorsOf("After:", after),
+		comparisonTable(before, after).render(s.Width, s.Rows),
+		titled("Before:", append(before.losses(s), "")),
+		titled("After:", after.losses(s)),
+	)
+}
+
+// titled puts a title above a section, unless that is empty.
+func titled(title string, section []string) []string {
+	if len(section) == 0 {
+		return nil
+	}
+	return slices.Insert(section, 0, title)
+}
+
+func comparisonTable(before, after Run) *table {
+	old := before.kernels(before.workers())
+	current := after.kernels(after.workers())
 
 	inEither := maps.Clone(old)
 	maps.Copy(inEither, current)
 	changes := map[string]float64{}
 	for name := range inEither {
-		difference := math.Abs(current[name].seconds - old[name].seconds)
+		difference := math.Abs(current[name].Seconds - old[name].Seconds)
 		changes[name] = max(difference, math.SmallestNonzeroFloat64) // largestFirst leaves out zeros
 	}
 
 	table := newTable("BEFORE", "AFTER", "CHANGE", "CALLS", "PER CALL", "KERNEL")
 	table.optional = []string{"CALLS"}
-	allOld := kernelInRun{seconds: totalSeconds(old)}
-	allCurrent := kernelInRun{seconds: totalSeconds(current)}
+	allOld := totals.Work{Seconds: totalSeconds(workOf(old))}
+	allCurrent := totals.Work{Seconds: totalSeconds(workOf(current))}
 	table.add(comparisonRow("all kernels", allOld, allCurrent)...)
 	for _, name := range largestFirst(changes) {
-		table.add(comparisonRow(name, old[name], current[name])...)
+		table.add(comparisonRow(name, old[name].Work, current[name].Work)...)
 	}
-	return join(table.render(s.Width, s.Rows))
+	return table
 }
 
-func comparisonRow(name string, before, after kernelInRun) []string {
+func comparisonRow(name string, before, after totals.Work) []string {
 	return []string{
-		duration(before.seconds),
-		duration(after.seconds),
-		change(before.seconds, after.seconds),
-		change(before.calls, after.calls),
-		change(before.seconds/before.calls, after.seconds/after.calls),
+		duration(before.Seconds),
+		duration(after.Seconds),
+		change(before.Seconds, after.Seconds),
+		change(before.Calls, after.Calls),
+		change(before.Seconds/before.Calls, after.Seconds/after.Calls),
 		name,
 	}
 }

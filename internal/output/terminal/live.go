@@ -44,44 +44,37 @@ func Live(ctx context.Context, out io.Writer, title string, interval time.Durati
 }
 
 type liveView struct {
-	title   string
-	gather  prometheus.GathererFunc
-	history []timedScrape // the oldest first
-}
-
-type timedScrape struct {
-	totals totals.Totals
-	time   time.Time
+	title  string
+	gather prometheus.GathererFunc
+	window totals.Window
 }
 
 // next gathers the metrics and returns the text of one frame.
 func (v *liveView) next(screen Screen) string {
 	families, err := v.gather()
 	if err != nil {
-		v.history = nil
+		v.window = totals.Window{}
 		return v.frame("totals", text.Printable(err.Error()))
 	}
-	latest := timedScrape{totals: totals.New(families), time: time.Now()}
-	v.remember(latest)
+	latest := totals.New(families)
+	v.window.Add(latest, time.Now(), rateWindow)
 
 	titleLines := strings.Count(v.title, "\n") + 2 // with the empty one below it
 	room := Screen{Width: screen.Width, Rows: max(screen.Rows-titleLines, 1)}
-	if len(v.history) == 1 {
-		return v.frame("totals", Summary(latest.totals, 0, room))
+	growth, period := v.window.Growth()
+	if period == 0 {
+		return v.frame("totals", Scrape(latest, room))
 	}
-
-	oldest := v.history[0]
-	period := latest.time.Sub(oldest.time)
-	rates := Summary(latest.totals.Since(oldest.totals), period, room)
-	return v.frame("last "+period.Round(time.Second).String(), rates)
+	return v.frame("last "+period.Round(time.Second).String(), Summary(growth, period, room))
 }
 
-// remember adds a scrape. Of those that are at least rateWindow older, it keeps only the newest.
-func (v *liveView) remember(latest timedScrape) {
-	v.history = append(v.history, latest)
-	for len(v.history) > 1 && latest.time.Sub(v.history[1].time) >= rateWindow {
-		v.history = v.history[1:]
+// Scrape is [Summary] for the totals of a running exporter, which shows only the series that are alive.
+func Scrape(t totals.Totals, s Screen) string {
+	run := Run{Parts: map[string]totals.Totals{"": t}}
+	if n := t.LaunchesWithoutSeries(); n > 0 {
+		run.Missing = []string{"Launches that are in no row, since their series have expired: " + whole(n)}
 	}
+	return run.Merged(s)
 }
 
 func (v *liveView) frame(period, body string) string {
@@ -91,7 +84,9 @@ func (v *liveView) frame(period, body string) string {
 // draw replaces what is on the screen with as much of a frame as fits.
 func draw(out io.Writer, frame string, screen Screen) {
 	lines := strings.Split(frame, "\n")
-	lines = lines[:min(len(lines), max(screen.Rows, 1))]
+	if screen.Rows > 0 {
+		lines = shorten(lines, screen.Rows, screen.Width)
+	}
 	lines = fitAll(lines, screen.Width)
 
 	// A line is cleared before it is written: clearing after a full line would take its last character.

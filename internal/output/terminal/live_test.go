@@ -51,3 +51,24 @@ func TestLiveShowsTotalsAndThenRecentRates(t *testing.T) {
 		testkit.Contains(t, frameAfterASecond(0), "title; totals", "1550 1.00 ms k")
 	})
 }
+
+func TestLiveFollowsSeriesThatComeAndGo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var lines []string
+		view := liveView{title: "title", gather: func() ([]*dto.MetricFamily, error) { return families(t, lines...), nil }}
+		frameOf := func(scraped ...string) string {
+			time.Sleep(time.Second)
+			lines = scraped
+			return words(view.next(Screen{Width: 80, Rows: 24}))
+		}
+		const read = `gpu_exporter_records_total{kind="kernel"} `
+
+		testkit.Contains(t, frameOf(kernel("reborn", 10, 1), kernel("retired", 10, 1), errorAt("bad", 2), read+"50"),
+			"incomplete: Launches that are in no row, since their series have expired: 30")
+		frameOf(kernel("retired", 50, 5), read+"90")
+		frameOf(kernel("reborn", 20, 2), errorAt("bad", 3))
+		testkit.Contains(t, frameOf(kernel("reborn", 40, 4), errorAt("bad", 3)), "last 3s", "5 error bad")
+		testkit.Contains(t, frameOf(kernel("reborn", 80, 8), read+"1"),
+			"last 4s", "8.00 s 20.0 100 ms reborn", "4.00 s 10.0 100 ms retired", "5 error bad", "91 records read")
+	})
+}

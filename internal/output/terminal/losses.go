@@ -1,35 +1,142 @@
 package terminal
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
-// losses returns the last lines of a summary, which say what its tables lack.
-func losses(t totals.Totals, width int) []string {
-	read, _ := t.Sum("gpu_exporter_records_total")
-	lines := []string{whole(read) + " records read; dropped: " + droppedRecords(t)}
-
-	untimed := t.By("gpu_exporter_untimed_processes_total", "reason")
-	for _, reason := range largestFirst(untimed) {
-		lines = append(lines, "Processes whose timers were "+reason+": "+whole(untimed[reason]))
-	}
-
-	if unclean, _ := t.Sum("gpu_exporter_unclean_exits_total"); unclean > 0 {
-		lines = append(lines, "Processes that ended abruptly, without their last kernels: "+whole(unclean))
-	}
-	return fitAll(lines, width)
+// loss is a counter of something that a summary, a recording or a destination lacks.
+type loss struct {
+	family   string
+	label    string            // gets a line for each of its values; may be ""
+	line     string            // with a label, %s stands for its value
+	lineWith map[string]string // plainer lines for the values that are known
 }
 
-func droppedRecords(t totals.Totals) string {
-	dropped := t.By("gpu_exporter_records_dropped_total", "reason")
-	var counts []string
-	for _, reason := range largestFirst(dropped) {
-		counts = append(counts, whole(dropped[reason])+" "+reason)
+// losses are in the order of their lines: whole processes first, and mere detail last. docs/summaries.md explains each.
+var losses = []loss{
+	{
+		family: "gpu_exporter_files_dropped_total",
+		label:  "reason",
+		line:   "Logs of processes that were lost (%s)",
+		lineWith: map[string]string{
+			"budget":     "Logs of processes that were refused or lost for want of room (GPULOG_BUDGET)",
+			"unreadable": "Logs of processes that could not be read",
+			"removed":    "Logs of processes that were removed before they were read",
+		},
+	},
+	{family: "gpu_exporter_unfinished_processes_total", line: "Processes that still ran at the end"},
+	{family: "gpu_exporter_unclean_exits_total", line: "Processes that ended abruptly, without their last kernels"},
+	{family: "gpu_exporter_untimed_processes_total", label: "reason", line: "Processes whose timers were %s"},
+	{family: "gpu_exporter_untimed_launches_total", line: "Launches that were counted without a time"},
+	{
+		family: "gpu_exporter_recording_skipped_total",
+		label:  "reason",
+		line:   "Records that the recording lacks (%s)",
+		lineWith: map[string]string{
+			"cap":     "Records that the recording has only as sums, since it reached its cap",
+			"stalled": "Records that the recording has only as sums, since its destination stalled",
+			"failed":  "Records that the recording lacks, since writing it failed",
+		},
+	},
+	{family: "gpu_exporter_summed_records_total", line: "Records read only as sums, from a capped or stalled recording"},
+	{family: "gpu_exporter_memory_shed_total", label: "use", line: "Detail that was shed for want of memory (%s)"},
+}
+
+// The kinds of line below the first.
+const (
+	lost      = "lost"
+	onPurpose = "on purpose"
+)
+
+// losses returns the last lines of a summary, which say what it lacks.
+func (r Run) losses(s Screen) []string {
+	missing := slices.Clone(r.Missing)
+	var leftOut []string
+	for _, c := range r.count(lossCounts) {
+		line := c.name + ": " + whole(c.n) + where(c, s)
+		if c.kind == onPurpose {
+			leftOut = append(leftOut, line)
+		} else {
+			missing = append(missing, line)
+		}
 	}
-	if len(counts) == 0 {
-		return "none"
+
+	read, _ := r.sum().Cumulative().Sum("gpu_exporter_records_total")
+	first := whole(read) + " records read; "
+	switch dropped := r.droppedRecords(s); {
+	case dropped != "":
+		first += "dropped: " + dropped
+	case len(missing) > 0:
+		first += "incomplete:"
+	default:
+		first += "dropped: none"
 	}
-	return strings.Join(counts, ", ")
+	return wrapAll(slices.Concat([]string{first}, missing, r.Notes, leftOut), s.Width)
+}
+
+// droppedRecords returns text such as "5 ring_full, 1 damaged", or "".
+func (r Run) droppedRecords(s Screen) string {
+	byReason := func(t totals.Totals) []count {
+		return countsBy(t, loss{family: "gpu_exporter_records_dropped_total", label: "reason", line: "%s"})
+	}
+
+	var items []string
+	for _, c := range r.count(byReason) {
+		items = append(items, whole(c.n)+" "+c.name+where(c, s))
+	}
+	return strings.Join(items, ", ")
+}
+
+// where returns text such as " (rank 3)", or "" if that is not known. A recording has the exporter's own counts, such
+// as that of lost logs, under no rank.
+func where(c count, s Screen) string {
+	if len(c.parts) == 0 || slices.Equal(c.parts, []string{NoRank}) {
+		return ""
+	}
+	return " (" + listParts(c.parts, s) + ")"
+}
+
+// lossCounts returns all that is missing but dropped records.
+func lossCounts(t totals.Totals) []count {
+	var counts []count
+	for _, l := range losses {
+		counts = append(counts, countsBy(t, l)...)
+	}
+	return append(counts, unsent(t)...)
+}
+
+// countsBy returns a loss's counts that are above 0, each named by its line.
+func countsBy(t totals.Totals, l loss) []count {
+	var counts []count
+	byValue := t.By(l.family, l.label)
+	for _, value := range largestFirst(byValue) {
+		line := cmp.Or(l.lineWith[value], strings.Replace(l.line, "%s", value, 1))
+		counts = append(counts, count{subject: subject{kind: lost, name: line}, n: byValue[value]})
+	}
+	return counts
+}
+
+// unsent returns the spans and log lines that did not reach their destination.
+func unsent(t totals.Totals) []count {
+	signals := map[string]string{"spans": "Spans", "logs": "Log lines"}
+	reasonsOnPurpose := []string{"budget", "not_sampled", "trace_full"}
+
+	var counts []count
+	skipped := t.By("gpu_exporter_export_skipped_total", "signal", "reason")
+	for _, key := range largestFirst(skipped) {
+		signal, reason, _ := strings.Cut(key, " ")
+		things := cmp.Or(signals[signal], signal)
+
+		what := subject{kind: lost, name: fmt.Sprintf("%s that were not delivered (%s)", things, reason)}
+		if slices.Contains(reasonsOnPurpose, reason) {
+			what = subject{kind: onPurpose, name: fmt.Sprintf("%s left out on purpose (%s)", things, reason)}
+		}
+		counts = append(counts, count{subject: what, n: skipped[key]})
+	}
+	return counts
 }

@@ -9,30 +9,23 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
-// Run holds the totals of each part of a job, by its name. A part is a rank, or a file where there
-// are no ranks.
-type Run map[string]totals.Totals
-
 // kernelInRun is one kernel's work in a whole run.
 type kernelInRun struct {
-	calls, seconds float64
-	secondsByPart  []float64 // in the order of Run.parts, with 0 where the kernel did not run
+	totals.Work
+	secondsByPart []float64 // in the order of the parts, with 0 where the kernel did not run
 }
 
-func (r Run) parts() []string {
-	return slices.Sorted(maps.Keys(r))
-}
-
-func (r Run) kernels() map[string]kernelInRun {
+// kernels returns the work of some parts, by its name.
+func (r Run) kernels(parts []string) map[string]kernelInRun {
 	kernels := map[string]kernelInRun{}
-	for i, part := range r.parts() {
-		for _, w := range r[part].Work() {
-			kernel := kernels[w.Name]
-			if kernel.secondsByPart == nil {
-				kernel.secondsByPart = make([]float64, len(r))
+	for i, part := range parts {
+		for _, w := range r.Parts[part].Work() {
+			kernel, known := kernels[w.Name]
+			if !known {
+				kernel.Work = totals.Work{Name: w.Name, Estimated: w.Estimated}
+				kernel.secondsByPart = make([]float64, len(parts))
 			}
-			kernel.calls += w.Calls
-			kernel.seconds += w.Seconds
+			kernel.Add(w)
 			kernel.secondsByPart[i] += w.Seconds
 			kernels[w.Name] = kernel
 		}
@@ -40,51 +33,43 @@ func (r Run) kernels() map[string]kernelInRun {
 	return kernels
 }
 
-func totalSeconds(kernels map[string]kernelInRun) float64 {
-	var total float64
+// workOf returns the kernels' sums, the longest first.
+func workOf(kernels map[string]kernelInRun) []totals.Work {
+	var work []totals.Work
 	for _, kernel := range kernels {
-		total += kernel.seconds
+		work = append(work, kernel.Work)
 	}
-	return total
+	slices.SortFunc(work, totals.LongestFirst)
+	return work
 }
 
-// Merged returns one table for a run: each kernel's time in its fastest, median and slowest part.
-// A run of one part gets that part's [Summary].
-func (r Run) Merged(s Screen) string {
-	parts := slices.Collect(maps.Values(r))
-	if len(parts) == 1 {
-		return join([]string{Summary(parts[0], 0, s)}, r.straggler(s))
-	}
-	return join(r.table().render(s.Width, s.Rows), r.straggler(s), losses(totals.Merge(parts...), s.Width))
-}
+// kernelSection returns the table of kernels of a run with several workers.
+func (r Run) kernelSection(width, maxRows int) []string {
+	parts := r.workers()
+	kernels := r.kernels(parts)
+	work := workOf(kernels)
+	allSeconds := totalSeconds(work)
 
-func (r Run) table() *table {
-	parts := r.parts()
-	kernels := r.kernels()
-	allSeconds := totalSeconds(kernels)
-
-	seconds := map[string]float64{}
-	for name, kernel := range kernels {
-		seconds[name] = kernel.seconds
-	}
-
-	table := newTable("SHARE", "CALLS", "MIN", "MEDIAN", "MAX", "SLOWEST", "KERNEL")
-	table.optional = []string{"CALLS", "SHARE"}
-	for _, name := range largestFirst(seconds) {
-		kernel := kernels[name]
-		longest := slices.Max(kernel.secondsByPart)
-		slowestPart := parts[slices.Index(kernel.secondsByPart, longest)]
+	table := newTable("SHARE", "TIME", "MEAN", "P99", "CALLS", "MIN", "MEDIAN", "MAX", "SLOWEST", "KERNEL")
+	table.optional = []string{"TIME", "MEAN", "CALLS", "SHARE"}
+	table.notes = []string{"MIN, MEDIAN and MAX are of each rank's total time, and P99 is of single calls."}
+	for _, w := range work {
+		secondsByPart := kernels[w.Name].secondsByPart
+		longest := slices.Max(secondsByPart)
 		table.add(
-			percent(kernel.seconds/allSeconds),
-			unlessZero(kernel.calls, whole),
-			duration(slices.Min(kernel.secondsByPart)),
-			duration(median(kernel.secondsByPart)),
+			percent(w.Seconds/allSeconds),
+			duration(w.Seconds),
+			duration(w.Seconds/w.Calls),
+			duration(w.P99()),
+			unlessZero(w.Calls, whole),
+			duration(slices.Min(secondsByPart)),
+			duration(median(secondsByPart)),
 			duration(longest),
-			slowestPart,
-			name,
+			parts[slices.Index(secondsByPart, longest)],
+			w.Name,
 		)
 	}
-	return table
+	return kernelSection(work, table, width, maxRows)
 }
 
 // straggler returns a line that names the slowest rank, or no lines if there is only one.
@@ -100,14 +85,14 @@ func (r Run) straggler(s Screen) []string {
 	excess := compute[slowest]/median(slices.Collect(maps.Values(compute))) - 1
 	line := fmt.Sprintf("Slowest of %d: %s, with %s of compute, %s above the median.",
 		len(order), slowest, duration(compute[slowest]), percent(excess))
-	return []string{fit(line, s.Width)}
+	return wrapAll([]string{line}, s.Width)
 }
 
 // computeSeconds returns the compute time of each rank, or of each part if no series has a rank.
 func (r Run) computeSeconds() map[string]float64 {
 	byRank := map[string]float64{}
 	byPart := map[string]float64{}
-	for part, t := range r {
+	for part, t := range r.Parts {
 		for key, seconds := range t.By("gpu_workload_busy_seconds_total", "kind", "rank") {
 			rank, isCompute := strings.CutPrefix(key, "compute ")
 			if !isCompute {
@@ -116,7 +101,7 @@ func (r Run) computeSeconds() map[string]float64 {
 			if rank == "" {
 				byPart[part] += seconds
 			} else {
-				byRank["rank "+rank] += seconds
+				byRank[RankName(rank)] += seconds
 			}
 		}
 	}

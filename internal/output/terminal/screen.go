@@ -5,6 +5,7 @@ package terminal
 import (
 	"io"
 	"os"
+	"strings"
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
@@ -43,4 +44,25 @@ func fitAll(lines []string, width int) []string {
 		lines[i] = fit(line, width)
 	}
 	return lines
+}
+
+// wrapAll breaks lines between words, for text of which no part may be cut off.
+func wrapAll(lines []string, width int) []string {
+	const indent = "  "
+
+	var wrapped []string
+	for _, line := range lines {
+		words := strings.Split(line, " ")
+		current := words[0]
+		for _, word := range words[1:] {
+			if width > 0 && runewidth.StringWidth(current+" "+word) > width {
+				wrapped = append(wrapped, current)
+				current = indent + word
+			} else {
+				current += " " + word
+			}
+		}
+		wrapped = append(wrapped, current)
+	}
+	return fitAll(wrapped, width)
 }

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,21 +11,69 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
-// Summary returns tables of devices, kernels, regions, copies and log sites, and then the losses.
-// With a period it gives rates over that period, and otherwise totals.
+// Summary returns the errors and NaNs, then tables of devices, kernels, regions, copies and log sites, and last what
+// is missing. With a period it gives rates over that period, and otherwise totals.
 func Summary(t totals.Totals, period time.Duration, s Screen) string {
+	return Run{Parts: map[string]totals.Totals{"": t}}.summary(period, s)
+}
+
+// Merged returns one summary for a run. Of several ranks it gives each kernel's time in the fastest, the median and
+// the slowest, and says which had the errors and the losses.
+func (r Run) Merged(s Screen) string {
+	return r.summary(0, s)
+}
+
+func (r Run) summary(period time.Duration, s Screen) string {
+	t := r.sum()
 	calls := callsColumn{period: period}
+
+	first := r.errorTable(s).render(s.Width, errorRows(s))
+	last := r.losses(s)
 
 	// On a screen of limited height, the kernels get the rows that the other tables leave.
 	above := deviceTable(t).render(s.Width, s.Rows/3)
 	below := slices.Concat(
 		regionTable(t, calls).render(s.Width, minorTableRows(s)),
 		copyTable(t).render(s.Width, minorTableRows(s)),
-		logSiteTable(t.Cumulative()).render(s.Width, minorTableRows(s)), // one error matters long after it
-		losses(t.Cumulative(), s.Width),
+		logSiteTable(t.Cumulative()).render(s.Width, minorTableRows(s)), // one warning matters long after it
 	)
-	kernels := kernelSection(t.Work(), calls, s.Width, kernelRows(s, len(above)+len(below)))
-	return join(above, kernels, below)
+	if period == 0 {
+		below = append(below, r.straggler(s)...)
+	}
+	rows := kernelRows(s, len(first)+len(above)+len(below)+len(last))
+
+	var kernels []string
+	if len(r.workers()) > 1 {
+		kernels = r.kernelSection(s.Width, rows)
+	} else {
+		work := t.Work()
+		kernels = kernelSection(work, kernelTable(work, calls), s.Width, rows)
+	}
+
+	middle := slices.Concat(above, kernels, below)
+	if s.Rows > 0 {
+		middle = shorten(middle, s.Rows-len(first)-len(last), s.Width)
+	}
+	return join(first, middle, last)
+}
+
+// shorten returns at most so many lines, but at least one. If some do not fit, the last says so.
+func shorten(lines []string, most, width int) []string {
+	if len(lines) <= most {
+		return lines
+	}
+	kept := slices.Clone(lines[:max(0, most-1)])
+	note := fmt.Sprintf("… %d more lines do not fit", len(lines)-len(kept))
+	return append(kept, fit(note, width))
+}
+
+// errorRows lets the errors take up to half of a screen.
+func errorRows(s Screen) int {
+	const otherLines = 2 // the heading and an empty line
+	if s.Rows <= 0 {
+		return 0
+	}
+	return max(2, s.Rows/2-otherLines)
 }
 
 func minorTableRows(s Screen) int {
@@ -115,27 +164,29 @@ func reading(values map[string]float64, key string, format formatter) string {
 	return format(value)
 }
 
-// kernelSection returns the table of kernels, with a note below it if some times are estimates.
-func kernelSection(work []totals.Work, calls callsColumn, width, maxRows int) []string {
+// kernelSection draws a table of some work. It adds a note below it if some times are estimates.
+func kernelSection(work []totals.Work, table *table, width, maxRows int) []string {
 	const note = totals.EstimateMark + "in CUDA graphs, estimated from a sample of their launches"
 
 	if len(work) == 0 {
-		return []string{"No kernels were timed.", ""}
+		return []string{fit("No kernels were timed.", width), ""}
 	}
-	lines := kernelTable(work, calls).render(width, maxRows)
 	if slices.ContainsFunc(work, func(w totals.Work) bool { return w.Estimated }) {
-		emptyLine := len(lines) - 1
-		lines = slices.Insert(lines, emptyLine, fit(note, width))
+		table.notes = append(table.notes, note)
 	}
-	return lines
+	return table.render(width, maxRows)
+}
+
+func totalSeconds(work []totals.Work) float64 {
+	var total float64
+	for _, w := range work {
+		total += w.Seconds
+	}
+	return total
 }
 
 func kernelTable(work []totals.Work, calls callsColumn) *table {
-	var allSeconds float64
-	for _, w := range work {
-		allSeconds += w.Seconds
-	}
-
+	allSeconds := totalSeconds(work)
 	table := newTable("SHARE", "TIME", calls.heading(), "MEAN", "P99", "KERNEL")
 	table.optional = []string{"MEAN", "TIME"}
 	for _, w := range work {
@@ -144,9 +195,7 @@ func kernelTable(work []totals.Work, calls callsColumn) *table {
 			count = calls.format(w.Calls)
 		}
 		mean := w.Seconds / w.Calls
-		// The quantile's bucket can reach past all of a rare kernel's time.
-		p99 := min(w.Durations.Quantile(0.99), w.Seconds)
-		table.add(percent(w.Seconds/allSeconds), duration(w.Seconds), count, duration(mean), duration(p99), w.Name)
+		table.add(percent(w.Seconds/allSeconds), duration(w.Seconds), count, duration(mean), duration(w.P99()), w.Name)
 	}
 	return table
 }
@@ -186,18 +235,12 @@ func copyTable(t totals.Totals) *table {
 	return table
 }
 
-// logSiteTable lists the values that were not finite, and then the sites by level.
+// logSiteTable lists the sites by level. Errors have a table of their own.
 func logSiteTable(t totals.Totals) *table {
 	table := newTable("RECORDS", "LEVEL", "LOG SITE")
-
-	nonFinite := t.By("gpu_log_nonfinite_total", "name")
-	for _, name := range largestFirst(nonFinite) {
-		table.add(whole(nonFinite[name]), "NaN", name)
-	}
-
 	records := t.By("gpu_log_records_total", "level", "site")
 	busiestFirst := largestFirst(records)
-	for _, level := range []string{"error", "warn", "info", "debug"} {
+	for _, level := range []string{"warn", "info", "debug"} {
 		for _, key := range busiestFirst {
 			if site, ok := strings.CutPrefix(key, level+" "); ok {
 				table.add(whole(records[key]), level, site)

@@ -21,6 +21,8 @@ type table struct {
 	heading  []string
 	rows     [][]string
 	optional []string // headings of the columns to leave out on a narrow screen, the least useful first
+	notes    []string // lines below the rows
+	rowsAre  string   // ends "and 5 more", where the reader must know what does not fit
 }
 
 func newTable(heading ...string) *table {
@@ -31,8 +33,8 @@ func (t *table) add(cells ...string) {
 	t.rows = append(t.rows, cells)
 }
 
-// render returns the heading, at most maxRows rows, and an empty line. A table with no rows has no
-// lines at all. A width or maxRows of 0 means no limit.
+// render returns the heading, at most maxRows rows, the notes and an empty line. A table with no rows
+// has no lines at all. A width or maxRows of 0 means no limit.
 func (t *table) render(width, maxRows int) []string {
 	if len(t.rows) == 0 {
 		return nil
@@ -46,6 +48,7 @@ func (t *table) render(width, maxRows int) []string {
 	for _, row := range rows {
 		lines = append(lines, fit(formatRow(row, widths), width))
 	}
+	lines = append(lines, wrapAll(t.notes, width)...)
 	return append(lines, "")
 }
 
@@ -56,7 +59,7 @@ func (t *table) firstRows(maxRows int) [][]string {
 	}
 	shown := slices.Clone(t.rows[:maxRows-1])
 	more := make([]string, len(t.heading))
-	more[len(more)-1] = fmt.Sprintf("and %d more", len(t.rows)-len(shown))
+	more[len(more)-1] = strings.TrimSpace(fmt.Sprintf("and %d more %s", len(t.rows)-len(shown), t.rowsAre))
 	return append(shown, more)
 }
 

@@ -41,6 +41,15 @@ func rank(t *testing.T, id int, compute float64) totals.Totals {
 	)
 }
 
+// ranks returns a run of ranks 0, 1 and so on.
+func ranks(parts ...totals.Totals) Run {
+	run := Run{Parts: map[string]totals.Totals{}}
+	for i, part := range parts {
+		run.Parts[RankName(fmt.Sprint(i))] = part
+	}
+	return run
+}
+
 // words removes a table's alignment.
 func words(table string) string {
 	return strings.Join(strings.Fields(table), " ")
@@ -74,10 +83,12 @@ func TestRatesAndRestarts(t *testing.T) {
 
 func TestEveryWidthFits(t *testing.T) {
 	hostileName := "\x1b[2J" + strings.Repeat("核", 100)
-	all := parse(t, kernel(hostileName, 1, 1), `gpu_device_up{gpu="0"} 0`)
+	all := parse(t, kernel(hostileName, 1, 1), errorAt(hostileName, 1), `gpu_device_up{gpu="0"} 0`,
+		`gpu_exporter_memory_shed_total{use="`+hostileName+`"} 1`)
 
 	for width := 1; width < 130; width++ {
-		for line := range strings.SplitSeq(Summary(all, 0, Screen{Width: width, Rows: 24}), "\n") {
+		screen := Screen{Width: width, Rows: 24}
+		for line := range strings.Lines(Summary(all, 0, screen) + ranks(all, all).Merged(screen)) {
 			if runewidth.StringWidth(line) > width || strings.Contains(line, "\x1b") {
 				t.Fatalf("%q at a width of %d", line, width)
 			}
@@ -122,7 +133,7 @@ func TestUnits(t *testing.T) {
 }
 
 func TestRanks(t *testing.T) {
-	run := Run{"rank 0": rank(t, 0, 4), "rank 1": rank(t, 1, 8), "rank 2": rank(t, 2, 5)}
+	run := ranks(rank(t, 0, 4), rank(t, 1, 8), rank(t, 2, 5))
 	testkit.Contains(t, words(run.Merged(Screen{})),
 		"300 4.00 s 5.00 s 8.00 s rank 1 gemm",
 		"Slowest of 3: rank 1, with 8.00 s of compute, 60.0% above",
@@ -130,8 +141,8 @@ func TestRanks(t *testing.T) {
 }
 
 func TestComparingRuns(t *testing.T) {
-	before := Run{"a": parse(t, kernel("gemm", 100, 4), kernel("old", 1, 2), kernel("same", 1, 1))}
-	after := Run{"a": parse(t, kernel("gemm", 100, 5), kernel("fused", 1, 3), kernel("same", 1, 1))}
+	before := ranks(parse(t, kernel("gemm", 100, 4), kernel("old", 1, 2), kernel("same", 1, 1)))
+	after := ranks(parse(t, kernel("gemm", 100, 5), kernel("fused", 1, 3), kernel("same", 1, 1)))
 
 	testkit.Equal(t, "table", words(Compare(before, after, Screen{})), words(`
 		BEFORE  AFTER   CHANGE  CALLS  PER CALL  KERNEL
@@ -139,7 +150,10 @@ func TestComparingRuns(t *testing.T) {
 		0.00 s  3.00 s  new     new              fused
 		2.00 s  0.00 s  gone    gone             old
 		4.00 s  5.00 s  +25.0%  +0.0%  +25.0%    gemm
-		1.00 s  1.00 s  +0.0%   +0.0%  +0.0%     same`))
+		1.00 s  1.00 s  +0.0%   +0.0%  +0.0%     same
+
+		Before: 0 records read; dropped: none
+		After: 0 records read; dropped: none`))
 }
 
 func TestADevicesAbsentReadingIsAnEmptyCell(t *testing.T) {
@@ -158,22 +172,5 @@ func TestADevicesAbsentReadingIsAnEmptyCell(t *testing.T) {
 		"  9    0%   72 W  31 °C  NVIDIA H100",
 		" 10                      DOWN NVIDIA L4",
 		"",
-	})
-}
-
-func TestLosses(t *testing.T) {
-	lossy := parse(t,
-		`gpu_exporter_records_total{kind="kernel"} 90`,
-		`gpu_exporter_records_total{kind="log"} 10`,
-		`gpu_exporter_records_dropped_total{reason="damaged"} 1`,
-		`gpu_exporter_records_dropped_total{reason="ring_full"} 5`,
-		`gpu_exporter_records_dropped_total{reason="tracer"} 0`,
-		`gpu_exporter_untimed_processes_total{reason="yielded"} 2`,
-		`gpu_exporter_unclean_exits_total 3`,
-	)
-	testkit.Equal(t, "lines", losses(lossy, 0), []string{
-		"100 records read; dropped: 5 ring_full, 1 damaged",
-		"Processes whose timers were yielded: 2",
-		"Processes that ended abruptly, without their last kernels: 3",
 	})
 }

@@ -3,51 +3,86 @@
 package totals
 
 import (
+	"cmp"
 	"strings"
+	"time"
 
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 // Totals is what an exporter has counted, or has counted since an earlier scrape.
 type Totals struct {
-	now    seriesByFamily
-	before seriesByFamily // nil unless made by Since
+	samples    samplesByFamily
+	cumulative samplesByFamily // nil unless samples holds growth
 }
 
-type seriesByFamily map[string][]*dto.Metric
+type samplesByFamily map[string][]sample
+
+// sample is a series' value, less an earlier one.
+type sample struct {
+	now    *dto.Metric
+	before *dto.Metric // nil for a gauge, and for a series that is new or has restarted
+}
+
+func (s samplesByFamily) add(more samplesByFamily) {
+	for family, samples := range more {
+		s[family] = append(s[family], samples...)
+	}
+}
 
 // New takes the metric families of a scrape.
 func New(families []*dto.MetricFamily) Totals {
-	now := seriesByFamily{}
+	samples := samplesByFamily{}
 	for _, family := range families {
-		now[family.GetName()] = family.GetMetric()
+		name := family.GetName()
+		for _, series := range family.GetMetric() {
+			samples[name] = append(samples[name], sample{now: series})
+		}
 	}
-	return Totals{now: now}
+	return Totals{samples: samples}
 }
 
 // Merge returns the series of several exporters as if one exporter had them all.
 func Merge(parts ...Totals) Totals {
-	merged := seriesByFamily{}
-	for _, part := range parts {
-		for family, series := range part.now {
-			merged[family] = append(merged[family], series...)
-		}
+	if len(parts) == 1 {
+		return parts[0]
 	}
-	return Totals{now: merged}
+	merged := samplesByFamily{}
+	for _, part := range parts {
+		merged.add(part.samples)
+	}
+	return Totals{samples: merged}
 }
 
 // Since returns the growth of the counters and histograms. Gauges keep their latest value.
 func (t Totals) Since(earlier Totals) Totals {
-	return Totals{now: t.now, before: earlier.now}
+	growth := samplesByFamily{}
+	for family, samples := range t.samples {
+		earlierSeries := map[string]*dto.Metric{}
+		for _, s := range earlier.samples[family] {
+			earlierSeries[seriesKey(s.now)] = s.now
+		}
+
+		for _, s := range samples {
+			before := earlierSeries[seriesKey(s.now)]
+			if s.now.GetGauge() != nil || restarted(s.now, before) {
+				before = nil
+			}
+			growth[family] = append(growth[family], sample{now: s.now, before: before})
+		}
+	}
+	return Totals{samples: growth, cumulative: t.samples}
 }
 
-// Cumulative undoes [Totals.Since]: it returns the counters themselves.
+// Cumulative returns the counters themselves, where t holds their growth.
 func (t Totals) Cumulative() Totals {
-	return Totals{now: t.now}
+	if t.cumulative == nil {
+		return t
+	}
+	return Totals{samples: t.cumulative}
 }
 
 // Sum adds up all series of a counter or gauge. Found is false if the scrape has no such series,
@@ -61,49 +96,22 @@ func (t Totals) Sum(family string) (sum float64, found bool) {
 // The map is empty for a family that is absent.
 func (t Totals) By(family string, labels ...string) map[string]float64 {
 	sums := map[string]float64{}
-	t.eachSeries(family, func(now, before *dto.Metric) {
-		sums[groupKey(now, labels...)] += metric.Value(now) - metric.Value(before)
-	})
+	for _, s := range t.samples[family] {
+		sums[groupKey(s.now, labels...)] += metric.Value(s.now) - metric.Value(s.before)
+	}
 	return sums
 }
 
-// histogramsBy sums a native histogram by one of its labels.
-func (t Totals) histogramsBy(family, label string) map[string]histogram.Counts {
-	sums := map[string]histogram.Counts{}
-	t.eachSeries(family, func(now, before *dto.Metric) {
-		key := groupKey(now, label)
-		if sums[key] == nil {
-			sums[key] = histogram.Counts{}
-		}
-		sums[key].Add(now.GetHistogram())
-		sums[key].Subtract(before.GetHistogram())
-	})
-	return sums
-}
-
-// eachSeries visits a family's series, each with the earlier sample to subtract from it.
-// That is nil for a gauge, and for a series that is new or has restarted.
-func (t Totals) eachSeries(family string, visit func(now, before *dto.Metric)) {
-	earlier := map[string]*dto.Metric{}
-	for _, series := range t.before[family] {
-		earlier[seriesKey(series)] = series
-	}
-
-	for _, now := range t.now[family] {
-		before := earlier[seriesKey(now)]
-		if now.GetGauge() != nil || restarted(now, before) {
-			before = nil
-		}
-		visit(now, before)
-	}
-}
-
-// restarted reports whether a counter or a histogram has gone down.
+// restarted reports whether a counter or a histogram has begun again: it has gone down, or has a new time of creation.
 func restarted(now, before *dto.Metric) bool {
-	if metric.Value(now) < metric.Value(before) {
-		return true
-	}
-	return now.GetHistogram().GetSampleCount() < before.GetHistogram().GetSampleCount()
+	return metric.Value(now) < metric.Value(before) ||
+		now.GetHistogram().GetSampleCount() < before.GetHistogram().GetSampleCount() ||
+		!createdAt(now).Equal(createdAt(before))
+}
+
+// createdAt is the same for all series that do not say when they began.
+func createdAt(series *dto.Metric) time.Time {
+	return cmp.Or(series.GetCounter().GetCreatedTimestamp(), series.GetHistogram().GetCreatedTimestamp()).AsTime()
 }
 
 // groupKey joins the values of some labels. It is printable, since a scrape can come from anywhere.

@@ -3,6 +3,10 @@ package totals
 import (
 	"strings"
 	"testing"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -51,4 +55,23 @@ func TestOnlyOneOfQUDAsFilesCounts(t *testing.T) {
 	testkit.Equal(t, "all", parse(t, profile, trace, async).Work(), []Work{{Name: "k (modeled)", Seconds: 1}})
 	testkit.Equal(t, "no profile", parse(t, trace, async).Work(), []Work{{Name: "k (modeled)", Seconds: 2}})
 	testkit.Equal(t, "only async", parse(t, async).Work(), []Work{{Name: "k (modeled, async)", Seconds: 3}})
+}
+
+func TestASeriesWithANewTimeOfCreationHasRestarted(t *testing.T) {
+	scrapeOf := func(value float64, created int64) Totals {
+		counter := &dto.Counter{Value: &value, CreatedTimestamp: &timestamppb.Timestamp{Seconds: created}}
+		return New([]*dto.MetricFamily{{Name: new("n"), Metric: []*dto.Metric{{Counter: counter}}}})
+	}
+	testkit.Equal(t, "the same series", scrapeOf(5, 1).Since(scrapeOf(3, 1)).By("n"), map[string]float64{"": 2})
+	testkit.Equal(t, "a new one", scrapeOf(5, 2).Since(scrapeOf(3, 1)).By("n"), map[string]float64{"": 5})
+}
+
+func TestAWindowHasOnlyTheLatestGauges(t *testing.T) {
+	var w Window
+	for i, value := range []string{"1", "2", "3"} {
+		w.Add(parse(t, "# TYPE g gauge", "g "+value), time.Unix(int64(i), 0), time.Minute)
+	}
+	growth, period := w.Growth()
+	testkit.Equal(t, "period", period, 2*time.Second)
+	testkit.Equal(t, "gauge", growth.By("g"), map[string]float64{"": 3})
 }

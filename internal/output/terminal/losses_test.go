@@ -1,0 +1,74 @@
+package terminal
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+)
+
+func TestDroppedRecordsAreInTheFirstLine(t *testing.T) {
+	lossy := parse(t,
+		`gpu_exporter_records_total{kind="kernel"} 90`,
+		`gpu_exporter_records_total{kind="log"} 10`,
+		`gpu_exporter_records_dropped_total{reason="damaged"} 1`,
+		`gpu_exporter_records_dropped_total{reason="ring_full"} 5`,
+		`gpu_exporter_records_dropped_total{reason="tracer"} 0`,
+		`gpu_exporter_untimed_processes_total{reason="yielded"} 2`,
+		`gpu_exporter_unclean_exits_total 3`,
+	)
+	testkit.Equal(t, "lines", ranks(lossy).losses(Screen{}), []string{
+		"100 records read; dropped: 5 ring_full, 1 damaged",
+		"Processes that ended abruptly, without their last kernels: 3",
+		"Processes whose timers were yielded: 2",
+	})
+	testkit.Contains(t, ranks(parse(t), lossy).Merged(Screen{}), "5 ring_full (rank 1), 1 damaged (rank 1)")
+}
+
+func TestEveryViewTellsEveryLoss(t *testing.T) {
+	for series, want := range map[string]string{
+		`files_dropped_total{reason="budget"}`:                    "refused or lost for want of room (GPULOG_BUDGET): 7",
+		`files_dropped_total{reason="unreadable"}`:                "could not be read: 7",
+		`files_dropped_total{reason="removed"}`:                   "removed before they were read: 7",
+		`files_dropped_total{reason="new"}`:                       "were lost (new): 7",
+		`unfinished_processes_total`:                              "still ran at the end: 7",
+		`unclean_exits_total`:                                     "without their last kernels: 7",
+		`untimed_processes_total{reason="unavailable"}`:           "timers were unavailable: 7",
+		`untimed_launches_total`:                                  "without a time: 7",
+		`recording_skipped_total{reason="cap"}`:                   "reached its cap: 7",
+		`recording_skipped_total{reason="stalled"}`:               "stalled: 7",
+		`recording_skipped_total{reason="failed"}`:                "failed: 7",
+		`summed_records_total`:                                    "capped or stalled recording: 7",
+		`memory_shed_total{use="attributes"}`:                     "memory (attributes): 7",
+		`export_skipped_total{signal="spans",reason="failed"}`:    "Spans that were not delivered (failed): 7",
+		`export_skipped_total{signal="logs",reason="queue_full"}`: "Log lines that were not delivered (queue_full): 7",
+	} {
+		whole := parse(t, kernel("k", 1, 1), "gpu_exporter_"+series+" 0")
+		lossy := parse(t, kernel("k", 1, 1), "gpu_exporter_"+series+" 7")
+		narrow := Screen{Width: 40, Rows: 10}
+		testkit.Contains(t, Summary(whole, 0, narrow), "dropped: none")
+
+		_, afterOnly, _ := strings.Cut(Compare(ranks(whole), ranks(lossy), narrow), "After:")
+		for _, view := range []string{
+			Summary(lossy, 0, narrow),
+			Summary(lossy.Since(lossy), 1, narrow),
+			ranks(whole, lossy).Merged(narrow),
+			afterOnly,
+		} {
+			testkit.Contains(t, words(view), "incomplete:", want)
+			testkit.Equal(t, series+" with none dropped", strings.Contains(view, "none"), false)
+		}
+	}
+}
+
+func TestWhatIsLeftOutOnPurposeIsNoLoss(t *testing.T) {
+	budgeted := parse(t,
+		`gpu_exporter_export_skipped_total{signal="logs",reason="budget"} 9`,
+		`gpu_exporter_export_skipped_total{signal="spans",reason="not_sampled"} 2`,
+	)
+	testkit.Equal(t, "lines", ranks(budgeted).losses(Screen{}), []string{
+		"0 records read; dropped: none",
+		"Log lines left out on purpose (budget): 9",
+		"Spans left out on purpose (not_sampled): 2",
+	})
+}
