@@ -29,12 +29,13 @@ func (p *process) callerChoiceIn(region uint64) callerChoice {
 
 // leftOut counts the records of the current batch that got no span, by reason.
 type leftOut struct {
-	overBudget, traceNotSampled int
+	overBudget, traceNotSampled, noMemory int
 }
 
 func (p *process) countLeftOut() {
 	p.ledger.Skip(budget.Spans, budget.OverBudget, p.leftOut.overBudget)
 	p.ledger.Skip(budget.Spans, budget.TraceNotSampled, p.leftOut.traceNotSampled)
+	p.ledger.Shed(budget.Spans, p.leftOut.noMemory)
 	p.leftOut = leftOut{}
 }
 
@@ -51,6 +52,10 @@ func (p *process) admit(priority budget.Priority, region uint64) bool {
 
 	if !p.spanBudget.Take(priority) {
 		p.leftOut.overBudget++
+		return false
+	}
+	if priority != budget.Urgent && !p.keepsAllSpans() && p.roomToWait() < spanBytes {
+		p.leftOut.noMemory++
 		return false
 	}
 	return true

@@ -2,9 +2,11 @@ package otelbridge
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/codes"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 const (
@@ -37,6 +39,7 @@ type baselines struct {
 	kernels   baselineList // by the name's id
 	regions   baselineList // by the name's id
 	otherWork baselineList // by otherWorkSlot
+	account   quota.Account
 }
 
 // ofWork returns the baseline of a record. It is valid until the next call.
@@ -47,7 +50,7 @@ func (b *baselines) ofWork(w *gpulog.Work) *baseline {
 		list = &b.otherWork
 		slot = otherWorkSlot(w)
 	}
-	return list.at(slot)
+	return list.at(slot, &b.account)
 }
 
 // otherWorkSlot tells graphs, directions of copies and modeled kernels apart, as far as a bounded list can.
@@ -56,11 +59,35 @@ func otherWorkSlot(w *gpulog.Work) uint32 {
 	return (w.Graph+w.Name)%maxCached*uint32(codes.Directions) + uint32(w.Direction)
 }
 
-type baselineList []baseline
+// baselineList has a power of two of slots. Once there is no memory for more, numbers share them.
+type baselineList struct {
+	slots []baseline
+	full  bool
+}
 
-func (l *baselineList) at(i uint32) *baseline {
-	for len(*l) <= int(i) {
-		*l = append(*l, baseline{})
+const (
+	leastBaselines = 16
+	baselineBytes  = int(unsafe.Sizeof(baseline{}))
+)
+
+func (l *baselineList) at(i uint32, account *quota.Account) *baseline {
+	if int(i) >= len(l.slots) && !l.full {
+		l.grow(int(i), account)
 	}
-	return &(*l)[i]
+	return &l.slots[int(i)&(len(l.slots)-1)]
+}
+
+func (l *baselineList) grow(i int, account *quota.Account) {
+	for i >= len(l.slots) {
+		added := max(len(l.slots), leastBaselines)
+		if l.slots == nil {
+			account.Force(added * baselineBytes)
+		} else if !account.TakeShare(added * baselineBytes) {
+			l.full = true
+			return
+		}
+		longer := make([]baseline, len(l.slots)+added)
+		copy(longer, l.slots)
+		l.slots = longer
+	}
 }

@@ -30,7 +30,7 @@ type Bridge struct {
 	complaints  rate.Sometimes
 
 	// A queue is nil when its signal is off.
-	spans   *budget.Queue[*span]
+	spans   *budget.Queue[outgoing]
 	logs    *budget.Queue[sdklog.Record]
 	closers []func(context.Context) error
 
@@ -104,6 +104,7 @@ func (b *Bridge) read(batch *gpulog.Batch, found *analysis.Findings) {
 
 	p.add(batch)
 	if batch.Exit != gpulog.Running {
+		p.close()
 		delete(b.processes, batch.Process)
 	}
 }
@@ -113,6 +114,7 @@ func (b *Bridge) Close(ctx context.Context) error {
 	for source, p := range b.processes {
 		b.read(&gpulog.Batch{Process: source, Status: gpulog.Status{Exit: gpulog.Detached}}, p.found)
 	}
+	analysis.Release(b.output)
 
 	// The signals close side by side, so that a slow one does not use up the others' time.
 	errs := make(chan error)

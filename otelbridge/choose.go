@@ -16,7 +16,7 @@ func (p *process) chooseRegions(regions []gpulog.Region) {
 			continue
 		}
 
-		base := p.baselines.regions.at(r.Name)
+		base := p.baselines.regions.at(r.Name, &p.baselines.account)
 		notable := base.observe(max(r.End-r.Start, r.DeviceTime), p.found.Now)
 		if p.admit(priorityOf(notable), r.ID) {
 			base.gotSpan(p.found.Now)
@@ -104,7 +104,7 @@ func (p *process) choose(c candidate) {
 	if p.admit(priority, w.Region) {
 		c.baseline.gotSpan(p.found.Now)
 		s = p.keep(w)
-		s.addResults(c.results)
+		p.addResults(s, c.results)
 	}
 	for _, l := range c.lines {
 		l.settle(s)
@@ -115,10 +115,7 @@ func (p *process) choose(c candidate) {
 func (p *process) keep(w *gpulog.Work) *span {
 	s := p.newWorkSpan(w)
 	if w.Kind == gpulog.Graph {
-		if len(p.graphSpans) >= maxCached {
-			clear(p.graphSpans)
-		}
-		p.graphSpans[lineage.ReplayOf(w)] = s
+		p.graphSpans.Put(lineage.ReplayOf(w), s)
 	} else if lineage.IsNode(w) {
 		s.graph = p.graphSpanOf(w)
 	}
@@ -128,7 +125,7 @@ func (p *process) keep(w *gpulog.Work) *span {
 }
 
 func (p *process) graphSpanOf(node *gpulog.Work) *span {
-	if s := p.graphSpans[lineage.ReplayOf(node)]; s != nil {
+	if s := p.graphSpans.Get(lineage.ReplayOf(node)); s != nil {
 		return s
 	}
 	p.spanBudget.Charge()
@@ -139,8 +136,8 @@ func (p *process) graphSpanOf(node *gpulog.Work) *span {
 // lengthenGraphSpan reports whether the launch of a graph has a span already, from one of its nodes or from an earlier
 // part of it. If that span has not been sent, it makes it cover w.
 func (p *process) lengthenGraphSpan(w *gpulog.Work) bool {
-	s := p.graphSpans[lineage.ReplayOf(w)]
-	if s != nil && !s.sent {
+	s := p.graphSpans.Get(lineage.ReplayOf(w))
+	if s != nil && !s.isDone() {
 		s.cover(w.Start, w.End)
 	}
 	return s != nil

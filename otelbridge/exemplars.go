@@ -8,7 +8,7 @@ import (
 )
 
 // reportExemplars tells Options.Sent of the slowest span of each kernel, among spans that the collector took.
-func (b *Bridge) reportExemplars(spans []*span) {
+func (b *Bridge) reportExemplars(spans []outgoing) {
 	if b.options.Sent == nil {
 		return
 	}
@@ -17,13 +17,13 @@ func (b *Bridge) reportExemplars(spans []*span) {
 		origin *origin
 		name   string
 	}
-	slowest := map[kernel]*span{}
+	slowest := map[kernel]outgoing{}
 	for _, s := range spans {
 		if !s.isKernel {
 			continue
 		}
 		k := kernel{origin: s.origin, name: s.Name}
-		if other := slowest[k]; other == nil || s.duration() > other.duration() {
+		if other, seen := slowest[k]; !seen || s.duration() > other.duration() {
 			slowest[k] = s
 		}
 	}
@@ -35,7 +35,7 @@ func (b *Bridge) reportExemplars(spans []*span) {
 			UUID:     s.origin.uuid,
 			TraceID:  hex.EncodeToString(s.TraceId),
 			SpanID:   hex.EncodeToString(s.SpanId),
-			End:      time.Unix(0, s.end()),
+			End:      time.Unix(0, int64(s.EndTimeUnixNano)),
 			Duration: time.Duration(s.duration()),
 		})
 	}

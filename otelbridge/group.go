@@ -3,12 +3,15 @@ package otelbridge
 import (
 	"slices"
 	"time"
+
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 )
 
-// A group is sent when it is this old, or has this many spans.
+// A group is sent when it is this old, or has this many spans or bytes.
 const (
 	maxGroupAge   = int64(2 * time.Second)
 	maxGroupSpans = 1000
+	maxGroupBytes = 1 << 20
 )
 
 // group is a span that stands for no record, and the spans below it. It is a step, or a window that gathers spans
@@ -16,6 +19,7 @@ const (
 type group struct {
 	root     *span
 	members  []*span // the root among them
+	bytes    int     // of its members
 	openedAt int64
 	sent     bool
 }
@@ -23,12 +27,15 @@ type group struct {
 func (g *group) add(s *span) {
 	s.group = g
 	g.members = append(g.members, s)
-	g.root.cover(s.start(), s.end())
+	g.bytes += s.bytes
+	g.root.cover(s.start, s.end)
 }
+
+func (g *group) isFull() bool { return len(g.members) >= maxGroupSpans || g.bytes >= maxGroupBytes }
 
 // newGroup starts a group, and its trace, for the sake of its first member.
 func (p *process) newGroup(name string, id uint64, first *span) *group {
-	g := &group{root: p.newSpan(name, id, first.start(), first.end(), noDevice), openedAt: p.found.Now}
+	g := &group{root: p.newSpan(name, id, first.start, first.end, noDevice), openedAt: p.found.Now}
 	p.spanBudget.Charge()
 	p.startTrace(g.root, g)
 	p.groups = append(p.groups, g)
@@ -37,8 +44,8 @@ func (p *process) newGroup(name string, id uint64, first *span) *group {
 
 // windowSpan returns the root of the window that s is to join.
 func (p *process) windowSpan(s *span) *span {
-	if p.window == nil || p.window.sent || len(p.window.members) >= maxGroupSpans {
-		p.window = p.newGroup("gpu work", p.ids.derive(windowID, uint64(s.start()), s.idNumber()), s)
+	if p.window == nil || p.window.sent || p.window.isFull() {
+		p.window = p.newGroup("gpu work", p.ids.derive(windowID, uint64(s.start), s.idNumber()), s)
 	}
 	return p.window.root
 }
@@ -57,9 +64,11 @@ func (p *process) stepSpan(s *span) *span {
 
 // sendSpans hands the spans that are complete to the queue.
 func (p *process) sendSpans() {
-	noneMayWait := p.ending || len(p.groups) >= maxCached
+	// Sending a group early costs no span, so it comes well before there is no room left.
+	memoryIsShort := p.roomToWait() < p.waiting.Bytes()
+	noneMayWait := p.ending || len(p.groups) >= maxCached || memoryIsShort
 	p.groups = slices.DeleteFunc(p.groups, func(g *group) (sent bool) {
-		if noneMayWait || p.since(g.openedAt) >= maxGroupAge || len(g.members) >= maxGroupSpans {
+		if noneMayWait || p.since(g.openedAt) >= maxGroupAge || g.isFull() {
 			p.sendGroup(g)
 		}
 		return g.sent
@@ -67,15 +76,16 @@ func (p *process) sendSpans() {
 
 	if p.ending {
 		for _, s := range p.unfinished {
-			s.cover(s.start(), p.found.Now)
-			s.Attributes = append(s.Attributes, boolAttribute("gpu.region.unfinished", true))
+			s.cover(s.start, p.found.Now)
+			p.addNotes(s)
+			s.setAttribute(boolAttribute("gpu.region.unfinished", true))
+			p.count(s)
 			p.ready = append(p.ready, s)
 		}
 	}
 
 	p.send(p.ready)
-	clear(p.ready)
-	p.ready = p.ready[:0]
+	p.ready = nil
 }
 
 func (p *process) sendGroup(g *group) {
@@ -88,8 +98,26 @@ func (p *process) send(spans []*span) {
 	if len(spans) == 0 {
 		return
 	}
-	for _, s := range spans {
-		s.sent = true
+	leaving := make([]outgoing, len(spans))
+	for i, s := range spans {
+		s.StartTimeUnixNano = uint64(s.start)
+		s.EndTimeUnixNano = uint64(s.end)
+		leaving[i] = outgoing{Span: s.Span, origin: s.origin, isKernel: s.isKernel, bytes: s.size()}
+		if !s.origin.sentSpan { // the queue may keep an origin long after its process has ended
+			s.origin.sentSpan = true
+			leaving[i].bytes += originBytes
+		}
+		p.letGo(s)
 	}
-	p.spans.Put(spans...)
+	p.spans.Put(leaving...)
 }
+
+// outgoing is a span in the queue, whose goroutine reads it.
+type outgoing struct {
+	*tracepb.Span
+	origin   *origin
+	isKernel bool
+	bytes    int
+}
+
+func (s outgoing) duration() int64 { return int64(s.EndTimeUnixNano - s.StartTimeUnixNano) }

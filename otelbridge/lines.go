@@ -8,6 +8,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/lineage"
 	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 const (
@@ -49,9 +50,18 @@ func (p *process) chooseLines(b *gpulog.Batch) {
 	p.linePicker.Pick(b, func(picked lines.Line) {
 		launch, expected := lineage.Writer(b, picked.Origin)
 		l := &line{Line: picked, launch: launch, chosenAt: p.found.Now}
-		p.lines = append(p.lines, l)
+		mayWait := expected && p.spans != nil
+		if l.Bytes() > p.roomToWait() {
+			if mayWait {
+				quota.Shed(quota.Lineage, 1)
+			}
+			p.emitLine(l)
+			return
+		}
 
-		if expected && p.spans != nil {
+		p.waiting.Force(l.Bytes())
+		p.lines = append(p.lines, l)
+		if mayWait {
 			p.linesWaiting.Add(launch, l)
 		} else {
 			l.settle(nil)
@@ -78,7 +88,7 @@ func (p *process) replaySpan(graph uint32, l *line) *span {
 	if replay == nil {
 		return nil
 	}
-	if s := p.graphSpans[lineage.ReplayOf(replay)]; s != nil {
+	if s := p.graphSpans.Get(lineage.ReplayOf(replay)); s != nil {
 		return s
 	}
 	if p.admit(l.priority(), replay.Region) {
@@ -94,6 +104,7 @@ func (p *process) sendLines() {
 		if p.stillWaits(l) && !noneMayWait {
 			return false
 		}
+		p.waiting.Give(l.Bytes())
 		p.emitLine(l)
 		return true
 	})

@@ -40,7 +40,7 @@ func (p *process) emitLine(l *line) {
 	if s := l.span; s != nil && s.trace != nil {
 		ctx = oteltrace.ContextWithSpanContext(ctx, s.context())
 		// It was written during the launch, whatever the clocks say.
-		at = time.Unix(0, min(max(at.UnixNano(), s.start()), s.end()))
+		at = time.Unix(0, min(max(at.UnixNano(), s.start), s.end))
 	}
 
 	r := newRecord(at, l.Severity, l.Message)

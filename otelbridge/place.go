@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 const (
@@ -31,10 +32,22 @@ type placement struct {
 // placeChosen places the spans that need not wait for their parents any longer.
 func (p *process) placeChosen() {
 	noneMayWait := p.ending || len(p.unplaced) > maxUnplaced
-	p.unplaced = slices.DeleteFunc(p.unplaced, func(s *span) bool {
+	// With a budget, admit has kept the waiting spans within their share.
+	mustMakeRoom := p.keepsAllSpans() && p.roomToWait() < 0
+
+	chosen := p.unplaced
+	p.unplaced = nil // it gains the parents that are made meanwhile
+	stillWaiting := slices.DeleteFunc(chosen, func(s *span) bool {
 		how := placement{waitIsOver: noneMayWait || p.since(s.chosenAt) > parentWait, hasError: s.hasError()}
+		placed := p.place(s, how, 0)
+		if placed || !mustMakeRoom {
+			return placed
+		}
+		quota.Shed(quota.Lineage, 1)
+		how.waitIsOver = true
 		return p.place(s, how, 0)
 	})
+	p.unplaced = slices.Concat(stillWaiting, p.unplaced) // which also frees a list that a burst made long
 }
 
 // place gives a span its parent and its trace, and first its parents theirs. It reports false if that has to wait.
@@ -55,9 +68,10 @@ func (p *process) place(s *span, how placement, depth int) bool {
 	}
 
 	switch {
-	case s.trace != nil: // it was among its own parents, and was placed as one
+	case s.isPlaced(): // it was among its own parents, and was placed as one
 	case parent != nil && !parent.takesChildren() && !how.hasError:
 		s.dropped = true
+		p.letGo(s)
 		p.ledger.Skip(budget.Spans, budget.TraceFull, 1)
 	case parent != nil && !parent.dropped:
 		p.joinParent(s, parent)
@@ -92,11 +106,23 @@ func (p *process) regionSpan(id uint64) *span {
 	}
 
 	r := p.found.Regions.Find(id)
-	if r == nil {
+	if r == nil || p.mayHaveHadSpan(r) {
 		return nil
 	}
 	p.spanBudget.Charge()
-	return p.newRegionSpan(r)
+	s := p.newRegionSpan(r)
+	p.unplaced = append(p.unplaced, s) // so that it is placed even if its children come to forget it
+	return s
+}
+
+// forgetRegionSpan is told of a span that is forgotten early, while its region may still be found.
+func (p *process) forgetRegionSpan(s *span) {
+	p.shedParent(s)
+	p.forgottenUntil = max(p.forgottenUntil, s.end)
+}
+
+func (p *process) mayHaveHadSpan(r *gpulog.Region) bool {
+	return p.forgottenUntil != 0 && r.End <= p.forgottenUntil && r.Flags&gpulog.RegionOpen == 0
 }
 
 // holdUntilComplete keeps a span that has just been placed until it can be sent. g is its group, or nil.

@@ -4,6 +4,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/lineage"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/recent"
 )
 
@@ -22,13 +23,13 @@ type process struct {
 
 	// These are caches.
 	origins      map[int]*origin // by device, or noDevice
-	descriptions map[descriptionKey]*description
+	descriptions recent.Map[descriptionKey, *description]
 
 	// These serve choosing.
 	baselines  baselines
 	leftOut    leftOut
 	workSpans  uint64 // how many have been made
-	graphSpans map[lineage.Replay]*span
+	graphSpans recent.Map[lineage.Replay, *span]
 
 	// These serve placing.
 	unplaced     []*span
@@ -36,6 +37,8 @@ type process struct {
 	callerTraces recent.Map[uint64, *trace] // by a hash of the trace's id
 	stepSpans    recent.Map[uint64, *span]  // by the step's number
 	window       *group                     // the one that takes new members, if any
+	// A region that ended by this time may have had a span that is forgotten, and must not get a second.
+	forgottenUntil int64
 
 	// These hold spans that are placed and not yet sent.
 	ready      []*span
@@ -44,23 +47,33 @@ type process struct {
 
 	lines        []*line                // those not yet sent
 	linesWaiting lineage.Waiting[*line] // those of them that wait for a launch's record
+
+	waiting     quota.Account // for the spans and lines that are not yet sent
+	originsHeld quota.Account
 }
 
 // maxCached bounds each of the maps and lists that a workload could make grow without end.
 const maxCached = 4096
 
 func (b *Bridge) newProcess(source *gpulog.Process, found *analysis.Findings) *process {
-	return &process{
+	p := &process{
 		Bridge:       b,
 		source:       source,
 		found:        found,
 		ids:          newIDSource(source.Facts["session"]),
 		caller:       parseTraceparent(source.Facts["TRACEPARENT"]),
 		origins:      map[int]*origin{},
-		descriptions: map[descriptionKey]*description{},
-		graphSpans:   map[lineage.Replay]*span{},
+		descriptions: newDescriptions(),
+		baselines:    baselines{account: quota.Account{Use: quota.Lineage}},
+		callerTraces: recent.Map[uint64, *trace]{Use: quota.Lineage, Bytes: recent.Each[*trace](traceBytes)},
 		unfinished:   map[uint64]*span{},
+		waiting:      quota.Account{Use: quota.Queues},
+		originsHeld:  quota.Account{Use: quota.Processes},
 	}
+	p.graphSpans = parentSpans[lineage.Replay](p.shedParent)
+	p.stepSpans = parentSpans[uint64](p.shedParent)
+	p.regionSpans = parentSpans[uint64](p.forgetRegionSpan)
+	return p
 }
 
 // add takes in one batch, and sends what is complete.

@@ -7,6 +7,7 @@ import (
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -36,10 +37,28 @@ func (p *process) describeRegion(s *span, r *gpulog.Region) {
 	}
 
 	s.Attributes = regionAttributes(r)
-	for _, note := range p.found.Regions.Notes(r.ID) {
-		s.setAttribute(stringAttribute(text.Label(note.Key), note.Value))
+	if !s.isOpen { // otherwise more may come
+		p.addNotes(s)
 	}
 	s.addQueueEvents(r.Queued, r.Submitted)
+	p.count(s)
+}
+
+// addNotes gives a span its region's own attributes. They get only half of the room, so that they go before spans do.
+func (p *process) addNotes(s *span) {
+	notes, shed := p.found.Regions.Notes(s.ownRegion)
+	room := p.waiting.Share()/2 - p.waiting.Bytes()
+	for _, note := range notes {
+		kv := stringAttribute(text.Label(note.Key), note.Value)
+		if size := attributeSize(kv); size <= room || p.keepsAllSpans() {
+			room -= size
+			s.setAttribute(kv)
+		} else {
+			shed++
+		}
+	}
+	s.DroppedAttributesCount = uint32(shed)
+	quota.Shed(quota.Attributes, shed)
 }
 
 func regionAttributes(r *gpulog.Region) attributes {

@@ -26,6 +26,7 @@ type origin struct {
 	resource *resource.Resource   // for logs
 	proto    *resourcepb.Resource // the same, for spans
 	logger   log.Logger           // nil until it has logged
+	sentSpan bool
 }
 
 func readEnvResource(ctx context.Context, log *slog.Logger) *resource.Resource {
@@ -57,6 +58,7 @@ func (p *process) origin(device int) *origin {
 		o.uuid = analysis.DeviceLabel(p.source, uint8(device))
 	}
 	p.origins[device] = o
+	p.originsHeld.Force(originBytes)
 	return o
 }
 

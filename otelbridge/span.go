@@ -8,12 +8,14 @@ import (
 )
 
 // span is an OTLP span, and what it takes to place it. It is built in OTLP's own form, since the SDK's spans cost
-// several times as much. Once it is sent, the queue's goroutine reads it, and the OTLP part must not change.
+// several times as much. Once it is sent or dropped it has no OTLP part, and the rest stays for its children.
 type span struct {
-	tracepb.Span
-	id       oteltrace.SpanID // the memory of Span.SpanId
-	origin   *origin
-	chosenAt int64
+	*tracepb.Span
+	id         oteltrace.SpanID // the memory of Span.SpanId
+	start, end int64
+	origin     *origin
+	chosenAt   int64
+	bytes      int // its part of its process's account
 
 	// Its parent is the first of these that it has.
 	graph        *span
@@ -28,27 +30,28 @@ type span struct {
 
 	// These say how far it has come.
 	dropped bool // its trace was full
-	sent    bool
 	trace   *trace
 	group   *group
 }
 
 func (p *process) newSpan(name string, id uint64, start, end int64, device int) *span {
-	s := &span{origin: p.origin(device), chosenAt: p.found.Now}
+	s := &span{Span: &tracepb.Span{}, origin: p.origin(device), chosenAt: p.found.Now}
 	binary.BigEndian.PutUint64(s.id[:], id)
 	s.SpanId = s.id[:]
 	s.Name = name
 	s.Kind = tracepb.Span_SPAN_KIND_INTERNAL
 	s.Flags = uint32(oteltrace.FlagsSampled)
 	s.setTimes(start, end)
+	p.count(s)
 	return s
 }
 
 func (s *span) idNumber() uint64 { return binary.BigEndian.Uint64(s.id[:]) }
-func (s *span) start() int64     { return int64(s.StartTimeUnixNano) }
-func (s *span) end() int64       { return int64(s.EndTimeUnixNano) }
-func (s *span) duration() int64  { return s.end() - s.start() }
-func (s *span) hasError() bool   { return s.Status != nil }
+func (s *span) duration() int64  { return s.end - s.start }
+func (s *span) hasError() bool   { return s.GetStatus() != nil }
+
+// isDone reports whether the span has been sent or dropped.
+func (s *span) isDone() bool { return s.Span == nil }
 
 // isPlaced reports whether the span is in a trace, or never will be.
 func (s *span) isPlaced() bool { return s.trace != nil || s.dropped }
@@ -69,16 +72,16 @@ func (s *span) context() oteltrace.SpanContext {
 }
 
 func (s *span) setTimes(start, end int64) {
-	s.StartTimeUnixNano = uint64(start)
-	s.EndTimeUnixNano = uint64(end)
+	s.start = start
+	s.end = end
 }
 
 // cover lengthens the span as far as needed to hold the given times.
-func (s *span) cover(start, end int64) { s.setTimes(min(s.start(), start), max(s.end(), end)) }
+func (s *span) cover(start, end int64) { s.setTimes(min(s.start, start), max(s.end, end)) }
 
-// setError keeps the first error's message. It does nothing once the span is sent.
+// setError keeps the first error's message. It does nothing once the span is done.
 func (s *span) setError(message string) {
-	if !s.hasError() && !s.sent {
+	if !s.hasError() && !s.isDone() {
 		s.Status = &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR, Message: message}
 	}
 }

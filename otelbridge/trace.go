@@ -70,7 +70,7 @@ func (p *process) joinCaller(s *span, parent oteltrace.SpanContext, g *group) {
 }
 
 func (p *process) joinParent(s, parent *span) {
-	p.join(s, parent.trace, parent.SpanId, parent.group)
+	p.join(s, parent.trace, parent.id[:], parent.group)
 }
 
 // join adds s to a trace, and to a group if g is not nil.

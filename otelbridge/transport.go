@@ -17,6 +17,7 @@ import (
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/gpuexporter/gpu-exporter/internal/otlpenv"
 	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
@@ -28,9 +29,23 @@ const (
 	minQueuedSpans = 4 * maxTraceSpans
 	minQueuedLines = 2048
 
-	spansPerRequest = 512 // within gRPC's 4 MiB, even with long names
+	spansPerRequest = 512
 	linesPerRequest = 256
+	// A point has at most five labels and some hundreds of buckets, which is under 6 KiB.
+	pointsPerRequest = 512
+
+	// A Collector takes requests of 4 MiB by default. The queue keeps the items of one to budget.MaxBatchBytes, and this
+	// is for their resources.
+	resourceBytesPerRequest = 2 << 20
+	// maxResourceBytes holds what a resource has besides OTEL_RESOURCE_ATTRIBUTES: seven labels, and its scope.
+	maxResourceBytes = 4000
 )
+
+// perRequest lowers a number of items so far that each may have a resource of its own.
+func (b *Bridge) perRequest(items int) int {
+	each := maxResourceBytes + proto.Size(resourceProto(b.envResource))
+	return min(items, max(1, resourceBytesPerRequest/each))
+}
 
 func (b *Bridge) startSpans(ctx context.Context) error {
 	client, err := b.spanClient()
@@ -41,13 +56,14 @@ func (b *Bridge) startSpans(ctx context.Context) error {
 		return err
 	}
 
-	b.spans = budget.NewQueue(budget.QueueOptions[*span]{
+	b.spans = budget.NewQueue(budget.QueueOptions[outgoing]{
 		Signal: budget.Spans,
 		Ledger: b.ledger,
 		Size:   max(minQueuedSpans, queuedSeconds*int(b.options.SpansPerSecond)),
-		Batch:  spansPerRequest,
-		Wait:   b.options.SpansPerSecond < 0,
-		Send: func(ctx context.Context, spans []*span) (int, error) {
+		Batch:  b.perRequest(spansPerRequest),
+		Wait:   b.keepsAllSpans(),
+		Bytes:  func(s outgoing) int { return s.bytes },
+		Send: func(ctx context.Context, spans []outgoing) (int, error) {
 			err := client.UploadTraces(ctx, byOrigin(spans))
 			if err == nil {
 				b.reportExemplars(spans)
@@ -79,7 +95,7 @@ func (b *Bridge) spanClient() (otlptrace.Client, error) {
 }
 
 // byOrigin puts spans under their resources, as a request has them.
-func byOrigin(spans []*span) []*tracepb.ResourceSpans {
+func byOrigin(spans []outgoing) []*tracepb.ResourceSpans {
 	var request []*tracepb.ResourceSpans
 	scopes := map[*origin]*tracepb.ScopeSpans{}
 	for _, s := range spans {
@@ -92,7 +108,7 @@ func byOrigin(spans []*span) []*tracepb.ResourceSpans {
 				ScopeSpans: []*tracepb.ScopeSpans{scope},
 			})
 		}
-		scope.Spans = append(scope.Spans, &s.Span)
+		scope.Spans = append(scope.Spans, s.Span)
 	}
 	return request
 }
@@ -107,8 +123,9 @@ func (b *Bridge) startLogs(ctx context.Context) error {
 		Signal: budget.Logs,
 		Ledger: b.ledger,
 		Size:   max(minQueuedLines, queuedSeconds*int(b.options.LinesPerSecond)),
-		Batch:  linesPerRequest,
+		Batch:  b.perRequest(linesPerRequest),
 		Wait:   b.options.LinesPerSecond < 0,
+		Bytes:  recordSize,
 		Send: func(ctx context.Context, records []sdklog.Record) (int, error) {
 			return b.outcome(otlpenv.Logs, exporter.Export(ctx, records))
 		},
@@ -144,7 +161,8 @@ func (b *Bridge) startMetrics(ctx context.Context) error {
 
 	host, _ := os.Hostname() // without one, the metrics are still of use
 	producer := prombridge.NewMetricProducer(prombridge.WithGatherer(b.options.Gatherer))
-	reader := sdkmetric.NewPeriodicReader(exporter, sdkmetric.WithProducer(producer))
+	reader := sdkmetric.NewPeriodicReader(exporter,
+		sdkmetric.WithProducer(producer), sdkmetric.WithMaxExportBatchSize(pointsPerRequest))
 	provider := sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader), sdkmetric.WithResource(b.ownResource(host)))
 	b.closers = append(b.closers, provider.Shutdown)
 	return nil

@@ -8,19 +8,34 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
 	"github.com/gpuexporter/gpu-exporter/internal/codes"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
+	"github.com/gpuexporter/gpu-exporter/internal/recent"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 const (
-	maxDescriptions = 1024
-	maxNameBytes    = 4096 // of a kernel's full name
-	maxEvents       = 128  // of a span, as in the SDKs
+	keptDescriptions = 1024
+	descriptionBytes = 288 // with its key, and without its text
+
+	maxNameBytes = 4096 // of a kernel's full name
+	// These limit the results on a span. The counts are those of the SDKs.
+	maxEvents     = 128
+	maxAttributes = 128
+	maxNoteBytes  = 1024
 )
 
 // description is the name and the attributes of a span of work. Many launches share one.
 type description struct {
 	name       string
 	attributes encodedAttributes
+}
+
+func newDescriptions() recent.Map[descriptionKey, *description] {
+	return recent.Map[descriptionKey, *description]{
+		Use:        quota.Lineage,
+		Generation: keptDescriptions,
+		Bytes:      func(d *description) int { return descriptionBytes + len(d.name) + cap(d.attributes) },
+	}
 }
 
 // descriptionKey is all that a description depends on.
@@ -45,6 +60,7 @@ func (p *process) newWorkSpan(w *gpulog.Work) *span {
 	s.isKernel = w.Kind == gpulog.Kernel
 	d.attributes.addTo(s)
 	s.addQueueEvents(w.Queued, w.Submitted)
+	p.count(s)
 	return s
 }
 
@@ -61,13 +77,10 @@ func (p *process) description(w *gpulog.Work) *description {
 		}
 	}
 
-	d := p.descriptions[key]
+	d := p.descriptions.Get(key)
 	if d == nil {
-		if len(p.descriptions) >= maxDescriptions {
-			clear(p.descriptions)
-		}
 		d = p.newDescription(&key)
-		p.descriptions[key] = d
+		p.descriptions.Put(key, d)
 	}
 	return d
 }
@@ -89,7 +102,7 @@ func (p *process) newDescription(key *descriptionKey) *description {
 
 	switch {
 	case w.Kind == gpulog.Kernel:
-		all = append(all, p.kernelAttributes(w, name.Full)...)
+		all = append(all, p.kernelAttributes(w, name.Full())...)
 	case w.Kind == gpulog.Copy:
 		all = append(all,
 			stringAttribute("gpu.memcpy.direction", w.Direction.String()),
@@ -119,7 +132,7 @@ func (p *process) newDescription(key *descriptionKey) *description {
 }
 
 func (p *process) kernelAttributes(w *gpulog.Work, fullName string) attributes {
-	all := attributes{stringAttribute("gpu.kernel.name", fullName[:min(len(fullName), maxNameBytes)])}
+	all := attributes{stringAttribute("gpu.kernel.name", cut(fullName, maxNameBytes))}
 	if w.Block[0] != 0 {
 		all = append(all,
 			stringAttribute("gpu.kernel.grid", lines.Triple(w.Grid)),
@@ -138,16 +151,28 @@ func (p *process) kernelAttributes(w *gpulog.Work, fullName string) attributes {
 
 // addResults puts the trace generators' figures for the whole launch in attributes. Those for one site, and those
 // with a note, become events.
-func (s *span) addResults(results []gpulog.Result) {
+func (p *process) addResults(s *span, results []gpulog.Result) {
+	if len(results) == 0 {
+		return
+	}
 	for _, r := range results {
 		name := text.Label("gpu.trace." + r.Analysis + "." + r.Measure)
 		if r.Site == "" {
-			s.Attributes = append(s.Attributes, floatAttribute(name, r.Value))
+			s.addResultAttribute(name, r)
 		}
 		if r.Site != "" || r.Note != "" {
 			s.addResultEvent(name, r)
 		}
 	}
+	p.count(s)
+}
+
+func (s *span) addResultAttribute(name string, r gpulog.Result) {
+	if len(s.Attributes) >= maxAttributes {
+		s.DroppedAttributesCount++
+		return
+	}
+	s.Attributes = append(s.Attributes, floatAttribute(name, r.Value))
 }
 
 func (s *span) addResultEvent(name string, r gpulog.Result) {
@@ -157,11 +182,13 @@ func (s *span) addResultEvent(name string, r gpulog.Result) {
 	}
 	s.Events = append(s.Events, &tracepb.Span_Event{
 		Name:         name,
-		TimeUnixNano: s.EndTimeUnixNano,
+		TimeUnixNano: uint64(s.end),
 		Attributes: attributes{
-			stringAttribute("site", r.Site),
+			stringAttribute("site", cut(r.Site, maxNoteBytes)),
 			floatAttribute("value", r.Value),
-			stringAttribute("note", r.Note),
+			stringAttribute("note", cut(r.Note, maxNoteBytes)),
 		},
 	})
 }
+
+func cut(s string, maxBytes int) string { return s[:min(len(s), maxBytes)] }

@@ -6,12 +6,14 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/lineage"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/memory"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Findings are what the analyses know of one process.
 //
-// To add an analysis, write a package below this one, give it a field here, and call it in add. If it costs time
-// for each record, or much memory, give it one of the [Needs] too, so that it runs only for outputs that read it.
+// To add an analysis, write a package below this one, give it a field here, and call it in add and close. If it
+// costs time for each record, or much memory, give it one of the [Needs] too, so that it runs only for outputs that
+// read it.
 type Findings struct {
 	// Now is the latest time that the process's batches have shown, in Unix nanoseconds. Waits are measured by it,
 	// so a recording is analysed as it was live.
@@ -22,7 +24,12 @@ type Findings struct {
 	Memory   memory.History   // with NeedMemory
 	Regions  lineage.Regions  // with NeedRegions
 	Launches lineage.Launches // with NeedLaunches
+
+	account quota.Account
 }
+
+// processBytes is about what the reader, the stage and the outputs keep for a process that has done little.
+const processBytes = 8 << 10
 
 // Needs is a set of the analyses that run only on request. The findings of the others are always there.
 type Needs uint
@@ -36,7 +43,17 @@ const (
 )
 
 func newFindings(p *gpulog.Process, o Options) *Findings {
-	return &Findings{Classes: kernelclass.NewTable(p, o.Communication)}
+	f := &Findings{Classes: kernelclass.NewTable(p, o.Communication), account: quota.Account{Use: quota.Processes}}
+	f.account.Force(processBytes)
+	return f
+}
+
+// close gives back the memory, after the process's last batch.
+func (f *Findings) close() {
+	f.Memory.Close()
+	f.Regions.Close()
+	f.Launches.Close()
+	f.account.Close()
 }
 
 // add runs the analyses over one batch. Each may use the findings of those before it.

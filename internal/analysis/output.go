@@ -37,6 +37,16 @@ func (o *Output) Consume(b *gpulog.Batch) {
 	o.own.Consume(b)
 }
 
+// Release gives back the memory of the findings that an output made by itself, for processes that have not ended.
+// It is no method, since the public sinks would then have it too.
+func Release(o *Output) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for p := range o.own.processes {
+		o.own.forget(p)
+	}
+}
+
 // hasOutput is an Output, or a type that embeds one.
 type hasOutput interface{ asOutput() *Output }
 

@@ -75,6 +75,11 @@ func (a *analyzer) Consume(b *gpulog.Batch) {
 	}
 
 	if b.Exit != gpulog.Running {
-		delete(a.processes, b.Process)
+		a.forget(b.Process)
 	}
+}
+
+func (a *analyzer) forget(p *gpulog.Process) {
+	a.processes[p].close()
+	delete(a.processes, p)
 }

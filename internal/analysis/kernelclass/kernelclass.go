@@ -2,10 +2,12 @@
 package kernelclass
 
 import (
+	"fmt"
 	"regexp"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/recent"
 )
 
 // Class says what a piece of work does for the program.
@@ -33,13 +35,28 @@ const unclassified = Classes
 type Table struct {
 	process       *gpulog.Process
 	communication []*regexp.Regexp
+	patterns      string  // stands for communication in a key of matched
 	byName        []Class // indexed by the name's id
 }
+
+type matchKey struct{ patterns, name string }
+
+// matched is shared by the whole program, since each rank has the same names, and matching one means demangling it.
+var matched = recent.NewMemo[matchKey](maxMatched*matchBytes, recent.Each[Class](matchBytes))
+
+const (
+	maxMatched = 50000
+	matchBytes = 32
+)
 
 // NewTable returns the table of a process. Kernels whose demangled names match one of the given patterns
 // communicate, as do those of the well-known libraries.
 func NewTable(p *gpulog.Process, communication []*regexp.Regexp) *Table {
-	return &Table{process: p, communication: append([]*regexp.Regexp{knownCommunication}, communication...)}
+	return &Table{
+		process:       p,
+		communication: append([]*regexp.Regexp{knownCommunication}, communication...),
+		patterns:      fmt.Sprintf("%q", communication),
+	}
 }
 
 // Of returns the class of any record of work. A graph that was timed as a whole counts as computing.
@@ -72,12 +89,13 @@ func (t *Table) classify(id uint32) Class {
 	}
 
 	if t.byName[id] == unclassified {
-		t.byName[id] = t.match(kernelname.Of(name).Full)
+		t.byName[id] = matched.Get(matchKey{patterns: t.patterns, name: name}, func() Class { return t.match(name) })
 	}
 	return t.byName[id]
 }
 
-func (t *Table) match(fullName string) Class {
+func (t *Table) match(name string) Class {
+	fullName := kernelname.Full(name)
 	for _, pattern := range t.communication {
 		if pattern.MatchString(fullName) {
 			return Communication

@@ -1,47 +1,42 @@
 package kernelname
 
 import (
-	"sync"
+	"strings"
 
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
+	"github.com/gpuexporter/gpu-exporter/internal/recent"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 // Name is a kernel's name for people. Both forms are printable.
 type Name struct {
 	Label string // short enough for a metric's label
-	Full  string // demangled
+	raw   string
 }
+
+// Full returns the whole name, demangled. It is several times as long as the label and seldom asked for, so it is not
+// kept.
+func (n Name) Full() string { return text.Printable(Full(n.raw)) }
 
 const (
-	maxCacheBytes = 4 << 20
-	// entryBytes is about what an entry takes besides the two long forms of its name.
-	entryBytes = 256
+	// maxCacheBytes holds about 50,000 labels.
+	maxCacheBytes = 8 << 20
+	// entryBytes is about what an entry takes besides its label.
+	entryBytes = 48
 )
 
-// cache is shared by the whole program: shortening a name takes up to a millisecond, and every rank and every output
-// needs the same ones. It starts afresh when it is full.
-var cache struct {
-	sync.Mutex
-	names map[string]Name
-	bytes int
-}
+// labels is shared by the whole program: shortening a name takes up to a millisecond, and every rank and every output
+// needs the same ones.
+var labels = recent.NewMemo[string](maxCacheBytes, func(label string) int {
+	return entryBytes + quota.TextBytes(label)
+})
 
 // Of returns the name for people of the kernel that the driver calls raw. Any goroutine may call it.
 func Of(raw string) Name {
-	cache.Lock()
-	defer cache.Unlock()
-	if name, ok := cache.names[raw]; ok {
-		return name
+	if len(raw) <= maxUnshortened && !isMangled(raw) { // there is little to work out
+		return Name{Label: Label(raw), raw: raw}
 	}
-
-	full := Full(raw)
-	name := Name{Label: Label(full), Full: text.Printable(full)}
-
-	cache.bytes += len(raw) + len(full) + entryBytes
-	if cache.names == nil || cache.bytes > maxCacheBytes {
-		cache.names = map[string]Name{}
-		cache.bytes = 0
-	}
-	cache.names[raw] = name
-	return name
+	// A label may be a part of a much longer string.
+	label := labels.Get(raw, func() string { return strings.Clone(Label(raw)) })
+	return Name{Label: label, raw: raw}
 }

@@ -16,9 +16,11 @@ const (
 	maxFullBits = 16
 )
 
+func isMangled(name string) bool { return strings.HasPrefix(name, "_Z") }
+
 // Full returns a kernel's whole name, demangled. A name that cannot be demangled stays as it is.
 func Full(name string) (full string) {
-	if !strings.HasPrefix(name, "_Z") || len(name) > maxMangledBytes {
+	if !isMangled(name) || len(name) > maxMangledBytes {
 		return name
 	}
 	defer func() {

@@ -1,9 +1,11 @@
 package kernelname
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -58,7 +60,8 @@ func TestNamesOfWork(t *testing.T) {
 		"memcpy host_to_device": {Kind: gpulog.Copy, Direction: gpulog.HostToDevice},
 		"lib::Solve<float>":     {Kind: gpulog.Modeled, Name: p.Intern(key.String())},
 	} {
-		testkit.Equal(t, "name", OfWork(p, &w), Name{Label: want, Full: want})
+		name := OfWork(p, &w)
+		testkit.Equal(t, "its forms", []string{name.Label, name.Full()}, []string{want, want})
 
 		b := &gpulog.Batch{Process: p, Work: []gpulog.Work{w}}
 		testkit.Equal(t, "a result's kernel", ResultLabel(b, &gpulog.Result{Work: 0}), want)
@@ -67,6 +70,22 @@ func TestNamesOfWork(t *testing.T) {
 
 	testkit.Equal(t, "a key", ParseQUDAKey(key.String()), key)
 	testkit.Equal(t, "no key", ParseQUDAKey("a\tb"), QUDAKey{Name: "a\tb"})
+}
+
+func TestEachOfManyNamesIsShortenedOnce(t *testing.T) {
+	const count = 20000
+	testkit.WatchMemory(t, 54<<20) // the sidecar's
+	long := strings.Repeat("a_long_name_", 20)
+
+	var first [count]string
+	for i := range first {
+		first[i] = Of(long + strconv.Itoa(i)).Label
+	}
+	for i, label := range first {
+		if again := Of(long + strconv.Itoa(i)).Label; unsafe.StringData(again) != unsafe.StringData(label) {
+			t.Fatalf("the label of name %d was made again", i)
+		}
+	}
 }
 
 func FuzzLabel(f *testing.F) {

@@ -20,7 +20,7 @@ func OfWork(p *gpulog.Process, w *gpulog.Work) Name {
 	}
 }
 
-func plainName(name string) Name { return Name{Label: name, Full: name} }
+func plainName(name string) Name { return Name{Label: name, raw: name} }
 
 func copyLabel(d gpulog.Direction) string {
 	if d == gpulog.Memset {

@@ -3,14 +3,21 @@ package lineage
 import (
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/recent"
 )
 
 const (
-	keptReplays = 1 << 14
+	// The list of replays has between these numbers of places. When it is full, the older half is forgotten.
+	leastReplays = 16
+	mostReplays  = 1 << 15
+	replayBytes  = int(unsafe.Sizeof(gpulog.Work{}))
+
 	keptAnchors = 256
+	anchorBytes = int(unsafe.Sizeof(gpulog.Anchor{}))
 	// continuedWithin is how many replays back the start of a continued one is searched for.
 	continuedWithin = 256
 
@@ -20,6 +27,7 @@ const (
 )
 
 // Launches finds the replay of a graph that wrote a line, for one process. Its zero value is ready.
+// It ends with Close.
 //
 // The line tells only its node and the device's clock. A record of that node tells which graph it is in, and clock
 // anchors turn the line's time into that of the graph's replays.
@@ -27,6 +35,10 @@ type Launches struct {
 	graphs  recent.Map[uint64, uint32] // by the Launch of a node
 	replays []gpulog.Work              // in order of arrival
 	anchors []gpulog.Anchor
+	account quota.Account
+
+	// A line from before this time may be of a replay that is forgotten.
+	forgottenUntil int64
 }
 
 // Add takes in the anchors and the graph launches of one batch.
@@ -51,11 +63,35 @@ func (l *Launches) Add(b *gpulog.Batch) {
 	}
 }
 
+func (l *Launches) addAnchors(anchors []gpulog.Anchor) {
+	if len(anchors) == 0 {
+		return
+	}
+	all := slices.Concat(l.anchors, anchors)
+	l.account.Give(len(l.anchors) * anchorBytes)
+	l.anchors = slices.Clone(all[max(0, len(all)-keptAnchors):])
+	l.account.Force(len(l.anchors) * anchorBytes)
+}
+
 func (l *Launches) addReplay(w *gpulog.Work) {
-	if len(l.replays) >= 2*keptReplays {
-		l.replays = slices.Delete(l.replays, 0, keptReplays)
+	if len(l.replays) == cap(l.replays) {
+		places := l.account.Refit(cap(l.replays), replayBytes, leastReplays, mostReplays)
+		forgotten := max(0, len(l.replays)-places/2)
+		l.forget(l.replays[:forgotten], w.End, places < mostReplays)
+		l.replays = append(make([]gpulog.Work, 0, places), l.replays[forgotten:]...)
 	}
 	l.replays = append(l.replays, *w)
+}
+
+func (l *Launches) forget(replays []gpulog.Work, now int64, early bool) {
+	shed := 0
+	for i := range replays {
+		l.forgottenUntil = max(l.forgottenUntil, replays[i].End)
+		if early && now-replays[i].End < NeededFor {
+			shed++
+		}
+	}
+	quota.Shed(quota.Lineage, shed)
 }
 
 func (l *Launches) lengthenReplay(rest *gpulog.Work) {
@@ -74,7 +110,7 @@ func (l *Launches) GraphOf(launch Launch) uint32 { return l.graphs.Get(launch.ke
 // records of the replays around the line have had time to arrive. The result is valid until the next call of Add.
 func (l *Launches) OnlyReplay(graph uint32, line gpulog.Origin) *gpulog.Work {
 	written, ok := l.whenWritten(line)
-	if !ok {
+	if !ok || l.forgottenUntil != 0 && written.start <= l.forgottenUntil {
 		return nil
 	}
 
@@ -99,6 +135,13 @@ func (l *Launches) OnlyReplay(graph uint32, line gpulog.Origin) *gpulog.Work {
 		return nil
 	}
 	return only
+}
+
+// Close gives back the memory.
+func (l *Launches) Close() {
+	l.graphs.Close()
+	l.account.Close()
+	*l = Launches{}
 }
 
 // period is a stretch of time on the clock of the records of work.

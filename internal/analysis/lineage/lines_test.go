@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -116,4 +117,25 @@ func TestTheReplayThatWroteALine(t *testing.T) {
 		}
 		testkit.Equal(t, c.name, got, c.want)
 	}
+}
+
+func TestAForgottenReplayLeavesItsLinesUnlinked(t *testing.T) {
+	watch := testkit.WatchMemory(t, 1000)
+	long := gpulog.Work{Kind: gpulog.Graph, Graph: 2, End: 50 * ms, Count: 1}
+	work := []gpulog.Work{long}
+	for i := range int64(100) {
+		work = append(work, gpulog.Work{Kind: gpulog.Graph, Graph: 7, Start: i, End: i, Count: 1})
+	}
+	work = append(work,
+		gpulog.Work{Kind: gpulog.Graph, Graph: 2, Start: 40 * ms, End: 70 * ms, Count: 1, Correlation: 1})
+
+	var launches Launches
+	launches.Add(&gpulog.Batch{Process: loggingProcess(), Work: work, Anchors: []gpulog.Anchor{{Segment: 1}}})
+	isLinked := func(at int64) bool { return launches.OnlyReplay(2, gpulog.Origin{Segment: 1, Clock: at}) != nil }
+	testkit.Equal(t, "while both ran", isLinked(45*ms), false)
+	testkit.Equal(t, "while only the later ran", isLinked(60*ms), true)
+	testkit.Equal(t, "replays were shed", watch.Shed(quota.Lineage) > 0, true)
+
+	launches.Close()
+	testkit.Equal(t, "held at the end", watch.Held(), 0)
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -42,4 +43,23 @@ func TestOldChangesBecomeUnknown(t *testing.T) {
 		_, known := h.At(gpulog.DeviceMemory, &gpulog.Work{Start: start})
 		testkit.Equal(t, "known", known, want)
 	}
+}
+
+func TestWithNoMemoryChangesAreUnknownAndNeverWrong(t *testing.T) {
+	watch := testkit.WatchMemory(t, 1000)
+	var h History
+	for time := range int64(100) {
+		h.Add([]gpulog.Memory{{Time: time, Bytes: uint64(time)}})
+	}
+	h.Add([]gpulog.Memory{{Time: 5, Bytes: 5}}) // late
+
+	for start := range int64(100) {
+		if m, known := h.At(gpulog.DeviceMemory, &gpulog.Work{Start: start}); known || start == 99 {
+			testkit.Equal(t, "bytes", m.Bytes, uint64(start))
+		}
+	}
+	testkit.Equal(t, "changes were shed", watch.Shed(quota.Lineage) > 0, true)
+
+	h.Close()
+	testkit.Equal(t, "held at the end", watch.Held(), 0)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Signal is a kind of output.
@@ -22,7 +23,7 @@ const (
 	OverBudget      = "budget"
 	TraceNotSampled = "not_sampled" // the caller did not sample its trace
 	TraceFull       = "trace_full"  // its trace has as many spans as one may
-	QueueFull       = "queue_full"  // the destination is too slow
+	QueueFull       = "queue_full"  // the destination is too slow, or memory is short
 	Failed          = "failed"      // it could not be delivered
 	Rejected        = "rejected"    // the destination took others of its batch, but not this one
 )
@@ -62,6 +63,12 @@ type outcome struct {
 // Skip counts n items that were left out.
 func (l *Ledger) Skip(s Signal, reason string, n int) {
 	l.add(outcome{signal: s, reason: reason}, n)
+}
+
+// Shed counts n items for which the memory budget had no room.
+func (l *Ledger) Shed(s Signal, n int) {
+	l.Skip(s, QueueFull, n)
+	quota.Shed(quota.Queues, n)
 }
 
 // Sent counts n items that arrived.

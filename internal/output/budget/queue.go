@@ -2,9 +2,13 @@ package budget
 
 import (
 	"context"
-	"slices"
 	"sync"
+
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
+
+// MaxBatchBytes is the most bytes of items in one call of Send, unless one item alone has more.
+const MaxBatchBytes = 1 << 20
 
 // QueueOptions configure a [Queue].
 type QueueOptions[T any] struct {
@@ -14,6 +18,8 @@ type QueueOptions[T any] struct {
 	Batch  int  // the most items in one call of Send
 	Wait   bool // Put waits for room instead of dropping; for input that can be read at any pace
 
+	// Bytes returns the memory that an item holds, which is no less than its size when it is sent.
+	Bytes func(T) int
 	// Send delivers items, and returns how many the destination rejected, or an error if it took none.
 	Send func(context.Context, []T) (rejected int, err error)
 }
@@ -26,15 +32,22 @@ type Queue[T any] struct {
 	done       chan struct{} // closed when the goroutine has ended
 
 	mu      sync.Mutex
-	changed *sync.Cond // is broadcast when either field below changes
-	items   []T
+	changed *sync.Cond // is broadcast when a field below changes
+	items   []sized[T]
+	account quota.Account // for those items, and for the ones being sent
 	closed  bool
+}
+
+type sized[T any] struct {
+	item  T
+	bytes int
 }
 
 // NewQueue starts a queue, which must be closed.
 func NewQueue[T any](o QueueOptions[T]) *Queue[T] {
 	ctx, cancel := context.WithCancel(context.Background())
 	q := &Queue[T]{QueueOptions: o, cancelSend: cancel, done: make(chan struct{})}
+	q.account.Use = quota.Queues
 	q.changed = sync.NewCond(&q.mu)
 	go q.run(ctx)
 	return q
@@ -42,50 +55,82 @@ func NewQueue[T any](o QueueOptions[T]) *Queue[T] {
 
 // Put copies items into the queue: all of them or none, since they may refer to one another.
 func (q *Queue[T]) Put(items ...T) {
+	added := make([]sized[T], len(items))
+	bytes := 0
+	for i, item := range items {
+		added[i] = sized[T]{item: item, bytes: q.Bytes(item)}
+		bytes += added[i].bytes
+	}
+
 	q.mu.Lock()
 	defer q.mu.Unlock()
-
-	for q.Wait && !q.closed && !q.hasRoom(len(items)) {
+	for q.Wait && !q.closed && !(q.hasPlaces(len(items)) && q.hasMemory(bytes)) {
 		q.changed.Wait()
 	}
-	if q.closed || !q.hasRoom(len(items)) {
+
+	switch {
+	case q.closed || !q.hasPlaces(len(items)):
 		q.Ledger.Skip(q.Signal, QueueFull, len(items))
-		return
+	case !q.Wait && !q.hasMemory(bytes):
+		q.Ledger.Shed(q.Signal, len(items))
+	default:
+		q.items = append(q.items, added...)
+		q.account.Force(bytes)
+		q.changed.Broadcast()
 	}
-	q.items = append(q.items, items...)
-	q.changed.Broadcast()
 }
 
-// hasRoom needs q.mu. An empty queue takes any number, or a group larger than Size could never go.
-func (q *Queue[T]) hasRoom(n int) bool {
+// hasPlaces needs q.mu. An empty queue takes any number, or a group larger than Size could never go.
+func (q *Queue[T]) hasPlaces(n int) bool {
 	return len(q.items) == 0 || len(q.items)+n <= q.Size
+}
+
+// hasMemory needs q.mu. Likewise, an empty queue takes any size.
+func (q *Queue[T]) hasMemory(bytes int) bool {
+	return len(q.items) == 0 || q.account.Bytes()+bytes <= q.account.Share()
 }
 
 func (q *Queue[T]) run(ctx context.Context) {
 	defer close(q.done)
 	for {
-		batch := q.nextBatch()
+		batch, bytes := q.nextBatch()
 		if len(batch) == 0 {
 			return
 		}
 		q.deliver(ctx, batch)
+		q.release(bytes)
 	}
 }
 
 // nextBatch waits for items. It returns none once the queue is closed and empty.
-func (q *Queue[T]) nextBatch() []T {
+func (q *Queue[T]) nextBatch() (batch []T, bytes int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.items) == 0 && !q.closed {
 		q.changed.Wait()
 	}
 
-	n := min(len(q.items), q.Batch)
-	batch := slices.Clone(q.items[:n])
-	clear(q.items[:n]) // so that the garbage collector can free what they point to
-	q.items = q.items[n:]
+	first := q.items[:min(len(q.items), q.Batch)]
+	batch = make([]T, 0, len(first))
+	for _, next := range first {
+		if len(batch) > 0 && bytes+next.bytes > MaxBatchBytes {
+			break
+		}
+		batch = append(batch, next.item)
+		bytes += next.bytes
+	}
+
+	clear(q.items[:len(batch)]) // so that the garbage collector can free what they point to
+	q.items = q.items[len(batch):]
 	q.changed.Broadcast()
-	return batch
+	return batch, bytes
+}
+
+func (q *Queue[T]) release(bytes int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.account.Give(bytes)
+	q.changed.Broadcast()
 }
 
 // deliver sends a batch, unless Close has given up, and counts what became of it.

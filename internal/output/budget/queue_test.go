@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -26,9 +27,14 @@ func (d *slowDestination) send(ctx context.Context, batch []int) (int, error) {
 	}
 }
 
+// itself makes an item its own size.
+func itself(item int) int { return item }
+
 // busyQueue returns a queue with room for three items, which is in the middle of sending item 0.
 func (d *slowDestination) busyQueue(wait bool) *Queue[int] {
-	q := NewQueue(QueueOptions[int]{Signal: Logs, Ledger: &d.ledger, Size: 3, Batch: 2, Wait: wait, Send: d.send})
+	q := NewQueue(QueueOptions[int]{
+		Signal: Logs, Ledger: &d.ledger, Size: 3, Batch: 2, Wait: wait, Bytes: itself, Send: d.send,
+	})
 	q.Put(0)
 	synctest.Wait()
 	return q
@@ -63,6 +69,34 @@ func TestAWaitingQueueDropsNothing(t *testing.T) {
 	})
 }
 
+func TestABatchIsBoundedByBytes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var d slowDestination
+		q := d.busyQueue(false)
+		q.Put(MaxBatchBytes, 1, 2*MaxBatchBytes)
+		testkit.Check(t, q.Close(t.Context()))
+		testkit.Equal(t, "batches", d.batches, [][]int{{0}, {MaxBatchBytes}, {1}, {2 * MaxBatchBytes}})
+	})
+}
+
+func TestAQueueWithNoMemoryShedsOrWaits(t *testing.T) {
+	for wait, shed := range map[bool]int{false: 1, true: 0} {
+		watch := testkit.WatchMemory(t, 10_000)
+		synctest.Test(t, func(t *testing.T) {
+			var d slowDestination
+			q := d.busyQueue(wait)
+			q.Put(1500)
+			q.Put(1500)
+			testkit.Check(t, q.Close(t.Context()))
+
+			testkit.Equal(t, "sent", d.ledger.Count(Logs, sent), 3-shed)
+			testkit.Equal(t, "dropped", d.ledger.Count(Logs, QueueFull), shed)
+			testkit.Equal(t, "shed", watch.Shed(quota.Queues), int64(shed))
+			testkit.Equal(t, "held at the end", watch.Held(), 0)
+		})
+	}
+}
+
 func TestClosingGivesUpAndCountsTheRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var d slowDestination
@@ -93,7 +127,7 @@ func TestEachItemIsCountedOnce(t *testing.T) {
 	} {
 		var ledger Ledger
 		send := func(context.Context, []int) (int, error) { return c.rejected, c.err }
-		q := NewQueue(QueueOptions[int]{Signal: Spans, Ledger: &ledger, Size: 3, Batch: 3, Send: send})
+		q := NewQueue(QueueOptions[int]{Signal: Spans, Ledger: &ledger, Size: 3, Batch: 3, Bytes: itself, Send: send})
 		q.Put(1, 2, 3)
 		testkit.Check(t, q.Close(t.Context()))
 

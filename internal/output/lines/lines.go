@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -90,6 +91,20 @@ func verdict(b *gpulog.Batch, r *gpulog.Result) Line {
 		at = b.Work[r.Work].End
 	}
 	return newLine(b.Process, at, gpulog.Warn, kernelname.ResultLabel(b, r)+": "+r.Note)
+}
+
+// Bytes returns about the memory that the line holds.
+func (l *Line) Bytes() int {
+	const (
+		fixedBytes = 640 // with its map
+		fieldBytes = 80
+	)
+	bytes := fixedBytes + len(l.Workload) + len(l.Rank) + len(l.File) + quota.TextBytes(l.Message)
+	for name, value := range l.Fields {
+		asText, _ := value.(string)
+		bytes += fieldBytes + len(name) + len(asText)
+	}
+	return bytes
 }
 
 // String returns the line for a terminal.

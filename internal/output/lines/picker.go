@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"hash/maphash"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -12,8 +13,9 @@ import (
 type Picker struct {
 	bucket   *budget.Bucket
 	ledger   *budget.Ledger
-	sites    lastTurns[uint64] // by the site's id
-	verdicts lastTurns[verdictSubject]
+	sites    lastTurns // by the site's id
+	verdicts lastTurns // by a hash of the verdictSubject, whose text may be long
+	seed     maphash.Seed
 }
 
 type verdictSubject struct {
@@ -25,8 +27,9 @@ func NewPicker(perSecond float64, ledger *budget.Ledger) *Picker {
 	return &Picker{
 		bucket:   budget.New(perSecond),
 		ledger:   ledger,
-		sites:    lastTurns[uint64]{},
-		verdicts: lastTurns[verdictSubject]{},
+		sites:    lastTurns{},
+		verdicts: lastTurns{},
+		seed:     maphash.MakeSeed(),
 	}
 }
 
@@ -84,7 +87,7 @@ func (p *Picker) pickVerdicts(b *gpulog.Batch, keep func(Line)) (skipped int) {
 		}
 
 		subject := verdictSubject{kernel: kernelname.ResultLabel(b, result), measure: result.Measure, site: result.Site}
-		if p.verdicts.takeTurn(subject, b.Time) && p.bucket.Take(budget.Notable) {
+		if p.verdicts.takeTurn(maphash.Comparable(p.seed, subject), b.Time) && p.bucket.Take(budget.Notable) {
 			keep(verdict(b, result))
 		} else {
 			skipped++
@@ -101,10 +104,10 @@ const (
 )
 
 // lastTurns has the time at which each key last counted as new, in Unix nanoseconds.
-type lastTurns[K comparable] map[K]int64
+type lastTurns map[uint64]int64
 
 // takeTurn reports whether key counts as new. If so, it does not again for a turnInterval.
-func (t lastTurns[K]) takeTurn(key K, now int64) bool {
+func (t lastTurns) takeTurn(key uint64, now int64) bool {
 	if last, ok := t[key]; ok && time.Duration(now-last) < turnInterval {
 		return false
 	}

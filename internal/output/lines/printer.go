@@ -40,6 +40,7 @@ func NewPrinter(w io.Writer, o Options) *Printer {
 		Size:   max(minQueued, queuedSeconds*int(o.PerSecond)),
 		Batch:  linesPerWrite,
 		Wait:   o.PerSecond < 0,
+		Bytes:  func(line Line) int { return line.Bytes() },
 		Send:   out.send,
 	})
 	return &Printer{picker: NewPicker(o.PerSecond, o.Ledger), queue: queue}
