@@ -8,24 +8,32 @@ import "fmt"
 type bound struct {
 	Base
 	launch     *Launch
-	fp32, fp64 int  // FLOPs
-	knowsFlops bool // some probe has counted FLOPs, even if it found none
-	sectors    map[sectorUse]bool
-	uncounted  string   // names instructions whose work no probe counts
-	scratch    []uint64 // for touchedUnits
+	fp32, fp64 int                    // FLOPs
+	knowsFlops bool                   // some probe has counted FLOPs, even if it found none
+	sectors    int                    // each once for each use
+	used       map[sectorGroup]uint64 // by the present block: a bit for each sector
+	uncounted  string                 // names instructions whose work no probe counts
+	scratch    []uint64               // for touchedUnits
 }
 
-type sectorUse struct {
-	block  blockIndex
-	sector uint64
+// sectorGroup stands for the loads, or for the other accesses, of sectorsInGroup adjacent sectors.
+type sectorGroup struct {
+	number uint64
 	isLoad bool
 }
 
+const (
+	sectorsInGroup = 64
+	groupBytes     = 56 // in a map
+)
+
 func (*bound) Name() string { return "bound" }
 
-func (b *bound) Initialize(l *Launch) {
-	*b = bound{launch: l, sectors: map[sectorUse]bool{}}
-}
+func (b *bound) Initialize(l *Launch) { *b = bound{launch: l} }
+
+func (b *bound) startBlock() { b.used = map[sectorGroup]uint64{} }
+
+func (b *bound) bytes() int { return len(b.used) * groupBytes }
 
 func (b *bound) Event(e *Event) {
 	switch {
@@ -45,13 +53,22 @@ func (b *bound) Event(e *Event) {
 	case e.isAccess():
 		b.scratch = touchedUnits(b.scratch, e.Threads, Global, sectorBytes)
 		for _, sector := range b.scratch {
-			b.sectors[sectorUse{block: e.Block, sector: sector, isLoad: e.Kind == Load}] = true
+			b.use(sector, e.Kind == Load)
 		}
 	}
 }
 
+func (b *bound) use(sector uint64, isLoad bool) {
+	group := sectorGroup{number: sector / sectorsInGroup, isLoad: isLoad}
+	bit := uint64(1) << (sector % sectorsInGroup)
+	if b.used[group]&bit == 0 {
+		b.used[group] |= bit
+		b.sectors++
+	}
+}
+
 func (b *bound) Finish(r *Report) {
-	if !b.knowsFlops || len(b.sectors) == 0 {
+	if !b.knowsFlops || b.sectors == 0 {
 		return
 	}
 	if b.uncounted != "" {
@@ -60,7 +77,7 @@ func (b *bound) Finish(r *Report) {
 	}
 
 	flops := b.fp32 + b.fp64
-	bytes := len(b.sectors) * sectorBytes
+	bytes := b.sectors * sectorBytes
 	r.Count("flops", wholeLaunch, flops)
 	r.Count("bytes", wholeLaunch, bytes)
 	r.ratio("flops_per_byte", wholeLaunch, flops, bytes)

@@ -3,6 +3,7 @@ package tracegen
 import (
 	"fmt"
 	"math/bits"
+	"unsafe"
 )
 
 // checker finds misaligned accesses, and those outside all of the ranges that their thread block
@@ -10,6 +11,7 @@ import (
 type checker struct {
 	Base
 	ranges     rangesByBlock
+	rangeBytes int
 	suspects   []suspect
 	misaligned bySite[finding]
 	outOfRange bySite[finding]
@@ -32,9 +34,11 @@ func (*checker) Name() string { return "memory_checker" }
 
 func (c *checker) Initialize(*Launch) { *c = checker{ranges: rangesByBlock{}} }
 
+func (c *checker) bytes() int { return c.rangeBytes + cap(c.suspects)*int(unsafe.Sizeof(suspect{})) }
+
 func (c *checker) Event(e *Event) {
 	if e.Kind == Bounds {
-		c.ranges.declare(e)
+		c.rangeBytes += c.ranges.declare(e)
 	}
 	if !e.isAccess() {
 		return

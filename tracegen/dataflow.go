@@ -3,21 +3,25 @@ package tracegen
 // dataFlow counts the loads from shared memory whose first byte another thread stored.
 type dataFlow struct {
 	Base
-	writers map[sharedByte]uint32 // the index of the thread that last wrote each byte
+	writers shadow[writer]
 	sites   bySite[sharedLoads]
 }
 
 type sharedLoads struct{ all, crossThread int }
 
-// sharedByte is one byte of one thread block's shared memory.
-type sharedByte struct {
-	block   blockIndex
-	address uint32
+// writer is the thread that last wrote a byte, if any has.
+type writer struct {
+	thread uint32
+	exists bool
 }
 
 func (*dataFlow) Name() string { return "shared_computation" }
 
-func (d *dataFlow) Initialize(*Launch) { *d = dataFlow{writers: map[sharedByte]uint32{}} }
+func (d *dataFlow) Initialize(*Launch) { *d = dataFlow{} }
+
+func (d *dataFlow) startBlock() { d.writers = shadow[writer]{} }
+
+func (d *dataFlow) bytes() int { return d.writers.bytes() }
 
 func (d *dataFlow) Event(e *Event) {
 	if e.Kind != Load {
@@ -27,10 +31,10 @@ func (d *dataFlow) Event(e *Event) {
 		if t.Space != Shared {
 			continue
 		}
-		writer, wasWritten := d.writers[sharedByte{block: e.Block, address: uint32(t.Value)}]
+		last := d.writers.at(t.Value)
 		for _, loads := range d.sites.launchAndSite(e.Site) {
 			loads.all++
-			if wasWritten && writer != t.Index {
+			if last.exists && last.thread != t.Index {
 				loads.crossThread++
 			}
 		}
@@ -46,7 +50,7 @@ func (d *dataFlow) PostEvent(e *Event) {
 			continue
 		}
 		for i := range t.Bytes {
-			d.writers[sharedByte{block: e.Block, address: uint32(t.Value + i)}] = t.Index
+			*d.writers.at(t.Value + i) = writer{thread: t.Index, exists: true}
 		}
 	}
 }

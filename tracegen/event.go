@@ -3,8 +3,6 @@ package tracegen
 import (
 	"fmt"
 	"math/bits"
-
-	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
 // Event is something that the threads of one warp did together.
@@ -50,16 +48,17 @@ const (
 const maxAccessBytes = 1024
 
 // decode makes e the event of one of a probe's logs. It reuses the memory of e.Threads.
-func (e *Event) decode(probe *Probe, log *gpulog.Log) {
+func (e *Event) decode(probe *Probe, log *heldLog) {
 	e.Probe = probe
 	e.Block = log.Block()
 	e.Width = warpWidth(log)
 	e.Threads = e.Threads[:0]
 
 	isAccess := probe.isAccess()
-	extents := log.Column(1)
+	var buffer [maxLogWords]uint64
+	values, extents := log.columns(&buffer)
 	lanes := log.Mask
-	for i, value := range log.Column(0) {
+	for i, value := range values {
 		lane := bits.TrailingZeros32(lanes)
 		lanes &= lanes - 1 // clears that lane's bit
 
@@ -77,7 +76,7 @@ func (e *Event) decode(probe *Probe, log *gpulog.Log) {
 }
 
 // warpWidth returns the threads in a log's warp. A block's last warp may have fewer than warpSize.
-func warpWidth(log *gpulog.Log) int {
+func warpWidth(log *heldLog) int {
 	inBlock := int(log.BlockSize[0]) * int(log.BlockSize[1]) * int(log.BlockSize[2])
 	inWarp := min(warpSize, inBlock-int(log.FirstThread))
 	return max(inWarp, log.Len())

@@ -11,23 +11,12 @@ import (
 
 // process is what a [Runner] keeps about one process from batch to batch.
 type process struct {
-	probes   map[*gpulog.Site]*Probe
 	pending  map[launchKey]*pendingLaunch
 	lastLoss int64 // when records were last found missing, or 0
 }
 
 func newProcess() *process {
-	return &process{probes: map[*gpulog.Site]*Probe{}, pending: map[launchKey]*pendingLaunch{}}
-}
-
-// probe parses each site once.
-func (p *process) probe(site *gpulog.Site) *Probe {
-	probe := p.probes[site]
-	if probe == nil {
-		probe = parseProbe(site)
-		p.probes[site] = probe
-	}
-	return probe
+	return &process{pending: map[launchKey]*pendingLaunch{}}
 }
 
 // noteLoss takes the time of a batch. A saved log has none, so a loss in it may be from any launch.
@@ -66,12 +55,20 @@ func launchKeyOf(log *gpulog.Log, context gpulog.Facts) launchKey {
 // pendingLaunch holds the events of a launch that may still be running.
 type pendingLaunch struct {
 	device     uint8
-	logs       []gpulog.Log
+	logs       []*heldLog
 	entered    map[warpID]uint32 // the mask of each warp's lanes that have had an Enter event
 	bytes      int               // its share of [Runner.heldBytes]
+	memory     int               // its share of [Runner.events]
 	lastActive int64             // the time of the last batch with an event of it, which is 0 in a saved log
 	lost       bool              // some of its events are known to be missing
+	shed       bool              // and that is for want of memory
 }
+
+// These are about what a pending launch takes in memory, and each warp that has entered it.
+const (
+	launchBytes = 400
+	warpBytes   = 48
+)
 
 type warpID struct {
 	block       blockIndex
@@ -83,7 +80,7 @@ func warpOf(log *gpulog.Log) warpID {
 }
 
 func newPendingLaunch(device uint8) *pendingLaunch {
-	return &pendingLaunch{device: device, entered: map[warpID]uint32{}, bytes: overheadBytes}
+	return &pendingLaunch{device: device, entered: map[warpID]uint32{}, bytes: overheadBytes, memory: launchBytes}
 }
 
 // hasEntered reports whether any of the log's threads has had an Enter event already.
@@ -95,21 +92,13 @@ func (l *pendingLaunch) enter(log *gpulog.Log) {
 	l.entered[warpOf(log)] |= log.Mask
 }
 
-// keep copies a log, whose data is valid only as long as its batch.
-func (l *pendingLaunch) keep(log *gpulog.Log, bytes int) {
-	kept := *log
-	kept.Data = slices.Clone(log.Data)
-	l.logs = append(l.logs, kept)
-	l.bytes += bytes
-}
-
 func (l *pendingLaunch) isIdle(now int64) bool {
 	return l.lastActive != 0 && now-l.lastActive > maxIdle
 }
 
 // sortLogs is needed because a frame can be delivered before an earlier one that was still being written.
 func (l *pendingLaunch) sortLogs() {
-	slices.SortStableFunc(l.logs, func(a, b gpulog.Log) int { return cmp.Compare(a.Clock, b.Clock) })
+	slices.SortStableFunc(l.logs, func(a, b *heldLog) int { return cmp.Compare(a.Clock, b.Clock) })
 }
 
 // earliestStart returns when the launch began. With no record of its kernel, it leaves a margin before the first log.
@@ -119,7 +108,7 @@ func (l *pendingLaunch) earliestStart(work *gpulog.Work) int64 {
 	case work != nil:
 		return work.Start
 	case len(l.logs) > 0:
-		return l.logs[0].Time - maxIdle
+		return l.logs[0].time - maxIdle
 	}
 	return 0
 }

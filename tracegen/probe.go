@@ -47,12 +47,17 @@ func isInstructionClass(key string) bool {
 	return key != mixFlops && key != mixFlops64
 }
 
+func kindOf(site *gpulog.Site) Kind {
+	kind, _, _ := strings.Cut(site.Format, " ")
+	return Kind(kind)
+}
+
 // parseProbe reads a site's text, which is "kind", "kind name" or "kind name|class=count class=count".
 func parseProbe(site *gpulog.Site) *Probe {
-	kind, rest, _ := strings.Cut(site.Format, " ")
+	_, rest, _ := strings.Cut(site.Format, " ")
 	name, mix, _ := strings.Cut(rest, "|")
 	return &Probe{
-		Kind: Kind(kind),
+		Kind: kindOf(site),
 		Site: path.Base(site.File) + ":" + strconv.Itoa(int(site.Line)),
 		Name: name,
 		Mix:  parseMix(mix),

@@ -7,23 +7,19 @@ import "fmt"
 // the races that happened to go well.
 type races struct {
 	Base
-	threads    map[threadID]*moment // where each thread is now
-	bytes      map[sharedByte]*byteHistory
+	threads    map[uint32]*moment // where each thread of the block is now, by its index
+	histories  shadow[byteHistory]
+	anyAccess  bool
 	readWrite  bySite[finding]
 	writeWrite bySite[finding] // harmless if both store the same value
 	opaque     string          // names instructions whose effects no probe sees
 }
 
-type threadID struct {
-	block blockIndex
-	index uint32
-}
-
 // moment is a point in one thread's run.
 type moment struct {
 	thread       uint32
-	barriers     int    // how many of the block's barriers it has passed
-	warpBarriers int    // how many of the warp's it has passed since the last of those
+	barriers     uint32 // how many of the block's barriers it has passed
+	warpBarriers uint32 // how many of the warp's it has passed since the last of those
 	probe        *Probe // nil in the zero moment, which stands for no access
 }
 
@@ -82,9 +78,14 @@ func (h *byteHistory) add(now *moment, isStore bool) {
 
 func (*races) Name() string { return "race" }
 
-func (r *races) Initialize(*Launch) {
-	*r = races{threads: map[threadID]*moment{}, bytes: map[sharedByte]*byteHistory{}}
+func (r *races) Initialize(*Launch) { *r = races{} }
+
+func (r *races) startBlock() {
+	r.threads = map[uint32]*moment{}
+	r.histories = shadow[byteHistory]{}
 }
+
+func (r *races) bytes() int { return r.histories.bytes() + len(r.threads)*2*mapEntryBytes }
 
 func (r *races) Event(e *Event) {
 	switch e.Kind {
@@ -110,7 +111,7 @@ func (r *races) Event(e *Event) {
 }
 
 func (r *races) Finish(report *Report) {
-	if len(r.bytes) == 0 {
+	if !r.anyAccess {
 		return
 	}
 	if r.opaque != "" {
@@ -123,33 +124,24 @@ func (r *races) Finish(report *Report) {
 
 // advance moves a thread on to an event's probe, and returns where it is now.
 func (r *races) advance(e *Event, t Thread) *moment {
-	id := threadID{block: e.Block, index: t.Index}
-	now := r.threads[id]
+	now := r.threads[t.Index]
 	if now == nil {
 		now = &moment{thread: t.Index}
-		r.threads[id] = now
+		r.threads[t.Index] = now
 	}
 	now.probe = e.Probe
 	return now
 }
 
-func (r *races) history(at sharedByte) *byteHistory {
-	h := r.bytes[at]
-	if h == nil {
-		h = &byteHistory{}
-		r.bytes[at] = h
-	}
-	return h
-}
-
 // access adds one thread's load or store. It counts as one race at most, however many of its bytes have one.
 func (r *races) access(e *Event, t Thread) {
+	r.anyAccess = true
 	now := r.advance(e, t)
 	isStore := e.Kind == Store
 
 	var rival moment
 	for i := range t.Bytes {
-		h := r.history(sharedByte{block: e.Block, address: uint32(t.Value + i)})
+		h := r.histories.at(t.Value + i)
 		if found := h.rival(now, isStore); found != nil {
 			rival = *found
 		}

@@ -1,6 +1,9 @@
 package tracegen
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // addressRange is a range of memory that a kernel declared, with a Watch or a Bounds event.
 type addressRange struct {
@@ -26,13 +29,15 @@ type rangesByBlock map[blockIndex][]addressRange
 // maxRangesInBlock bounds the search for each access. A block whose threads each declare a range fits.
 const maxRangesInBlock = 1024
 
-// declare adds the ranges of an event's threads, which are often all the same one.
-func (all rangesByBlock) declare(e *Event) {
+// declare adds the ranges of an event's threads, which are often all the same one. It returns the bytes that they take.
+func (all rangesByBlock) declare(e *Event) (bytes int) {
 	for _, t := range e.Threads {
 		known := all[e.Block]
 		r := addressRange{name: e.Name, space: t.Space, start: t.Value, bytes: t.Bytes}
 		if len(known) < maxRangesInBlock && !slices.Contains(known, r) {
 			all[e.Block] = append(known, r)
+			bytes += (cap(all[e.Block]) - cap(known)) * int(unsafe.Sizeof(r))
 		}
 	}
+	return bytes
 }

@@ -1,6 +1,9 @@
 package tracegen
 
-import "github.com/gpuexporter/gpu-exporter/gpulog"
+import (
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
+)
 
 // Report takes an analysis's results for a launch. A site of "" means the launch as a whole.
 type Report struct {
@@ -11,6 +14,9 @@ type Report struct {
 
 // wholeLaunch is the site of a result that is about no single place in the kernel.
 const wholeLaunch = ""
+
+// allAnalyses is the analysis of a result that stands for those of all.
+const allAnalyses = "all"
 
 // Count reports a figure that adds up over launches.
 func (r *Report) Count(measure, site string, n int) {
@@ -43,8 +49,21 @@ func (r *Report) noVerdict(why string) {
 func (r *Report) eventsLost() {
 	const note = "events were lost, so no analysis gives a verdict: " +
 		"sample fewer blocks with GPULOG_SAMPLE, raise GPULOG_RING, or set GPULOG_WHEN_FULL=wait"
-	r.analysis = "all"
+	r.analysis = allAnalyses
 	r.Finding("no_verdict", wholeLaunch, 1, note)
+}
+
+// noMemory takes the place of the results of one analysis, or of allAnalyses.
+func (r *Report) noMemory(analysis string) {
+	const advice = ": sample fewer blocks with GPULOG_SAMPLE, or raise the exporter's memory limit"
+	note := "memory is short, so no analysis gives a verdict"
+	if analysis != allAnalyses {
+		note = "memory is short, so " + analysis + " gives no verdict"
+	}
+
+	quota.Shed(quota.Probes, 1)
+	r.analysis = analysis
+	r.Finding("no_verdict", wholeLaunch, 1, note+advice)
 }
 
 func (r *Report) add(result gpulog.Result) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Runner is a [gpulog.Sink] that passes batches on, with Results added.
@@ -16,7 +17,10 @@ type Runner struct {
 	generators []Generator
 	processes  map[*gpulog.Process]*process
 	report     Report // has the results for the batch in hand
-	heldBytes  int    // of all pending launches
+	heldBytes  int    // of all pending launches, as the caps below count them
+
+	events  quota.Account // for the pending launches
+	working quota.Account // for the analysis under way, and the batch's results
 }
 
 const (
@@ -36,7 +40,13 @@ const noWork = -1
 
 // NewRunner returns a runner of the given generators.
 func NewRunner(next gpulog.Sink, generators ...Generator) *Runner {
-	return &Runner{next: next, generators: generators, processes: map[*gpulog.Process]*process{}}
+	return &Runner{
+		next:       next,
+		generators: generators,
+		processes:  map[*gpulog.Process]*process{},
+		events:     quota.Account{Use: quota.Probes},
+		working:    quota.Account{Use: quota.Probes},
+	}
 }
 
 // Consume implements [gpulog.Sink].
@@ -46,7 +56,6 @@ func (r *Runner) Consume(b *gpulog.Batch) {
 		p = newProcess()
 		r.processes[b.Process] = p
 	}
-	r.report.results = r.report.results[:0]
 
 	if slices.ContainsFunc(b.Losses, mayHoldEvents) {
 		p.noteLoss(b.Time)
@@ -67,6 +76,9 @@ func (r *Runner) Consume(b *gpulog.Batch) {
 	withResults := *b
 	withResults.Results = r.report.results
 	r.next.Consume(&withResults)
+
+	r.report.results = nil
+	r.working.Close()
 }
 
 // mayHoldEvents is false for what CUPTI or OpenCL lost, since events do not pass through them.
@@ -78,7 +90,7 @@ func mayHoldEvents(loss gpulog.Loss) bool {
 func (r *Runner) collect(p *process, b *gpulog.Batch, log *gpulog.Log) {
 	context := b.Process.Contexts[log.Segment]
 	key := launchKeyOf(log, context)
-	isEnter := p.probe(log.Site).Kind == Enter
+	isEnter := kindOf(log.Site) == Enter
 
 	// A graph's node has the same id in every replay. A thread that enters again shows that the next replay has begun.
 	l := p.pending[key]
@@ -92,22 +104,62 @@ func (r *Runner) collect(p *process, b *gpulog.Batch, log *gpulog.Log) {
 			p.noteLoss(b.Time)
 			return
 		}
+		if !r.events.Take(launchBytes) {
+			quota.Shed(quota.Probes, 1)
+			p.noteLoss(b.Time)
+			return
+		}
 		l = newPendingLaunch(uint8(context.Int("device")))
 		p.pending[key] = l
 		r.heldBytes += l.bytes
 	}
 	l.lastActive = b.Time
 
+	if !l.lost {
+		r.keep(l, log, isEnter)
+	}
+}
+
+// keep adds a log to a launch, or else makes the launch lose its events.
+func (r *Runner) keep(l *pendingLaunch, log *gpulog.Log, isEnter bool) {
 	size := overheadBytes + 8*len(log.Data)
-	if l.lost || r.heldBytes+size > maxHeldBytes {
-		l.lost = true
+	if r.heldBytes+size > maxHeldBytes {
+		r.lose(l)
 		return
 	}
+
+	held := hold(log)
+	memory := held.bytes()
+	if isEnter {
+		memory += warpBytes
+	}
+	if !r.events.TakeShare(memory) { // the rest is for the analyses
+		l.shed = true
+		r.lose(l)
+		return
+	}
+
 	if isEnter {
 		l.enter(log)
 	}
-	l.keep(log, size)
+	l.logs = append(l.logs, held)
+	l.bytes += size
+	l.memory += memory
 	r.heldBytes += size
+}
+
+// lose frees the events of a launch that will get no verdict. It keeps what tells the replays of a graph apart.
+func (r *Runner) lose(l *pendingLaunch) {
+	memory := launchBytes + len(l.entered)*warpBytes
+	r.events.Give(l.memory - memory)
+	l.memory = memory
+
+	bytes := overheadBytes * (1 + len(l.entered))
+	r.heldBytes -= l.bytes - bytes
+	l.bytes = bytes
+
+	l.logs = nil
+	l.lost = true
 }
 
 // finishTimed finishes the launches whose kernels have a record in the batch.
@@ -144,6 +196,7 @@ func (r *Runner) finish(p *process, b *gpulog.Batch, key launchKey, work int) {
 	}
 	delete(p.pending, key)
 	r.heldBytes -= l.bytes
+	defer r.events.Give(l.memory)
 	l.sortLogs()
 
 	launch := Launch{Device: b.Process.Devices[l.device]}
@@ -152,32 +205,14 @@ func (r *Runner) finish(p *process, b *gpulog.Batch, key launchKey, work int) {
 	}
 
 	r.report.work = work
-	if p.hasAllEvents(l, launch.Work) {
-		r.analyse(p, &launch, l.logs)
-	} else {
+	before := len(r.report.results)
+	switch {
+	case l.shed:
+		r.report.noMemory(allAnalyses)
+	case p.hasAllEvents(l, launch.Work):
+		r.analyse(&launch, l.logs)
+	default:
 		r.report.eventsLost()
 	}
-}
-
-// analyse takes every generator through a launch's logs.
-func (r *Runner) analyse(p *process, launch *Launch, logs []gpulog.Log) {
-	for _, g := range r.generators {
-		g.Initialize(launch)
-	}
-
-	var event Event
-	for i := range logs {
-		event.decode(p.probe(logs[i].Site), &logs[i])
-		for _, g := range r.generators {
-			g.Event(&event)
-		}
-		for _, g := range r.generators {
-			g.PostEvent(&event)
-		}
-	}
-
-	for _, g := range r.generators {
-		r.report.analysis = g.Name()
-		g.Finish(&r.report)
-	}
+	r.working.Force((len(r.report.results) - before) * resultBytes)
 }

@@ -7,19 +7,21 @@ type watch struct {
 	Base
 	ranges rangesByBlock
 	hits   map[Kind]*bySite[finding]
+	held   int // bytes
 }
 
 func (*watch) Name() string { return "watch" }
 
 func (w *watch) Initialize(*Launch) {
-	w.ranges = rangesByBlock{}
-	w.hits = map[Kind]*bySite[finding]{Load: {}, Store: {}, Atomic: {}}
+	*w = watch{ranges: rangesByBlock{}, hits: map[Kind]*bySite[finding]{Load: {}, Store: {}, Atomic: {}}}
 }
+
+func (w *watch) bytes() int { return w.held }
 
 func (w *watch) Event(e *Event) {
 	switch {
 	case e.Kind == Watch:
-		w.ranges.declare(e)
+		w.held += w.ranges.declare(e)
 	case e.isAccess():
 		for _, r := range w.ranges[e.Block] {
 			w.countHits(e, r)
@@ -33,6 +35,7 @@ func (w *watch) countHits(e *Event, r addressRange) {
 			continue
 		}
 		w.hits[e.Kind].at(e.Site + " " + r.name).add(func() string {
+			w.held += 2 * (resultBytes + len(e.Site) + len(r.name))
 			offset := int64(t.Value - r.start) // negative for an access that starts before the range
 			return fmt.Sprintf("%s of %d bytes at offset %d of %s, at %s by %s",
 				e.Kind, t.Bytes, offset, r.name, e.Site, e.threadName(t))
