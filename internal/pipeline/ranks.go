@@ -69,8 +69,8 @@ func (f *runFile) readSummary(_ string, in io.Reader) error {
 
 	ranks := busyRanks(part)
 	for _, rank := range source.Ranks {
-		if rank = text.Label(rank); !slices.Contains(ranks, rank) {
-			ranks = append(ranks, rank)
+		if label := text.Label(rank); !slices.Contains(ranks, label) {
+			ranks = append(ranks, label)
 		}
 	}
 

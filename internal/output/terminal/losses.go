@@ -55,10 +55,10 @@ const (
 
 // losses returns the last lines of a summary, which say what it lacks.
 func (r Run) losses(s Screen) []string {
-	missing := slices.Clone(r.Missing)
+	missing := slices.Concat(r.Missing, r.unusedFolders(s))
 	var leftOut []string
 	for _, c := range r.count(lossCounts) {
-		line := c.name + ": " + whole(c.n) + where(c, s)
+		line := c.name + ": " + whole(c.n) + where(c.parts, s)
 		if c.kind == onPurpose {
 			leftOut = append(leftOut, line)
 		} else {
@@ -79,6 +79,24 @@ func (r Run) losses(s Screen) []string {
 	return wrapAll(slices.Concat([]string{first}, missing, r.Notes, leftOut), s.Width)
 }
 
+// unusedFolders returns a line if any part's exporter was without its folder of logs.
+func (r Run) unusedFolders(s Screen) []string {
+	parts := slices.DeleteFunc(r.names(), func(name string) bool {
+		up, drains := r.Parts[name].Sum("gpu_exporter_folder_up")
+		return !drains || up > 0
+	})
+
+	const line = "The folder of logs could not be used"
+	switch {
+	case len(parts) == 0:
+		return nil
+	case len(r.Parts) == 1:
+		return []string{line}
+	default:
+		return []string{line + where(parts, s)}
+	}
+}
+
 // droppedRecords returns text such as "5 ring_full, 1 damaged", or "".
 func (r Run) droppedRecords(s Screen) string {
 	byReason := func(t totals.Totals) []count {
@@ -87,18 +105,18 @@ func (r Run) droppedRecords(s Screen) string {
 
 	var items []string
 	for _, c := range r.count(byReason) {
-		items = append(items, whole(c.n)+" "+c.name+where(c, s))
+		items = append(items, whole(c.n)+" "+c.name+where(c.parts, s))
 	}
 	return strings.Join(items, ", ")
 }
 
 // where returns text such as " (rank 3)", or "" if that is not known. A recording has the exporter's own counts, such
 // as that of lost logs, under no rank.
-func where(c count, s Screen) string {
-	if len(c.parts) == 0 || slices.Equal(c.parts, []string{NoRank}) {
+func where(parts []string, s Screen) string {
+	if len(parts) == 0 || slices.Equal(parts, []string{NoRank}) {
 		return ""
 	}
-	return " (" + listParts(c.parts, s) + ")"
+	return " (" + listParts(parts, s) + ")"
 }
 
 // lossCounts returns all that is missing but dropped records.

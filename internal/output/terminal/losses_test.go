@@ -72,3 +72,12 @@ func TestWhatIsLeftOutOnPurposeIsNoLoss(t *testing.T) {
 		"Spans left out on purpose (not_sampled): 2",
 	})
 }
+
+func TestAnExporterWithoutItsFolder(t *testing.T) {
+	up := parse(t, "gpu_exporter_folder_up 1")
+	down := parse(t, "gpu_exporter_folder_up 0")
+	testkit.Equal(t, "lines", ranks(up, down).losses(Screen{}), []string{
+		"0 records read; incomplete:",
+		"The folder of logs could not be used (rank 1)",
+	})
+}

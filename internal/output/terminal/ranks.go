@@ -51,7 +51,7 @@ func (r Run) kernelSection(width, maxRows int) []string {
 	allSeconds := totalSeconds(work)
 
 	table := newTable("SHARE", "TIME", "MEAN", "P99", "CALLS", "MIN", "MEDIAN", "MAX", "SLOWEST", "KERNEL")
-	table.optional = []string{"TIME", "MEAN", "CALLS", "SHARE"}
+	table.optional = []string{"TIME", "MEAN", "CALLS", "MIN"}
 	table.notes = []string{"MIN, MEDIAN and MAX are of each rank's total time, and P99 is of single calls."}
 	for _, w := range work {
 		secondsByPart := kernels[w.Name].secondsByPart

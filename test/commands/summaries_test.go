@@ -1,0 +1,42 @@
+package commands
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
+)
+
+// saveRank runs an exporter over the log of a rank that launched n kernels and logged n errors. It returns what `run`
+// printed, and the paths of its summary and its recording.
+func saveRank(t *testing.T, rank string, n int, flags ...string) (printed, summary, recording string) {
+	dir := testkit.MemoryDir(t)
+	produce(t, dir, gpulog.Facts{"RANK": rank}, n, time.Millisecond)
+
+	summary = filepath.Join(t.TempDir(), "summary.txt")
+	recording = filepath.Join(t.TempDir(), "recording.gpulog")
+	args := append(runArgs("--no-device", "--dir", dir, "--summary", summary, "--record", recording), flags...)
+	printed = testkit.Output(t, e2e.Command(t, nil, append(args, "--", "true")...))
+	return printed, summary, recording
+}
+
+func TestSummariesOfRanksFromEndToEnd(t *testing.T) {
+	t.Parallel()
+	printed, summary0, recording0 := saveRank(t, "0", 10)
+	_, summary1, _ := saveRank(t, "1", 20)
+
+	testkit.Contains(t, printed, output(t, "dump", "--format=summary", summary0))
+
+	merged := output(t, "dump", "--format=summary", summary0, recording0, summary1)
+	testkit.Contains(t, strings.Join(strings.Fields(merged), " "),
+		"30 error ranks 0-1", "1.06 ms 30 10.0 ms", "60 records read; dropped: none", "Not counted again")
+
+	head, _, _ := strings.Cut(testkit.ReadFile(t, summary1), "# HELP gpu_kernel_seconds_total")
+	cut := testkit.File(t, "cut.txt", head)
+	fails(t, 1, "File that is cut or damaged: "+cut, "dump", "--format=summary", summary0, cut)
+	fails(t, 1, "File that is cut or damaged: "+cut, "dump", "--format=summary", "--compare", cut, summary0)
+}
