@@ -133,7 +133,8 @@ func (r *Runner) keep(l *pendingLaunch, log *gpulog.Log, isEnter bool) {
 	if isEnter {
 		memory += warpBytes
 	}
-	if !r.events.TakeShare(memory) { // the rest is for the analyses
+	// A reader with no memory for a site's text calls it Other. What the events' share leaves is for the analyses.
+	if log.Site.Format == gpulog.Other || !r.events.TakeShare(memory) {
 		l.shed = true
 		r.lose(l)
 		return

@@ -73,11 +73,11 @@ func Shed(u Use, n int) { shed[u].Add(int64(n)) }
 func ShedSoFar(u Use) int64 { return shed[u].Load() }
 
 // unlimited is the room when there is no pool. It is small enough to calculate with.
-const unlimited = math.MaxInt64 / 8
+const unlimited = math.MaxInt / 2
 
-// room returns how many more bytes a use may take, which is negative if it has too many. Goroutines that ask at once
+// Room returns how many more bytes a use may take, which is negative if it has too many. Goroutines that ask at once
 // may each get the same room, which the margin between the pool and the program's limit covers.
-func room(u Use) int64 {
+func Room(u Use) int {
 	size := pool.Load()
 	if size == 0 {
 		return unlimited
@@ -87,7 +87,7 @@ func room(u Use) int64 {
 	r := &rules[u]
 	own := held[u].Load()
 	besideOthers := max(percent*r.all-total.Load(), percent*r.least-own)
-	return min(percent*r.own-own, besideOthers)
+	return int(min(percent*r.own-own, besideOthers))
 }
 
 // TextBytes returns about what a string's own copy takes, as the allocator rounds sizes up.
@@ -101,7 +101,7 @@ type Account struct {
 
 // Take adds bytes to the account, and reports whether there was room. If not, it changes nothing.
 func (a *Account) Take(bytes int) bool {
-	if int64(bytes) > max(0, room(a.Use)) {
+	if bytes > max(0, Room(a.Use)) {
 		return false
 	}
 	a.Force(bytes)
@@ -112,7 +112,7 @@ func (a *Account) Take(bytes int) bool {
 // use's other accounts have left. So there is always room for one more owner, and owners that give back what is past
 // their shares come to hold the same.
 func (a *Account) Share() int {
-	return int(max(0, room(a.Use)+a.bytes) / 3 * 2)
+	return max(0, Room(a.Use)+a.Bytes()) / 3 * 2
 }
 
 // TakeShare is Take within the account's [Account.Share].

@@ -21,7 +21,8 @@ type Memo[K comparable, V any] struct {
 	account quota.Account
 }
 
-// NewMemo returns a memo that holds at most maxBytes, and counts as [quota.Names]. bytes gives an entry's size.
+// NewMemo returns a memo that holds at most maxBytes, and counts as [quota.Names]. It may hold half of that with no
+// room in the budget, since it saves the drain much time. bytes gives an entry's size.
 func NewMemo[K comparable, V any](maxBytes int, bytes func(V) int) *Memo[K, V] {
 	return &Memo[K, V]{
 		maxBytes: maxBytes,
@@ -43,10 +44,11 @@ func (m *Memo[K, V]) Get(key K, compute func() V) V {
 
 	result := compute()
 	bytes := m.bytesOf(result)
-	if m.account.Bytes()+bytes > m.maxBytes || !m.account.Take(bytes) {
+	after := m.account.Bytes() + bytes
+	if after > m.maxBytes || after > m.maxBytes/2 && bytes > quota.Room(quota.Names) {
 		m.forget(bytes)
-		m.account.Force(bytes)
 	}
+	m.account.Force(bytes)
 	m.results[hash] = result
 	return result
 }
