@@ -19,6 +19,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/version"
 
+	"github.com/gpuexporter/gpu-exporter/internal/launch"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -74,6 +75,10 @@ const (
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == launch.WitnessCommand {
+		launch.Witness()
+		return
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
 		version.Version = strings.TrimPrefix(info.Main.Version, "v")
 	}
@@ -82,7 +87,7 @@ func main() {
 
 func execute(args []string) exitCode {
 	act, log, err := parse(args)
-	if err != nil && slices.Contains(args, "--sidecar") { // if it ended, its pod would never start
+	if err != nil && slices.Contains(ownArgs(args), "--sidecar") { // if it ended, its pod would never start
 		say("%v; going on without the flags that are wrong", err)
 		act, log, err = parse(usableSidecarArgs(args))
 	}

@@ -35,7 +35,11 @@ func parse(args []string) (action, logging, error) {
 	}
 	app.GetCommand("serve").Default()
 
-	name, err := app.Parse(respellSwitches(args, app))
+	args = respellSwitches(args, app)
+	if context, _ := app.ParseContext(args); context != nil && context.SelectedCommand == app.GetCommand("run") {
+		app.Interspersed(false) // flags after the name of its command are that command's
+	}
+	name, err := app.Parse(args)
 	if *debugging {
 		_ = config.Level.Set("debug")
 	}
@@ -57,15 +61,21 @@ func respellSwitches(args []string, app *kingpin.Application) []string {
 	}
 
 	args = slices.Clone(args)
-	for i, arg := range args {
-		if arg == "--" || arg == "run" { // what follows may be another program's
-			break
-		}
+	for i, arg := range ownArgs(args) {
 		if spelling, found := respelled[arg]; found {
 			args[i] = spelling
 		}
 	}
 	return args
+}
+
+// ownArgs returns the arguments up to where another program's may begin.
+func ownArgs(args []string) []string {
+	end := slices.IndexFunc(args, func(arg string) bool { return arg == "--" || arg == "run" })
+	if end < 0 {
+		return args
+	}
+	return args[:end]
 }
 
 // usableSidecarArgs returns the sidecar's arguments without those that cannot be parsed, so that one bad flag

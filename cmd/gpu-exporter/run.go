@@ -42,39 +42,57 @@ func runCommand(cmd *kingpin.CmdClause) action {
 	memoryFlag(cmd)
 	fileFlags(cmd, &j.options.Files)
 	j.devices.define(cmd)
-	cmd.Arg("command", "The command and its arguments, after --.").Required().StringsVar(&j.command.Args)
+	cmd.Arg("command", "The command. All that follows its name is its own.").Required().StringsVar(&j.command.Args)
 	return j.run
 }
 
-// run runs the command whatever else fails, once its own files could be created.
+// run runs the command whatever else fails, once its own files could be created. It ends as the command did.
 func (j *job) run(log logging) error {
-	signals := launch.CatchSignals()
 	if err := j.options.Files.Open(); err != nil {
+		j.options.Files.Discard()
 		return err
 	}
-	j.command.WarnOfLauncher()
+	folder, folderErr := launch.OpenFolder(j.drainer.Dir)
+	supervisor, err := launch.Supervise(&j.command, folder)
+	if err != nil {
+		folder.Remove()
+		j.options.Files.Discard()
+		return err
+	}
 
-	ctx, stopSources := context.WithCancel(context.Background())
+	j.command.WarnOfLauncher()
 	p := newPipeline(j.options, log)
 	p.Register(j.drainer.Collector())
-	devices, _ := j.devices.start(ctx, p, log.Logger) // only settings that `run` lacks can make it fail
 	j.serveMetrics(p)
-	awaitDrain := j.startDrain(ctx, p, log)
+	if folderErr == nil {
+		j.drainer.Dir = folder.Path
+		folderErr = j.drainer.Open(log.Logger)
+	}
+	if folderErr == nil {
+		j.command.Inject(folder.Path)
+	} else {
+		say("nothing is recorded (%v): give --dir a folder on a tmpfs", folderErr)
+	}
 
-	code, started := j.command.Run(signals)
+	outcome, started := supervisor.Start()
+	if started {
+		outcome = j.watch(supervisor, p, folderErr == nil, log)
+	} else {
+		j.options.Files.Discard()
+	}
+	folder.Remove()
+	supervisor.Close()
 
-	stopSources()
-	awaitDrain()
-	devices.Wait()
 	if err := p.Close(pipeline.FlushTime); err != nil {
 		say("%v", err)
-		code = max(code, int(exitFailed))
+		outcome.Code = max(outcome.Code, int(exitFailed))
 	}
 	if started && !j.quiet {
 		screen := terminal.Screen{Width: terminal.ScreenOf(os.Stderr).Width, Rows: summaryRows}
 		fmt.Fprint(os.Stderr, "\n", terminal.Summary(p.JobTotals(), 0, screen))
 	}
-	return exitCode(code)
+	outcome.Exit()
+	return nil
 }
 
 func (j *job) serveMetrics(p *pipeline.Pipeline) {
@@ -87,24 +105,25 @@ func (j *job) serveMetrics(p *pipeline.Pipeline) {
 	}
 }
 
-// startDrain has the command log to a folder, and drains that until ctx ends.
-// The function that it returns waits for that, and removes a folder that was made for the run.
-func (j *job) startDrain(ctx context.Context, p *pipeline.Pipeline, log logging) (await func()) {
-	dir, remove, err := launch.Folder(j.drainer.Dir)
-	if err == nil {
-		j.drainer.Dir = dir
-		err = j.drainer.Open(log.Logger)
-	}
-	if err != nil {
-		say("nothing is recorded (%v): give --dir a folder on a tmpfs", err)
-		return remove
+// watch feeds the pipeline until the command has ended. The sources start after the command, so that it inherits
+// no descriptor from a driver, and so that nothing is written for a command that cannot start.
+func (j *job) watch(supervisor *launch.Supervisor, p *pipeline.Pipeline, hasFolder bool, log logging) launch.Outcome {
+	ctx, stopSources := context.WithCancel(context.Background())
+	j.command.ReportUntimed(p)
+	devices, _ := j.devices.start(ctx, p, log.Logger) // only settings that `run` lacks can make it fail
+	survivors := &launch.Survivors{Sink: p}
+	var draining sync.WaitGroup
+	if hasFolder {
+		draining.Go(func() { j.drainer.Run(ctx, survivors, log.Logger) })
 	}
 
-	j.command.Inject(dir, p)
-	var draining sync.WaitGroup
-	draining.Go(func() { j.drainer.Run(ctx, p, log.Logger) })
-	return func() {
-		draining.Wait()
-		remove()
+	outcome := supervisor.Wait()
+
+	stopSources()
+	draining.Wait()
+	devices.Wait()
+	if warning := survivors.Warning(); warning != "" {
+		say("%s", warning)
 	}
+	return outcome
 }

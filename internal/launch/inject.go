@@ -34,7 +34,8 @@ type Command struct {
 	// Warn is told, in a sentence, of whatever will not work.
 	Warn func(message string)
 
-	env []string // added to this process's own
+	env     []string       // added to this process's own
+	untimed *gpulog.Status // if its CUDA kernels cannot be timed
 }
 
 func (c *Command) program() string { return filepath.Base(c.Args[0]) }
@@ -48,20 +49,19 @@ func (c *Command) WarnOfLauncher() {
 }
 
 // Inject has drivers load libgpulog into the command, to log to dir. Hooks that the user set stay in force.
-// If CUDA kernels cannot be timed, it tells sink, so that the summary and the metrics say so.
-func (c *Command) Inject(dir string, sink gpulog.Sink) {
+func (c *Command) Inject(dir string) {
 	c.setenv("GPULOG_DIR", dir)
 	path, err := library.Path()
 	if err != nil {
 		c.Warn(fmt.Sprint("kernels are not timed: ", err))
-		c.reportUntimed(sink, gpulog.Unavailable)
+		c.untimed = &gpulog.Status{Capture: gpulog.Unavailable, Exit: gpulog.Clean}
 		return
 	}
 	c.setenv("GPULOG_LIBRARY", path)
 
 	if why := c.whyYield(); why != "" {
 		c.Warn("CUDA kernels are not timed, because " + why)
-		c.reportUntimed(sink, gpulog.Yielded)
+		c.untimed = &gpulog.Status{Capture: gpulog.Yielded, Exit: gpulog.Clean}
 	} else {
 		c.setenv(cudaHook, path)
 	}
@@ -92,8 +92,11 @@ func namesAnotherTool(variable string) bool {
 	return path != "" && filepath.Base(path) != library.Name
 }
 
-// reportUntimed sends the batch that the library would have sent, had it been loaded.
-func (c *Command) reportUntimed(sink gpulog.Sink, why gpulog.Capture) {
-	process := gpulog.NewProcess(facts.Command{Args: c.Args, Env: os.Environ()}.Facts())
-	sink.Consume(&gpulog.Batch{Process: process, Status: gpulog.Status{Capture: why, Exit: gpulog.Clean}})
+// ReportUntimed sends the batch that the library would have sent, if [Command.Inject] could not have it loaded.
+// The summary and the metrics then say so.
+func (c *Command) ReportUntimed(sink gpulog.Sink) {
+	if c.untimed != nil {
+		process := gpulog.NewProcess(facts.Command{Args: c.Args, Env: os.Environ()}.Facts())
+		sink.Consume(&gpulog.Batch{Process: process, Status: *c.untimed})
+	}
 }

@@ -1,14 +1,16 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
+	"slices"
 	"syscall"
-
-	"golang.org/x/sys/unix"
+	"time"
 )
 
 // The exit codes that a shell gives.
@@ -18,66 +20,115 @@ const (
 	killedBy      = 128 // plus the signal
 )
 
-// forwarded lists the signals that are meant for the command. Schedulers warn of a time limit with the last four.
-var forwarded = []os.Signal{
-	syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT,
-	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGXCPU,
+// Outcome is how a command ended.
+type Outcome struct {
+	Code   int // as a shell gives it
+	signal syscall.Signal
 }
 
-// CatchSignals keeps the command's signals from ending this process. They wait in the channel until [Command.Run].
-func CatchSignals() <-chan os.Signal {
-	signals := make(chan os.Signal, 2*len(forwarded))
-	for _, s := range forwarded {
-		if !signal.Ignored(s) { // as under nohup, which the command should inherit
-			signal.Notify(signals, s)
+// Exit ends this process in the same way.
+func (o Outcome) Exit() {
+	if o.signal != 0 {
+		dieOf(o.signal)
+	}
+	os.Exit(o.Code)
+}
+
+// Supervisor runs a command so that neither it nor whoever started this process can tell the difference.
+// One goroutine must make it and use it.
+type Supervisor struct {
+	command    *Command
+	relay      relay
+	witnessErr error
+}
+
+// Supervise keeps signals from ending this process. Those that come before [Supervisor.Start] wait for the command.
+// If this process is killed, the command is killed too, and the folder removed.
+func Supervise(c *Command, folder Folder) (*Supervisor, error) {
+	events, err := newEventPipe()
+	if err != nil {
+		return nil, err
+	}
+	runtime.LockOSThread() // for good, since the command dies with this thread
+	catchSignals(events.queue, caught)
+
+	s := &Supervisor{command: c, relay: relay{events: events}}
+	s.relay.witness, s.witnessErr = startWitness(events, c.Args, folder.temporary())
+	return s, nil
+}
+
+// Start starts the command. If it cannot, it warns, and returns the outcome.
+func (s *Supervisor) Start() (failure Outcome, ok bool) {
+	r := &s.relay
+	if !r.hearWitness() && !r.askedToEnd { // its first answer says that it is ready
+		why := cmp.Or(s.witnessErr, errors.New("the witness of signals does not answer"))
+		s.command.Warn(fmt.Sprintf("a signal to the whole job may reach %s twice: %v", s.command.program(), why))
+	}
+
+	env := (&exec.Cmd{Env: append(os.Environ(), s.command.env...)}).Environ() // of two settings, the later
+	pid, err := spawn(s.command.Args, env, r.events.queue)
+	if err != nil {
+		s.command.Warn(fmt.Sprintf("cannot run %q: %v", s.command.Args[0], err))
+		if errors.Is(err, syscall.ENOENT) {
+			return Outcome{Code: notFound}, false
 		}
+		return Outcome{Code: cannotExecute}, false
 	}
-	return signals
+
+	r.command, _ = os.FindProcess(pid)
+	r.witness.tell(request{Kind: started, Value: int32(pid)})
+	closeInherited()
+	leaveStreams()
+	go reap(pid, r.events.queue)
+	return Outcome{}, true
 }
 
-// Run runs the command on this process's standard streams, passes signals on to it,
-// and returns its exit code as a shell would.
-func (c *Command) Run(signals <-chan os.Signal) (code int, started bool) {
-	child := exec.Command(c.Args[0], c.Args[1:]...)
-	child.Env = append(os.Environ(), c.env...)
-	child.Stdin = os.Stdin
-	child.Stdout = os.Stdout
-	child.Stderr = os.Stderr
-
-	if err := child.Start(); err != nil {
-		c.Warn(err.Error())
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return notFound, false
-		}
-		return cannotExecute, false
-	}
-	go forward(signals, child.Process)
-
-	_ = child.Wait()
-	if status, ok := child.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return killedBy + int(status.Signal()), true
-	}
-	return child.ProcessState.ExitCode(), true
-}
-
-func forward(signals <-chan os.Signal, to *os.Process) {
-	for s := range signals {
-		fromKeyboard := s == syscall.SIGINT || s == syscall.SIGQUIT
-		if fromKeyboard && inForeground() { // the terminal has sent it to the command too
+// reap posts the command's stops and its end. It waits for any child, since a container's first process adopts orphans.
+func reap(command int, events queue) {
+	for {
+		var status syscall.WaitStatus
+		pid, _ := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil)
+		if pid != command {
 			continue
 		}
-		_ = to.Signal(s)
+		events.post(event{Kind: changed, Value: int32(status)})
+		if status.Exited() || status.Signaled() {
+			return
+		}
 	}
 }
 
-// inForeground reports whether this process is in its terminal's foreground group.
-func inForeground() bool {
-	tty, err := os.Open("/dev/tty")
-	if err != nil {
-		return false
-	}
-	defer func() { _ = tty.Close() }()
+// Wait relays signals until the command has ended.
+func (s *Supervisor) Wait() Outcome {
+	status := s.relay.run()
+	s.relay.witness.tell(request{Kind: finished})
 
-	group, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	return err == nil && int32(group) == int32(syscall.Getpgrp()) // the call fills in only 32 bits
+	outcome := Outcome{Code: status.ExitStatus()}
+	if status.Signaled() {
+		outcome = Outcome{Code: killedBy + int(status.Signal()), signal: status.Signal()}
+	}
+	signal.Ignore(syscall.SIGTTOU) // nothing would stop this process for it any more
+	go s.limitEnding(outcome)
+	return outcome
 }
+
+// endingTime is longer than the outputs' own limits.
+const endingTime = 20 * time.Second
+
+// limitEnding ends this process a while after it was asked to, even if it is writing to a pipe that nobody reads.
+func (s *Supervisor) limitEnding(outcome Outcome) {
+	asked := s.relay.askedToEnd
+	for !asked {
+		asked = slices.ContainsFunc(s.relay.events.take(forever), asksToEnd)
+	}
+	time.Sleep(endingTime)
+	outcome.Exit()
+}
+
+func asksToEnd(e event) bool {
+	ending := []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}
+	return e.Kind == caught && slices.Contains(ending, syscall.Signal(e.Value))
+}
+
+// Close leaves no process behind. The folder is then the caller's to remove.
+func (s *Supervisor) Close() { s.relay.witness.dismiss() }

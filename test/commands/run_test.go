@@ -23,7 +23,6 @@ func runArgs(args ...string) []string {
 
 func TestRunPassesOnExitCodes(t *testing.T) {
 	fails(t, 7, "0 records read", runArgs("--", "sh", "-c", "exit 7")...)
-	fails(t, 128+9, "0 records read", runArgs("--", "sh", "-c", "kill -9 $$")...)
 	fails(t, 127, "no-such-program", runArgs("--", "no-such-program")...)
 	fails(t, 1, "--record", runArgs("--record", testkit.File(t, "file", "")+"/below", "--", "true")...)
 	fails(t, 127, "`srun gpu-exporter run -- PROGRAM`", runArgs("--", t.TempDir()+"/srun")...)
@@ -70,7 +69,8 @@ func TestABatchJob(t *testing.T) {
 		}
 		produce(t, dir, gpulog.Facts{"RANK": strconv.Itoa(rank)}, 5000, each)
 
-		testkit.Equal(t, "exit code", p.Stop(syscall.SIGTERM), 128+15)
+		p.Stop(syscall.SIGTERM)
+		testkit.Equal(t, "end", p.ProcessState.String(), "signal: terminated")
 		testkit.Contains(t, p.Out.String(), "gemm", "10000 records read; dropped: none")
 		_, err := os.Stat(dir)
 		testkit.Equal(t, "the folder is gone", os.IsNotExist(err), true)

@@ -1,0 +1,78 @@
+package launch
+
+// #include <stdlib.h>
+// #include "native_linux.h"
+import "C"
+
+import (
+	"io"
+	"os"
+	"runtime"
+	"syscall"
+	"unsafe"
+)
+
+// catchSignals turns each signal that comes from outside this process into an event of the given kind.
+// The calling thread may then write to a terminal from the background, which would otherwise be tried for ever.
+func catchSignals(to queue, kind eventKind) {
+	C.launch_catch(C.int(to), C.int32_t(kind))
+	go func() { // Every other thread blocks the signals that were blocked when the process started.
+		runtime.LockOSThread()
+		C.launch_unblock_all()
+		select {}
+	}()
+}
+
+// handlePending returns once no signal that was sent to this process waits for a thread to handle it.
+func handlePending() { C.launch_handle_pending() }
+
+// stopBy stops this process by a signal, and returns once it has been continued.
+func stopBy(signal syscall.Signal) { C.launch_raise(C.int(signal)) }
+
+// dieOf ends this process by a signal. It returns in the first process of a container, which cannot signal itself.
+func dieOf(signal syscall.Signal) {
+	C.launch_forbid_core() // which could replace the command's
+	C.launch_raise(C.int(signal))
+}
+
+// spawn starts a program as env does, with all that this process inherited. The child posts a forked event.
+// It is killed when the calling thread ends.
+func spawn(args, env []string, _ queue) (pid int, err error) {
+	failure, childsEnd, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer failure.Close()
+	cArgs := cStrings(args)
+	defer free(cArgs)
+	cEnv := cStrings(env)
+	defer free(cEnv)
+
+	child, err := C.launch_spawn(&cArgs[0], &cEnv[0], C.int32_t(forked), C.int(childsEnd.Fd()))
+	_ = childsEnd.Close()
+	if child < 0 {
+		return 0, err
+	}
+
+	cause, _ := io.ReadAll(failure) // a successful exec closes the pipe
+	if len(cause) > 0 {
+		_, _ = syscall.Wait4(int(child), nil, 0, nil)
+		return 0, syscall.Errno(cause[0])
+	}
+	return int(child), nil
+}
+
+// cStrings returns a list that ends in NULL.
+func cStrings(texts []string) []*C.char {
+	list := make([]*C.char, len(texts)+1)
+	for i, text := range texts {
+		list[i] = C.CString(text)
+	}
+	return list
+}
+
+func free(list []*C.char) {
+	for _, text := range list {
+		C.free(unsafe.Pointer(text))
+	}
+}
