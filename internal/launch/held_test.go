@@ -20,15 +20,17 @@ func TestWhichSignalsArePassedOnAndWhen(t *testing.T) {
 		senderRunsTill int
 		want           []string
 	}{
-		"to run alone":           {signals: timeline{0: own(15), 30: own(15)}, want: []string{"15 at 100", "15 at 130"}},
-		"to the job":             {signals: timeline{0: own(15), 90: seen(15)}},
-		"the witness first":      {signals: timeline{0: seen(15), 90: own(15)}},
-		"the job, and then run":  {signals: timeline{0: seen(15), 1: own(15), 2: own(15)}, want: []string{"15 at 102"}},
-		"run, and then the job":  {signals: timeline{0: own(15), 1: own(15), 2: seen(15)}},
-		"another signal":         {signals: timeline{0: own(15), 1: seen(2)}, want: []string{"15 at 100"}},
-		"the witness long ago":   {signals: timeline{0: seen(15), 200: own(15)}, want: []string{"15 at 300"}},
-		"a slow sender":          {signals: timeline{0: own(15), 700: seen(15)}, senderRunsTill: 700},
-		"a stop that was undone": {signals: timeline{0: own(syscall.SIGTSTP), 1: own(syscall.SIGCONT), 2: seen(syscall.SIGCONT)}},
+		"to run alone":          {signals: timeline{0: own(15), 30: own(15)}, want: []string{"15 at 100", "15 at 130"}},
+		"to the job":            {signals: timeline{0: own(15), 90: seen(15)}},
+		"the witness first":     {signals: timeline{0: seen(15), 90: own(15)}},
+		"the job, and then run": {signals: timeline{0: seen(15), 1: own(15), 2: own(15)}, want: []string{"15 at 102"}},
+		"run, and then the job": {signals: timeline{0: own(15), 1: own(15), 2: seen(15)}},
+		"another signal":        {signals: timeline{0: own(15), 1: seen(2)}, want: []string{"15 at 100"}},
+		"the witness long ago":  {signals: timeline{0: seen(15), 200: own(15)}, want: []string{"15 at 300"}},
+		"a slow sender":         {signals: timeline{0: own(15), 700: seen(15)}, senderRunsTill: 700},
+		"a stop that was undone": {
+			signals: timeline{0: own(syscall.SIGTSTP), 1: own(syscall.SIGCONT), 2: seen(syscall.SIGCONT)},
+		},
 		"real-time ones queue": {
 			signals: timeline{0: own(realTime), 1: own(realTime), 2: seen(realTime)},
 			want:    []string{"40 at 101"},

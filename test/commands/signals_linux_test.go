@@ -143,7 +143,8 @@ func TestEachSignalArrivesOnce(t *testing.T) {
 func TestTheCommandsOwnSignals(t *testing.T) {
 	t.Parallel()
 	script := `trap 'echo parent got it' USR2; setsid "$@" & echo "run $!" >&2; while ! wait; do :; done`
-	p := testkit.Start(t, exec.Command("bash", slices.Concat([]string{"-c", script, "-", e2e.Binary(t)}, quietRun(signalPrinter(t)))...))
+	args := append([]string{"-c", script, "-", e2e.Binary(t)}, quietRun(signalPrinter(t))...)
+	p := testkit.Start(t, exec.Command("bash", args...))
 	j := &job{Process: p}
 	for label, pid := range map[string]*int{"run": &j.run, "ready": &j.command} {
 		p.Await(t, label+" ")
@@ -166,7 +167,9 @@ func TestACommandThatMakesItsOwnGroup(t *testing.T) {
 	testkit.Equal(t, "signals to the group", j.received(t), term)
 
 	witness := j.witness(t)
-	testkit.Eventually(t, "the witness to leave", func() bool { return testkit.Must(syscall.Getpgid(witness))(t) != j.run })
+	testkit.Eventually(t, "the witness to leave", func() bool {
+		return testkit.Must(syscall.Getpgid(witness))(t) != j.run
+	})
 	kill(t, -j.run, syscall.SIGTERM)
 	testkit.Equal(t, "later signals to the group", j.received(t), term)
 	for _, pid := range []int{j.run, witness, j.command} {
@@ -180,7 +183,8 @@ func TestTheWitnessIsNotTakenForTheExporter(t *testing.T) {
 	t.Parallel()
 	j := startJob(t, "sh", "-c", "echo ready $$; exec sleep 600")
 	proc := fmt.Sprint("/proc/", j.witness(t))
-	names := testkit.ReadFile(t, proc+"/cmdline") + testkit.ReadFile(t, proc+"/comm") + testkit.Must(os.Readlink(proc+"/exe"))(t)
+	program := testkit.Must(os.Readlink(proc + "/exe"))(t)
+	names := program + testkit.ReadFile(t, proc+"/cmdline") + testkit.ReadFile(t, proc+"/comm")
 	testkit.Contains(t, names, "sleep 600")
 	testkit.Equal(t, "has the exporter's name", strings.Contains(names, "gpu-exporter"), false)
 }
@@ -238,7 +242,10 @@ func TestAKilledRunLeavesNothing(t *testing.T) {
 
 func TestRunDiesAsTheCommandDid(t *testing.T) {
 	t.Parallel()
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGKILL, syscall.SIGSEGV, syscall.SIGPIPE, 34} {
+	const realTime = 34
+	for _, signal := range []syscall.Signal{
+		syscall.SIGINT, syscall.SIGQUIT, syscall.SIGKILL, syscall.SIGSEGV, syscall.SIGPIPE, realTime,
+	} {
 		summary := filepath.Join(t.TempDir(), "summary.txt")
 		script := fmt.Sprintf("ulimit -c 0; kill -%d $$", signal)
 		cmd := e2e.Command(t, nil, quietRun("--summary", summary, "env", "--default-signal", "sh", "-c", script)...)
@@ -253,8 +260,9 @@ func TestRunAsAContainersFirstProcess(t *testing.T) {
 	testkit.Root(t)
 	summary := filepath.Join(t.TempDir(), "summary.txt")
 	script := `orphan=$(sleep 0 & echo $!); while [ -e /proc/$orphan ]; do sleep 0.01; done; echo reaped; exec sleep 600`
-	unshare := []string{"--pid", "--kill-child", "--mount-proc", e2e.Binary(t)}
-	p := testkit.Start(t, exec.Command("unshare", append(unshare, quietRun("--summary", summary, "sh", "-c", script)...)...))
+	args := []string{"--pid", "--kill-child", "--mount-proc", e2e.Binary(t)}
+	args = append(args, quietRun("--summary", summary, "sh", "-c", script)...)
+	p := testkit.Start(t, exec.Command("unshare", args...))
 	p.Await(t, "reaped")
 
 	children := testkit.ReadFile(t, fmt.Sprintf("/proc/%d/task/%[1]d/children", p.Process.Pid))
