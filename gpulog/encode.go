@@ -39,6 +39,15 @@ func newEncoder(emit emitFunc) encoder {
 	}
 }
 
+// clone returns an encoder that goes on from the same state, and leaves e's alone.
+func (e *encoder) clone() *encoder {
+	other := *e
+	other.sentDevices = maps.Clone(e.sentDevices)
+	other.sentContexts = maps.Clone(e.sentContexts)
+	other.sentSites = maps.Clone(e.sentSites)
+	return &other
+}
+
 // begin starts a frame, with room for its checksum and header.
 func (e *encoder) begin() { e.frame = append(e.frame[:0], 0, 0) }
 

@@ -28,6 +28,7 @@ type Batch struct {
 	XIDs     []XID
 
 	LostFiles []LostFiles
+	Busy      []Busy
 }
 
 // kinds is the table of record kinds, in the order in which a batch is written.
@@ -44,6 +45,7 @@ var kinds = []kind{
 	row(25, "reading", readingRules, func(b *Batch) *[]Reading { return &b.Readings }),
 	row(26, "xid", xidRules, func(b *Batch) *[]XID { return &b.XIDs }),
 	row(27, "lost_files", lostFilesRules, func(b *Batch) *[]LostFiles { return &b.LostFiles }),
+	row(28, "busy", busyRules, func(b *Batch) *[]Busy { return &b.Busy }),
 }
 
 // Frame numbers that have a use outside the table.

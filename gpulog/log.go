@@ -100,6 +100,7 @@ func (l *Log) Numbers(buffer *[32]float64) []float64 {
 
 var logRules = rules[Log]{
 	fold:   foldLogs,
+	pooled: true,
 	decode: decodeLog,
 	encode: encodeLogs,
 	body:   "[below](#sites-and-logs)",
@@ -150,10 +151,17 @@ func encodeLogs(e *encoder, number frames.Kind, logs []Log) {
 }
 
 func foldLogs(t *totals, logs []Log, _ *Process) {
-	sums := indexOf[uint64](t, &t.Tallies)
+	var buffer [warpSize]float64
+	var site *pooledSite
 	for i := range logs {
-		site := logs[i].Site
-		sum := sums.at(site.ID, Tally{Site: site.ID})
-		sum.add(logs[i].Tally(), site.Kind)
+		l := &logs[i]
+		if i == 0 || l.Site != logs[i-1].Site {
+			site = t.from.site(l.Site)
+		}
+		if site.Kind.hasHistogram() {
+			site.addValues(t, l.Numbers(&buffer))
+		} else {
+			site.add(t, l.Tally())
+		}
 	}
 }

@@ -33,6 +33,8 @@ func foldMemory(t *totals, records []Memory, _ *Process) {
 	latest := indexOf[Memory](t, &t.Memory)
 	for _, m := range records {
 		key := Memory{Kind: m.Kind, Device: m.Device}
-		*latest.at(key, m) = m
+		kept := latest.at(key, m)
+		m.Peak = max(m.Peak, kept.Peak) // they may be of processes that ran one after another
+		*kept = m
 	}
 }

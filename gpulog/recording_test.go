@@ -191,8 +191,8 @@ func TestPastItsCapARecordingKeepsTotals(t *testing.T) {
 			Logs:    []gpulog.Log{{Site: gauge, Origin: gpulog.Origin{Mask: 1, Words: 1}, Data: []uint64{uint64(n)}}},
 			Notes:   []gpulog.Note{{Key: "k"}},
 			Memory:  []gpulog.Memory{{Time: n, Bytes: uint64(n)}},
-			Work:    []gpulog.Work{{Queued: 99, Start: 100, End: 100 + n, Count: 1}},
-			Regions: []gpulog.Region{{Start: 100, End: 100 + n, Count: 1}, {Flags: gpulog.RegionOpen, Count: 1}},
+			Work:    []gpulog.Work{{Queued: 99, Start: 100, End: 1100 + n, Count: 1}},
+			Regions: []gpulog.Region{{Start: 100, End: 1100 + n, Count: 1}, {Flags: gpulog.RegionOpen, Count: 1}},
 			Losses:  []gpulog.Loss{{Records: uint64(n)}},
 		}
 	}
@@ -201,7 +201,9 @@ func TestPastItsCapARecordingKeepsTotals(t *testing.T) {
 	testkit.Equal(t, "logs and notes", len(got.Logs)+len(got.Notes), 0)
 	testkit.Equal(t, "tallies", got.Tallies, []gpulog.Tally{{Site: 1, Records: 2, Value: 3}})
 	testkit.Equal(t, "memory", got.Memory, []gpulog.Memory{{Time: 3, Bytes: 3}})
-	testkit.Equal(t, "work", got.Work, []gpulog.Work{{Queued: -2, End: 8, Count: 2, Flags: gpulog.Folded}})
-	testkit.Equal(t, "regions", got.Regions, []gpulog.Region{{End: 8, Count: 2, Flags: gpulog.RegionFolded}})
+	testkit.Equal(t, "work", got.Work,
+		[]gpulog.Work{{Queued: -2, End: 2008, Count: 2, Flags: gpulog.Folded | gpulog.Alike}})
+	testkit.Equal(t, "regions", got.Regions,
+		[]gpulog.Region{{End: 2008, Count: 2, Flags: gpulog.RegionFolded | gpulog.RegionAlike}})
 	testkit.Equal(t, "losses", got.Losses, []gpulog.Loss{{Records: 8}})
 }

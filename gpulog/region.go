@@ -16,6 +16,11 @@ type Region struct {
 	Flags             RegionFlags
 }
 
+// MeanSeconds returns the mean host time and device time of the readings that the region stands for.
+func (r *Region) MeanSeconds() (host, device float64) {
+	return meanSeconds(r.End-r.Start, r.Count), meanSeconds(r.DeviceTime, r.Count)
+}
+
 // EnergyDomains names the entries of [Region.Energy].
 var EnergyDomains = [3]string{"gpu", "cpu", "dram"}
 
@@ -30,6 +35,9 @@ const (
 	RegionOpen   // announces a region inside a caller's trace; its reading follows when it ends
 	RegionFolded // the sum of several readings
 	HasEnergy    // of the first domain; shifted left by i, of domain i
+
+	// RegionAlike marks a folded region whose host times all lie in one bucket of a histogram, and its device times too.
+	RegionAlike RegionFlags = 1 << 8
 )
 
 // The top bits of a region's ID pass to the regions inside it, so a kernel's record shows them.
@@ -38,7 +46,7 @@ const (
 	InSampledTrace uint64 = 1 << 62 // and the caller sampled that trace
 )
 
-var regionRules = rules[Region]{valid: (*Region).valid, allValid: allValidRegions, fold: foldRegions}
+var regionRules = rules[Region]{valid: (*Region).valid, allValid: allValidRegions, fold: foldRegions, pooled: true}
 
 func (r *Region) valid(*Process) bool {
 	validTimes := r.Start >= 0 && r.End >= r.Start && r.DeviceTime >= 0
@@ -55,16 +63,42 @@ func allValidRegions(regions []Region, p *Process) bool {
 	return true
 }
 
+// regionKey is what the readings of one sum have in common.
+type regionKey struct {
+	name                     uint32
+	flags                    RegionFlags
+	hostBucket, deviceBucket int32
+}
+
+func (t *totals) regionKey(r *Region) regionKey {
+	key := regionKey{name: t.from.name(r.Name), flags: (r.Flags &^ (HasStep | RegionAlike)) | RegionFolded}
+	oneLength := r.Flags&RegionAlike != 0 || r.Flags&RegionFolded == 0 && r.Count == 1
+	if oneLength {
+		host, device := r.MeanSeconds()
+		key.flags |= RegionAlike
+		key.hostBucket = bucketOf(host)
+		key.deviceBucket = bucketOf(device)
+	}
+	return key
+}
+
 func foldRegions(t *totals, regions []Region, _ *Process) {
-	sums := indexOf[Region](t, &t.Regions)
+	sums := indexOf[regionKey](t, &t.Regions)
 	for i := range regions {
 		r := &regions[i]
 		if r.Flags&RegionOpen != 0 {
 			continue
 		}
-		key := Region{Name: r.Name, Flags: (r.Flags &^ HasStep) | RegionFolded}
+		key := t.regionKey(r)
+		sum := sums.find(key)
+		if sum == nil {
+			if t.room.left < forBuckets {
+				key = regionKey{name: key.name, flags: key.flags &^ RegionAlike}
+				t.room.shed++
+			}
+			sum = sums.at(key, Region{Name: key.name, Flags: key.flags})
+		}
 
-		sum := sums.at(key, key)
 		sum.End += r.End - r.Start
 		sum.Queued -= waited(r.Queued, r.Start)
 		sum.Submitted -= waited(r.Submitted, r.Start)

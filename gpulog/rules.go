@@ -25,6 +25,9 @@ type rules[T any] struct {
 	// fold adds records to the totals that a recording keeps once it has reached its cap.
 	// They must give the same counters as the records would. A kind that adds to no counter has discard.
 	fold func(t *totals, records []T, p *Process)
+	// pooled marks a kind whose totals are those of a pool, and not of one process. Its fold must translate the ids of
+	// names, devices and sites with t.from.
+	pooled bool
 
 	// onlyInRecordings marks a kind that the exporter makes itself. It has no C struct, and in a workload's log file it
 	// counts as UnknownKind.
@@ -148,9 +151,13 @@ func (k *kindOf[T]) encodeBatch(e *encoder, b *Batch) {
 
 func (k *kindOf[T]) foldBatch(t *totals, b *Batch) {
 	records := *k.list(b)
-	if len(records) > 0 {
-		k.fold(t, records, b.Process)
+	if len(records) == 0 {
+		return
 	}
+	if k.pooled {
+		t = t.pooled()
+	}
+	k.fold(t, records, b.Process)
 }
 
 // kindsByFrame finds a kind by its frame number. It is nil for a number that is unknown.

@@ -6,7 +6,8 @@ type Status struct {
 	Since   int64 // when the process was last read before that, or 0
 	Capture Capture
 	Exit    Exit // how the process ended, in its last batch
-	_       [6]byte
+	_       [2]byte
+	Others  uint32 // in the sums of a recording, how many more processes ended in the same way
 }
 
 // Capture says whether kernel timers are running in a process. A later release may write a state that is not listed.

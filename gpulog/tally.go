@@ -1,24 +1,36 @@
 package gpulog
 
-// Tally is what a site logged after a recording reached its size cap.
+// Tally is what a site logged while a recording kept only sums.
 type Tally struct {
 	Site      uint64 // its id
 	Records   uint64
 	NonFinite uint64  // how many of the records had no usable value
 	Value     float64 // a gauge's last value, or the sum of another site's values
+	Alike     uint8   // 1 if the values all lie in one bucket of a histogram, so that their mean stands for each
+	_         [7]byte
 }
 
-var tallyRules = rules[Tally]{valid: (*Tally).valid, fold: foldTallies}
+// Mean returns the mean value of a tally whose values are alike. It is finite.
+func (t *Tally) Mean() float64 { return t.Value / float64(t.Records) }
 
-func (t *Tally) valid(p *Process) bool { return p.Sites[t.Site] != nil }
+var tallyRules = rules[Tally]{valid: (*Tally).valid, fold: foldTallies, pooled: true}
+
+func (t *Tally) valid(p *Process) bool {
+	return p.Sites[t.Site] != nil && (t.Alike == 0 || isFinite(t.Mean()))
+}
 
 func foldTallies(t *totals, tallies []Tally, p *Process) {
-	sums := indexOf[uint64](t, &t.Tallies)
 	for _, tally := range tallies {
-		sum := sums.at(tally.Site, Tally{Site: tally.Site})
-		sum.add(tally, p.Sites[tally.Site].Kind)
+		site := t.from.site(p.Sites[tally.Site])
+		if tally.Alike != 0 && site.Kind.hasHistogram() {
+			site.addAlike(t, tally.Records, tally.Value)
+		} else {
+			site.add(t, tally)
+		}
 	}
 }
+
+func (k SiteKind) hasHistogram() bool { return k == Value || k == Timer }
 
 // add takes in a later tally of the same site.
 func (t *Tally) add(later Tally, kind SiteKind) {

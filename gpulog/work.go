@@ -29,6 +29,9 @@ type Work struct {
 // Duration returns the record's length in nanoseconds.
 func (w *Work) Duration() int64 { return w.End - w.Start }
 
+// MeanSeconds returns the mean length of the launches that the record stands for.
+func (w *Work) MeanSeconds() float64 { return meanSeconds(w.Duration(), w.Count) }
+
 // WorkKind says what a [Work] record is.
 type WorkKind uint8
 
@@ -73,6 +76,10 @@ const (
 	Derived
 	// Split marks a graph launch whose nodes all count as kernels in their own right.
 	Split
+	// Alike marks a folded record whose launches all lie in one bucket of a histogram, so their mean stands for each.
+	Alike
+	// BusyApart marks a folded record whose busy time is in the recording's busy records.
+	BusyApart
 )
 
 // Direction says between which kinds of memory a copy went.
@@ -95,7 +102,13 @@ func (d Direction) String() string {
 		"other", "host_to_device", "device_to_host", "device_to_device", "host_to_host", "peer_to_peer", "memset")
 }
 
-var workRules = rules[Work]{valid: (*Work).valid, allValid: allValidWork, fold: foldWork, encode: encodeWork}
+var workRules = rules[Work]{
+	valid:    (*Work).valid,
+	allValid: allValidWork,
+	fold:     foldWork,
+	pooled:   true,
+	encode:   encodeWork,
+}
 
 func (w *Work) valid(*Process) bool {
 	return w.Start >= 0 && w.End >= w.Start && w.Kind < workKinds && w.Direction < directions && w.Name < MaxNames
@@ -110,25 +123,89 @@ func allValidWork(work []Work, p *Process) bool {
 	return true
 }
 
-// maxWorkTotals is the number of totals past which the nodes of different graphs are no longer kept apart.
-const maxWorkTotals = MaxNames
+// workKey is what the launches of one sum have in common. It has no padding, so a map hashes it in one step.
+type workKey struct {
+	name, graph uint32
+	bucket      int32
+	kind        WorkKind
+	flags       WorkFlags
+	device      uint8
+	direction   Direction
+}
 
 func foldWork(t *totals, work []Work, _ *Process) {
-	sums := indexOf[Work](t, &t.Work)
+	sums := indexOf[workKey](t, &t.Work)
 	for i := range work {
 		w := &work[i]
-		key := Work{Name: w.Name, Kind: w.Kind, Flags: w.Flags | Folded, Device: w.Device, Direction: w.Direction}
-		if len(t.Work) < maxWorkTotals {
-			key.Graph = w.Graph
+		key := t.workKey(w)
+		sum := sums.find(key)
+		if sum == nil {
+			key = key.within(t.room)
+			sum = sums.at(key, key.emptySum(w))
 		}
 
-		sum := sums.at(key, key)
 		sum.End += w.Duration()
 		sum.Queued -= waited(w.Queued, w.Start)
 		sum.Submitted -= waited(w.Submitted, w.Start)
 		sum.Bytes += w.Bytes
 		sum.Count += w.Count
 		sums.restartIfFull(key, sum.Count)
+	}
+}
+
+func (t *totals) workKey(w *Work) workKey {
+	key := workKey{
+		name:      t.from.name(w.Name),
+		graph:     w.Graph,
+		kind:      w.Kind,
+		flags:     (w.Flags &^ Alike) | Folded,
+		device:    t.from.device(w.Device),
+		direction: w.Direction,
+	}
+	if t.from.busyApart {
+		key.flags |= BusyApart
+	}
+
+	inHistogram := w.Kind == Kernel && w.Flags&(SampledNode|Untimed) == 0
+	oneLength := w.Flags&Alike != 0 || w.Flags&Folded == 0 && w.Count == 1
+	if inHistogram && oneLength {
+		key.flags |= Alike
+		key.bucket = bucketOf(w.MeanSeconds())
+	}
+	return key
+}
+
+// within returns the key of a new sum, without the detail for which there is no room.
+func (k workKey) within(r *room) workKey {
+	whole := k
+	if r.left < forBuckets {
+		k.bucket = 0
+		k.flags &^= Alike
+		if k.kind != Graph {
+			k.graph = 0
+		}
+	}
+	if r.left < forNames {
+		k.graph = 0
+	}
+	if k != whole {
+		r.shed++
+	}
+	return k
+}
+
+// emptySum returns a sum of no launches. It has the shape of its first, for the kernel's occupancy.
+func (k workKey) emptySum(first *Work) Work {
+	return Work{
+		Name:      k.name,
+		Graph:     k.graph,
+		Kind:      k.kind,
+		Flags:     k.flags,
+		Device:    k.device,
+		Direction: k.direction,
+		Block:     first.Block,
+		Registers: first.Registers,
+		Shared:    first.Shared,
 	}
 }
 

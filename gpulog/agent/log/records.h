@@ -157,6 +157,10 @@ enum {
   GL_DERIVED = 8,
   // Split marks a graph launch whose nodes all count as kernels in their own right.
   GL_SPLIT = 16,
+  // Alike marks a folded record whose launches all lie in one bucket of a histogram, so their mean stands for each.
+  GL_ALIKE = 32,
+  // BusyApart marks a folded record whose busy time is in the recording's busy records.
+  GL_BUSY_APART = 64,
 };
 
 // The directions of a copy.
@@ -240,6 +244,8 @@ enum {
   GL_REGION_FOLDED = 16,
   // of the first domain; shifted left by i, of domain i
   GL_HAS_ENERGY = 32,
+  // RegionAlike marks a folded region whose host times all lie in one bucket of a histogram, and its device times too.
+  GL_REGION_ALIKE = 256,
 };
 
 // The top bits of a region's ID pass to the regions inside it, so a kernel's record shows them.
@@ -337,7 +343,7 @@ _Static_assert(offsetof(struct gl_anchor, end) == 16, "as in Go");
 _Static_assert(offsetof(struct gl_anchor, segment) == 24, "as in Go");
 _Static_assert(offsetof(struct gl_anchor, unused_at_28) == 28, "as in Go");
 
-// Tally is what a site logged after a recording reached its size cap.
+// Tally is what a site logged while a recording kept only sums.
 struct gl_tally {
   // its id
   uint64_t site;
@@ -346,12 +352,17 @@ struct gl_tally {
   uint64_t non_finite;
   // a gauge's last value, or the sum of another site's values
   double value;
+  // 1 if the values all lie in one bucket of a histogram, so that their mean stands for each
+  uint8_t alike;
+  uint8_t unused_at_33[7];
 };
-_Static_assert(sizeof(struct gl_tally) == 32, "as in Go");
+_Static_assert(sizeof(struct gl_tally) == 40, "as in Go");
 _Static_assert(offsetof(struct gl_tally, site) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_tally, records) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_tally, non_finite) == 16, "as in Go");
 _Static_assert(offsetof(struct gl_tally, value) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_tally, alike) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_tally, unused_at_33) == 33, "as in Go");
 
 // The reasons for a loss. Producers count the first four, and readers the rest.
 enum {
@@ -417,7 +428,9 @@ struct gl_status {
   uint8_t capture;
   // how the process ended, in its last batch
   uint8_t exit;
-  uint8_t unused_at_18[6];
+  uint8_t unused_at_18[2];
+  // in the sums of a recording, how many more processes ended in the same way
+  uint32_t others;
 };
 _Static_assert(sizeof(struct gl_status) == 24, "as in Go");
 _Static_assert(offsetof(struct gl_status, time) == 0, "as in Go");
@@ -425,5 +438,6 @@ _Static_assert(offsetof(struct gl_status, since) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_status, capture) == 16, "as in Go");
 _Static_assert(offsetof(struct gl_status, exit) == 17, "as in Go");
 _Static_assert(offsetof(struct gl_status, unused_at_18) == 18, "as in Go");
+_Static_assert(offsetof(struct gl_status, others) == 20, "as in Go");
 
 #endif

@@ -104,6 +104,9 @@ func NewRecordingWriter(w io.Writer) *RecordingWriter {
 // Size returns the bytes written so far.
 func (w *RecordingWriter) Size() int64 { return int64(w.pos * frames.WordBytes) }
 
+// Rewind makes the next frame the one that follows the given size. The frames past it must have been flushed.
+func (w *RecordingWriter) Rewind(size int64) { w.pos = uint64(size) / frames.WordBytes }
+
 var zeros [stepBytes]byte
 
 // Write seals a frame in place and writes it.

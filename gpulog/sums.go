@@ -1,0 +1,120 @@
+package gpulog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
+)
+
+// sums is what a [Recorder] has folded and not yet written, but for the own totals of the processes that run.
+type sums struct {
+	pending bool  // a batch has been folded
+	time    int64 // of the latest
+	room    *room
+	pools   pools
+	ended   []*stream
+	byEnd   map[endKey]*stream // those of ended that stand for others too
+}
+
+// endKey is what processes must share to be written as one when they have ended.
+type endKey struct {
+	poolKey
+	monitor string
+	devices string
+	capture Capture
+	exit    Exit
+}
+
+// The sums take as much memory as the recording's cap, within these bounds. In the file they take about half of that.
+const (
+	minSumsBytes = 4 << 20
+	maxSumsBytes = 32 << 20
+)
+
+func newSums(maxBytes int64) sums {
+	limit := min(max(cmp.Or(maxBytes, maxSumsBytes), minSumsBytes), maxSumsBytes)
+	r := &room{limit: int(limit), account: quota.Account{Use: quota.Recording}}
+	return sums{room: r, pools: pools{room: r}}
+}
+
+func (u *sums) add(s *stream, b *Batch, busyApart bool) {
+	u.pending = true
+	u.time = max(u.time, b.Time)
+	if s.totals.from == nil {
+		s.totals.from = &member{source: b.Process, own: &s.totals, pools: &u.pools}
+		s.totals.take(streamBytes)
+	}
+
+	s.totals.from.busyApart = busyApart
+	s.totals.add(b)
+	u.room.update()
+}
+
+// end takes over the stream of a process that has ended. It reports whether it keeps the stream, and so its id.
+func (u *sums) end(s *stream) (kept bool) {
+	*s.totals.from = member{} // so that nothing holds on to the process's names
+	s.process = withoutNames(s.process)
+
+	// A stream that has begun in the file must end there, and names cannot move to another process.
+	usesNames := len(s.totals.Readings)+len(s.totals.XIDs) > 0
+	if s.sentProcess || usesNames {
+		u.ended = append(u.ended, s)
+		return true
+	}
+
+	key := endKeyOf(s)
+	if u.byEnd[key] == nil && u.room.left < forNames {
+		u.room.shed++
+		key = endKey{poolKey: poolKey{workload: Other}, monitor: key.monitor, capture: key.capture, exit: key.exit}
+		s.process = NewProcess(Facts{"GPULOG_WORKLOAD": Other, monitorFact: key.monitor})
+	}
+	if first := u.byEnd[key]; first != nil {
+		first.status.Others += 1 + s.status.Others
+		first.totals.add(&s.totals.Batch)
+		s.totals.clear()
+		return false
+	}
+
+	if u.byEnd == nil {
+		u.byEnd = map[endKey]*stream{}
+	}
+	u.byEnd[key] = s
+	u.ended = append(u.ended, s)
+	return true
+}
+
+func endKeyOf(s *stream) endKey {
+	p := s.process
+	var uuids []string
+	for _, index := range slices.Sorted(maps.Keys(p.Devices)) {
+		uuids = append(uuids, p.UUID(index))
+	}
+	return endKey{
+		poolKey: poolKey{workload: p.Workload(), rank: p.Rank()},
+		monitor: p.Facts[monitorFact],
+		devices: strings.Join(uuids, " "),
+		capture: s.status.Capture,
+		exit:    s.status.Exit,
+	}
+}
+
+// withoutNames returns the part of a process's dictionary that its own totals need. Its pool has the rest.
+func withoutNames(p *Process) *Process {
+	if p.IsMonitor() { // its readings are its own
+		return p
+	}
+	part := NewProcess(p.Facts)
+	part.Devices = p.Devices
+	return part
+}
+
+func (u *sums) clear() {
+	for _, s := range u.ended {
+		s.totals.clear()
+	}
+	u.pools.clear()
+	*u = sums{room: u.room, pools: u.pools}
+}
