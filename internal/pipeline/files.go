@@ -1,13 +1,18 @@
 package pipeline
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/facts"
+	"github.com/gpuexporter/gpu-exporter/internal/outfile"
 )
 
 // Files are the outputs of a job that nothing scrapes. An empty path leaves one out.
@@ -16,59 +21,129 @@ type Files struct {
 	MaxRecordSize int64 // past which the recording keeps only totals; 0 for no cap
 	SummaryPath   string
 
-	recording *outputFile
-	recorder  *gpulog.Recorder
-	summary   *outputFile
+	open *openFiles // shared with the copy that a pipeline has
 }
 
-// Open creates the files, so that a bad name is known before the job has run.
-// After an error, those that it did create are still written.
+// openFiles has nil for a file that is not to be written.
+type openFiles struct {
+	record    *outfile.File
+	recording *recording // has taken over record, once there is a pipeline
+	summary   *outfile.File
+	origin    origin // of the records in the summary
+}
+
+// Open checks that the files can be written, so that a bad name is known before the job has run. It changes none.
+// After an error, those that passed are still written.
 func (f *Files) Open() error {
-	if f.RecordPath != "" && f.RecordPath == f.SummaryPath {
+	f.open = &openFiles{}
+	own := gpulog.NewProcess(facts.Own())
+	var errs []error
+	open := func(flag, pattern string, access outfile.Access) *outfile.File {
+		if pattern == "" {
+			return nil
+		}
+		file, err := outfile.Open(pattern, own, access)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", flag, err))
+		}
+		return file
+	}
+
+	record := open("--record", f.RecordPath, outfile.Private)
+	summary := open("--summary", f.SummaryPath, outfile.Public)
+	if record != nil && summary != nil && record.Same(summary) {
+		record.Discard()
+		summary.Discard()
 		return errors.New("--record and --summary name the same file")
 	}
-	own := gpulog.NewProcess(facts.Own())
-
-	var err error
-	if f.RecordPath != "" {
-		f.recording, err = createFile(expandName(f.RecordPath, own))
-		if err != nil {
-			return fmt.Errorf("--record: %w", err)
-		}
-		f.recorder = gpulog.NewRecorder(f.recording, f.MaxRecordSize)
-	}
-	if f.SummaryPath != "" {
-		f.summary, err = createFile(expandName(f.SummaryPath, own))
-		if err != nil {
-			return fmt.Errorf("--summary: %w", err)
-		}
-	}
-	return nil
-}
-
-func (f *Files) record(b *gpulog.Batch) {
-	if f.recorder != nil {
-		f.recorder.Consume(b)
-	}
-}
-
-func (f *Files) close(g prometheus.Gatherer) error {
-	var errs []error
-	if f.recorder != nil {
-		errs = append(errs, f.recorder.Close(), f.recording.Close())
-	}
-	if f.summary != nil {
-		errs = append(errs, writeSummary(f.summary, jobFamilies(g)), f.summary.Close())
-	}
+	*f.open = openFiles{record: record, summary: summary}
 	return errors.Join(errs...)
 }
 
+// start claims the files' names, and begins the recording.
+func (f *Files) start(log *slog.Logger) *openFiles {
+	o := f.open
+	if o == nil {
+		return &openFiles{}
+	}
+	if o.record != nil {
+		claim(o.record, log)
+		o.recording = newRecording(o.record, f.MaxRecordSize, log)
+	}
+	if o.summary != nil {
+		claim(o.summary, log)
+	}
+	return o
+}
+
+func claim(file *outfile.File, log *slog.Logger) {
+	wanted := file.Name()
+	file.Claim()
+	if file.Name() != wanted {
+		log.Warn("Another rank or process has the file's name, so it was changed; {rank} in the name avoids that",
+			"wanted", wanted, "file", file.Name())
+	}
+}
+
+// Consume implements gpulog.Sink.
+func (o *openFiles) Consume(b *gpulog.Batch) {
+	if o.recording != nil {
+		o.recording.Consume(b)
+	}
+	if o.summary != nil {
+		o.origin.Consume(b)
+	}
+}
+
 // Discard gives up the files of a job that could not be started: earlier files stay as they are, and no new one is
-// left. The sources must have stopped. A pipeline that has the files may be closed afterwards.
+// left. No source may have started. A pipeline that has the files may be closed afterwards.
 func (f *Files) Discard() {
-	for _, file := range []*outputFile{f.recording, f.summary} {
-		if file != nil {
-			file.discard()
+	o := f.open
+	if o == nil {
+		return
+	}
+	if o.recording != nil {
+		o.recording.discard()
+	} else if o.record != nil {
+		o.record.Discard()
+	}
+	if o.summary != nil {
+		o.summary.Discard()
+	}
+	*o = openFiles{}
+}
+
+// firstSummaryAfter is how long a summary waits for the other outputs before it is written without their last counts.
+const firstSummaryAfter = 50 * time.Millisecond
+
+// saveSummary writes the summary once the other outputs have ended, or gives up when ctx does. If they take a while, a
+// plain file gets one before that too, since a kill may follow a signal soon.
+func (o *openFiles) saveSummary(ctx context.Context, g prometheus.Gatherer, ended <-chan struct{}) error {
+	file := o.summary
+	from := o.origin
+	write := func() error {
+		var content bytes.Buffer
+		err := from.writeSummary(&content, jobFamilies(g))
+		return errors.Join(err, file.Replace(content.Bytes()))
+	}
+
+	saved := make(chan error, 1)
+	go func() {
+		select {
+		case <-ended:
+		case <-time.After(firstSummaryAfter):
+			if !file.IsStream() {
+				_ = write() // the last one counts
+			}
+			<-ended
 		}
+		saved <- errors.Join(write(), file.Close())
+	}()
+
+	select {
+	case err := <-saved:
+		return err
+	case <-ctx.Done():
+		return file.Stalled()
 	}
 }

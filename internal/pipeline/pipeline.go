@@ -35,6 +35,12 @@ import (
 // FlushTime is how long a shutdown waits for a collector or a blocked output.
 const FlushTime = 5 * time.Second
 
+// Past the time that it was given, a shutdown has this long to count what was not sent, and then for the summary.
+const (
+	countTime   = 500 * time.Millisecond
+	summaryTime = time.Second
+)
+
 // Unlimited is a budget that keeps everything, and waits for the destination.
 const Unlimited = -1
 
@@ -58,7 +64,7 @@ type Pipeline struct {
 	ledger  *budget.Ledger
 	bridge  *otelbridge.Bridge
 	printer *lines.Printer // may be nil
-	files   Files
+	files   *openFiles
 
 	mu      sync.Mutex
 	stage   gpulog.Sink
@@ -71,7 +77,7 @@ func New(o Options, log *slog.Logger) *Pipeline {
 	otel.SetLogger(logr.FromSlogHandler(log.Handler()))
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("OpenTelemetry", "cause", err) }))
 
-	p := &Pipeline{log: log, metrics: newMetrics(o.Metrics), ledger: &budget.Ledger{}, files: o.Files}
+	p := &Pipeline{log: log, metrics: newMetrics(o.Metrics), ledger: &budget.Ledger{}, files: o.Files.start(log)}
 	p.Register(p.ledger)
 	p.Register(memoryCollector())
 	p.Register(versioncollector.NewCollector("gpu_exporter"))
@@ -97,6 +103,10 @@ func New(o Options, log *slog.Logger) *Pipeline {
 	if o.LogXIDs {
 		outputs = append(outputs, device.LogXIDs(log))
 	}
+	if r := p.files.recording; r != nil {
+		p.Register(r.collector())
+		outputs = append(outputs, r.busyReader())
+	}
 	p.stage = analyse(o.Metrics, outputs...)
 	return p
 }
@@ -115,7 +125,7 @@ func (p *Pipeline) Consume(b *gpulog.Batch) {
 		p.lastFed = time.Now()
 	}
 	p.stage.Consume(b)
-	p.files.record(b) // as it came: whoever reads the recording analyses it again
+	p.files.Consume(b) // as it came: whoever reads the recording analyses it again
 }
 
 // hasNews reports a batch that is worth a scrape.
@@ -132,25 +142,49 @@ func (p *Pipeline) LastFed() time.Time {
 	return p.lastFed
 }
 
-// Close finishes the files first, since a kill may follow the signal soon, and returns their faults.
-// Then it waits for the other outputs, at most for the timeout. The sources must have stopped.
+// Close ends the outputs side by side, and returns the files' faults. It waits at most for the timeout, and then
+// briefly for the summary, which counts what the others lost. The sources must have stopped.
 func (p *Pipeline) Close(timeout time.Duration) error {
-	err := p.files.close(p.metrics.totals())
-
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	unsent := p.bridge.Close(ctx)
-	if p.printer != nil {
-		unsent = errors.Join(unsent, p.printer.Close(ctx))
-	}
-	if unsent != nil {
-		p.log.Warn("Not everything was sent before the end", "cause", unsent)
-	}
 
-	if err != nil {
-		return fmt.Errorf("writing: %w", err)
+	var outputs sync.WaitGroup
+	var recordErr, summaryErr error
+	outputs.Go(func() { p.flush(ctx, p.bridge.Close) })
+	if p.printer != nil {
+		outputs.Go(func() { p.flush(ctx, p.printer.Close) })
 	}
-	return nil
+	if r := p.files.recording; r != nil {
+		outputs.Go(func() { recordErr = r.close(ctx) })
+	}
+	ended := make(chan struct{})
+	go func() {
+		outputs.Wait()
+		close(ended)
+	}()
+
+	if p.files.summary != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), timeout+countTime+summaryTime)
+		defer cancel()
+		summaryErr = p.files.saveSummary(ctx, p.metrics.totals(), ended)
+	}
+	<-ended
+	*p.files = openFiles{}
+	return errors.Join(recordErr, summaryErr)
+}
+
+// flush closes an output of spans or lines.
+func (p *Pipeline) flush(ctx context.Context, closeOutput func(context.Context) error) {
+	err := closeOutput(ctx)
+	if err == nil {
+		return
+	}
+	p.log.Warn("Not everything was sent before the end", "cause", err)
+
+	// Giving up cancels the sends under way. As they return, they log their causes and count what was left.
+	counting, cancel := context.WithTimeout(context.Background(), countTime)
+	defer cancel()
+	_ = closeOutput(counting)
 }
 
 // Undelivered reports the spans and lines that a destination did not take.
