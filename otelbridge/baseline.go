@@ -53,6 +53,14 @@ func (b *baselines) ofWork(w *gpulog.Work) *baseline {
 	return list.at(slot, &b.account)
 }
 
+// ofKnownKernel is ofWork for most records, and returns nil for the others. It is small enough to be inlined.
+func (b *baselines) ofKnownKernel(w *gpulog.Work) *baseline {
+	if w.Kind != gpulog.Kernel || int(w.Name) >= len(b.kernels.slots) {
+		return nil
+	}
+	return &b.kernels.slots[w.Name]
+}
+
 // otherWorkSlot tells graphs, directions of copies and modeled kernels apart, as far as a bounded list can.
 // Two that share a slot only make each other a little more or less notable.
 func otherWorkSlot(w *gpulog.Work) uint32 {

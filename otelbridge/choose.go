@@ -63,7 +63,10 @@ func (p *process) chooseAmong(work []gpulog.Work, first int, results map[int][]g
 
 	for i := first; i < len(work); i++ {
 		w := &work[i]
-		base := p.baselines.ofWork(w)
+		base := p.baselines.ofKnownKernel(w)
+		if base == nil {
+			base = p.baselines.ofWork(w)
+		}
 		notable := base.observe(w.Duration(), now)
 		choice := p.callerChoiceIn(w.Region)
 

@@ -43,11 +43,14 @@ type Launches struct {
 
 // Add takes in the anchors and the graph launches of one batch.
 func (l *Launches) Add(b *gpulog.Batch) {
-	forgotten := max(0, len(l.anchors)-keptAnchors)
-	l.anchors = append(l.anchors[forgotten:], b.Anchors...)
+	l.account.Use = quota.Lineage
+	l.addAnchors(b.Anchors)
 
 	if len(b.Process.Contexts) == 0 { // none of its kernels can log
 		return
+	}
+	if l.graphs.Bytes == nil {
+		l.graphs = recent.Map[uint64, uint32]{Use: quota.Lineage, Bytes: recent.Each[uint32](mapEntryBytes)}
 	}
 	for i := range b.Work {
 		w := &b.Work[i]

@@ -134,6 +134,7 @@ func TestAForgottenReplayLeavesItsLinesUnlinked(t *testing.T) {
 	isLinked := func(at int64) bool { return launches.OnlyReplay(2, gpulog.Origin{Segment: 1, Clock: at}) != nil }
 	testkit.Equal(t, "while both ran", isLinked(45*ms), false)
 	testkit.Equal(t, "while only the later ran", isLinked(60*ms), true)
+	testkit.Equal(t, "all that is held is lineage", quota.Held(quota.Lineage), watch.Held())
 	testkit.Equal(t, "replays were shed", watch.Shed(quota.Lineage) > 0, true)
 
 	launches.Close()
