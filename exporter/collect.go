@@ -7,6 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
+
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
 
 // Describe implements prometheus.Collector.
@@ -20,35 +22,56 @@ func (e *Exporter) Describe(ch chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (e *Exporter) Collect(ch chan<- prometheus.Metric) {
-	for _, t := range e.tables {
-		for column, family := range e.scrape(t) {
+	for id, families := range e.scrape() {
+		for column, family := range families {
 			for _, series := range family.GetMetric() {
-				ch <- builtMetric{desc: t.families[column].Desc, series: series}
+				ch <- builtMetric{desc: e.tables[id].families[column].Desc, series: series}
 			}
 		}
 	}
 }
 
 // Gather implements prometheus.Gatherer, at a fraction of the cost of collecting through a registry.
-func (e *Exporter) Gather() ([]*dto.MetricFamily, error) {
-	var families []*dto.MetricFamily
-	for _, t := range e.tables {
-		for _, family := range e.scrape(t) {
-			if len(family.GetMetric()) > 0 {
-				families = append(families, family)
-			}
-		}
-	}
-	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return families, nil
-}
+func (e *Exporter) Gather() ([]*dto.MetricFamily, error) { return e.scrape().sorted(), nil }
 
-// scrape returns a family for each column of t. It holds up the drain only while it copies this one table.
-func (e *Exporter) scrape(t *table) []*dto.MetricFamily {
+// Totals is Gather for the whole of the exporter's life. It also has what was counted in series that have expired or
+// lost their place, and the last values of processes that have ended. It changes nothing that a scrape shows.
+func (e *Exporter) Totals() ([]*dto.MetricFamily, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	t.settle(time.Now())
-	return t.snapshot()
+
+	e.showLastValues()
+	var all snapshots
+	for id, t := range e.tables {
+		all[id] = t.totals().snapshot()
+	}
+	return all.sorted(), nil
+}
+
+// snapshots has a family for each column of each table.
+type snapshots [len(catalog.Tables)][]*dto.MetricFamily
+
+func (e *Exporter) scrape() *snapshots {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+
+	now := time.Now()
+	e.expireWorkloads(now)
+	e.showLastValues()
+	var all snapshots
+	for id, t := range e.tables {
+		t.settle(now, e.hasEnded)
+		all[id] = t.snapshot()
+	}
+	return &all
+}
+
+// sorted returns the families that have series, by name.
+func (s *snapshots) sorted() []*dto.MetricFamily {
+	families := slices.Concat(s[:]...)
+	families = slices.DeleteFunc(families, func(f *dto.MetricFamily) bool { return len(f.GetMetric()) == 0 })
+	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return families
 }
 
 // builtMetric is a prometheus.Metric whose protobuf form exists already.

@@ -13,6 +13,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Options configure an [Exporter]. The zero value keeps a pod within about 1,000 series.
@@ -20,8 +21,8 @@ type Options struct {
 	// MaxKernels is how many kernels get series of their own: 128 by default, and all if negative.
 	// The caps on graphs, regions, log sites and values are in proportion to it.
 	MaxKernels int
-	// Expiry is how long an idle series stays after a scrape has shown it: 10 minutes by default,
-	// and for ever if negative.
+	// Expiry is how long an idle series, or a workload that has ended, stays after a scrape has shown it:
+	// 10 minutes by default, and for ever if negative.
 	Expiry time.Duration
 	// KernelsByDevice adds a uuid label to the kernel metrics.
 	KernelsByDevice bool
@@ -65,14 +66,21 @@ type Exporter struct {
 	tables    [len(catalog.Tables)]*table
 	processes map[*gpulog.Process]*process
 	workloads map[string]*workload
+	clock     uint64 // counts events, to put them in order
+
+	kernels     map[kernelKey]*kernel // with the processes' caches, it finds the rows of records
+	cacheMemory quota.Account
+	cachesFull  bool
 }
 
 // New returns an exporter with no series.
 func New(o Options) *Exporter {
 	e := &Exporter{
-		options:   o.withDefaults(),
-		processes: map[*gpulog.Process]*process{},
-		workloads: map[string]*workload{},
+		options:     o.withDefaults(),
+		processes:   map[*gpulog.Process]*process{},
+		workloads:   map[string]*workload{},
+		kernels:     map[kernelKey]*kernel{},
+		cacheMemory: quota.Account{Use: quota.Series},
 	}
 	e.output = analysis.NewOutput(analysis.Options{Communication: o.Communication}, analysis.NeedBusy, e.read)
 
@@ -80,11 +88,11 @@ func New(o Options) *Exporter {
 		if catalog.ID(id) == catalog.Kernels && o.KernelsByDevice {
 			declared.Labels = []string{"uuid", "kernel"}
 		}
-		e.tables[id] = newTable(declared, e.options)
+		e.tables[id] = newLiveTable(declared, e.options)
 	}
 
 	if o.Workload != "" {
-		e.workload(o.Workload)
+		e.workload(o.Workload).running++ // so that it never ends
 	}
 	return e
 }
@@ -101,7 +109,9 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	// gives it losses, and those are counted like any.
 	if b.Process.IsMonitor() {
 		if len(b.Losses) > 0 {
-			e.workload(b.Process.Workload()).addLosses(b.Losses)
+			w := e.workload(b.Process.Workload())
+			w.addLosses(b.Losses)
+			e.noteNews(w)
 		}
 		return
 	}
@@ -125,5 +135,23 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	if b.Exit != gpulog.Running {
 		p.end(b.Exit)
 		delete(e.processes, b.Process)
+	}
+	e.noteNews(p.workload)
+	e.freeMemory()
+}
+
+// tick returns a number that is higher than any before it.
+func (e *Exporter) tick() uint64 {
+	e.clock++
+	return e.clock
+}
+
+// freeMemory runs between batches, when nothing holds on to a row or a cache.
+func (e *Exporter) freeMemory() {
+	if e.cachesFull {
+		e.clearCaches()
+	}
+	for _, t := range e.tables {
+		t.relieve()
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
 )
 
 // device is one of a process's devices.
@@ -17,13 +16,18 @@ type device struct {
 	kernels []*kernel // indexed by the name's id; nil where none has run
 }
 
-// kernel is one kernel on one device. What each of its records needs comes first, within one cache line.
+// kernel is one kernel of a workload, whose ranks share it. What each record needs comes first, in one cache line.
 type kernel struct {
-	shape     shape                // of the launch that set the row's occupancy
-	durations *histogram.Histogram // of ref's row; nil if no timed launch has come since the last scrape
-	ref       rowRef
+	shape  shape // of the launch that set the row's occupancy
+	shaped bool  // false if no timed launch has come since the last scrape
+	ref    rowRef
 
 	sampledRef rowRef // for when it runs as a sampled node of a graph
+}
+
+type kernelKey struct {
+	workload, uuid, label string
+	limits                occupancy.Limits
 }
 
 // shape is what a launch's occupancy depends on.
@@ -40,10 +44,11 @@ func (s *shape) fits(w *gpulog.Work) bool {
 // device returns a device. It starts afresh when the device's facts arrive, which may be after its first work.
 func (p *process) device(index uint8) *device {
 	uuid := p.source.UUID(index)
-	if d := p.devices[index]; d == nil || d.uuid != uuid {
-		p.devices[index] = &device{index: index, uuid: uuid, limits: occupancy.LimitsOf(p.source.Devices[index])}
+	if d := p.cache.devices[index]; d == nil || d.uuid != uuid {
+		p.cache.devices[index] = &device{index: index, uuid: uuid, limits: occupancy.LimitsOf(p.source.Devices[index])}
+		p.chargeCache(entryBytes)
 	}
-	return p.devices[index]
+	return p.cache.devices[index]
 }
 
 func (e *Exporter) kernelLabels(workload, uuid, kernel string) []string {
@@ -66,15 +71,14 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 
 	nanoseconds := float64(w.Duration())
 	if w.Flags&gpulog.SampledNode != 0 {
-		k.sampledRef.in(p.tables[catalog.SampledNodes]).add(catalog.Value, nanoseconds)
+		k.sampledRef.in(p.tables[catalog.SampledNodes], nanoseconds).add(catalog.Value, nanoseconds)
 		return
 	}
 
-	if kernels := p.tables[catalog.Kernels]; k.ref.epoch != kernels.epoch {
-		k.ref.refresh(kernels)
-		k.durations = nil
+	if !k.ref.row.touched {
+		k.shaped = false
 	}
-	r := k.ref.row
+	r := k.ref.in(p.tables[catalog.Kernels], nanoseconds)
 	r.values[catalog.Count] += float64(w.Count)
 	r.values[catalog.Seconds] += nanoseconds
 	if w.Queued != 0 {
@@ -84,18 +88,18 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 	if w.Flags&(gpulog.Folded|gpulog.Untimed) != 0 { // it has no duration of one launch
 		return
 	}
-	if k.durations == nil || !k.shape.fits(w) {
-		k.reshape(w, d.limits)
+	if !k.shaped || !k.shape.fits(w) {
+		k.reshape(r, w, d.limits)
 	}
-	k.durations.Observe(nanoseconds / 1e9)
+	r.histogram(catalog.Durations).Observe(nanoseconds / 1e9)
 }
 
-// reshape sets the kernel's occupancy to that of w, and finds its histogram.
-func (k *kernel) reshape(w *gpulog.Work, limits occupancy.Limits) {
+// reshape sets the occupancy in the kernel's row to that of w.
+func (k *kernel) reshape(r *row, w *gpulog.Work, limits occupancy.Limits) {
 	k.shape = shape{block: w.Block, registers: w.Registers, shared: w.Shared}
-	k.durations = k.ref.row.histogram(catalog.Durations)
+	k.shaped = true
 	if ratio, known := limits.Of(w); known {
-		k.ref.row.set(catalog.KernelOccupancy, ratio)
+		r.set(catalog.KernelOccupancy, ratio)
 	}
 }
 
@@ -107,14 +111,26 @@ func (p *process) newKernel(d *device, id uint32) *kernel {
 	}
 	if missing := int(id) + 1 - len(d.kernels); missing > 0 {
 		d.kernels = append(d.kernels, make([]*kernel, missing)...)
+		p.chargeCache(missing * pointerBytes)
 	}
 
 	if d.kernels[id] == nil {
-		label := kernelname.Of(name).Label
-		d.kernels[id] = &kernel{
-			ref:        rowRef{labels: p.kernelLabels(p.workload.name, analysis.DeviceLabel(p.source, d.index), label)},
-			sampledRef: rowRef{labels: p.labels(label)},
-		}
+		d.kernels[id] = p.sharedKernel(d, kernelname.Of(name).Label)
 	}
 	return d.kernels[id]
+}
+
+func (p *process) sharedKernel(d *device, label string) *kernel {
+	key := kernelKey{workload: p.workload.name, label: label, limits: d.limits}
+	if p.options.KernelsByDevice {
+		key.uuid = analysis.DeviceLabel(p.source, d.index)
+	}
+
+	k := p.kernels[key]
+	if k == nil {
+		k = &kernel{ref: newRef(p.kernelLabels(key.workload, key.uuid, label)), sampledRef: newRef(p.labels(label))}
+		p.kernels[key] = k
+		p.chargeCaches(entryBytes + len(label))
+	}
+	return k
 }

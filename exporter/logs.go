@@ -13,13 +13,14 @@ type logSite struct {
 	*gpulog.Site
 	ref          rowRef // in the table for the site's kind
 	nonFiniteRef rowRef
+	last         *lastValue // of a gauge
 }
 
 // numbers has room for a value from each lane of a warp.
 type numbers = [32]float64
 
 func (p *process) logSite(site *gpulog.Site) *logSite {
-	if known := p.logSites[site]; known != nil {
+	if known := p.cache.logSites[site]; known != nil {
 		return known
 	}
 
@@ -27,8 +28,13 @@ func (p *process) logSite(site *gpulog.Site) *logSite {
 	if site.Kind == gpulog.Line {
 		labels = p.labels(site.Level.String(), text.Label(site.Label()))
 	}
-	s := &logSite{Site: site, ref: rowRef{labels: labels}, nonFiniteRef: rowRef{labels: labels}}
-	p.logSites[site] = s
+	s := &logSite{Site: site, ref: newRef(labels), nonFiniteRef: newRef(labels)}
+	if site.Kind == gpulog.Gauge {
+		s.last = p.lastValue(text.Label(site.Format))
+	}
+
+	p.cache.logSites[site] = s
+	p.chargeCache(entryBytes + labelBytes(labels))
 	return s
 }
 
@@ -66,10 +72,11 @@ func (p *process) addLogs(logs []gpulog.Log, tallies []gpulog.Tally) {
 }
 
 func (p *process) observeValues(site *logSite, values []float64) {
-	r := site.ref.in(p.tables[catalog.LogValues])
-	r.values[catalog.Value] += float64(len(values)) // not exported: it decides which rows keep a series at the cap
-
+	t := p.tables[catalog.LogValues]
+	r := site.ref.in(t, float64(len(values)))
 	h := r.histogram(catalog.Value)
+	defer t.chargeGrowth(r, h, h.Bytes())
+
 	nonFinite := 0
 	for _, v := range values {
 		if isFinite(v) {
@@ -82,7 +89,11 @@ func (p *process) observeValues(site *logSite, values []float64) {
 }
 
 func (p *process) observeTimes(site *logSite, times []float64) {
-	h := site.ref.in(p.tables[catalog.LogTimers]).histogram(catalog.Durations)
+	t := p.tables[catalog.LogTimers]
+	r := site.ref.in(t, float64(len(times)))
+	h := r.histogram(catalog.Durations)
+	defer t.chargeGrowth(r, h, h.Bytes())
+
 	for _, nanoseconds := range times {
 		if isFinite(nanoseconds) {
 			h.Observe(nanoseconds / 1e9)
@@ -95,24 +106,25 @@ func isFinite(v float64) bool { return v-v == 0 }
 
 // addTally adds to everything but histograms, which a sum of records cannot fill.
 func (p *process) addTally(site *logSite, tally gpulog.Tally) {
+	records := float64(tally.Records)
 	switch site.Kind {
 	case gpulog.Line:
-		site.ref.in(p.tables[catalog.LogSites]).add(catalog.Value, float64(tally.Records))
+		site.ref.in(p.tables[catalog.LogSites], records).add(catalog.Value, records)
 		if site.Level == gpulog.Error {
-			p.workload.totals.add(catalog.TotalErrors, float64(tally.Records))
+			p.workload.totals.add(catalog.TotalErrors, records)
 		}
 	case gpulog.Timer:
-		r := site.ref.in(p.tables[catalog.LogTimers])
-		r.add(catalog.Count, float64(tally.Records))
+		r := site.ref.in(p.tables[catalog.LogTimers], records)
+		r.add(catalog.Count, records)
 		r.add(catalog.Seconds, tally.Value)
 	case gpulog.Value:
 		p.addNonFinite(site, tally.NonFinite)
 	case gpulog.Counter:
-		site.ref.in(p.tables[catalog.LogCounters]).add(catalog.Value, tally.Value)
+		site.ref.in(p.tables[catalog.LogCounters], records).add(catalog.Value, tally.Value)
 		p.addNonFinite(site, tally.NonFinite)
 	case gpulog.Gauge:
 		if tally.Records > tally.NonFinite {
-			site.ref.in(p.tables[catalog.LogGauges]).set(catalog.Value, tally.Value)
+			p.setLastValue(site.last, tally.Value)
 		}
 		p.addNonFinite(site, tally.NonFinite)
 	}
@@ -120,5 +132,5 @@ func (p *process) addTally(site *logSite, tally gpulog.Tally) {
 
 // addNonFinite is called with 0 too, so that the series exists before its first event.
 func (p *process) addNonFinite(site *logSite, n uint64) {
-	site.nonFiniteRef.in(p.tables[catalog.LogNonFinite]).add(catalog.Value, float64(n))
+	site.nonFiniteRef.in(p.tables[catalog.LogNonFinite], float64(n)).add(catalog.Value, float64(n))
 }

@@ -14,9 +14,8 @@ const maxMemoryRows = 2048
 const runningPeaks = catalog.AllocatedPeak + 1
 
 func (p *process) addMemory(records []gpulog.Memory) {
-	allocated := p.tables[catalog.Allocated]
 	for _, m := range records {
-		p.setHeld(allocated.row(p.workload.name, p.memoryUUID(m), m.Kind.String()), m)
+		p.setHeld(p.row(catalog.Allocated, p.memoryUUID(m), m.Kind.String()), m)
 	}
 	p.countRecords("memory", uint64(len(records)))
 }

@@ -1,8 +1,6 @@
 package exporter
 
 import (
-	"math"
-
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
@@ -13,33 +11,23 @@ type process struct {
 	source   *gpulog.Process
 	workload *workload
 
-	// These find a record's row without building its labels.
-	devices  [math.MaxUint8 + 1]*device
-	logSites map[*gpulog.Site]*logSite
-	refs     map[refKey]*rowRef
+	cache cache
 
+	gauges     map[string]*lastValue  // by name
 	held       map[*row]gpulog.Memory // its part of each row of allocated memory
 	capture    gpulog.Capture
 	captureRow *row // the row of running processes that counts it; nil before its first batch
 }
 
-// refKey names a row by a record's own fields.
-type refKey struct {
-	table   catalog.ID
-	id      uint32 // of a name or a graph
-	variant uint8  // a direction or an energy domain
-}
-
-// maxRefs bounds process.refs, since a process can make graphs without end.
-const maxRefs = 1 << 14
-
 func (e *Exporter) newProcess(source *gpulog.Process) *process {
+	w := e.workload(source.Workload())
+	w.running++
 	return &process{
 		Exporter: e,
 		source:   source,
-		workload: e.workload(source.Workload()),
-		logSites: map[*gpulog.Site]*logSite{},
-		refs:     map[refKey]*rowRef{},
+		workload: w,
+		cache:    newCache(),
+		gauges:   map[string]*lastValue{},
 		held:     map[*row]gpulog.Memory{},
 	}
 }
@@ -49,27 +37,14 @@ func (p *process) labels(values ...string) []string {
 	return append([]string{p.workload.name}, values...)
 }
 
-// row returns a row of the process's workload. It is for what comes once in a batch, or seldom.
+// row returns a row of the process's workload, in a table with no cap. It is for what comes once in a batch, or seldom.
 func (p *process) row(table catalog.ID, labels ...string) *row {
-	return p.tables[table].row(p.labels(labels...)...)
-}
-
-// cachedRow is row for what comes with every record. It calls labels only for a key that is new.
-func (p *process) cachedRow(key refKey, labels func() []string) *row {
-	ref := p.refs[key]
-	if ref == nil {
-		if len(p.refs) >= maxRefs {
-			clear(p.refs)
-		}
-		ref = &rowRef{labels: p.labels(labels()...)}
-		p.refs[key] = ref
-	}
-	return ref.in(p.tables[key.table])
+	return p.tables[table].row(0, p.labels(labels...))
 }
 
 func (p *process) countRecords(kind string, n uint64) {
 	if n > 0 {
-		p.tables[catalog.Records].row(p.workload.name, kind).add(catalog.Value, float64(n))
+		p.row(catalog.Records, kind).add(catalog.Value, float64(n))
 	}
 }
 
@@ -114,10 +89,16 @@ func (p *process) setCapture(capture gpulog.Capture) {
 // end takes the process out of the gauges, after its last batch.
 func (p *process) end(exit gpulog.Exit) {
 	p.captureRow.add(catalog.Value, -1)
+	p.workload.running--
+	p.keepLastValues()
+	p.forgetCache()
+
 	if exit == gpulog.Unclean {
 		p.workload.totals.add(catalog.TotalUncleanExits, 1)
 	}
-	if exit != gpulog.Detached { // otherwise it may well run on, and hold its memory
+	if exit == gpulog.Detached { // it may well run on, and hold its memory
+		p.workload.totals.add(catalog.TotalUnfinishedProcesses, 1)
+	} else {
 		p.releaseMemory()
 	}
 }

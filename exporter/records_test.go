@@ -155,7 +155,7 @@ func TestCappedRecordingsKeepTotals(t *testing.T) {
 func TestValues(t *testing.T) {
 	r := newRig(t, exporter.Options{})
 	testkit.Check(t, new(files.Reader).Read(testkit.Path("testdata", "v1", "gates.gpulog.gz"), r))
-	scraped := r.scrape()
+	scraped := r.totals()
 
 	testkit.Equal(t, "counter", sum(t, scraped, "gpu_log_steps_total"), 3000)
 	testkit.Equal(t, "gauge", sum(t, scraped, "gpu_log_last_value"), -1.5)

@@ -8,27 +8,32 @@ import (
 
 func (p *process) addRegions(regions []gpulog.Region) {
 	var read uint64
-	var r *row // of the name below, since one name tends to come many times in a row
+	var ref *rowRef // of the name below, since one name tends to come many times in a row
 	var name uint32
 	for i := range regions {
 		region := &regions[i]
 		if region.Flags&gpulog.RegionOpen != 0 { // its reading follows when it ends
 			continue
 		}
-		if r == nil || region.Name != name {
+		if ref == nil || region.Name != name {
 			name = region.Name
-			r = p.regionRow(name)
+			ref = p.regionRef(name)
 		}
 
 		read += uint64(region.Count)
-		addRegionTimes(r, region)
+		addRegionTimes(ref.in(p.tables[catalog.Regions], longerTime(region)), region)
 		p.addRegionEnergy(region)
 	}
 	p.countRecords("region", read)
 }
 
-func (p *process) regionRow(name uint32) *row {
-	return p.cachedRow(refKey{table: catalog.Regions, id: name}, func() []string {
+// longerTime returns the region's time on the host or on the device, in nanoseconds.
+func longerTime(region *gpulog.Region) float64 {
+	return float64(max(0, region.End-region.Start, region.DeviceTime))
+}
+
+func (p *process) regionRef(name uint32) *rowRef {
+	return p.cachedRef(refKey{table: catalog.Regions, id: name}, func() []string {
 		return []string{text.Label(p.source.Name(name))}
 	})
 }
@@ -61,7 +66,8 @@ func (p *process) addRegionEnergy(region *gpulog.Region) {
 		if region.Flags&(gpulog.HasEnergy<<i) == 0 {
 			continue
 		}
-		r := p.cachedRow(refKey{table: catalog.Energy, id: region.Name, variant: uint8(i)}, func() []string {
+		key := refKey{table: catalog.Energy, id: region.Name, variant: uint8(i)}
+		r := p.cachedRow(key, region.Energy[i], func() []string {
 			return []string{domain, text.Label(p.source.Name(region.Name))}
 		})
 		r.add(catalog.Value, region.Energy[i])

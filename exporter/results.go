@@ -10,9 +10,9 @@ import (
 // The trace generators' figures have no common unit, so their rows are ranked by how often they come, with these
 // weights.
 const (
-	verdictPriority = 1e4
-	launchPriority  = 1e2
-	sitePriority    = 1
+	verdictWeight = 1e4
+	launchWeight  = 1e2
+	siteWeight    = 1
 )
 
 func (p *process) addResults(b *gpulog.Batch) {
@@ -26,25 +26,21 @@ func (p *process) addResults(b *gpulog.Batch) {
 			text.Label(result.Site),
 		}
 
-		var r *row
 		if result.Total {
-			r = p.tables[catalog.TraceTotals].row(labels...)
-			r.add(catalog.Value, result.Value)
+			p.tables[catalog.TraceTotals].row(weightOf(result), labels).add(catalog.Value, result.Value)
 		} else {
-			r = p.tables[catalog.TraceLast].row(labels...)
-			r.set(catalog.Value, result.Value)
+			p.tables[catalog.TraceLast].row(weightOf(result), labels).set(catalog.Value, result.Value)
 		}
-		r.values[catalog.TracePriority] += priorityOf(result)
 	}
 }
 
-func priorityOf(result *gpulog.Result) float64 {
+func weightOf(result *gpulog.Result) float64 {
 	switch {
 	case result.Note != "":
-		return verdictPriority
+		return verdictWeight
 	case result.Site == "":
-		return launchPriority
+		return launchWeight
 	default:
-		return sitePriority
+		return siteWeight
 	}
 }

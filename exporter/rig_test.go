@@ -36,6 +36,8 @@ func (r *rig) scrape() totals.Totals {
 	return totals.New(testkit.Must(registry.Gather())(r.t))
 }
 
+func (r *rig) totals() totals.Totals { return totals.New(testkit.Must(r.Totals())(r.t)) }
+
 // launches scrapes, and returns the launches by kernel.
 func (r *rig) launches() map[string]float64 {
 	return r.scrape().By("gpu_kernel_launches_total", "kernel")

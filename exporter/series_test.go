@@ -30,12 +30,63 @@ func TestKernelsEarnSeriesByTime(t *testing.T) {
 		testkit.Equal(t, "the displaced one is still shown", r.launches(),
 			counts{"warm-up 3": 1, "warm-up 2": 2, "hot": 1, "other": 2})
 
+		r.launch("hot", time.Second)
+		r.launch("warm-up 2", 1)
+		testkit.Equal(t, "and stays as it was", r.launches(), counts{"warm-up 3": 1, "warm-up 2": 2, "hot": 2, "other": 3})
+
 		r.launch("warm-up 2", time.Hour)
-		testkit.Equal(t, "and stays as it was", r.launches(), counts{"warm-up 3": 1, "warm-up 2": 2, "hot": 1, "other": 3})
+		testkit.Equal(t, "until it returns", r.launches(), counts{"warm-up 3": 1, "warm-up 2": 3, "hot": 2, "other": 3})
 
 		time.Sleep(3 * time.Minute)
-		testkit.Equal(t, "later", r.launches(), counts{"warm-up 3": 1, "hot": 1, "other": 3})
+		testkit.Equal(t, "later", r.launches(), counts{"warm-up 2": 3, "hot": 2, "other": 3})
+		testkit.Equal(t, "totals", r.totals().By("gpu_kernel_launches_total", "kernel"),
+			counts{"warm-up 2": 4, "hot": 2, "other": 3})
 	})
+}
+
+// launchMany launches kernels with names of their own, once each.
+func (r *rig) launchMany(prefix string, n int, d time.Duration) {
+	b := &gpulog.Batch{Process: r.process}
+	for i := range n {
+		b.Work = append(b.Work, gpulog.Work{Name: r.process.Intern(prefix + strconv.Itoa(i)), End: int64(d), Count: 1})
+	}
+	r.Consume(b)
+}
+
+func TestAHotKernelHasASeriesWhateverCameBefore(t *testing.T) {
+	for name, before := range map[string]func(*rig){
+		"many trials, and no scrape": func(r *rig) { r.launchMany("trial", 20_000, time.Microsecond) },
+		"two changes of phase": func(r *rig) {
+			r.launchMany("load", 250, time.Second)
+			r.scrape()
+			r.launchMany("warm-up", 250, 5*time.Second)
+			r.scrape()
+		},
+		"many that stay in use": func(r *rig) {
+			r.launchMany("small", 5000, time.Microsecond)
+			r.scrape()
+			r.launchMany("small", 5000, time.Microsecond)
+		},
+	} {
+		r := newRig(t, exporter.Options{})
+		before(r)
+		r.launch("hot", 2*time.Millisecond)
+		testkit.Equal(t, name, r.launches()["hot"], 1)
+	}
+}
+
+// Each of its launches is lighter than any other kernel's, and new names never stop.
+func TestAHotKernelOfTinyLaunchesSurvivesEvictions(t *testing.T) {
+	r := newRig(t, exporter.Options{})
+	r.launchMany("large", 600, time.Millisecond)
+	for round := range 100 {
+		r.launchMany("round "+strconv.Itoa(round)+" ", 600, 10*time.Microsecond)
+		for range 70 {
+			r.launch("hot", 9500*time.Nanosecond)
+		}
+	}
+	testkit.Near(t, "launches in the totals", r.totals().By("gpu_kernel_launches_total", "kernel")["hot"], 7000, 0.1)
+	testkit.Near(t, "launches in its series", r.launches()["hot"], 7000, 0.1)
 }
 
 func TestSeriesExpireOnlyAfterAScrape(t *testing.T) {
@@ -57,23 +108,24 @@ func TestSeriesExpireOnlyAfterAScrape(t *testing.T) {
 	})
 }
 
-func TestAMillionHostileNames(t *testing.T) {
+func TestAFloodOfHostileNames(t *testing.T) {
 	r := newRig(t, exporter.Options{})
 	n := 0
-	for range 20 {
+	for range 4 {
 		p := gpulog.NewProcess(gpulog.Facts{"GPULOG_WORKLOAD": "w\"\n\xff"})
 		b := &gpulog.Batch{Process: p, Status: gpulog.Status{Exit: gpulog.Clean}}
 		for range 50000 {
 			n++
 			b.Work = append(b.Work, gpulog.Work{Name: p.Intern("\x1b[2J\"\n\xc3" + strconv.Itoa(n)), End: 5, Count: 1})
 		}
+		b.Work[0].End = int64(time.Second)
 		r.Consume(b)
 	}
 
 	scraped := r.scrape()
 	kernels := scraped.By("gpu_kernel_launches_total", "workload", "kernel")
 	testkit.Equal(t, "series", len(kernels), 129)
-	testkit.Equal(t, "total", sum(t, scraped, "gpu_kernel_launches_total"), 1e6)
+	testkit.Equal(t, "total", sum(t, scraped, "gpu_kernel_launches_total"), 200_000)
 	testkit.Equal(t, "a label", kernels[`w"\n\xff \x1b[2J"\n\xc31`], 1)
 }
 

@@ -1,133 +1,90 @@
 package exporter
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
-
-	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
 const (
 	// priorityHalfLife is how fast a row's past stops counting for its priority.
 	priorityHalfLife = time.Minute
-	// displacingFactor is how many times a row's priority a candidate needs to take its place. The margin keeps
-	// rows of about equal priority from changing places at each scrape.
-	displacingFactor = 2
-	// retirement is how long a row is still shown after it has lost its place.
+	// retirement is how long a row that has lost its place is shown after its last change, so that all scrapers see that.
 	retirement = 2 * time.Minute
-	// placesPerRetired bounds the retired rows to about a quarter of the cap.
-	placesPerRetired = 4
+	// birthMargin keeps a series' creation clear of the scrape before, which may have had an older series with its
+	// labels. That scrape's time is in milliseconds, and by the scraper's clock.
+	birthMargin = time.Second
 )
 
 // settle decides which rows the scrape at now shows.
-func (t *table) settle(now time.Time) {
-	t.epoch++
-	t.updatePriorities(now)
+func (t *table) settle(now time.Time, hasEnded func(workload string) bool) {
+	weight := t.updatePriorities(now)
+	t.noteScrape(now)
 	t.dropIdle(now)
-	t.promote(now)
+	if len(t.candidates) > 0 {
+		newContest(t, now, weight, hasEnded).run()
+	}
 
-	for _, candidate := range t.candidates {
-		other := t.otherRow(candidate.labels)
-		other.activeAt = now
-		t.move(candidate, other)
-	}
-	for _, r := range t.rows {
+	for _, r := range t.candidates {
+		t.moveToOther(r)
+		t.charge(r)
 		r.touched = false
+		r.headStart = 0
 	}
+	for _, r := range t.shown {
+		if r.touched {
+			r.series.activeAt = now
+			t.charge(r)
+		}
+		r.touched = false
+		r.earlierWeight += r.weight
+		r.weight = 0
+	}
+	t.evictedAt = 0
+	t.evictedWeight = 0
 }
 
-func (t *table) updatePriorities(now time.Time) {
+// updatePriorities returns the weight of all that came since the last scrape.
+func (t *table) updatePriorities(now time.Time) (weight float64) {
 	decay := math.Exp2(-float64(now.Sub(t.scrapedAt)) / float64(priorityHalfLife))
-	t.scrapedAt = now
-
-	for _, r := range t.rows {
-		growth := r.values[t.RankBy] - r.ranked
-		r.ranked = r.values[t.RankBy]
-		r.priority = r.priority*decay + growth
-		if r.touched {
-			r.activeAt = now
+	for _, rows := range [][]*row{t.shown, t.candidates} {
+		for _, r := range rows {
+			r.priority = r.priority*decay + r.weight
+			weight += r.weight
 		}
 	}
+	return weight + t.evictedWeight
+}
+
+func (t *table) noteScrape(now time.Time) {
+	if !t.scrapedAt.IsZero() {
+		margin := max(1, min(birthMargin, now.Sub(t.scrapedAt)/2))
+		t.earliestBirth = t.scrapedAt.Add(margin).UnixNano()
+	}
+	t.scrapedAt = now
 }
 
 func (t *table) dropIdle(now time.Time) {
-	t.retired = slices.DeleteFunc(t.retired, func(r *row) bool { return now.Sub(r.activeAt) > retirement })
-	t.shown = t.forget(t.shown, func(r *row) bool { return now.Sub(r.activeAt) > t.expiry })
-	t.candidates = t.forget(t.candidates, func(r *row) bool { return !r.touched })
-}
-
-// forget removes the rows that are gone from a list, which it returns, and from t.rows.
-func (t *table) forget(list []*row, gone func(*row) bool) []*row {
-	return slices.DeleteFunc(list, func(r *row) bool {
-		if !gone(r) {
-			return false
+	for _, r := range t.shown {
+		lifetime := t.expiry
+		if r.state == retired {
+			lifetime = min(retirement, t.expiry)
 		}
-		delete(t.rows, rowKey(r.labels))
-		return true
-	})
-}
-
-// promote shows the candidates that deserve a place.
-func (t *table) promote(now time.Time) {
-	if len(t.candidates) == 0 {
-		return
-	}
-
-	holders := slices.DeleteFunc(slices.Clone(t.shown), func(r *row) bool { return r.uncapped })
-	free := t.maxRows - len(holders)
-	slices.SortFunc(holders, highestPriorityFirst)
-	slices.SortFunc(t.candidates, highestPriorityFirst)
-
-	t.candidates = slices.DeleteFunc(t.candidates, func(candidate *row) (promoted bool) {
-		weakest := len(holders) - 1
-		switch {
-		case t.isRetired(candidate.labels): // a scrape cannot show the same labels twice
-			return false
-		case free > 0:
-			free--
-		case weakest >= 0 && t.mayDisplace(candidate, holders[weakest]):
-			t.retire(holders[weakest], now)
-			holders = holders[:weakest]
-		default:
-			return false
-		}
-		t.show(candidate)
-		return true
-	})
-}
-
-func highestPriorityFirst(a, b *row) int {
-	return cmp.Or(cmp.Compare(b.priority, a.priority), slices.Compare(a.labels, b.labels))
-}
-
-func (t *table) isRetired(labels []string) bool {
-	return slices.ContainsFunc(t.retired, func(r *row) bool { return slices.Equal(r.labels, labels) })
-}
-
-func (t *table) mayDisplace(candidate, holder *row) bool {
-	roomToRetire := len(t.retired) <= t.maxRows/placesPerRetired
-	return !t.Lasting && roomToRetire && candidate.priority > displacingFactor*holder.priority
-}
-
-func (t *table) retire(holder *row, now time.Time) {
-	holder.activeAt = now
-	t.shown = t.forget(t.shown, func(r *row) bool { return r == holder })
-	t.retired = append(t.retired, holder)
-}
-
-// move empties a candidate into other. Gauges have no sum, so they stay.
-func (t *table) move(candidate, other *row) {
-	for i, column := range t.Columns {
-		switch {
-		case candidate.histograms[i] != nil:
-			other.histogram(i).Merge(candidate.histograms[i])
-			candidate.clear(i)
-		case column.Type == metric.Counter && (!column.Optional || candidate.present.has(i)):
-			other.add(i, candidate.values[i])
-			candidate.clear(i)
+		if r.idleTime(now) > lifetime {
+			t.drop(r)
 		}
 	}
-	candidate.ranked = candidate.values[t.RankBy]
+	for _, r := range t.candidates {
+		if !r.touched {
+			t.remove(r)
+		}
+	}
+	t.sweep()
+}
+
+// idleTime returns how long scrapes have shown a row unchanged.
+func (r *row) idleTime(now time.Time) time.Duration {
+	if r.touched {
+		return 0
+	}
+	return now.Sub(r.series.activeAt)
 }

@@ -10,43 +10,59 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // table holds the rows of one of the catalog's tables, and keeps their number under its cap.
 //
-// A new row is a candidate, which no scrape shows. At each scrape the candidates with the highest priority take the
-// free places, or those of rows with far less, and what the rest have gathered moves to an "other" row. A row that
-// loses its place is retired: its values freeze, and it is shown a while longer so that every scraper sees them.
+// A new row is a candidate, which no scrape shows. At each scrape the best candidates take the free places, or those
+// of weaker rows, and what the rest have gathered moves to an "other" row (settle.go). Between scrapes, light
+// candidates are evicted to make room for new ones (evict.go). Whatever leaves a row is kept in a history, from which
+// totals are made (history.go).
 type table struct {
 	catalog.Table
 	families       []*metric.Family // by column
 	maxRows        int
+	maxCandidates  int
 	expiry         time.Duration
 	classicBuckets bool
 
-	rows       map[string]*row // those that are shown and the candidates, by rowKey
-	shown      []*row
-	candidates []*row
-	retired    []*row
-	scratch    []*row // kept so that a scrape allocates less
+	rows       map[string]*row // those that take records, by rowKey
+	frozen     map[string]*row // the retired and the "other" rows, by rowKey
+	candidates []*row          // with the unnamed rows
+	shown      []*row          // the placed and the frozen rows
+	scratch    []*row          // kept so that a scrape allocates less
+	history    *history        // nil in a table that is not live
 
-	scrapedAt time.Time
-	epoch     int // counts scrapes, from 1 so that a new rowRef is stale
+	// These describe the evictions since the last scrape.
+	evictedAt     float64 // the most weight, with its head start, that an evicted row had
+	evictedWeight float64 // of them all
+
+	memory     *quota.Account // nil in a table that is made for one snapshot
+	overBudget bool
+
+	scrapedAt     time.Time
+	earliestBirth int64 // of a series that is new in that scrape, in Unix nanoseconds
 }
 
-// spareCandidates is how many more candidates than places a table takes between two scrapes.
-const spareCandidates = 4096
-
 func newTable(declared catalog.Table, o Options) *table {
-	t := &table{
+	places := declared.Cap(o.MaxKernels)
+	return &table{
 		Table:          declared,
 		families:       declared.Families(),
-		maxRows:        declared.Cap(o.MaxKernels),
+		maxRows:        places,
+		maxCandidates:  candidatesFor(places),
 		expiry:         o.Expiry,
 		classicBuckets: o.ClassicBuckets,
 		rows:           map[string]*row{},
-		epoch:          1,
+		frozen:         map[string]*row{},
+		memory:         &quota.Account{Use: quota.Series},
 	}
+}
+
+func newLiveTable(declared catalog.Table, o Options) *table {
+	t := newTable(declared, o)
+	t.history = newHistory(declared, o)
 	if t.Lasting {
 		t.expiry = noExpiry
 	}
@@ -55,43 +71,101 @@ func newTable(declared catalog.Table, o Options) *table {
 
 func rowKey(labels []string) string { return strings.Join(labels, "\x00") }
 
-// row returns the row for some label values, or an "other" row if there are too many. It is valid until the next
-// scrape, or for ever in a lasting table with no cap.
-func (t *table) row(labels ...string) *row {
+// row returns the row for a record of some weight. It keeps labels, which must not change. The row is valid until the
+// next call or scrape; in a lasting table with no cap, for as long as its workload runs.
+func (t *table) row(weight float64, labels []string) *row {
 	r := t.rows[rowKey(labels)]
 	if r == nil {
 		r = t.newRow(labels)
 	}
 	r.touched = true
+	r.weight += weight
 	return r
 }
 
 func (t *table) newRow(labels []string) *row {
-	uncapped := t.Overflow == 0 || labels[len(labels)-1] == gpulog.Other
-	if !uncapped && len(t.candidates) >= t.maxRows+spareCandidates {
-		return t.otherRow(labels)
+	if len(t.candidates) >= t.maxCandidates {
+		t.evict()
 	}
 
-	r := &row{labels: slices.Clone(labels), uncapped: uncapped}
+	r := &row{labels: labels, since: time.Now().UnixNano(), headStart: t.evictedAt}
 	t.rows[rowKey(labels)] = r
-	if uncapped {
-		t.show(r)
-	} else {
-		t.candidates = append(t.candidates, r)
+	if t.Overflow == 0 {
+		t.show(r, placed)
+		return r
 	}
+
+	if t.isOther(labels) {
+		r.state = unnamed
+	}
+	t.candidates = append(t.candidates, r)
+	t.charge(r)
 	return r
 }
 
-// otherRow returns the row that stands for the given labels when they have no place of their own.
-func (t *table) otherRow(labels []string) *row {
-	other := slices.Clone(labels)
-	for i := len(other) - t.Overflow; i < len(other); i++ {
-		other[i] = gpulog.Other
-	}
-	return t.row(other...)
+func (t *table) isOther(labels []string) bool {
+	names := labels[len(labels)-t.Overflow:]
+	return !slices.ContainsFunc(names, func(label string) bool { return label != gpulog.Other })
 }
 
-func (t *table) show(r *row) {
-	r.pairs = prometheus.MakeLabelPairs(t.families[0].Desc, r.labels)
+// otherLabels returns the labels that stand for the given ones when they have no place of their own.
+func (t *table) otherLabels(labels []string) []string {
+	labels = slices.Clone(labels)
+	for i := len(labels) - t.Overflow; i < len(labels); i++ {
+		labels[i] = gpulog.Other
+	}
+	return labels
+}
+
+func (t *table) show(r *row, as state) {
+	r.state = as
+	r.series = &series{pairs: prometheus.MakeLabelPairs(t.families[0].Desc, r.labels)}
 	t.shown = append(t.shown, r)
+	t.charge(r)
+}
+
+// moveToOther empties the sums of a row that has no place into an "other" row, and into the history.
+func (t *table) moveToOther(r *row) {
+	t.addToOther(r, t.otherLabels(r.labels))
+	t.history.add(r)
+	r.clearSums(t.Columns)
+}
+
+func (t *table) addToOther(r *row, labels []string) {
+	sum := t.frozen[rowKey(labels)]
+	if sum == nil {
+		sum = &row{labels: labels, since: r.since}
+		t.frozen[rowKey(labels)] = sum
+		t.show(sum, other)
+	}
+	sum.touched = true
+	sum.addSums(r, t.Columns)
+}
+
+// drop takes a row out of the table, and keeps its values in the history. It stays in the lists until a sweep.
+func (t *table) drop(r *row) {
+	if r.state != other { // the history has those values already, by name
+		t.history.add(r)
+	}
+	t.remove(r)
+}
+
+// remove is drop for a row whose values have gone elsewhere.
+func (t *table) remove(r *row) {
+	if r.state.takesRecords() {
+		delete(t.rows, rowKey(r.labels))
+	} else {
+		delete(t.frozen, rowKey(r.labels))
+	}
+	if t.memory != nil {
+		t.memory.Give(r.charged)
+	}
+	*r = row{state: gone} // a reference may keep it alive
+}
+
+// sweep takes the rows that have left the table out of its lists.
+func (t *table) sweep() {
+	hasLeft := func(r *row) bool { return r.state == gone || r.state == evicted }
+	t.candidates = slices.DeleteFunc(t.candidates, hasLeft)
+	t.shown = slices.DeleteFunc(t.shown, hasLeft)
 }

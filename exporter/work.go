@@ -12,7 +12,8 @@ import (
 
 func (p *process) addWork(work []gpulog.Work) {
 	var read [codes.WorkKinds]uint64
-	var d *device // of the last kernel, since the next is mostly on the same
+	var launches, nanoseconds uint64 // of all kernels but sampled nodes
+	var d *device                    // of the last kernel, since the next is mostly on the same
 	for i := range work {
 		w := &work[i]
 		if w.Flags&gpulog.Derived == 0 {
@@ -25,6 +26,10 @@ func (p *process) addWork(work []gpulog.Work) {
 				d = p.device(w.Device)
 			}
 			p.addKernel(d, w)
+			if w.Flags&gpulog.SampledNode == 0 {
+				launches += uint64(w.Count)
+				nanoseconds += uint64(w.Duration())
+			}
 		case gpulog.Copy:
 			p.addCopy(w)
 		case gpulog.Graph:
@@ -41,6 +46,11 @@ func (p *process) addWork(work []gpulog.Work) {
 		}
 	}
 
+	if launches > 0 || nanoseconds > 0 {
+		all := p.row(catalog.AllKernels)
+		all.add(catalog.Count, float64(launches))
+		all.add(catalog.Seconds, float64(nanoseconds))
+	}
 	for kind, n := range read {
 		p.countRecords(gpulog.WorkKind(kind).String(), n)
 	}
@@ -53,38 +63,41 @@ func isUntimedLaunch(w *gpulog.Work) bool {
 }
 
 func (p *process) addCopy(w *gpulog.Work) {
+	nanoseconds := float64(w.Duration())
 	if w.Flags&gpulog.SampledNode != 0 {
-		r := p.cachedRow(refKey{table: catalog.SampledNodes, variant: uint8(w.Direction)}, func() []string {
+		r := p.cachedRow(refKey{table: catalog.SampledNodes, variant: uint8(w.Direction)}, nanoseconds, func() []string {
 			return []string{kernelname.OfWork(p.source, w).Label}
 		})
-		r.add(catalog.Value, float64(w.Duration()))
+		r.add(catalog.Value, nanoseconds)
 		return
 	}
 
-	r := p.cachedRow(refKey{table: catalog.Copies, variant: uint8(w.Direction)}, func() []string {
+	r := p.cachedRow(refKey{table: catalog.Copies, variant: uint8(w.Direction)}, nanoseconds, func() []string {
 		return []string{w.Direction.String()}
 	})
 	r.add(catalog.Count, float64(w.Bytes))
-	r.add(catalog.Seconds, float64(w.Duration()))
+	r.add(catalog.Seconds, nanoseconds)
 }
 
 func (p *process) addGraph(w *gpulog.Work) {
-	r := p.cachedRow(refKey{table: catalog.Graphs, id: w.Graph}, func() []string {
+	nanoseconds := float64(w.Duration())
+	r := p.cachedRow(refKey{table: catalog.Graphs, id: w.Graph}, nanoseconds, func() []string {
 		return []string{kernelname.GraphLabel(w.Graph)}
 	})
 	r.add(catalog.Count, float64(w.Count))
-	r.add(catalog.Seconds, float64(w.Duration()))
+	r.add(catalog.Seconds, nanoseconds)
 
 	if w.Flags&gpulog.Split == 0 {
-		unsplit := p.cachedRow(refKey{table: catalog.UnsplitGraphs}, func() []string { return nil })
-		unsplit.add(catalog.Value, float64(w.Duration()))
+		unsplit := p.cachedRow(refKey{table: catalog.UnsplitGraphs}, nanoseconds, func() []string { return nil })
+		unsplit.add(catalog.Value, nanoseconds)
 	}
 }
 
 func (p *process) addBusyTime(gains []busy.Gain) {
 	for _, gain := range gains {
 		uuid := analysis.DeviceLabel(p.source, gain.Device)
-		r := p.tables[catalog.Busy].row(p.workload.name, gain.Class.String(), uuid, text.Label(p.source.Rank()))
-		r.add(catalog.Value, float64(gain.Nanoseconds))
+		labels := p.labels(gain.Class.String(), uuid, text.Label(p.source.Rank()))
+		nanoseconds := float64(gain.Nanoseconds)
+		p.tables[catalog.Busy].row(nanoseconds, labels).add(catalog.Value, nanoseconds)
 	}
 }

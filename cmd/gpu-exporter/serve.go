@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/internal/source/quda"
@@ -20,15 +21,16 @@ import (
 
 // service is what the flags of `serve` ask for.
 type service struct {
-	web         web.FlagConfig
-	dcgmAddress string
-	options     pipeline.Options
-	drain       bool
-	drainer     pipeline.Drainer
-	devices     deviceFlags
-	qudaDir     string
-	sidecar     bool
-	lastScrape  time.Duration
+	web          web.FlagConfig
+	dcgmAddress  string
+	addressGiven bool
+	options      pipeline.Options
+	drain        bool
+	drainer      pipeline.Drainer
+	devices      deviceFlags
+	qudaDir      string
+	sidecar      bool
+	lastScrape   time.Duration
 }
 
 func serveCommand(cmd *kingpin.CmdClause) action {
@@ -41,11 +43,12 @@ func serveCommand(cmd *kingpin.CmdClause) action {
 	drainIntervalFlag(cmd, &s.drainer)
 	cmd.Flag("sidecar", "Read no devices, outlive any fault in the settings, and wait for a last scrape.").
 		BoolVar(&s.sidecar)
-	cmd.Flag("last-scrape", "With --sidecar, how long to wait at the end for a scrape of what is new.").
+	cmd.Flag("last-scrape", "With --sidecar, how long to wait at the end for each scraper to get what is new.").
 		Default("20s").DurationVar(&s.lastScrape)
 	cmd.Flag("quda.dir", "A QUDA_RESOURCE_PATH to follow.").PlaceHolder("DIR").StringVar(&s.qudaDir)
 	metricFlags(cmd, &s.options.Metrics, serviceKernels)
-	cmd.Flag("series.expiry", "How long an idle series stays after a scrape has shown it.").
+	cmd.Flag("series.expiry",
+		"How long an idle series, or an ended workload, stays after a scrape has shown it.").
 		Default("10m").DurationVar(&s.options.Metrics.Expiry)
 	budgetFlags(cmd, &s.options)
 	memoryFlag(cmd)
@@ -56,7 +59,7 @@ func serveCommand(cmd *kingpin.CmdClause) action {
 
 func (s *service) defineWebFlags(cmd *kingpin.CmdClause) {
 	s.web.WebListenAddresses = cmd.Flag("web.listen-address", "Where to serve /metrics. Repeatable.").
-		Default(":9400").Strings()
+		Default(":9400").IsSetByUser(&s.addressGiven).Strings()
 	s.web.WebConfigFile = cmd.Flag("web.config.file", webConfigHelp).
 		PlaceHolder("FILE").Envar("DCGM_EXPORTER_WEB_CONFIG_FILE").String()
 	s.web.WebSystemdSocket = cmd.Flag("web.systemd-socket", "Take the socket from systemd.").Bool()
@@ -84,6 +87,9 @@ func (s *service) serve(log logging) error {
 
 	// The server outlives the sources, so that a last scrape can get all that they gave.
 	handler := server.New(p, log.Logger)
+	if s.workloadsArePrivate() {
+		handler.KeepLocal(catalog.Families())
+	}
 	serving, stopServing := context.WithCancel(context.Background())
 	defer stopServing()
 	served := make(chan error, 1)
@@ -104,6 +110,13 @@ func (s *service) serve(log logging) error {
 	stopServing()
 	devices.AwaitDriver()
 	return errors.Join(closeErr, <-served)
+}
+
+// workloadsArePrivate reports that the folder is the user's own, and that nothing has asked to serve it to other hosts.
+func (s *service) workloadsArePrivate() bool {
+	ownFolder := os.Getenv("GPULOG_DIR") == "" && s.drainer.Dir == gpulog.DefaultDir()
+	webIsSetUp := s.addressGiven || s.dcgmAddress != "" || *s.web.WebConfigFile != "" || *s.web.WebSystemdSocket
+	return s.drain && ownFolder && !webIsSetUp && !s.sidecar
 }
 
 // prepare applies the flags that change others, and creates the output files.

@@ -23,9 +23,7 @@ type Table struct {
 	Overflow int
 	// The cap is that on kernels divided by CapDivisor, and at least MinCap.
 	CapDivisor, MinCap int
-	// RankBy is the column whose growth decides which rows are within the cap.
-	RankBy int
-	// Lasting rows neither expire nor give way to others.
+	// Lasting rows do not expire by themselves, but only with their workload.
 	Lasting bool
 }
 
@@ -37,6 +35,8 @@ type Column struct {
 	PerUnit float64
 	// Optional is for a metric that is absent from a row until it has had a value.
 	Optional bool
+	// Peak is for a gauge of which a total keeps the highest value, and not the last.
+	Peak bool
 	// Buckets are a histogram's classic bounds, for when those are asked for.
 	Buckets []float64
 }
@@ -44,6 +44,11 @@ type Column struct {
 // Cap returns how many rows have series of their own, when so many kernels do.
 func (t Table) Cap(maxKernels int) int {
 	return max(maxKernels/max(t.CapDivisor, 1), t.MinCap, 1)
+}
+
+// HasSums reports whether any column is a counter or a histogram.
+func (t Table) HasSums() bool {
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type != metric.Gauge })
 }
 
 // Families returns a metric family for each column.
@@ -84,6 +89,11 @@ func histogram(name, help string, buckets []float64) Column {
 
 func optional(c Column) Column {
 	c.Optional = true
+	return c
+}
+
+func peak(c Column) Column {
+	c.Peak = true
 	return c
 }
 

@@ -9,8 +9,8 @@ import (
 // A table or a column whose constant has no entry would be an empty one, and not an error of the compiler's.
 func TestEveryTableIsWellFormed(t *testing.T) {
 	for id, table := range Tables {
-		if len(table.Columns) == 0 || len(table.Columns) > MaxColumns || table.RankBy >= MaxColumns {
-			t.Errorf("table %d has %d columns, and ranks by column %d", id, len(table.Columns), table.RankBy)
+		if len(table.Columns) == 0 || len(table.Columns) > MaxColumns {
+			t.Errorf("table %d has %d columns", id, len(table.Columns))
 		}
 		if table.Overflow > len(table.Labels) {
 			t.Errorf("table %d overflows in more labels than %q", id, table.Labels)

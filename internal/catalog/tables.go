@@ -6,6 +6,7 @@ type ID int
 // The tables, in the order of the reference page.
 const (
 	Kernels ID = iota
+	AllKernels
 	Graphs
 	UnsplitGraphs
 	SampledNodes
@@ -62,15 +63,13 @@ const (
 	AllocatedPeak
 )
 
-// TracePriority is a value that the rows of TraceTotals and TraceLast keep only to be ranked by. It is no metric.
-const TracePriority = Value + 1
-
 // The columns of Totals.
 const (
 	TotalErrors = iota
 	TotalLostBytes
 	TotalUncleanExits
 	TotalUntimedLaunches
+	TotalUnfinishedProcesses
 )
 
 // MaxColumns is the most values that a row keeps.
@@ -84,7 +83,7 @@ var (
 // Tables declares every metric about workloads.
 var Tables = [...]Table{
 	Kernels: {
-		Labels: []string{"kernel"}, Overflow: 1, RankBy: Seconds,
+		Labels: []string{"kernel"}, Overflow: 1,
 		Columns: []Column{
 			Count: counter("gpu_kernel_launches_total",
 				"Launches of a kernel. Those in graphs count only with GPULOG_GRAPHS=nodes."),
@@ -97,8 +96,17 @@ var Tables = [...]Table{
 				"Time from enqueue to start of an OpenCL kernel's launches.")),
 		},
 	},
+	AllKernels: {
+		Lasting: true,
+		Columns: []Column{
+			Count: counter("gpu_workload_kernel_launches_total",
+				"Sum of gpu_kernel_launches_total, with the series that have expired."),
+			Seconds: timer("gpu_workload_kernel_seconds_total",
+				"Sum of gpu_kernel_seconds_total, with the series that have expired."),
+		},
+	},
 	Graphs: {
-		Labels: []string{"graph"}, Overflow: 1, CapDivisor: 4, RankBy: Seconds,
+		Labels: []string{"graph"}, Overflow: 1, CapDivisor: 4,
 		Columns: []Column{
 			Count:   counter("gpu_graph_launches_total", "Launches of a CUDA graph."),
 			Seconds: timer("gpu_graph_seconds_total", "Time from start to end of a graph's launches."),
@@ -129,13 +137,13 @@ var Tables = [...]Table{
 		Labels: []string{"uuid", "kind"}, Lasting: true,
 		Columns: []Column{
 			AllocatedNow: optional(gauge("gpu_workload_allocated_bytes", "Memory that the workload's processes hold.")),
-			AllocatedPeak: gauge("gpu_workload_allocated_peak_bytes",
-				"Highest sum of the peaks of processes that ran at the same time."),
+			AllocatedPeak: peak(gauge("gpu_workload_allocated_peak_bytes",
+				"Highest sum of the peaks of processes that ran at the same time.")),
 		},
 	},
 
 	Regions: {
-		Labels: []string{"region"}, Overflow: 1, CapDivisor: 4, RankBy: Seconds,
+		Labels: []string{"region"}, Overflow: 1, CapDivisor: 4,
 		Columns: []Column{
 			Count:   counter("gpu_region_calls_total", "Readings of a meter, an NVTX range or an OpenCL profile."),
 			Seconds: optional(timer("gpu_region_host_seconds_total", "Host time in a region.")),
@@ -174,7 +182,7 @@ var Tables = [...]Table{
 	},
 	LogGauges: {
 		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,
-		Columns: []Column{optional(gauge("gpu_log_last_value", "Last value from GPULOG_GAUGE."))},
+		Columns: []Column{optional(gauge("gpu_log_last_value", "Last value from GPULOG_GAUGE in a process that still runs."))},
 	},
 	LogTimers: {
 		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,
@@ -187,18 +195,18 @@ var Tables = [...]Table{
 	},
 
 	TraceTotals: {
-		Labels: traceLabels, Overflow: 2, RankBy: TracePriority,
+		Labels: traceLabels, Overflow: 2,
 		Columns: []Column{counter("gpu_trace_sampled_total",
 			"A count from a trace generator, over the blocks that were sampled.")},
 	},
 	TraceLast: {
-		Labels: traceLabels, Overflow: 2, RankBy: TracePriority,
+		Labels: traceLabels, Overflow: 2,
 		Columns: []Column{optional(gauge("gpu_trace_sampled_last",
 			"A trace generator's figure for the last launch that had sampled blocks."))},
 	},
 
 	QUDAProfile: {
-		Labels: qudaLabels, Overflow: 3, RankBy: Seconds,
+		Labels: qudaLabels, Overflow: 3,
 		Columns: []Column{
 			Count: counter("gpu_quda_calls_total", "Calls in QUDA's profiles."),
 			Seconds: timer("gpu_quda_modeled_seconds_total",
@@ -206,7 +214,7 @@ var Tables = [...]Table{
 		},
 	},
 	QUDAAsync: {
-		Labels: qudaLabels, Overflow: 3, CapDivisor: 4, RankBy: Seconds,
+		Labels: qudaLabels, Overflow: 3, CapDivisor: 4,
 		Columns: []Column{
 			Count: counter("gpu_quda_async_calls_total", "Calls in QUDA's async profiles."),
 			Seconds: timer("gpu_quda_async_modeled_seconds_total", "Modeled time in QUDA's async profiles. "+
@@ -214,7 +222,7 @@ var Tables = [...]Table{
 		},
 	},
 	QUDATrace: {
-		Labels: qudaLabels, Overflow: 3, CapDivisor: 4, RankBy: Seconds,
+		Labels: qudaLabels, Overflow: 3, CapDivisor: 4,
 		Columns: []Column{
 			Count: counter("gpu_quda_traced_calls_total", "Rows of QUDA's traces. Its profiles count the same calls."),
 			Seconds: timer("gpu_quda_traced_modeled_seconds_total",
@@ -237,10 +245,12 @@ var Tables = [...]Table{
 			TotalUntimedLaunches: counter("gpu_exporter_untimed_launches_total",
 				"Work that was counted without a time, because it had not ended when its record was flushed, "+
 					"or was a graph's last launch with its nodes traced."),
+			TotalUnfinishedProcesses: counter("gpu_exporter_unfinished_processes_total",
+				"Processes that still ran when the exporter or the recording ended. Their later records are missing."),
 		},
 	},
 	Records: {
-		Labels:  []string{"kind"},
+		Labels: []string{"kind"}, Lasting: true,
 		Columns: []Column{counter("gpu_exporter_records_total", "Records read.")},
 	},
 	Dropped: {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
@@ -21,6 +22,7 @@ const shutdownTime = time.Second
 type Loopback struct {
 	Address    string // if it is busy, a free port is taken
 	ConfigFile string
+	Totals     bool // it serves all that was ever counted, for input that has ended
 }
 
 // Start serves a pipeline's metrics until the program ends, and returns a sentence that says where.
@@ -40,9 +42,13 @@ func (l *Loopback) Start(p *Pipeline) (string, error) {
 		return "", err
 	}
 
+	gatherer := prometheus.Gatherer(p)
+	if l.Totals {
+		gatherer = p.metrics.totals()
+	}
 	go func() {
 		config := &web.FlagConfig{WebConfigFile: &l.ConfigFile}
-		err := web.Serve(listener, server.New(p, p.log).HTTP(), config, slog.New(slog.DiscardHandler))
+		err := web.Serve(listener, server.New(gatherer, p.log).HTTP(), config, slog.New(slog.DiscardHandler))
 		p.log.Error("No longer serving metrics", "cause", err)
 	}()
 	return fmt.Sprintf("metrics at http://%s/metrics%s", listener.Addr(), why), nil

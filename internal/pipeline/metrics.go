@@ -3,15 +3,18 @@ package pipeline
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 )
 
@@ -39,8 +42,24 @@ func newMetrics(o exporter.Options) *metrics {
 		registry:  prometheus.NewRegistry(),
 	}
 	m.registry.MustRegister(device.Collector(m.devices), m.lostFiles.collector(), m.summed.collector())
-	m.Gatherer = server.Both(m.workloads, m.registry)
+	m.Gatherer = server.Both(m.workloads, fromZero(m.registry, time.Now()))
 	return m
+}
+
+// fromZero marks the exporter's own counters as having been zero at its start, unlike those of devices.
+func fromZero(g prometheus.Gatherer, start time.Time) prometheus.GathererFunc {
+	created := timestamppb.New(start)
+	return func() ([]*dto.MetricFamily, error) {
+		families, err := g.Gather()
+		for _, family := range families {
+			if family.GetType() == metric.Counter && strings.HasPrefix(family.GetName(), "gpu_exporter_") {
+				for _, series := range family.GetMetric() {
+					series.Counter.CreatedTimestamp = created
+				}
+			}
+		}
+		return families, err
+	}
 }
 
 func (m *metrics) sinks() []gpulog.Sink {
@@ -48,7 +67,9 @@ func (m *metrics) sinks() []gpulog.Sink {
 }
 
 // totals gathers all that has been counted from the start, where a scrape shows only the series that are alive.
-func (m *metrics) totals() prometheus.Gatherer { return m.Gatherer }
+func (m *metrics) totals() prometheus.Gatherer {
+	return server.Both(prometheus.GathererFunc(m.workloads.Totals), m.registry)
+}
 
 // jobFamilies leaves out the exporter's own process, and devices, whose last reading says nothing of a job.
 func jobFamilies(g prometheus.Gatherer) []*dto.MetricFamily {

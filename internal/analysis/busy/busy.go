@@ -4,6 +4,7 @@ package busy
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Gain is the busy time that one batch added to one class of work on one device.
@@ -17,11 +18,18 @@ type Gain struct {
 type Meter struct {
 	devices []*device
 	gains   []Gain
+	memory  quota.Account
 }
+
+// Close returns the meter's memory to the budget.
+func (m *Meter) Close() { m.memory.Close() }
 
 type device struct {
 	index   uint8
 	byClass [kernelclass.Classes]union
+
+	latest   int64         // the latest end of any work
+	lastWork []gpulog.Work // of the batches before
 }
 
 // Gains returns what the last call of Add added, with no entry of zero. The slice is valid until the next call.
@@ -29,6 +37,7 @@ func (m *Meter) Gains() []Gain { return m.gains }
 
 // Add takes in the work of one batch.
 func (m *Meter) Add(work []gpulog.Work, classes *kernelclass.Table) {
+	m.memory.Use = quota.Intervals
 	for len(work) > 0 {
 		taken := m.device(work[0].Device).add(work, classes)
 		work = work[taken:]
@@ -37,7 +46,7 @@ func (m *Meter) Add(work []gpulog.Work, classes *kernelclass.Table) {
 	m.gains = m.gains[:0]
 	for _, d := range m.devices {
 		for class := range kernelclass.Classes {
-			if gained := d.byClass[class].settle(); gained > 0 {
+			if gained := d.byClass[class].settle(&m.memory); gained > 0 {
 				m.gains = append(m.gains, Gain{Device: d.index, Class: class, Nanoseconds: gained})
 			}
 		}
@@ -60,15 +69,22 @@ func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
 	for i := range work {
 		w := &work[i]
 		if w.Device != d.index {
+			d.remember(work[:i])
 			return i
 		}
 
+		if w.End < d.latest-minClockStep && d.clockSteppedBack(w, work[:i], classes) {
+			d.restart()
+		}
+		d.latest = max(d.latest, w.End)
+
 		if w.Kind == gpulog.Kernel && w.Flags == 0 { // nearly every record, so it takes a path with no call
-			d.byClass[classes.OfKernel(w.Name)].add(interval{start: w.Start, end: w.End})
+			d.byClass[classes.OfKernel(w.Name)].add(w.Start, w.End)
 		} else if counts(w) {
 			d.byClass[classes.Of(w)].addWork(w)
 		}
 	}
+	d.remember(work)
 	return len(work)
 }
 

@@ -1,10 +1,14 @@
 package busy
 
 import (
+	"math/rand/v2"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -78,14 +82,107 @@ func TestWhatCountsAndWhere(t *testing.T) {
 	})
 }
 
-func TestOnlyRecentIntervalsAreKept(t *testing.T) {
+// shortKernels returns n kernels that take 9 of each 10 µs, from a time on.
+func shortKernels(from, n int64) []gpulog.Work {
 	var work []gpulog.Work
-	for i := range int64(2*keptIntervals + 1) {
-		work = append(work, kernels(10*i, 10*i+5)...)
+	for i := range n {
+		start := from + i*10_000
+		work = append(work, gpulog.Work{Start: start, End: start + 9000, Stream: 1})
 	}
+	return work
+}
 
+// gainedInBatches is gained for work that comes as it would from a live process.
+func gainedInBatches(m *Meter, work []gpulog.Work) int64 {
+	var sum int64
+	for batch := range slices.Chunk(work, 1000) {
+		sum += gained(m, batch)
+	}
+	return sum
+}
+
+const second = int64(time.Second)
+
+func TestALongKernelBesideManyShortOnes(t *testing.T) {
+	for _, pool := range []int64{0, 1} {
+		quota.SetPool(pool)
+		t.Cleanup(func() { quota.SetPool(0) })
+		before := quota.Held(quota.Intervals)
+
+		var m Meter
+		testkit.Equal(t, "the short ones", gainedInBatches(&m, shortKernels(second, 500_000)), 5*second*9/10)
+		testkit.Equal(t, "one beside them all", gained(&m, kernels(0, 6*second)), second+5*second/10)
+		testkit.Equal(t, "and another", gained(&m, kernels(0, 6*second)), 0)
+
+		m.Close()
+		testkit.Equal(t, "memory that is still held", quota.Held(quota.Intervals), before)
+	}
+}
+
+func TestLateWorkInOldGapsCountsInFull(t *testing.T) {
 	var m Meter
-	gained(&m, work)
-	testkit.Equal(t, "a recent one again", gained(&m, work[len(work)-keptIntervals:][:1]), 0)
-	testkit.Equal(t, "a forgotten one again", gained(&m, work[:1]), 5)
+	work := shortKernels(0, 400_000)
+	var early, late []gpulog.Work
+	for i := 0; i < len(work); i += 2 {
+		early = append(early, work[i])
+		late = append(late, work[i+1])
+	}
+	testkit.Equal(t, "both threads'", gainedInBatches(&m, early)+gainedInBatches(&m, late), 4*second*9/10)
+}
+
+// With the least memory, and any work at all, busy time lies between the truth and the elapsed time.
+func TestBusyTimeWithLittleMemory(t *testing.T) {
+	quota.SetPool(1)
+	defer quota.SetPool(0)
+
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var work []gpulog.Work
+		var now int64
+		for range 20_000 {
+			now += random.Int64N(200)
+			length := random.Int64N(100)
+			if random.IntN(2000) == 0 {
+				length = random.Int64N(now + 1)
+			}
+			work = append(work, kernels(max(0, now-length), now)...)
+		}
+
+		var truth int64
+		var all []span
+		for _, w := range work {
+			all = append(all, span{start: w.Start, end: w.End})
+		}
+		for _, s := range disjoint(all) {
+			truth += s.length()
+		}
+
+		var m Meter
+		got := gainedInBatches(&m, work)
+		if got < truth || got > now || float64(got) > 1.05*float64(truth) {
+			t.Errorf("seed %d: %d busy of %d, where the truth is %d", seed, got, now, truth)
+		}
+		testkit.Equal(t, "spans are bounded", len(m.devices[0].byClass[0].spans) <= minSpans, true)
+		m.Close()
+	}
+}
+
+func TestTheClockStepsBack(t *testing.T) {
+	for _, withIDs := range []bool{false, true} {
+		work := slices.Concat(shortKernels(second, 50_000), shortKernels(second, 50_000))
+		if withIDs {
+			for i := range work {
+				work[i].Correlation = uint32(i + 1)
+			}
+		}
+		testkit.Equal(t, "both halves", gainedInBatches(&Meter{}, work), second*9/10)
+	}
+}
+
+func TestAnotherStreamIsNoStepOfTheClock(t *testing.T) {
+	beside := shortKernels(second, 50_000)
+	for i := range beside {
+		beside[i].Stream = 2
+	}
+	testkit.Equal(t, "once", gainedInBatches(&Meter{}, slices.Concat(shortKernels(second, 50_000), beside)), second*9/20)
 }

@@ -7,6 +7,7 @@ package histogram
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -47,6 +48,25 @@ func (h *Histogram) Observe(v float64) {
 		return
 	}
 	side.add(index, 1)
+}
+
+// ObserveN counts v, which must be finite, n times.
+func (h *Histogram) ObserveN(v float64, n uint64) {
+	h.sum += v * float64(n)
+	switch {
+	case v > zeroThreshold:
+		h.positive.add(bucketIndex(v), n)
+	case v < -zeroThreshold:
+		h.negative.add(bucketIndex(-v), n)
+	default:
+		h.zero += n
+	}
+}
+
+// Bytes returns the memory that h takes. It grows with the range of the values.
+func (h *Histogram) Bytes() int {
+	const countBytes = 8
+	return int(unsafe.Sizeof(*h)) + countBytes*(cap(h.positive.counts)+cap(h.negative.counts))
 }
 
 // Merge adds the counts of other to h.

@@ -1,0 +1,71 @@
+package exporter
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+)
+
+// history keeps the values that have left a live table's rows, so that totals lose nothing. It is a table that is
+// never scraped: its rows stay candidates, of which the lightest are evicted to "other".
+type history struct {
+	*table
+	workloads    map[string]bool // those that it names; any more are "other"
+	maxWorkloads int
+}
+
+func newHistory(declared catalog.Table, o Options) *history {
+	return &history{table: newTable(declared, o), workloads: map[string]bool{}, maxWorkloads: o.MaxKernels}
+}
+
+// add takes in a row's values. A nil history ignores them.
+func (h *history) add(r *row) {
+	if h != nil {
+		h.absorb(r, h.named(r.labels))
+	}
+}
+
+// named returns the labels under which the history keeps a row.
+func (h *history) named(labels []string) []string {
+	workload := labels[0]
+	if !h.workloads[workload] && len(h.workloads) >= h.maxWorkloads {
+		return withOtherWorkload(labels)
+	}
+	h.workloads[workload] = true
+	return labels
+}
+
+func withOtherWorkload(labels []string) []string {
+	return slices.Concat([]string{gpulog.Other}, labels[1:])
+}
+
+// absorb adds the values of another table's row to the row with some labels.
+func (t *table) absorb(from *row, labels []string) {
+	r := t.row(from.weight+from.earlierWeight, labels)
+	r.addSums(from, t.Columns)
+	r.takeGauges(from, t.Columns)
+	t.charge(r)
+}
+
+// totals returns a settled table of all that a live one has ever counted. The heaviest rows have the places.
+func (t *table) totals() *table {
+	sum := newTable(t.Table, Options{Expiry: noExpiry, ClassicBuckets: t.classicBuckets})
+	sum.maxRows = t.maxRows
+	sum.maxCandidates = noCap
+	sum.memory = nil
+
+	// Oldest first, since the last value of a gauge wins.
+	for _, r := range slices.Concat(t.history.shown, t.history.candidates) {
+		sum.absorb(r, r.labels)
+	}
+	for _, r := range slices.Concat(t.shown, t.candidates) {
+		if r.state != other {
+			sum.absorb(r, r.labels)
+		}
+	}
+
+	sum.settle(time.Now(), func(string) bool { return false })
+	return sum
+}

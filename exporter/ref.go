@@ -1,0 +1,52 @@
+package exporter
+
+// rowRef finds a row again without a lookup, which is what keeps a record cheap.
+type rowRef struct {
+	row    *row // in use for as long as it is touched
+	labels []string
+
+	// With more names in use than a table has candidates, they would evict one another with every record. So a row that
+	// was evicted returns only when it has missed more weight than any evicted row had. Until then its records are unnamed.
+	missed  float64
+	unnamed *rowRef
+}
+
+// noRow is the row of a reference that has not been used. Nothing writes to it.
+var noRow = &row{state: gone}
+
+func newRef(labels []string) rowRef { return rowRef{row: noRow, labels: labels} }
+
+// in returns the row for a record of some weight. The table must be the same in every call.
+func (ref *rowRef) in(t *table, weight float64) *row {
+	if !ref.row.touched {
+		return ref.find(t, weight)
+	}
+	ref.row.weight += weight
+	return ref.row
+}
+
+// find is the slow path of in: once after each scrape, and while the row is evicted.
+func (ref *rowRef) find(t *table, weight float64) *row {
+	if ref.row.state == evicted {
+		ref.missed += weight
+		if ref.missed <= t.evictedAt {
+			return ref.unnamedRow(t, weight)
+		}
+		ref.missed = 0
+	}
+
+	if ref.row.state.takesRecords() {
+		ref.row.touched = true
+		ref.row.weight += weight
+	} else {
+		ref.row = t.row(weight, ref.labels)
+	}
+	return ref.row
+}
+
+func (ref *rowRef) unnamedRow(t *table, weight float64) *row {
+	if ref.unnamed == nil {
+		ref.unnamed = new(newRef(t.otherLabels(ref.labels)))
+	}
+	return ref.unnamed.in(t, weight)
+}

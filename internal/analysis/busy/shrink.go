@@ -1,0 +1,68 @@
+package busy
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
+)
+
+const (
+	// A union may always keep the lower number of spans, and up to the higher while the memory budget has room.
+	minSpans = 1 << 9
+	maxSpans = 1 << 16
+
+	// spanBytes allows for the spare capacity of a slice.
+	spanBytes = int(unsafe.Sizeof(span{})) * 5 / 4
+	// A union grows only while this many could do the same, so that the first to come leave room for others.
+	fairShare = 4
+
+	// An old span may cover up to about this fraction of its age, which bounds the error at a long kernel's start.
+	spansPerAge = 256
+)
+
+// shrink raises the limit on spans or, if it cannot, joins old ones.
+func (u *union) shrink(memory *quota.Account) {
+	if u.limit == 0 {
+		u.limit = minSpans
+		memory.Force(minSpans * spanBytes)
+	}
+	for len(u.spans) > u.limit && u.limit < maxSpans && memory.Take(fairShare*u.limit*spanBytes) {
+		memory.Give((fairShare - 1) * u.limit * spanBytes)
+		u.limit *= 2
+	}
+	if len(u.spans) <= u.limit {
+		return
+	}
+
+	// Half of the limit stays as it is, and the rest must fit in a quarter.
+	recent := u.spans[len(u.spans)-u.limit/2:]
+	old := u.spans[:len(u.spans)-len(recent)]
+	now := recent[len(recent)-1].end
+	for share := 1.0 / spansPerAge; len(old) > u.limit/4; share *= 2 {
+		old = coarser(old, now, share)
+	}
+	u.spans = append(old, recent...)
+
+	if cap(u.spans) > 2*u.limit+maxBatch {
+		u.spans = slices.Clone(u.spans)
+	}
+}
+
+// maxBatch is about the most work in a batch from a live process. Room for that much is not worth giving back.
+const maxBatch = 2048
+
+// coarser joins neighbours, in place, into spans that are at most a share of their age long.
+func coarser(spans []span, now int64, share float64) []span {
+	joined := spans[:1]
+	for _, s := range spans[1:] {
+		last := &joined[len(joined)-1]
+		if float64(s.end-last.start) > share*float64(now-last.start) {
+			joined = append(joined, s)
+			continue
+		}
+		last.idle += s.start - last.end + s.idle
+		last.end = s.end
+	}
+	return joined
+}
