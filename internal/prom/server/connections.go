@@ -40,8 +40,7 @@ type connections struct {
 	mu  sync.Mutex
 	all map[net.Conn]*connection
 
-	// otherScrapes has when the last ones began of clients that are no scrapers, the latest first.
-	otherScrapes [2 * assumedReplicas]time.Time
+	visits [2 * assumedReplicas]visit // the latest first
 }
 
 type connectionKey struct{}

@@ -17,7 +17,7 @@ func isScraper(r *http.Request) bool {
 }
 
 const (
-	// Other clients cannot be told apart. If they have been coming, they are taken to be a pair of replicas.
+	// Other clients may connect anew each time. If they have made several connections, they are taken for a pair.
 	assumedReplicas = 2
 	// longestInterval is how long after its last scrape such a client is still expected back.
 	longestInterval = 2 * time.Minute
@@ -30,8 +30,7 @@ func (cs *connections) noteScrape(r *http.Request, began time.Time) {
 
 	c := connectionOf(r)
 	if c == nil || !isScraper(r) {
-		copy(cs.otherScrapes[1:], cs.otherScrapes[:])
-		cs.otherScrapes[0] = began
+		cs.noteVisit(c, began)
 		return
 	}
 
@@ -40,6 +39,24 @@ func (cs *connections) noteScrape(r *http.Request, began time.Time) {
 	}
 	c.scraper.scrapes++
 	c.scraper.last = began
+}
+
+// visit is the scrapes on one connection of a client that is no scraper.
+type visit struct {
+	connection  *connection // nil if it is not known
+	first, last time.Time
+}
+
+// noteVisit needs the lock.
+func (cs *connections) noteVisit(c *connection, began time.Time) {
+	for i := range cs.visits {
+		if c != nil && cs.visits[i].connection == c {
+			cs.visits[i].last = began
+			return
+		}
+	}
+	copy(cs.visits[1:], cs.visits[:])
+	cs.visits[0] = visit{connection: c, first: began, last: began}
 }
 
 // AwaitScrape returns when every scraper has had an answer that began after since, or when ctx ends.
@@ -78,10 +95,11 @@ func (cs *connections) allScraped(since time.Time) bool {
 // othersScraped needs the lock.
 func (cs *connections) othersScraped(since time.Time) bool {
 	var before, after int
-	for _, began := range cs.otherScrapes {
-		if began.After(since) {
+	for _, v := range cs.visits {
+		if v.last.After(since) {
 			after++
-		} else if since.Sub(began) < longestInterval {
+		}
+		if !v.first.After(since) && since.Sub(v.last) < longestInterval {
 			before++
 		}
 	}
