@@ -133,7 +133,7 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.setCapture(b.Capture)
 
 	if b.Exit != gpulog.Running {
-		p.end(b.Exit)
+		p.end(b.Status)
 		delete(e.processes, b.Process)
 	}
 	e.noteNews(p.workload)

@@ -86,6 +86,10 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 	}
 
 	if w.Flags&(gpulog.Folded|gpulog.Untimed) != 0 { // it has no duration of one launch
+		if w.Flags&gpulog.Alike != 0 {
+			k.reshape(r, w, d.limits)
+			r.histogram(catalog.Durations).ObserveN(w.MeanSeconds(), uint64(w.Count))
+		}
 		return
 	}
 	if !k.shaped || !k.shape.fits(w) {

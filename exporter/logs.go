@@ -64,6 +64,9 @@ func (p *process) addLogs(logs []gpulog.Log, tallies []gpulog.Tally) {
 		site := p.logSite(p.source.Sites[tally.Site])
 		read[site.Kind] += tally.Records
 		p.addTally(site, tally)
+		if tally.Alike != 0 {
+			p.observeAlike(site, tally)
+		}
 	}
 
 	p.countRecords("log", read[gpulog.Line])
@@ -101,10 +104,27 @@ func (p *process) observeTimes(site *logSite, times []float64) {
 	}
 }
 
+// observeAlike adds a tally whose values lie in one bucket to its site's histogram.
+func (p *process) observeAlike(site *logSite, tally gpulog.Tally) {
+	observe := func(t *table, column int, value float64) {
+		r := site.ref.in(t, float64(tally.Records))
+		h := r.histogram(column)
+		defer t.chargeGrowth(r, h, h.Bytes())
+		h.ObserveN(value, tally.Records)
+	}
+
+	switch site.Kind {
+	case gpulog.Value:
+		observe(p.tables[catalog.LogValues], catalog.Value, tally.Mean())
+	case gpulog.Timer:
+		observe(p.tables[catalog.LogTimers], catalog.Durations, tally.Mean()/1e9)
+	}
+}
+
 // isFinite needs one test and not two: subtracting an infinity or a NaN from itself gives NaN.
 func isFinite(v float64) bool { return v-v == 0 }
 
-// addTally adds to everything but histograms, which a sum of records cannot fill.
+// addTally adds to everything but histograms.
 func (p *process) addTally(site *logSite, tally gpulog.Tally) {
 	records := float64(tally.Records)
 	switch site.Kind {

@@ -53,7 +53,7 @@ func (p *process) countOtherKinds(b *gpulog.Batch) {
 	for kind := range b.Kinds() {
 		switch kind {
 		case "work", "region", "memory", "log", "tally", "loss": // counted with their metrics
-		case "note", "anchor", "result": // these only describe other records
+		case "note", "anchor", "result", "busy": // these only describe other records
 		default:
 			p.countByReflection(b, kind)
 		}
@@ -81,23 +81,31 @@ func (p *process) setCapture(capture gpulog.Capture) {
 	p.capture = capture
 	p.captureRow = p.row(catalog.Processes, capture.String())
 	p.captureRow.add(catalog.Value, 1)
-	if capture == gpulog.Unavailable || capture == gpulog.Yielded {
+	if isUntimed(capture) {
 		p.row(catalog.UntimedProcesses, capture.String()).add(catalog.Value, 1)
 	}
 }
 
+func isUntimed(capture gpulog.Capture) bool {
+	return capture == gpulog.Unavailable || capture == gpulog.Yielded
+}
+
 // end takes the process out of the gauges, after its last batch.
-func (p *process) end(exit gpulog.Exit) {
+func (p *process) end(status gpulog.Status) {
 	p.captureRow.add(catalog.Value, -1)
 	p.workload.running--
 	p.keepLastValues()
 	p.forgetCache()
 
-	if exit == gpulog.Unclean {
-		p.workload.totals.add(catalog.TotalUncleanExits, 1)
+	others := float64(status.Others) // that a recording has summed with it
+	if others > 0 && isUntimed(p.capture) {
+		p.row(catalog.UntimedProcesses, p.capture.String()).add(catalog.Value, others)
 	}
-	if exit == gpulog.Detached { // it may well run on, and hold its memory
-		p.workload.totals.add(catalog.TotalUnfinishedProcesses, 1)
+	if status.Exit == gpulog.Unclean {
+		p.workload.totals.add(catalog.TotalUncleanExits, 1+others)
+	}
+	if status.Exit == gpulog.Detached { // it may well run on, and hold its memory
+		p.workload.totals.add(catalog.TotalUnfinishedProcesses, 1+others)
 	} else {
 		p.releaseMemory()
 	}

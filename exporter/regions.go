@@ -40,20 +40,20 @@ func (p *process) regionRef(name uint32) *rowRef {
 
 func addRegionTimes(r *row, region *gpulog.Region) {
 	r.add(catalog.Count, float64(region.Count))
-	isSingleReading := region.Flags&gpulog.RegionFolded == 0
+	fitsOneBucket := region.Flags&(gpulog.RegionFolded|gpulog.RegionAlike) != gpulog.RegionFolded
+	host, device := region.MeanSeconds()
+	readings := uint64(max(1, region.Count))
 
 	if region.Flags&gpulog.HasHostTime != 0 {
-		nanoseconds := float64(region.End - region.Start)
-		r.add(catalog.Seconds, nanoseconds)
-		if isSingleReading {
-			r.histogram(catalog.RegionHostDurations).Observe(nanoseconds / 1e9)
+		r.add(catalog.Seconds, float64(region.End-region.Start))
+		if fitsOneBucket {
+			r.histogram(catalog.RegionHostDurations).ObserveN(host, readings)
 		}
 	}
 	if region.Flags&gpulog.HasDeviceTime != 0 {
-		nanoseconds := float64(region.DeviceTime)
-		r.add(catalog.RegionDeviceSeconds, nanoseconds)
-		if isSingleReading {
-			r.histogram(catalog.RegionDeviceDurations).Observe(nanoseconds / 1e9)
+		r.add(catalog.RegionDeviceSeconds, float64(region.DeviceTime))
+		if fitsOneBucket {
+			r.histogram(catalog.RegionDeviceDurations).ObserveN(device, readings)
 		}
 	}
 	if region.Queued != 0 {

@@ -61,7 +61,7 @@ func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 	f.Now = max(f.Now, timeOf(b))
 
 	if needs&NeedBusy != 0 {
-		f.Busy.Add(b.Work, f.Classes)
+		f.Busy.Add(b.Work, f.Classes, b.Busy...)
 	}
 	if needs&NeedMemory != 0 {
 		f.Memory.Add(b.Memory)

@@ -35,9 +35,12 @@ type device struct {
 // Gains returns what the last call of Add added, with no entry of zero. The slice is valid until the next call.
 func (m *Meter) Gains() []Gain { return m.gains }
 
-// Add takes in the work of one batch.
-func (m *Meter) Add(work []gpulog.Work, classes *kernelclass.Table) {
+// Add takes in the work of one batch, and the busy time that a recording has for its sums.
+func (m *Meter) Add(work []gpulog.Work, classes *kernelclass.Table, recorded ...gpulog.Busy) {
 	m.memory.Use = quota.Intervals
+	for _, busy := range recorded {
+		m.device(busy.Device).byClass[busy.Class].gained += busy.Nanoseconds
+	}
 	for len(work) > 0 {
 		taken := m.device(work[0].Device).add(work, classes)
 		work = work[taken:]

@@ -27,6 +27,9 @@ type union struct {
 }
 
 func (u *union) addWork(w *gpulog.Work) {
+	if w.Flags&gpulog.BusyApart != 0 {
+		return
+	}
 	if w.Flags&gpulog.Folded != 0 { // a sum of launches has a length, but no place in time
 		u.gained += w.Duration()
 		return

@@ -10,12 +10,14 @@ import (
 	"unsafe"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/gpuexporter/gpu-exporter/internal/bucket"
 )
 
 const (
 	// schema is that in which values are counted. A scrape may show a coarser one.
-	schema               = 3
-	bucketsPerPowerOfTwo = 1 << schema
+	schema               = bucket.Schema
+	bucketsPerPowerOfTwo = bucket.PerPowerOfTwo
 
 	zeroThreshold = prometheus.DefNativeHistogramZeroThreshold
 )
@@ -41,7 +43,7 @@ func (h *Histogram) Observe(v float64) {
 		v = -v
 	}
 
-	index := bucketIndex(v)
+	index := bucket.Index(v)
 	// As an unsigned number, an offset below 0 is too large, so one comparison checks both ends.
 	if offset := uint(index - side.first); offset < uint(len(side.counts)) {
 		side.counts[offset]++
@@ -55,9 +57,9 @@ func (h *Histogram) ObserveN(v float64, n uint64) {
 	h.sum += v * float64(n)
 	switch {
 	case v > zeroThreshold:
-		h.positive.add(bucketIndex(v), n)
+		h.positive.add(bucket.Index(v), n)
 	case v < -zeroThreshold:
-		h.negative.add(bucketIndex(-v), n)
+		h.negative.add(bucket.Index(-v), n)
 	default:
 		h.zero += n
 	}

@@ -10,6 +10,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"google.golang.org/protobuf/testing/protocmp"
 
+	"github.com/gpuexporter/gpu-exporter/internal/bucket"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -85,9 +86,9 @@ func TestABucketIncludesItsUpperBound(t *testing.T) {
 		fraction := float64(index)/bucketsPerPowerOfTwo - exponent
 		bound := math.Ldexp(math.Exp2(fraction), int(exponent))
 
-		testkit.Equal(t, fmt.Sprint("just below ", bound), bucketIndex(math.Nextafter(bound, 0)), index)
-		testkit.Equal(t, fmt.Sprint("at ", bound), bucketIndex(bound), index)
-		testkit.Equal(t, fmt.Sprint("just above ", bound), bucketIndex(math.Nextafter(bound, math.Inf(1))), index+1)
+		testkit.Equal(t, fmt.Sprint("just below ", bound), bucket.Index(math.Nextafter(bound, 0)), index)
+		testkit.Equal(t, fmt.Sprint("at ", bound), bucket.Index(bound), index)
+		testkit.Equal(t, fmt.Sprint("just above ", bound), bucket.Index(math.Nextafter(bound, math.Inf(1))), index+1)
 	}
 }
 
