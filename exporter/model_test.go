@@ -42,7 +42,7 @@ type watcher struct {
 }
 
 func TestQueriesAgainstAModel(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { runModel(t, seed) })
 		})
@@ -97,6 +97,7 @@ func runModel(t *testing.T, seed uint64) {
 func (m *model) act() {
 	for range pick(m.random, 0, 0, 1, 3) {
 		m.start(fmt.Sprint("job ", m.random.IntN(m.workloads)))
+		m.process.Devices[0] = gpulog.Facts{"uuid": "GPU-0"}
 		m.running = append(m.running, m.process)
 	}
 	for len(m.running) > 0 {

@@ -20,7 +20,7 @@ type Findings struct {
 	Now int64
 
 	Classes  *kernelclass.Table
-	Busy     busy.Meter       // with NeedBusy
+	Busy     *busy.Meter      // with NeedBusy
 	Memory   memory.History   // with NeedMemory
 	Regions  lineage.Regions  // with NeedRegions
 	Launches lineage.Launches // with NeedLaunches
@@ -42,14 +42,19 @@ const (
 	NeedLaunches
 )
 
-func newFindings(p *gpulog.Process, o Options) *Findings {
-	f := &Findings{Classes: kernelclass.NewTable(p, o.Communication), account: quota.Account{Use: quota.Processes}}
+func newFindings(p *gpulog.Process, o Options, timelines *busy.Timelines) *Findings {
+	f := &Findings{
+		Classes: kernelclass.NewTable(p, o.Communication),
+		Busy:    timelines.NewMeter(),
+		account: quota.Account{Use: quota.Processes},
+	}
 	f.account.Force(processBytes)
 	return f
 }
 
 // close gives back the memory, after the process's last batch.
 func (f *Findings) close() {
+	f.Busy.Close()
 	f.Memory.Close()
 	f.Regions.Close()
 	f.Launches.Close()
@@ -61,7 +66,7 @@ func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 	f.Now = max(f.Now, timeOf(b))
 
 	if needs&NeedBusy != 0 {
-		f.Busy.Add(b.Work, f.Classes, b.Busy...)
+		f.Busy.Add(b, f.Classes)
 	}
 	if needs&NeedMemory != 0 {
 		f.Memory.Add(b.Memory)

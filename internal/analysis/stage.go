@@ -9,6 +9,7 @@ import (
 	"regexp"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
 
@@ -39,6 +40,7 @@ type analyzer struct {
 	needs     Needs // of all the readers together
 	readers   []Reader
 	processes map[*gpulog.Process]*Findings
+	timelines busy.Timelines
 }
 
 func newAnalyzer(o Options, sinks []gpulog.Sink) *analyzer {
@@ -65,7 +67,7 @@ func (a *analyzer) connect(sinks []gpulog.Sink) {
 func (a *analyzer) Consume(b *gpulog.Batch) {
 	found := a.processes[b.Process]
 	if found == nil {
-		found = newFindings(b.Process, a.options)
+		found = newFindings(b.Process, a.options, &a.timelines)
 		a.processes[b.Process] = found
 	}
 

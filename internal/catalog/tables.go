@@ -124,7 +124,7 @@ var Tables = [...]Table{
 	Busy: {
 		Labels: []string{"kind", "uuid", "rank"}, Overflow: 2, CapDivisor: 2, MinCap: 64,
 		Columns: []Column{timer("gpu_workload_busy_seconds_total",
-			"Elapsed time in which a process had work of a kind on a device. Overlapping work counts once.")},
+			"Elapsed time in which a rank's processes had work of a kind on a device. Overlapping work counts once.")},
 	},
 	Copies: {
 		Labels: []string{"direction"},

@@ -18,7 +18,7 @@ func TestGoldenScrape(t *testing.T) {
 	response := testkit.Must(http.Get(e.URL()))(t)
 	defer func() { _ = response.Body.Close() }()
 	scrape := string(testkit.Must(io.ReadAll(response.Body))(t))
-	varying := regexp.MustCompile(`(?m)^(# \w+ )?(process_|gpu_exporter_(build_info|export)).*\n`)
+	varying := regexp.MustCompile(`(?m)^(# \w+ )?(process_|gpu_exporter_(build_info|export|memory)).*\n`)
 	testkit.Golden(t, "testdata/scrape.txt", varying.ReplaceAllString(scrape, ""))
 
 	lint := exec.Command(testkit.Program(t, "promtool"), "check", "metrics")

@@ -1,10 +1,10 @@
-// Package busy measures the elapsed time in which a process had work on a device. Work that overlaps counts once.
+// Package busy measures the elapsed time in which a rank of a workload had work on a device.
+// Work that overlaps counts once, also if it is that of several processes.
 package busy
 
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
-	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Gain is the busy time that one batch added to one class of work on one device.
@@ -14,21 +14,19 @@ type Gain struct {
 	Nanoseconds int64
 }
 
-// Meter measures one process. Its zero value is ready.
+// Meter measures one process.
 type Meter struct {
-	devices []*device
-	gains   []Gain
-	memory  quota.Account
+	timelines *Timelines
+	devices   []*device
+	gains     []Gain
 }
 
-// Close returns the meter's memory to the budget.
-func (m *Meter) Close() { m.memory.Close() }
-
+// device is one of the process's devices.
 type device struct {
-	index   uint8
-	byClass [kernelclass.Classes]union
+	*timeline
+	index uint8
 
-	latest   int64         // the latest end of any work
+	latest   int64         // the latest end of the process's work
 	lastWork []gpulog.Work // of the batches before
 }
 
@@ -36,33 +34,47 @@ type device struct {
 func (m *Meter) Gains() []Gain { return m.gains }
 
 // Add takes in the work of one batch, and the busy time that a recording has for its sums.
-func (m *Meter) Add(work []gpulog.Work, classes *kernelclass.Table, recorded ...gpulog.Busy) {
-	m.memory.Use = quota.Intervals
-	for _, busy := range recorded {
-		m.device(busy.Device).byClass[busy.Class].gained += busy.Nanoseconds
+func (m *Meter) Add(b *gpulog.Batch, classes *kernelclass.Table) {
+	for _, d := range m.devices {
+		if d.key.uuid != b.Process.UUID(d.index) { // its facts came after its first work
+			m.timelines.release(d.timeline)
+			d.timeline = m.timelines.acquire(b.Process, d.index)
+		}
 	}
-	for len(work) > 0 {
-		taken := m.device(work[0].Device).add(work, classes)
+
+	for _, recorded := range b.Busy {
+		m.device(b.Process, recorded.Device).byClass[recorded.Class].gained += recorded.Nanoseconds
+	}
+	for work := b.Work; len(work) > 0; {
+		taken := m.device(b.Process, work[0].Device).add(work, classes)
 		work = work[taken:]
 	}
 
 	m.gains = m.gains[:0]
 	for _, d := range m.devices {
 		for class := range kernelclass.Classes {
-			if gained := d.byClass[class].settle(&m.memory); gained > 0 {
+			if gained := d.byClass[class].settle(&d.memory); gained > 0 {
 				m.gains = append(m.gains, Gain{Device: d.index, Class: class, Nanoseconds: gained})
 			}
 		}
 	}
 }
 
-func (m *Meter) device(index uint8) *device {
+// Close ends the process.
+func (m *Meter) Close() {
+	for _, d := range m.devices {
+		m.timelines.release(d.timeline)
+	}
+	m.devices = nil
+}
+
+func (m *Meter) device(p *gpulog.Process, index uint8) *device {
 	for _, d := range m.devices {
 		if d.index == index {
 			return d
 		}
 	}
-	d := &device{index: index}
+	d := &device{timeline: m.timelines.acquire(p, index), index: index}
 	m.devices = append(m.devices, d)
 	return d
 }

@@ -23,7 +23,13 @@ func kernels(times ...int64) []gpulog.Work {
 
 // gained adds a batch and returns its gains, all together.
 func gained(m *Meter, work []gpulog.Work) int64 {
-	m.Add(work, kernelclass.NewTable(gpulog.NewProcess(nil), nil))
+	return gainedBy(m, gpulog.NewProcess(nil), work)
+}
+
+func newMeter() *Meter { return new(Timelines).NewMeter() }
+
+func gainedBy(m *Meter, p *gpulog.Process, work []gpulog.Work) int64 {
+	m.Add(&gpulog.Batch{Process: p, Work: work}, kernelclass.NewTable(p, nil))
 	var sum int64
 	for _, gain := range m.Gains() {
 		sum += gain.Nanoseconds
@@ -50,9 +56,9 @@ func TestOverlapCountsOnce(t *testing.T) {
 		{name: "out of order among themselves", later: kernels(60, 70, 55, 65, 22, 26, 24, 28), want: 21},
 		{name: "folded", later: []gpulog.Work{{Start: 10, End: 20, Flags: gpulog.Folded}}, want: 10},
 	} {
-		var m Meter
-		testkit.Equal(t, "at first", gained(&m, earlier), 20)
-		testkit.Equal(t, c.name, gained(&m, c.later), c.want)
+		m := newMeter()
+		testkit.Equal(t, "at first", gained(m, earlier), 20)
+		testkit.Equal(t, c.name, gained(m, c.later), c.want)
 	}
 }
 
@@ -72,8 +78,8 @@ func TestWhatCountsAndWhere(t *testing.T) {
 		{Kind: gpulog.ModeledTrace, End: 99},
 	}
 
-	var m Meter
-	m.Add(work, kernelclass.NewTable(p, nil))
+	m := newMeter()
+	m.Add(&gpulog.Batch{Process: p, Work: work}, kernelclass.NewTable(p, nil))
 	testkit.Equal(t, "gains", m.Gains(), []Gain{
 		{Device: 0, Class: kernelclass.Compute, Nanoseconds: 16},
 		{Device: 0, Class: kernelclass.Communication, Nanoseconds: 4},
@@ -109,10 +115,10 @@ func TestALongKernelBesideManyShortOnes(t *testing.T) {
 		t.Cleanup(func() { quota.SetPool(0) })
 		before := quota.Held(quota.Intervals)
 
-		var m Meter
-		testkit.Equal(t, "the short ones", gainedInBatches(&m, shortKernels(second, 500_000)), 5*second*9/10)
-		testkit.Equal(t, "one beside them all", gained(&m, kernels(0, 6*second)), second+5*second/10)
-		testkit.Equal(t, "and another", gained(&m, kernels(0, 6*second)), 0)
+		m := newMeter()
+		testkit.Equal(t, "the short ones", gainedInBatches(m, shortKernels(second, 500_000)), 5*second*9/10)
+		testkit.Equal(t, "one beside them all", gained(m, kernels(0, 6*second)), second+5*second/10)
+		testkit.Equal(t, "and another", gained(m, kernels(0, 6*second)), 0)
 
 		m.Close()
 		testkit.Equal(t, "memory that is still held", quota.Held(quota.Intervals), before)
@@ -120,14 +126,14 @@ func TestALongKernelBesideManyShortOnes(t *testing.T) {
 }
 
 func TestLateWorkInOldGapsCountsInFull(t *testing.T) {
-	var m Meter
+	m := newMeter()
 	work := shortKernels(0, 400_000)
 	var early, late []gpulog.Work
 	for i := 0; i < len(work); i += 2 {
 		early = append(early, work[i])
 		late = append(late, work[i+1])
 	}
-	testkit.Equal(t, "both threads'", gainedInBatches(&m, early)+gainedInBatches(&m, late), 4*second*9/10)
+	testkit.Equal(t, "both threads'", gainedInBatches(m, early)+gainedInBatches(m, late), 4*second*9/10)
 }
 
 // With the least memory, and any work at all, busy time lies between the truth and the elapsed time.
@@ -157,8 +163,8 @@ func TestBusyTimeWithLittleMemory(t *testing.T) {
 			truth += s.length()
 		}
 
-		var m Meter
-		got := gainedInBatches(&m, work)
+		m := newMeter()
+		got := gainedInBatches(m, work)
 		if got < truth || got > now || float64(got) > 1.05*float64(truth) {
 			t.Errorf("seed %d: %d busy of %d, where the truth is %d", seed, got, now, truth)
 		}
@@ -175,7 +181,7 @@ func TestTheClockStepsBack(t *testing.T) {
 				work[i].Correlation = uint32(i + 1)
 			}
 		}
-		testkit.Equal(t, "both halves", gainedInBatches(&Meter{}, work), second*9/10)
+		testkit.Equal(t, "both halves", gainedInBatches(newMeter(), work), second*9/10)
 	}
 }
 
@@ -184,5 +190,22 @@ func TestAnotherStreamIsNoStepOfTheClock(t *testing.T) {
 	for i := range beside {
 		beside[i].Stream = 2
 	}
-	testkit.Equal(t, "once", gainedInBatches(&Meter{}, slices.Concat(shortKernels(second, 50_000), beside)), second*9/20)
+	testkit.Equal(t, "once", gainedInBatches(newMeter(), slices.Concat(shortKernels(second, 50_000), beside)), second*9/20)
+}
+
+func TestProcessesInOneSeriesShareTheirTime(t *testing.T) {
+	var timelines Timelines
+	run := func(rank, uuid string, work []gpulog.Work) int64 {
+		p := gpulog.NewProcess(gpulog.Facts{"RANK": rank})
+		p.Devices[0] = gpulog.Facts{"uuid": uuid}
+		m := timelines.NewMeter()
+		defer m.Close()
+		return gainedBy(m, p, work)
+	}
+
+	testkit.Equal(t, "the first", run("0", "GPU-a", kernels(0, 10)), 10)
+	testkit.Equal(t, "one beside it", run("0", "GPU-a", kernels(5, 12)), 2)
+	testkit.Equal(t, "another rank", run("1", "GPU-a", kernels(5, 12)), 7)
+	testkit.Equal(t, "another device", run("0", "GPU-b", kernels(5, 12)), 7)
+	testkit.Equal(t, "unknown devices", run("0", "", kernels(5, 12))+run("0", "", kernels(5, 12)), 14)
 }

@@ -14,23 +14,31 @@ const (
 
 	// spanBytes allows for the spare capacity of a slice.
 	spanBytes = int(unsafe.Sizeof(span{})) * 5 / 4
-	// A union grows only while this many could do the same, so that the first to come leave room for others.
-	fairShare = 4
 
 	// An old span may cover up to about this fraction of its age, which bounds the error at a long kernel's start.
 	spansPerAge = 256
 )
 
-// shrink raises the limit on spans or, if it cannot, joins old ones.
+// shrink fits the limit on spans to the memory budget, and then the spans to the limit.
 func (u *union) shrink(memory *quota.Account) {
-	if u.limit == 0 {
-		u.limit = minSpans
-		memory.Force(minSpans * spanBytes)
+	for len(u.spans) > u.limit {
+		before := u.limit
+		u.limit = memory.Refit(u.limit, spanBytes, minSpans, maxSpans)
+		if u.limit <= before {
+			break
+		}
 	}
-	for len(u.spans) > u.limit && u.limit < maxSpans && memory.Take(fairShare*u.limit*spanBytes) {
-		memory.Give((fairShare - 1) * u.limit * spanBytes)
-		u.limit *= 2
-	}
+	u.joinOld()
+}
+
+// putAside makes a union that no account counts any longer as small as it gets.
+func (u *union) putAside() {
+	u.limit = minSpans
+	u.joinOld()
+	*u = union{spans: slices.Clone(u.spans)}
+}
+
+func (u *union) joinOld() {
 	if len(u.spans) <= u.limit {
 		return
 	}
