@@ -49,11 +49,6 @@ func countSeries(families []*dto.MetricFamily) int {
 	return series
 }
 
-// writeSummary writes a summary file whose origin is not known.
-func writeSummary(w io.Writer, families []*dto.MetricFamily) error {
-	return new(origin).writeSummary(w, families)
-}
-
 // writeSummary writes a summary file: a table for people, above the counters that it was made from.
 func (o *origin) writeSummary(w io.Writer, families []*dto.MetricFamily) error {
 	out := bufio.NewWriter(w) // it keeps its first error for Flush

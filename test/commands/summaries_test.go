@@ -40,3 +40,21 @@ func TestSummariesOfRanksFromEndToEnd(t *testing.T) {
 	fails(t, 1, "File that is cut or damaged: "+cut, "dump", "--format=summary", summary0, cut)
 	fails(t, 1, "File that is cut or damaged: "+cut, "dump", "--format=summary", "--compare", cut, summary0)
 }
+
+func TestEverySummaryOfACappedRunSaysSo(t *testing.T) {
+	t.Parallel()
+	printed, summary, recording := saveRank(t, "0", 5000, "--record.max-size=4KiB", "--lines.per-second=0")
+	for _, table := range []string{printed, output(t, "dump", "--format=summary", summary)} {
+		testkit.Contains(t, table, "10000 records read; incomplete:", "reached its cap", "on purpose (budget): 5000")
+	}
+	testkit.Contains(t, output(t, "dump", "--format=summary", recording), "incomplete:", "read only as sums", "1.06 ms")
+	testkit.Contains(t, output(t, "dump", "--format=summary", recording, summary), "10000 records", "Not counted again")
+}
+
+// Two runs with the very same totals are still two.
+func TestAnotherRunsRecordingIsAdded(t *testing.T) {
+	t.Parallel()
+	_, summary, _ := saveRank(t, "0", 10)
+	_, _, recording := saveRank(t, "0", 10)
+	testkit.Contains(t, output(t, "dump", "--format=summary", summary, recording), "40 records read", "Added up: rank 0")
+}
