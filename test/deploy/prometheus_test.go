@@ -23,7 +23,7 @@ scrape_configs:
   - job_name: gpu-exporter
     honor_labels: true
     scrape_native_histograms: %t
-    static_configs: [{targets: [%q, %q]}]
+    static_configs: [{targets: ["%s"]}]
 `
 
 // prometheus is a real server, which scrapes a workload and a node and evaluates the chart's rules.
@@ -33,9 +33,9 @@ type prometheus struct {
 	variables        *strings.Replacer // fills in a dashboard's variables, as Grafana would
 }
 
-func startPrometheus(t *testing.T, workload, node string, nativeHistograms bool) prometheus {
+func startPrometheus(t *testing.T, nativeHistograms bool, targets ...string) prometheus {
 	address := testkit.Address(t)
-	config := fmt.Sprintf(prometheusConfig, rulesFile, nativeHistograms, workload, node)
+	config := fmt.Sprintf(prometheusConfig, rulesFile, nativeHistograms, strings.Join(targets, `", "`))
 	testkit.Start(t, tool(t, "prometheus",
 		"--web.listen-address", address,
 		"--storage.tsdb.path", t.TempDir(),
@@ -43,7 +43,7 @@ func startPrometheus(t *testing.T, workload, node string, nativeHistograms bool)
 	))
 
 	variables := strings.NewReplacer(
-		`="$instance"`, `="`+node+`"`, // where only one can be chosen
+		`="$instance"`, `="`+targets[len(targets)-1]+`"`, // where only one can be chosen
 		"$instance", ".*",
 		"$gpu", "0",
 		"$namespace", ".*",
@@ -125,7 +125,7 @@ func TestDashboardsAndRulesOnARealPrometheus(t *testing.T) {
 	for _, native := range []bool{true, false} {
 		t.Run(fmt.Sprint("native=", native), func(t *testing.T) {
 			t.Parallel()
-			p := startPrometheus(t, workload, node, native)
+			p := startPrometheus(t, native, workload, node)
 			for _, d := range chartDashboards(t) {
 				checkDashboard(t, p, d)
 			}
