@@ -46,6 +46,9 @@ func (r *RecordingReader) Next(buffer []uint64) ([]uint64, Gap) {
 	for {
 		start, err := r.in.Peek(stepBytes)
 		if err != nil {
+			if errors.Is(err, io.ErrUnexpectedEOF) { // as a decompressor says it
+				err = fmt.Errorf("%w: the file was cut, or its writer was killed", err)
+			}
 			if !errors.Is(err, io.EOF) {
 				r.err = fmt.Errorf("at offset %d: %w", r.Offset(), err)
 			}
