@@ -27,7 +27,6 @@ type Spool struct {
 	mu      sync.Mutex
 	changed *sync.Cond // is signalled when there are pieces, or the spool ends
 	pieces  []*piece   // the first is being written, if writing is set
-	spare   []byte     // of a piece that was written
 	account quota.Account
 	writing bool
 	ending  func() // what to do with the file after the last piece; nil until then
@@ -40,6 +39,8 @@ type piece struct {
 	records uint64
 	isDraft bool
 }
+
+var sparePieces = sync.Pool{New: func() any { return &piece{data: make([]byte, 0, pieceBytes)} }}
 
 // NewSpool takes over a file. From other goroutines, it calls report with ErrStalled when the destination stalls, with
 // nil when it goes on, and with any other error when it has failed for good.
@@ -78,13 +79,7 @@ func (s *Spool) openPiece() *piece {
 	if isFree && len(s.pieces[last].data) < cap(s.pieces[last].data) {
 		return s.pieces[last]
 	}
-
-	data := s.spare
-	s.spare = nil
-	if data == nil {
-		data = make([]byte, 0, pieceBytes)
-	}
-	return s.push(&piece{data: data})
+	return s.push(sparePieces.Get().(*piece))
 }
 
 func (s *Spool) push(p *piece) *piece {
@@ -195,7 +190,8 @@ func (s *Spool) finish(p *piece, err error) {
 	s.pieces = s.pieces[1:]
 	s.account.Give(cap(p.data))
 	if !p.isDraft {
-		s.spare = p.data[:0]
+		*p = piece{data: p.data[:0]}
+		sparePieces.Put(p)
 	}
 }
 

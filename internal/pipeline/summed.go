@@ -17,8 +17,17 @@ type summedRecords struct{ count atomic.Uint64 }
 
 // Consume implements gpulog.Sink.
 func (s *summedRecords) Consume(b *gpulog.Batch) {
-	_, summed := countRecords(b)
-	s.count.Add(summed)
+	if hasSums(b) {
+		_, summed := countRecords(b)
+		s.count.Add(summed)
+	}
+}
+
+// hasSums spares live batches a pass over their records. A recording never has sums and single records in one batch.
+func hasSums(b *gpulog.Batch) bool {
+	ofWork := len(b.Work) > 0 && b.Work[0].Flags&gpulog.Folded != 0
+	ofRegions := len(b.Regions) > 0 && b.Regions[0].Flags&gpulog.RegionFolded != 0
+	return ofWork || ofRegions || len(b.Tallies) > 0
 }
 
 func (s *summedRecords) collector() prometheus.Collector {
