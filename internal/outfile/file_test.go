@@ -120,6 +120,17 @@ func TestModes(t *testing.T) {
 	testkit.Equal(t, "private, in place of a public one", modeOf(t, path), 0o600)
 }
 
+func TestAFileInAClosedFolderIsWrittenInPlace(t *testing.T) {
+	path := testkit.File(t, "summary", "an earlier and longer one")
+	testkit.Check(t, os.Chmod(filepath.Dir(path), 0o500))
+	defer func() { _ = os.Chmod(filepath.Dir(path), 0o700) }()
+
+	f := claimed(t, path, "", Public)
+	testkit.Check(t, f.overwrite([]byte("the first of two"))) // no folder is closed to root
+	save(t, f, "second")
+	testkit.Equal(t, "files", contents(t, filepath.Dir(path), "*"), map[string]string{"summary": "second"})
+}
+
 func TestALinkStaysALink(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Check(t, os.Symlink("target", dir+"/link"))

@@ -157,11 +157,7 @@ func (p *Pipeline) Close(timeout time.Duration) error {
 	if r := p.files.recording; r != nil {
 		outputs.Go(func() { recordErr = r.close(ctx) })
 	}
-	ended := make(chan struct{})
-	go func() {
-		outputs.Wait()
-		close(ended)
-	}()
+	ended := whenDone(&outputs)
 
 	if p.files.summary != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), timeout+countTime+summaryTime)
@@ -171,6 +167,16 @@ func (p *Pipeline) Close(timeout time.Duration) error {
 	<-ended
 	*p.files = openFiles{}
 	return errors.Join(recordErr, summaryErr)
+}
+
+// whenDone returns a channel that is closed when a group's goroutines have ended.
+func whenDone(group *sync.WaitGroup) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		group.Wait()
+		close(done)
+	}()
+	return done
 }
 
 // flush closes an output of spans or lines.

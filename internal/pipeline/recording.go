@@ -36,12 +36,16 @@ const (
 	saveSumsEvery = 2 * time.Second
 	// A stream cannot be rewritten, so its sums add up. Past this share of the cap, they come ever less often.
 	streamSumsShare = 16
+
+	// complaintsAtFirst is how many messages a destination that stalls on and off gets, before one a minute.
+	complaintsAtFirst = 6
 )
 
 // recording is the live output of --record. It never waits for its destination, and keeps sums while that is behind.
 type recording struct {
 	log        *slog.Logger
-	complaints rate.Sometimes
+	complaints *rate.Limiter
+	warnings   sync.WaitGroup // of those that warn has begun
 	spool      *outfile.Spool
 	isStream   bool
 	maxBytes   int64
@@ -65,7 +69,7 @@ type recording struct {
 func newRecording(file *outfile.File, maxBytes int64, log *slog.Logger) *recording {
 	r := &recording{
 		log:        log.With("file", file.Name()),
-		complaints: rate.Sometimes{First: 6, Interval: time.Minute},
+		complaints: rate.NewLimiter(rate.Every(time.Minute), complaintsAtFirst),
 		isStream:   file.IsStream(),
 		maxBytes:   maxBytes,
 		interval:   saveSumsEvery,
@@ -84,13 +88,19 @@ func (r *recording) report(err error) {
 	stalled := errors.Is(err, outfile.ErrStalled)
 	r.stalled.Store(stalled)
 	switch {
-	case stalled:
-		r.complaints.Do(func() { r.log.Warn("The recording's destination is stalled; records wait in memory") })
-	case err == nil:
-		r.complaints.Do(func() { r.log.Info("The recording's destination takes records again") })
-	default:
+	case err != nil && !stalled:
 		r.log.Error("The recording has failed, and keeps nothing from here on", "cause", err)
+	case !r.complaints.Allow():
+	case stalled:
+		r.log.Warn("The recording's destination is stalled; records wait in memory")
+	default:
+		r.log.Info("The recording's destination takes records again")
 	}
+}
+
+// warn logs without holding up the drain: a job's log often lies on the same file system as its recording.
+func (r *recording) warn(message string, args ...any) {
+	r.warnings.Go(func() { r.log.Warn(message, args...) })
 }
 
 // busyReader returns an output that notes each batch's busy time, which cannot be worked out from sums.
@@ -138,7 +148,9 @@ func (r *recording) watchSpool() outfile.State {
 		r.behind = false
 	case state.Full && !r.behind && !r.capped:
 		r.behind = true
-		r.complaints.Do(func() { r.log.Warn("The recording keeps only totals until its destination has caught up") })
+		if r.complaints.Allow() {
+			r.warn("The recording keeps only totals until its destination has caught up")
+		}
 	}
 	return state
 }
@@ -146,7 +158,7 @@ func (r *recording) watchSpool() outfile.State {
 func (r *recording) reachedCap() bool {
 	if !r.capped && r.recorder.Capped() {
 		r.capped = true
-		r.log.Warn("The recording has reached --record.max-size, and keeps only totals from here on", "bytes", r.maxBytes)
+		r.warn("The recording has reached --record.max-size, and keeps only totals from here on", "bytes", r.maxBytes)
 		_ = r.recorder.Flush() // a buffer takes everything
 		r.appendEncoded(0)
 	}
@@ -232,7 +244,12 @@ func (r *recording) end() error {
 
 // close ends the recording, and waits for its destination until ctx ends.
 func (r *recording) close(ctx context.Context) error {
-	return errors.Join(r.end(), r.spool.Close(ctx))
+	err := errors.Join(r.end(), r.spool.Close(ctx))
+	select {
+	case <-whenDone(&r.warnings):
+	case <-ctx.Done():
+	}
+	return err
 }
 
 func (r *recording) discard() {

@@ -153,7 +153,7 @@ func TestTheCapIsAnnouncedAndCounted(t *testing.T) {
 	dir := t.TempDir()
 	j := startJob(t, &Files{RecordPath: dir + "/r", MaxRecordSize: 15_000, SummaryPath: dir + "/s"})
 	j.launch(5)
-	testkit.Equal(t, "announcements", strings.Count(j.logged.String(), "--record.max-size"), 1)
+	testkit.Eventually(t, "the message", func() bool { return strings.Contains(j.logged.String(), "--record.max-size") })
 	testkit.Check(t, j.Close(time.Minute))
 
 	got, all, summed, err := readBack(dir + "/r")
@@ -188,6 +188,20 @@ func TestAStalledRecordingKeepsTotalsAndGoesOn(t *testing.T) {
 	testkit.Equal(t, "records, sums and losses",
 		[]int{all, summed, j.skipped("failed")}, []int{j.launched, j.skipped("stalled"), 0})
 	testkit.Equal(t, "held at the end", quota.Held(quota.Recording), 0)
+}
+
+func TestAStalledLogDoesNotHoldUpTheRecording(t *testing.T) {
+	unread, log := io.Pipe()
+	defer func() { _ = unread.Close() }()
+	path := filepath.Join(t.TempDir(), "r")
+	r := recordAlone(t, path, 1)
+	r.log = slog.New(slog.NewTextHandler(log, nil))
+
+	r.Consume(oneKernel(gpulog.NewProcess(gpulog.Facts{})))
+	testkit.Check(t, errors.Join(r.end(), r.spool.Close(t.Context())))
+	_, all, _, err := readBack(path)
+	testkit.Check(t, err)
+	testkit.Equal(t, "records", all, 1)
 }
 
 func TestStalledFilesDoNotHoldUpTheEnd(t *testing.T) {
