@@ -33,3 +33,14 @@ func TestARenewedReaderGoesOn(t *testing.T) {
 	_, err = r.Read(record)
 	testkit.Equal(t, "the error stays", err != nil, true)
 }
+
+func TestALineMayReachTheLimitButNotPassIt(t *testing.T) {
+	full := strings.Repeat("a", 1024)
+	good := "b\n" + full + "\r" + full + "\r\n"
+	got := testkit.Must(io.ReadAll(limit.Lines(strings.NewReader(good+full), len(full))))(t)
+	testkit.Equal(t, "what was read", string(got), good+full)
+
+	got, err := io.ReadAll(limit.Lines(strings.NewReader(good+full+"a\nc\n"), len(full)))
+	testkit.Contains(t, fmt.Sprint(err), "a line is over the limit of 1 KiB")
+	testkit.Equal(t, "what was read", string(got), good+full+"a")
+}

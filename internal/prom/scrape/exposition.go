@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"bytes"
 	"errors"
 	"io"
 
@@ -15,16 +16,18 @@ func ReadText(r io.Reader) ([]*dto.MetricFamily, error) {
 
 // Read is [ReadText] for any of the exposition formats.
 func Read(r io.Reader, format expfmt.Format) ([]*dto.MetricFamily, error) {
+	content, readErr := readWithinLimits(r, format)
+
 	var families []*dto.MetricFamily
-	decoder := expfmt.NewDecoder(r, format)
+	decoder := expfmt.NewDecoder(bytes.NewReader(content), format)
 	for {
 		family := &dto.MetricFamily{}
 		err := decoder.Decode(family)
 		if errors.Is(err, io.EOF) {
-			return families, nil
+			return families, readErr
 		}
 		if err != nil {
-			return families, err
+			return families, errors.Join(err, readErr)
 		}
 		families = append(families, family)
 	}
