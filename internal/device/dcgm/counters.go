@@ -7,11 +7,13 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/gpuexporter/gpu-exporter/internal/limit"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 const (
 	maxFile   = 4 << 20
+	maxFields = 4096 // each unknown name is compared with all known ones
 	maxErrors = 20
 )
 
@@ -30,21 +32,20 @@ var (
 
 // Parse reads a counters file. Its errors have their lines.
 func Parse(r io.Reader) (Set, error) {
-	content, err := io.ReadAll(io.LimitReader(text.UnixLines(text.Reader(r)), maxFile+1))
+	content, err := io.ReadAll(text.UnixLines(text.Reader(limit.NewReader(r, maxFile, "the counters file"))))
 	if err != nil {
 		return Set{}, err
-	}
-	if len(content) > maxFile {
-		return Set{}, errors.New("it is larger than 4 MiB, so it is not a counters file")
 	}
 
 	p := parser{seen: map[string]bool{}}
 	var errs []error
-	for i, line := range strings.Split(string(content), "\n") {
+	number := 0
+	for line := range strings.SplitSeq(string(content), "\n") {
+		number++
 		if err := p.addLine(line); err != nil {
-			errs = append(errs, fmt.Errorf("line %d: %w", i+1, err))
+			errs = append(errs, fmt.Errorf("line %d: %w", number, err))
 		}
-		if len(errs) == maxErrors {
+		if len(errs) == maxErrors || len(p.seen) > maxFields {
 			break
 		}
 	}
@@ -83,6 +84,9 @@ func (p *parser) addLine(line string) error {
 		return nil
 	}
 	p.seen[key] = true
+	if len(p.seen) > maxFields {
+		return fmt.Errorf("the fields are over the limit of %d", maxFields)
+	}
 	return p.set.add(f)
 }
 
