@@ -5,18 +5,20 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/gpuexporter/gpu-exporter/internal/limit"
 	"github.com/gpuexporter/gpu-exporter/internal/ptx"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 const (
 	// maxPTX is far more than any compiler makes for one module.
-	maxPTX = 256 << 20
+	maxPTX = 64 << 20
 	// The caps on registers that ptxas takes.
 	minRegisters = 24
 	maxRegisters = 255
@@ -45,6 +47,9 @@ func instrument(path, output string, o ptx.Options) error {
 	if o.Registers < minRegisters || o.Registers > maxRegisters {
 		return fmt.Errorf("--registers must be from %d to %d", minRegisters, maxRegisters)
 	}
+	// Nearly all of the heap is text, which costs little to collect often.
+	debug.SetGCPercent(25)
+
 	source, err := readPTX(path)
 	if err != nil {
 		return err
@@ -63,7 +68,7 @@ func instrument(path, output string, o ptx.Options) error {
 	if output != "" {
 		return os.WriteFile(output, []byte(result.PTX), 0o644)
 	}
-	_, err = fmt.Print(result.PTX)
+	_, err = os.Stdout.WriteString(result.PTX)
 	return err
 }
 
@@ -74,14 +79,14 @@ func readPTX(path string) (string, error) {
 	}
 	defer func() { _ = file.Close() }()
 
-	source, err := io.ReadAll(io.LimitReader(text.Reader(file), maxPTX))
-	if err != nil {
-		return "", err
+	var source strings.Builder
+	if info, err := file.Stat(); err == nil {
+		source.Grow(int(min(info.Size(), maxPTX)))
 	}
-	if len(source) == maxPTX {
-		return "", fmt.Errorf("%s is larger than %d MiB", path, maxPTX>>20)
+	if _, err := io.Copy(&source, limit.NewReader(text.Reader(file), maxPTX, "the PTX")); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return strings.TrimRight(string(source), "\x00"), nil // NVRTC ends it with a NUL
+	return strings.TrimRight(source.String(), "\x00"), nil // NVRTC ends it with a NUL
 }
 
 // rangeFlag is a kingpin.Value that adds a range each time that its flag is given.

@@ -4,7 +4,8 @@ import "strings"
 
 // blankComments replaces comments with spaces and keeps their line ends, so that offsets and lines stay the same.
 func blankComments(source string) (string, error) {
-	code := []byte(source)
+	var code strings.Builder
+	code.Grow(len(source))
 	for at := 0; at < len(source); {
 		rest := source[at:]
 		switch {
@@ -21,13 +22,15 @@ func blankComments(source string) (string, error) {
 			if !closed {
 				return "", errorAt(source, at, "a comment does not end")
 			}
-			blank(code[at : at+length])
+			code.WriteString(source[code.Len():at])
+			writeBlanked(&code, rest[:length])
 			at += length
 		default:
 			at++
 		}
 	}
-	return string(code), nil
+	code.WriteString(source[code.Len():])
+	return code.String(), nil
 }
 
 // stringLength measures the string that text starts with, quotes included. A string must end on its own line.
@@ -49,11 +52,12 @@ func commentLength(text string) (length int, closed bool) {
 	return len(content) + len("/**/"), closed
 }
 
-func blank(comment []byte) {
-	for i, c := range comment {
+func writeBlanked(code *strings.Builder, comment string) {
+	for _, c := range []byte(comment) {
 		if c != '\n' {
-			comment[i] = ' '
+			c = ' '
 		}
+		code.WriteByte(c)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	_ "embed"
 	"fmt"
 	"regexp"
-	"strings"
+	"slices"
 )
 
 // runtime holds the functions that probes call, compiled from runtime/probes.cu.
@@ -24,6 +24,12 @@ type Options struct {
 	Ranges []Range
 	// Registers caps the registers of a kernel that states no limit. 0 means 64, at which a block of any size launches.
 	Registers int
+}
+
+// wants reports whether a function is a kernel that is to get probes.
+func (o *Options) wants(heading statement) bool {
+	name := kernelName(heading)
+	return name != "" && (o.Only == nil || o.Only.MatchString(name))
 }
 
 // Range declares memory that starts at one of a kernel's arguments.
@@ -59,7 +65,7 @@ func (e *Error) Error() string {
 
 // Instrument returns source with probes in its kernels. Source with no kernel to instrument comes back unchanged.
 func Instrument(source string, o Options) (Result, error) {
-	statements, err := parse(source)
+	statements, err := parse(source, o.wants)
 	if err != nil {
 		return Result{}, err
 	}
@@ -70,34 +76,17 @@ func Instrument(source string, o Options) (Result, error) {
 
 	var bodies []insertion
 	for _, entry := range m.entries {
-		if o.Only == nil || o.Only.MatchString(entry.name) {
-			bodies = append(bodies, m.instrument(entry)...)
+		insertions, err := m.instrument(entry)
+		if err != nil {
+			return Result{}, err
 		}
+		bodies = append(bodies, insertions...)
 	}
 
 	m.result.PTX = source
 	if m.result.Kernels > 0 {
-		declarations := insertion{offset: m.headerEnd, text: "\n\n" + runtime + m.sites.String()}
-		m.result.PTX = insert(source, append([]insertion{declarations}, bodies...))
+		functions := []insertion{{offset: m.headerEnd, text: "\n\n" + runtime}}
+		m.result.PTX = insert(source, slices.Concat(functions, m.sites.at(m.headerEnd), bodies))
 	}
 	return m.result, nil
-}
-
-// insertion is text to add at an offset of the source.
-type insertion struct {
-	offset int
-	text   string
-}
-
-// insert applies insertions, which must be in the order of their offsets.
-func insert(source string, insertions []insertion) string {
-	var out strings.Builder
-	copied := 0
-	for _, next := range insertions {
-		out.WriteString(source[copied:next.offset])
-		out.WriteString(next.text)
-		copied = next.offset
-	}
-	out.WriteString(source[copied:])
-	return out.String()
 }

@@ -13,12 +13,12 @@ type kernel struct {
 	entry
 	module *module
 
-	labels   map[string]bool // every label, and whether a branch goes to it
-	is32Bit  map[string]bool // by register; a range such as %r<8> is under its prefix
-	mentions map[string]bool // every identifier in the instructions
-	opaque   []string        // the kinds of instruction whose effects no probe sees
+	labels     map[string]bool           // every label, and whether a branch goes to it
+	is32Bit    map[string]bool           // by register; a range such as %r<8> is under its prefix
+	usedShared map[string]sharedVariable // those that the instructions name
+	opaque     []string                  // the kinds of instruction whose effects no probe sees
 
-	probed      strings.Builder
+	probed      longText
 	at          location // of the next probe
 	hasLineInfo bool     // a .loc directive has been seen
 	basicBlocks int      // how many have a probe so far
@@ -51,28 +51,41 @@ var (
 )
 
 // instrument returns what to insert in one kernel, which is nothing if it cannot take probes.
-func (m *module) instrument(e entry) []insertion {
+func (m *module) instrument(e entry) ([]insertion, error) {
 	firstCode := slices.IndexFunc(e.body, func(s statement) bool { return s.kind != directive })
 	if firstCode < 0 {
-		return nil
+		return nil, nil
+	}
+	if err := e.checkLengths(); err != nil {
+		return nil, err
 	}
 
 	k := &kernel{
-		entry:    e,
-		module:   m,
-		labels:   map[string]bool{},
-		is32Bit:  map[string]bool{},
-		mentions: map[string]bool{},
-		at:       location{line: e.heading.line},
+		entry:      e,
+		module:     m,
+		labels:     map[string]bool{},
+		is32Bit:    map[string]bool{},
+		usedShared: map[string]sharedVariable{},
+		at:         location{line: e.heading.line},
 	}
 	if !k.checkInstructions() {
-		return nil
+		return nil, nil
 	}
-	k.readDeclarations()
+	if err := k.readDeclarations(); err != nil {
+		return nil, err
+	}
 	k.readMentions()
 
+	k.emit("ret;\n$gpulog_sampled:")
 	k.writePrologue()
 	k.writeBody()
+	k.emit("ret;")
+	m.addedBytes += len(dispatch)
+	if m.isFull() {
+		err := tooLarge(e.heading.line, "the probes' code", maxAddedBytes)
+		err.Problem += fewerKernels
+		return nil, err
+	}
 	m.result.Kernels++
 
 	var insertions []insertion
@@ -80,10 +93,19 @@ func (m *module) instrument(e entry) []insertion {
 		limit := fmt.Sprintf(".maxnreg %d\n", cmp.Or(m.options.Registers, defaultRegisters))
 		insertions = append(insertions, insertion{offset: e.heading.end, text: limit})
 	}
-	return append(insertions,
-		insertion{offset: e.body[firstCode].start, text: fmt.Sprintf(dispatch, id(e.name))},
-		insertion{offset: e.end, text: "\tret;\n$gpulog_sampled:\n" + k.probed.String() + "\tret;\n"},
-	)
+	insertions = append(insertions, insertion{offset: e.body[firstCode].start, text: fmt.Sprintf(dispatch, id(e.name))})
+	return append(insertions, k.probed.at(e.end)...), nil
+}
+
+func (e *entry) checkLengths() error {
+	for _, statements := range [][]statement{{e.heading}, e.body} {
+		for _, s := range statements {
+			if len(s.text) > maxStatementBytes {
+				return tooLarge(s.line, "the statement", maxStatementBytes)
+			}
+		}
+	}
+	return nil
 }
 
 // checkInstructions notes the instructions that probes cannot follow. It reports false if one rules out all probes.
@@ -110,7 +132,7 @@ func (k *kernel) checkInstructions() bool {
 }
 
 // readDeclarations finds the kernel's labels and registers.
-func (k *kernel) readDeclarations() {
+func (k *kernel) readDeclarations() error {
 	for _, s := range k.body {
 		switch s.kind {
 		case label:
@@ -118,7 +140,11 @@ func (k *kernel) readDeclarations() {
 		case directive:
 			k.readRegisters(s.text)
 		}
+		if len(k.is32Bit) > maxRegisterNames {
+			return tooMany(s.line, "names of registers", maxRegisterNames)
+		}
 	}
+	return nil
 }
 
 func (k *kernel) readRegisters(directive string) {
@@ -133,12 +159,15 @@ func (k *kernel) readRegisters(directive string) {
 
 // readMentions finds which variables and labels the code uses. The labels must be known.
 func (k *kernel) readMentions() {
+	ownShared := k.ownSharedVariables()
 	for _, s := range k.body {
 		if s.kind != instruction && !strings.HasPrefix(s.text, ".branchtargets") {
 			continue
 		}
 		for _, name := range identifierSyntax.FindAllString(s.text, -1) {
-			k.mentions[name] = true
+			if variable := cmp.Or(ownShared[name], k.module.shared[name]); variable.name != "" {
+				k.usedShared[name] = variable
+			}
 			if _, isLabel := k.labels[name]; isLabel {
 				k.labels[name] = true
 			}

@@ -9,13 +9,14 @@ import (
 // module is one file of PTX, and what has been made of it so far.
 type module struct {
 	options   Options
-	headerEnd int               // the offset after .address_size
-	files     map[string]string // the paths that .file directives give, by number
-	shared    []sharedVariable  // those declared outside functions
+	headerEnd int                       // the offset after .address_size
+	files     map[string]string         // the paths that .file directives give, by number
+	shared    map[string]sharedVariable // those declared outside functions, by name
 	entries   []entry
 
-	result Result
-	sites  strings.Builder // the declarations of the probes' sites
+	result     Result
+	sites      longText // the declarations of the probes' sites
+	addedBytes int      // of all text to be inserted
 }
 
 // entry is the source of one kernel.
@@ -39,9 +40,10 @@ const (
 const runtimeSymbol = "gpulog_probes"
 
 var (
-	entrySyntax  = regexp.MustCompile(`\.entry\s+([%\w$]+)`)
-	fileSyntax   = regexp.MustCompile(`^\.file\s+(\d+)\s+"([^"]*)"`)
-	targetSyntax = regexp.MustCompile(`^\.target\s+sm_(\d+)`)
+	entrySyntax       = regexp.MustCompile(`\.entry\s+([%\w$]+)`)
+	fileSyntax        = regexp.MustCompile(`^\.file\s+(\d+)\s+"([^"]*)"`)
+	targetSyntax      = regexp.MustCompile(`^\.target\s+sm_(\d+)`)
+	addressSizeSyntax = regexp.MustCompile(`^\.address_size\s+64$`)
 )
 
 // readModule checks that the statements can take probes, and reads those that are outside functions.
@@ -50,7 +52,12 @@ func readModule(statements []statement, o Options) (*module, error) {
 		return nil, err
 	}
 
-	m := &module{options: o, headerEnd: statements[headerLength-1].end, files: map[string]string{}}
+	m := &module{
+		options:   o,
+		headerEnd: statements[headerLength-1].end,
+		files:     map[string]string{},
+		shared:    map[string]sharedVariable{},
+	}
 	for i := headerLength; i < len(statements); i++ {
 		s := statements[i]
 		if s.kind == openBrace {
@@ -62,24 +69,38 @@ func readModule(statements []statement, o Options) (*module, error) {
 		if strings.Contains(s.text, runtimeSymbol) {
 			return nil, &Error{Line: s.line, Problem: "this PTX is instrumented already"}
 		}
-		m.addDirective(s.text)
+		if err := m.addDirective(s); err != nil {
+			return nil, err
+		}
 	}
 	return m, nil
 }
 
-// addFunction keeps a function if it is a kernel.
-func (m *module) addFunction(heading statement, body []statement, end statement) {
+// kernelName returns "" for a heading that is not a kernel's.
+func kernelName(heading statement) string {
 	if match := entrySyntax.FindStringSubmatch(heading.text); match != nil {
-		m.entries = append(m.entries, entry{name: match[1], heading: heading, body: body, end: end.start})
+		return match[1]
+	}
+	return ""
+}
+
+// addFunction keeps a function if it is to get probes.
+func (m *module) addFunction(heading statement, body []statement, end statement) {
+	if m.options.wants(heading) {
+		m.entries = append(m.entries, entry{name: kernelName(heading), heading: heading, body: body, end: end.start})
 	}
 }
 
-func (m *module) addDirective(text string) {
-	if variable, ok := parseSharedVariable(text); ok {
-		m.shared = append(m.shared, variable)
-	} else if file := fileSyntax.FindStringSubmatch(text); file != nil {
+func (m *module) addDirective(s statement) error {
+	if variable, ok := parseSharedVariable(s); ok {
+		m.shared[variable.name] = variable
+	} else if file := fileSyntax.FindStringSubmatch(s.text); file != nil {
+		if len(file[2]) > maxPathBytes {
+			return tooLarge(s.line, "the path", maxPathBytes)
+		}
 		m.files[file[1]] = file[2]
 	}
+	return nil
 }
 
 func (m *module) note(line int, text string) {
@@ -98,7 +119,7 @@ func checkHeader(statements []statement) error {
 	}
 
 	addressSize := statements[2]
-	if strings.Join(strings.Fields(addressSize.text), " ") != ".address_size 64" {
+	if !addressSizeSyntax.MatchString(addressSize.text) {
 		return &Error{Line: addressSize.line, Problem: "probes need .address_size 64"}
 	}
 	return nil
@@ -106,11 +127,8 @@ func checkHeader(statements []statement) error {
 
 // version returns the number in a .version directive, or 0.
 func version(directive string) float64 {
-	fields := strings.Fields(directive)
-	if len(fields) < 2 {
-		return 0
-	}
-	number, _ := strconv.ParseFloat(fields[1], 64)
+	operand := strings.TrimSpace(strings.TrimPrefix(directive, ".version"))
+	number, _ := strconv.ParseFloat(firstField(operand), 64)
 	return number
 }
 

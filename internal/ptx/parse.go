@@ -57,8 +57,9 @@ var (
 	missingSemicolon = regexp.MustCompile(`,\s*[^,\s][^,\n]*[ \t\r]*\n\s*(@|[a-z]+\.[a-z]|ret;|\$\w+:)`)
 )
 
-// parse splits source into statements, and checks that its braces match.
-func parse(source string) ([]statement, error) {
+// parse splits source into statements, and checks that its braces match. Of a function whose heading is not wanted,
+// it leaves out what is between the outer braces.
+func parse(source string, isWanted func(heading statement) bool) ([]statement, error) {
 	code, err := blankComments(source)
 	if err != nil {
 		return nil, err
@@ -66,9 +67,24 @@ func parse(source string) ([]statement, error) {
 
 	p := parser{code: code, line: 1}
 	var statements []statement
+	inWanted := false // the function that was opened last is wanted
 	for p.skipSpace() {
+		depthBefore := len(p.scopes)
 		s, err := p.next()
 		if err != nil {
+			return nil, err
+		}
+
+		isInner := depthBefore > 0 && len(p.scopes) > 0
+		if s.kind == openBrace && !isInner {
+			inWanted = len(statements) > 0 && isWanted(statements[len(statements)-1])
+		}
+		if isInner && !inWanted {
+			continue
+		}
+		if len(statements) == maxStatements {
+			err := tooMany(s.line, "statements", maxStatements)
+			err.Problem += fewerKernels
 			return nil, err
 		}
 		statements = append(statements, s)
@@ -118,6 +134,9 @@ func (p *parser) next() (statement, error) {
 
 	switch kind {
 	case openBrace:
+		if len(p.scopes) == maxDepth {
+			return statement{}, tooMany(s.line, "nested braces", maxDepth)
+		}
 		p.scopes = append(p.scopes, s.line)
 	case closeBrace:
 		if len(p.scopes) == 0 {

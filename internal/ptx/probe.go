@@ -26,13 +26,19 @@ const unguarded = ""
 
 // emit writes one line of the probed copy.
 func (k *kernel) emit(format string, args ...any) {
-	k.probed.WriteByte('\t')
-	fmt.Fprintf(&k.probed, format, args...)
-	k.probed.WriteByte('\n')
+	if k.module.isFull() {
+		return
+	}
+	line := "\t" + fmt.Sprintf(format, args...) + "\n"
+	k.probed.add(line)
+	k.module.addedBytes += len(line)
 }
 
 // call declares a site with the given text, and has the threads that pass guard record the two words under it.
 func (k *kernel) call(guard, function, text string) {
+	if k.module.isFull() {
+		return
+	}
 	symbol, words := k.module.declareSite(k.at, text)
 	k.emit("cvta.global.u64 %%gpulog_site, %s;", symbol)
 

@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 // sharedVariable is a variable in shared memory.
 type sharedVariable struct {
 	name    string
+	offset  int // of its declaration
 	bytes   int
 	dynamic bool // its size is the one that the launch gives
 }
@@ -23,8 +25,8 @@ var (
 )
 
 // parseSharedVariable reports false for a directive that declares no such variable.
-func parseSharedVariable(directive string) (sharedVariable, bool) {
-	match := sharedSyntax.FindStringSubmatch(directive)
+func parseSharedVariable(directive statement) (sharedVariable, bool) {
+	match := sharedSyntax.FindStringSubmatch(directive.text)
 	if match == nil {
 		return sharedVariable{}, false
 	}
@@ -32,8 +34,9 @@ func parseSharedVariable(directive string) (sharedVariable, bool) {
 	length, _ := strconv.Atoi(match[3]) // 0 for a scalar
 	return sharedVariable{
 		name:    match[2],
+		offset:  directive.start,
 		bytes:   bits / 8 * max(length, 1),
-		dynamic: strings.Contains(directive, ".extern"),
+		dynamic: strings.Contains(directive.text, ".extern"),
 	}, true
 }
 
@@ -43,10 +46,9 @@ func (k *kernel) writePrologue() {
 		k.probeMark(unguarded, "opaque "+strings.Join(k.opaque, ", "))
 	}
 
-	for _, variable := range k.sharedVariables() {
-		if k.mentions[variable.name] {
-			k.probeSharedRange(variable)
-		}
+	used := slices.SortedFunc(maps.Values(k.usedShared), func(a, b sharedVariable) int { return a.offset - b.offset })
+	for _, variable := range used {
+		k.probeSharedRange(variable)
 	}
 
 	parameters := parameterSyntax.FindAllStringSubmatch(k.heading.text, -1)
@@ -60,17 +62,17 @@ func (k *kernel) writePrologue() {
 	}
 }
 
-// sharedVariables returns those that are in scope where the kernel starts.
-func (k *kernel) sharedVariables() []sharedVariable {
-	variables := slices.Clone(k.module.shared)
+// ownSharedVariables returns, by name, those that the kernel declares in its outermost scope.
+func (k *kernel) ownSharedVariables() map[string]sharedVariable {
+	variables := map[string]sharedVariable{}
 	depth := 0
 	for _, s := range k.body {
 		depth += s.depthChange()
 		if depth > 0 || s.kind != directive {
 			continue
 		}
-		if variable, ok := parseSharedVariable(s.text); ok {
-			variables = append(variables, variable)
+		if variable, ok := parseSharedVariable(s); ok {
+			variables[variable.name] = variable
 		}
 	}
 	return variables

@@ -43,7 +43,9 @@ func (m *module) declareSite(at location, text string) (symbol string, words int
 
 	m.result.Probes++
 	symbol = "gpulog_site" + strconv.Itoa(m.result.Probes)
-	fmt.Fprintf(&m.sites, ".global .align 8 .b64 %s[%d] = {%s};\n", symbol, len(values), strings.Join(values, ", "))
+	declaration := fmt.Sprintf(".global .align 8 .b64 %s[%d] = {%s};\n", symbol, len(values), strings.Join(values, ", "))
+	m.sites.add(declaration)
+	m.addedBytes += len(declaration)
 	return symbol, len(values)
 }
 
