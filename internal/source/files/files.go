@@ -16,7 +16,7 @@ import (
 
 // Reader reads files one after another. Its zero value is ready to use.
 type Reader struct {
-	// Dates asks for true dates where that takes a second pass, as in some PyTorch traces.
+	// Dates tells that the sink shows each record with its date.
 	Dates bool
 	// Progress, if set, is told how many bytes of a file have been read.
 	Progress func(path string, done, size int64)
@@ -38,25 +38,48 @@ func (r *Reader) Read(path string, sink gpulog.Sink) error {
 }
 
 func (r *Reader) read(path string, sink gpulog.Sink) error {
-	in, err := r.open(path)
+	file, err := open(path)
 	if err != nil {
 		return err
 	}
-	defer in.close()
+	defer closeFile(file)
+
+	g := newGuard(sink)
+	if isPlainLog(file) {
+		return g.finish(gpulog.Read(file, g))
+	}
+	stored := r.withProgress(path, file, &g.stored)
+	return g.finish(r.readContent(path, stored, g))
+}
+
+func (r *Reader) readContent(path string, stored io.Reader, g *guard) error {
+	in, err := decode(stored)
+	if err != nil {
+		return reportCut(err, g)
+	}
 
 	// Even if reading fails within the head, the format's reader can deliver what came before.
 	head, err := in.Peek(headBytes)
 	for _, f := range r.formats() {
 		if f.recognize(head) {
-			return f.read(path, in.Reader, sink)
+			return f.read(path, g.watch(in), g)
 		}
 	}
 
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return err
+		return reportCut(err, g)
 	case len(head) == 0:
 		return errors.New("it is empty")
 	}
 	return errors.New("it is not " + listNames(r.formats()))
+}
+
+// reportCut takes an error that came before a file's format was known. If the file is cut there, the sink gets a loss.
+func reportCut(err error, sink gpulog.Sink) error {
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	sink.Consume(gpulog.CutBatch(gpulog.NewProcess(gpulog.Facts{})))
+	return errors.New("it is cut before its first record")
 }

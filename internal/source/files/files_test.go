@@ -35,7 +35,7 @@ func dumpText(t *testing.T, path string) (string, error) {
 	t.Helper()
 	var out bytes.Buffer
 	sink := dump.Text(&out)
-	reader := Reader{Dates: true}
+	var reader Reader
 	err := reader.Read(path, sink)
 	testkit.Check(t, sink.Close())
 	return out.String(), err

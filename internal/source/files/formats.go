@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/limit"
 	"github.com/gpuexporter/gpu-exporter/internal/source/quda"
 	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
 )
@@ -30,7 +30,7 @@ func (r *Reader) formats() []format {
 	return []format{
 		{name: "a log file, a recording", recognize: startsWith(gpulog.Magic), read: readLog},
 		{recognize: startsWith(SummaryMark), read: r.readSummary},
-		{name: "a PyTorch profiler trace", recognize: torchtrace.Recognize, read: r.readTorchTrace},
+		{name: "a PyTorch profiler trace", recognize: torchtrace.Recognize, read: readTorchTrace},
 		{name: "one of QUDA's tab-separated files", recognize: quda.Recognize, read: r.quda.Read},
 	}
 }
@@ -58,31 +58,18 @@ func readLog(_ string, in io.Reader, sink gpulog.Sink) error {
 // SummaryMark starts a file that `--summary` wrote.
 const SummaryMark = "# gpu-exporter summary"
 
+const (
+	maxSummaryBytes     = 32 << 20
+	maxSummaryLineBytes = 64 << 10
+)
+
 func (r *Reader) readSummary(path string, in io.Reader, _ gpulog.Sink) error {
 	if r.Summary == nil {
 		return errors.New("it is a summary, which has no records: use `dump --format summary`")
 	}
-	return r.Summary(path, in)
+	return r.Summary(path, limit.Lines(limit.NewReader(in, maxSummaryBytes, "the summary"), maxSummaryLineBytes))
 }
 
-func (r *Reader) readTorchTrace(path string, in io.Reader, sink gpulog.Sink) error {
-	var baseTime int64
-	if r.Dates {
-		baseTime = r.findBaseTime(path)
-	}
-	return torchtrace.Read(path, in, baseTime, sink)
-}
-
-// findBaseTime opens a trace a second time. It returns 0 for a pipe, which can be read only once.
-func (r *Reader) findBaseTime(path string) int64 {
-	info, err := os.Stat(path)
-	if path == standardInput || err != nil || !info.Mode().IsRegular() {
-		return 0
-	}
-	in, err := r.open(path)
-	if err != nil {
-		return 0
-	}
-	defer in.close()
-	return torchtrace.BaseTime(in.Reader)
+func readTorchTrace(_ string, in io.Reader, sink gpulog.Sink) error {
+	return torchtrace.Read(in, sink)
 }

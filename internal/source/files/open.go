@@ -8,6 +8,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -19,35 +20,25 @@ const (
 	lowestMarkByte = 0xef
 )
 
-// input is a file's content, decompressed and without a byte-order mark.
-type input struct {
-	*bufio.Reader
-	file *os.File
+func open(path string) (*os.File, error) {
+	if path == standardInput {
+		return os.Stdin, nil
+	}
+	file, err := os.Open(path)
+	return file, errors.Unwrap(err) // without the path, which Read adds
 }
 
-func (r *Reader) open(path string) (*input, error) {
-	in := &input{file: os.Stdin}
-	if path != standardInput {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, errors.Unwrap(err) // without the path, which Read adds
-		}
-		in.file = file
+func closeFile(file *os.File) {
+	if file != os.Stdin {
+		_ = file.Close()
 	}
-
-	content, err := decode(r.withProgress(path, in.file))
-	if err != nil {
-		in.close()
-		return nil, err
-	}
-	in.Reader = content
-	return in, nil
 }
 
-func (in *input) close() {
-	if in.file != os.Stdin {
-		_ = in.file.Close()
-	}
+// isPlainLog reports a log file that is neither gzipped nor piped. Its reader can map it, if it gets the file itself.
+func isPlainLog(file *os.File) bool {
+	head := make([]byte, headBytes)
+	n, _ := file.ReadAt(head, 0) // nothing from a pipe
+	return startsWith(gpulog.Magic)(head[:n]) && !gpulog.IsRecording(head[:n])
 }
 
 // decode undoes gzip, and turns text that has a byte-order mark into plain UTF-8.
@@ -66,27 +57,24 @@ func decode(raw io.Reader) (*bufio.Reader, error) {
 	return in, nil
 }
 
-// withProgress returns a reader of file that calls r.Progress, if that is set.
-func (r *Reader) withProgress(path string, file *os.File) io.Reader {
-	if r.Progress == nil {
-		return file
-	}
+// withProgress returns a reader of file that counts its bytes in done, and calls r.Progress if that is set.
+func (r *Reader) withProgress(path string, file *os.File, done *int64) io.Reader {
 	info, err := file.Stat()
-	if err != nil {
-		return file
-	}
-	return &progressReader{in: file, report: func(done int64) { r.Progress(path, done, info.Size()) }}
+	return &progressReader{in: file, report: func(bytes int) {
+		*done += int64(bytes)
+		if r.Progress != nil && err == nil {
+			r.Progress(path, *done, info.Size())
+		}
+	}}
 }
 
 type progressReader struct {
 	in     io.Reader
-	done   int64
-	report func(done int64)
+	report func(bytes int)
 }
 
 func (p *progressReader) Read(buffer []byte) (int, error) {
 	n, err := p.in.Read(buffer)
-	p.done += int64(n)
-	p.report(p.done)
+	p.report(n)
 	return n, err
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/source/names"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -137,7 +138,8 @@ func (f *Follower) read(path string, state *followedFile) error {
 	}
 	// A trace goes on from the rows that it has delivered. Any other file must wait until it is whole,
 	// or its rows would count again then.
-	if fault != nil && !traceNameSyntax.MatchString(path) {
+	isWhole := fault == nil || errors.Is(fault, names.ErrTooMany)
+	if !isWhole && !traceNameSyntax.MatchString(path) {
 		return fault
 	}
 

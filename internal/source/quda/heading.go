@@ -29,6 +29,10 @@ func (f *file) readHeading(line string) error {
 		return fmt.Errorf("the columns are separated by %q: save the file with tabs, as QUDA does", separator)
 	}
 
+	if strings.Count(line, "\t") >= maxColumns {
+		return fmt.Errorf("the heading is over the limit of %d columns", maxColumns)
+	}
+
 	// Any column of a kind's own tells that kind, so that a file with one missing is not taken for a tune cache.
 	f.columns = splitCells(respell(strings.ToLower(line)))
 	switch {

@@ -34,7 +34,7 @@ func (f *file) readProfileRow(row []string) error {
 		return err
 	}
 
-	name := f.batch.Process.Intern(key.String())
+	name := f.names.ID(key.String())
 	f.addCalls(name, uint64(calls), nanoseconds(seconds))
 	return nil
 }

@@ -5,17 +5,17 @@
 package quda
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
-	"time"
+	"path/filepath"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/text"
+	"github.com/gpuexporter/gpu-exporter/internal/limit"
+	"github.com/gpuexporter/gpu-exporter/internal/source/names"
 )
 
 // Recognize reports whether a file that starts with head is one of QUDA's.
@@ -29,36 +29,59 @@ type Reader struct {
 	lastTraces map[string]traceSave // by series
 }
 
-// maxLineBytes is far more than a row takes. A longer line ends the reading with an error.
-const maxLineBytes = 64 << 10
+// These are far more than QUDA's files take. Passing one ends the reading with an error.
+const (
+	maxLineBytes      = 64 << 10
+	maxBytesWithNoRow = 4 << 20
+	maxColumns        = 1024
+	maxProfileRecords = 250000
+)
+
+const rowsInBatch = 1024
 
 // Read delivers the rows that are whole, and then returns the first fault with its line.
 func (r *Reader) Read(name string, in io.Reader, sink gpulog.Sink) error {
-	f := &file{reader: r, name: name, sink: sink}
-	f.batch.Process = gpulog.NewProcess(gpulog.Facts{"program": "quda", "session": name})
+	process := gpulog.NewProcess(gpulog.Facts{"program": "quda"})
+	f := &file{
+		reader:  r,
+		name:    name,
+		in:      limit.NewReader(in, maxBytesWithNoRow, "a stretch with no good row"),
+		sink:    sink,
+		batch:   gpulog.Batch{Process: process},
+		names:   names.NewTable(process, "kernels", names.Max),
+		content: xxhash.New(),
+	}
 
-	fault := f.readLines(in)
+	fault := f.readLines()
 	if f.columns == nil {
 		return cmp.Or(fault, errors.New("no line names the columns"))
 	}
 	switch f.kind {
 	case gpulog.Modeled:
-		fault = cmp.Or(fault, f.endProfile())
+		if err := f.endProfile(); err != nil && fault == nil {
+			f.lost++
+			fault = err
+		}
 	case gpulog.ModeledTrace:
 		f.endTrace()
 	}
 
 	f.batch.Exit = gpulog.Clean
-	sink.Consume(&f.batch)
-	return fault
+	f.deliver()
+	return cmp.Or(fault, f.names.Err())
 }
 
 // file is one file on its way to a sink.
 type file struct {
 	reader *Reader
 	name   string
+	in     *limit.Reader // renewed by each good row
 	sink   gpulog.Sink
-	batch  gpulog.Batch
+
+	batch   gpulog.Batch
+	lost    uint64 // lines with a fault since the last batch
+	names   *names.Table
+	content *xxhash.Digest // of the lines so far
 
 	saved   int64           // the date in its first line, in Unix nanoseconds, or 0
 	columns columns         // nil until the heading has been read
@@ -68,58 +91,33 @@ type file struct {
 	trace    trace // of a trace
 }
 
-// readLines goes on past a line that has a fault, and returns the first.
-func (f *file) readLines(in io.Reader) error {
-	lines := bufio.NewReaderSize(text.UnixLines(in), maxLineBytes)
-	var first error
-	for number := 1; ; number++ {
-		raw, readErr := lines.ReadSlice('\n')
-
-		fault := readErr
-		if readErr == nil || errors.Is(readErr, io.EOF) {
-			line, hasEnd := strings.CutSuffix(string(raw), "\n")
-			fault = f.readLine(line, hasEnd)
-		}
-		if fault != nil && first == nil {
-			first = fmt.Errorf("line %d: %w", number, fault)
-		}
-
-		if readErr != nil {
-			return first
-		}
+// add adds the record of a row of a trace or a tune cache. Those of a profile have to wait for its footer.
+func (f *file) add(w gpulog.Work) {
+	f.batch.Work = append(f.batch.Work, w)
+	if len(f.batch.Work) >= rowsInBatch {
+		f.deliver()
 	}
 }
 
-// commentSyntax matches a line that holds only a comment. A row may start with its own comment column.
-var commentSyntax = regexp.MustCompile(`^[ "\t]*#[^\t]*[ "\t]*$`)
-
-func (f *file) readLine(line string, hasEnd bool) error {
-	switch {
-	case strings.Trim(line, "\t ") == "":
-		return nil
-	case f.columns == nil:
-		f.readDate(line)
-		return f.readHeading(line)
-	case commentSyntax.MatchString(line):
-		return f.readFooter(line)
-	case f.kind == gpulog.Modeled:
-		return f.readProfileRow(splitCells(line))
-	case f.kind == gpulog.Tuned:
-		return f.readTunedRow(splitCells(line))
-	case !hasEnd && f.mayBeCut(line):
-		return errors.New("the last row has no line end, so it may be cut")
+func (f *file) deliver() {
+	if facts := f.batch.Process.Facts; facts["session"] == "" {
+		facts["session"] = f.session()
 	}
-	return f.readTraceRow(splitCells(line))
+	if f.lost > 0 {
+		f.batch.Losses = append(f.batch.Losses, gpulog.Loss{Records: f.lost, Reason: gpulog.Damaged})
+		f.lost = 0
+	}
+	f.sink.Consume(&f.batch)
+	f.batch.Reset()
 }
 
-// readDate takes the date from a line that has one. QUDA writes local time, with no zone.
-func (f *file) readDate(line string) {
-	_, date, found := strings.Cut(line, "# Last updated ")
-	if !found {
-		return
+// session returns what the ids of the file's spans are derived from: its first lines, and where it lies. The times in
+// it are modeled, so two runs that save in the same second can write the very same file.
+func (f *file) session() string {
+	if path, err := filepath.Abs(f.name); err == nil {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			_, _ = f.content.WriteString(resolved) // a hash never fails to write
+		}
 	}
-	saved, err := time.ParseInLocation(time.ANSIC, strings.Trim(date, "\t \""), time.Local)
-	if err == nil {
-		f.saved = saved.UnixNano()
-	}
+	return fmt.Sprintf("%016x", f.content.Sum64())
 }

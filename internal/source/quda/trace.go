@@ -3,7 +3,7 @@ package quda
 import (
 	"cmp"
 	"errors"
-	"strings"
+	"hash/maphash"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
@@ -12,10 +12,10 @@ import (
 // trace is the state of reading a trace, which has a row for each call, in order.
 // It has no clock, so each row is laid after the one before, starting at the file's date.
 type trace struct {
-	clock     int64 // where the next row starts
-	rows      int   // how many whole ones have been read
-	delivered int   // how many at the start an earlier file has delivered already
-	keys      map[kernelname.QUDAKey]bool
+	clock     int64                      // where the next row starts
+	rows      int                        // how many whole ones have been read
+	delivered int                        // how many at the start an earlier file has delivered already
+	keys      map[uint64]bool            // by hashKey
 	peaks     [len(memoryColumns)]uint64 // the last that were delivered
 }
 
@@ -42,14 +42,13 @@ func (c columns) hasMemory() bool {
 const (
 	maxCallSeconds = 1e6
 	maxPeakBytes   = 1 << 60
-	rowsInBatch    = 1024
 )
 
 func (f *file) startTrace() {
 	f.trace = trace{
 		clock:     f.saved,
 		delivered: f.reader.deliveredRows(f.name, f.saved),
-		keys:      map[kernelname.QUDAKey]bool{},
+		keys:      map[uint64]bool{},
 	}
 }
 
@@ -71,7 +70,7 @@ func (f *file) readTraceRow(row []string) error {
 
 	t := &f.trace
 	if len(t.keys) < gpulog.MaxNames {
-		t.keys[key] = true
+		t.keys[hashKey(key)] = true
 	}
 	start := t.clock
 	duration := nanoseconds(seconds)
@@ -82,17 +81,13 @@ func (f *file) readTraceRow(row []string) error {
 	}
 
 	badPeak := f.addPeaks(row, start) // the call itself still counts
-	f.batch.Work = append(f.batch.Work, gpulog.Work{
+	f.add(gpulog.Work{
 		Kind:  gpulog.ModeledTrace,
-		Name:  f.batch.Process.Intern(key.String()),
+		Name:  f.names.ID(key.String()),
 		Start: start,
 		End:   start + duration,
 		Count: 1,
 	})
-	if len(f.batch.Work) == rowsInBatch {
-		f.sink.Consume(&f.batch)
-		f.batch.Reset()
-	}
 	return badPeak
 }
 
@@ -156,12 +151,7 @@ func (f *file) traceKey(row []string) (kernelname.QUDAKey, error) {
 	return key, checkKey(key)
 }
 
-// mayBeCut judges a last row that has no line end. It passes for whole if its last cell is empty,
-// or if an earlier row had the same key.
-func (f *file) mayBeCut(line string) bool {
-	if strings.HasSuffix(line, "\t") {
-		return false
-	}
-	key, err := f.traceKey(splitCells(line))
-	return err != nil || !f.trace.keys[key]
-}
+var keySeed = maphash.MakeSeed()
+
+// hashKey stands for a key, whose cells would keep their whole line in memory.
+func hashKey(key kernelname.QUDAKey) uint64 { return maphash.Comparable(keySeed, key) }

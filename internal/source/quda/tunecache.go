@@ -17,13 +17,13 @@ func (f *file) readTunedRow(row []string) error {
 		return err
 	}
 
-	w := gpulog.Work{Kind: gpulog.Tuned, Flags: gpulog.Folded, Count: 1, Name: f.batch.Process.Intern(key.String())}
+	w := gpulog.Work{Kind: gpulog.Tuned, Flags: gpulog.Folded, Count: 1, Name: f.names.ID(key.String())}
 	if isTimed {
 		w.End = nanoseconds(seconds)
 	} else {
 		w.Flags |= gpulog.Untimed
 	}
-	f.batch.Work = append(f.batch.Work, w)
+	f.add(w)
 	return nil
 }
 

@@ -3,8 +3,10 @@ package torchtrace
 import (
 	"bytes"
 	"errors"
+	"math"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/source/names"
 )
 
 // category is what an event is, by its "cat".
@@ -77,18 +79,17 @@ func (e *event) parse(object []byte) bool {
 	return e.category != ignored
 }
 
-// times returns the event's start and end in Unix nanoseconds.
-func (e *event) times(baseTime int64) (start, end int64, err error) {
-	sinceBase, hasStart := nanoseconds(e.start)
-	duration, hasDuration := nanoseconds(e.duration)
-	start = baseTime + sinceBase
-	end = start + duration
+// maxTime bounds both an event's times and the time that they count from, so that their sum cannot overflow.
+const maxTime = math.MaxInt64 / 2
 
-	overflowed := start < 0 || end < start
-	if !hasStart || !hasDuration || overflowed {
+// times returns the event's start and end in nanoseconds since the trace's base time.
+func (e *event) times() (start, end int64, err error) {
+	start, hasStart := nanoseconds(e.start)
+	duration, hasDuration := nanoseconds(e.duration)
+	if !hasStart || !hasDuration || duration > maxTime-start {
 		return 0, 0, errBadTimes
 	}
-	return start, end, nil
+	return start, start + duration, nil
 }
 
 // readEvent adds an event's record to the batch, if it is of interest.
@@ -97,7 +98,7 @@ func (r *reader) readEvent(object []byte) error {
 	if !e.parse(object) {
 		return nil
 	}
-	start, end, err := e.times(r.baseTime)
+	start, end, err := e.times()
 	if err != nil {
 		return err
 	}
@@ -121,7 +122,7 @@ func (r *reader) addWork(e *event, start, end int64) {
 	switch e.category {
 	case kernel:
 		w.Kind = gpulog.Kernel
-		w.Name = r.nameID(e.name)
+		w.Name = r.nameID(r.kernels, e.name)
 	case memcpy:
 		w.Kind = gpulog.Copy
 		w.Direction = direction(e.name)
@@ -177,20 +178,21 @@ func (r *reader) addRegion(e *event, start, end int64) {
 		region.Step = int64(firstNumber(step))
 		region.Flags |= gpulog.HasStep
 	}
-	region.Name = r.nameID(name)
+	region.Name = r.nameID(r.annotations, name)
 
 	r.batch.Regions = append(r.batch.Regions, region)
 }
 
 // nameID returns the id in the process's dictionary of a name that is given as JSON.
-func (r *reader) nameID(name []byte) uint32 {
-	if id, known := r.nameIDs[string(name)]; known {
-		return id
+func (r *reader) nameID(table *names.Table, name []byte) uint32 {
+	hasEscapes := bytes.IndexByte(name, '\\') >= 0
+	if len(name) > 0 && name[0] == '"' && !hasEscapes {
+		if id := table.Find(name[1 : len(name)-1]); id != 0 {
+			return id
+		}
 	}
-	// A full dictionary gives 0. Keeping those names would let the map grow without end.
-	id := r.batch.Process.Intern(unquote(name))
-	if id != 0 {
-		r.nameIDs[string(name)] = id
-	}
-	return id
+
+	text := unquote(name)
+	_, _ = r.content.WriteString(text) // a hash never fails to write
+	return table.ID(text)
 }

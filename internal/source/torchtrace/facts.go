@@ -2,24 +2,56 @@ package torchtrace
 
 import (
 	"bytes"
+	"fmt"
+	"math"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
-// readRank reads the value of "distributedInfo".
-func (r *reader) readRank() error {
-	var info struct {
-		Rank *int `json:"rank"`
+// wholeFact reads a number that describes the trace. It reports false for null, and notes a fault for anything else
+// that is not a whole number from low to high.
+func (r *reader) wholeFact(what string, value []byte, low, high int64) (int64, bool) {
+	if string(value) == "null" {
+		return 0, false
 	}
-	err := json.UnmarshalDecode(r.in.Decoder, &info)
-	if info.Rank != nil {
-		r.batch.Process.Facts["RANK"] = strconv.Itoa(*info.Rank)
+	number, ok := wholeNumber(value)
+	if !ok || number < low || number > high {
+		r.noteFault(fmt.Errorf("%s is %.40q, which is not a whole number from %d to %d", what, value, low, high))
+		return 0, false
 	}
-	return err
+	return number, true
+}
+
+// inTime reports whether a fact can still apply to all of the events, and otherwise notes a fault.
+func (r *reader) inTime(what string) bool {
+	if r.streaming != nil {
+		r.noteFault(fmt.Errorf("%s comes after the events, which could not wait for it: %w", what, r.streaming))
+	}
+	return r.streaming == nil
+}
+
+// readBaseTime takes the value of "baseTimeNanoseconds".
+func (r *reader) readBaseTime(value jsontext.Value) {
+	const what = "baseTimeNanoseconds"
+	if baseTime, ok := r.wholeFact(what, value, 0, maxTime); ok && r.inTime(what) {
+		r.baseTime = baseTime
+	}
+}
+
+// readRank takes the value of "distributedInfo".
+func (r *reader) readRank(info jsontext.Value) {
+	const what = "the rank"
+	for key, value := range members(info) {
+		if string(key) != "rank" {
+			continue
+		}
+		if rank, ok := r.wholeFact(what, value, -1, math.MaxInt32); ok && r.inTime(what) {
+			r.batch.Process.Facts["RANK"] = strconv.FormatInt(rank, 10)
+		}
+	}
 }
 
 // deviceFacts maps the keys of a device's properties in a trace to those of our facts.
@@ -30,19 +62,30 @@ var deviceFacts = map[string]string{
 	"computeMinor": "compute_minor",
 }
 
-// readDevices reads the value of "deviceProperties".
-func (r *reader) readDevices() error {
-	var devices []map[string]jsontext.Value
-	err := json.UnmarshalDecode(r.in.Decoder, &devices)
-
-	for _, properties := range devices {
-		id := string(properties["id"])
-		facts := gpulog.Facts{"uuid": "device-" + id} // a trace has no UUIDs
-		for property, fact := range deviceFacts {
-			facts[fact] = string(bytes.Trim(properties[property], `"`))
+// readDevice takes an element of "deviceProperties".
+func (r *reader) readDevice(properties jsontext.Value) {
+	facts := gpulog.Facts{}
+	for key, value := range members(properties) {
+		if fact, known := deviceFacts[string(key)]; known {
+			facts[fact] = factText(value)
 		}
-		index, _ := strconv.Atoi(id)
-		r.batch.Process.Devices[uint8(index)] = facts
+		if string(key) != "id" {
+			continue
+		}
+		if id, ok := r.wholeFact("a device's id", value, 0, math.MaxUint8); ok {
+			facts["uuid"] = fmt.Sprint("device-", id) // a trace has no UUIDs
+			r.batch.Process.Devices[uint8(id)] = facts
+		}
 	}
-	return err
+}
+
+// factText returns a value as text, and a whole number in its plain spelling.
+func factText(value []byte) string {
+	const maxBytes = 256
+
+	if number, ok := wholeNumber(value); ok {
+		return strconv.FormatInt(number, 10)
+	}
+	text := bytes.Trim(value, `"`)
+	return string(text[:min(len(text), maxBytes)])
 }

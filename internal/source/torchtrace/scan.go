@@ -3,8 +3,6 @@ package torchtrace
 import (
 	"bytes"
 	"iter"
-	"math"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -88,55 +86,6 @@ func closingBracket(text []byte) int {
 			}
 		}
 	}
-}
-
-// firstNumber returns the first run of digits in a value, such as 7 in "stream 7", or 0.
-func firstNumber(value []byte) uint64 {
-	var number uint64
-	found := false
-	for _, c := range value {
-		if c >= '0' && c <= '9' {
-			number = number*10 + uint64(c-'0')
-			found = true
-		} else if found {
-			break
-		}
-	}
-	return number
-}
-
-// threeNumbers reads a list such as [64, 1, 1]. What it lacks is 0.
-func threeNumbers[T uint16 | uint32](list []byte) [3]T {
-	var numbers [3]T
-	for i := range numbers {
-		var item []byte
-		item, list, _ = bytes.Cut(list, []byte{','})
-		numbers[i] = T(firstNumber(item))
-	}
-	return numbers
-}
-
-// nanoseconds reads a number of microseconds, which may be in quotes. It reports false if that is negative, too large
-// or not a number. The digits are read as integers, since a float64 cannot hold both a date and its nanoseconds.
-func nanoseconds(value []byte) (int64, bool) {
-	value = bytes.Trim(value, `"`)
-	integer, fraction, _ := bytes.Cut(value, []byte{'.'})
-	microseconds, err := strconv.ParseInt(string(integer), 10, 64)
-	if err != nil || bytes.ContainsAny(fraction, "eE") {
-		return nanosecondsOfFloat(value)
-	}
-
-	thousandths := [3]byte{'0', '0', '0'}
-	copy(thousandths[:], fraction)
-	inRange := value[0] != '-' && microseconds < math.MaxInt64/1000
-	return microseconds*1000 + int64(firstNumber(thousandths[:])), inRange
-}
-
-// nanosecondsOfFloat is for microseconds with an exponent.
-func nanosecondsOfFloat(value []byte) (int64, bool) {
-	microseconds, err := strconv.ParseFloat(string(value), 64)
-	inRange := microseconds >= 0 && microseconds < math.MaxInt64/1e3
-	return int64(microseconds * 1e3), err == nil && inRange
 }
 
 // unquote returns a string's text, and "" for any other value.

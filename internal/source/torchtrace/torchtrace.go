@@ -2,18 +2,23 @@
 //
 // A trace is in Chrome's trace event format: a list of events, or an object that has one under "traceEvents".
 // Kernels and copies become work, and the user's annotations become regions. All other events are passed over.
+//
+// The rank, the devices and the time that the events count from may come after the events. So the records wait in a
+// backlog until the trace has ended.
 package torchtrace
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/go-json-experiment/json"
+	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/source/names"
 )
 
 // Recognize reports whether a file that starts with head may be a trace.
@@ -26,53 +31,52 @@ func Recognize(head []byte) bool {
 type reader struct {
 	in    decoder
 	sink  gpulog.Sink
-	batch gpulog.Batch
+	batch gpulog.Batch // its times count from baseTime
 
-	baseTime   int64             // what the events' times count from, in Unix nanoseconds
-	hasEvents  bool              // the list of events has begun
-	lastRegion uint64            // the id of the latest
-	nameIDs    map[string]uint32 // by the name's JSON, which saves unquoting it each time
-	badEvent   error             // the first
+	backlog   backlog
+	streaming error          // why batches no longer wait in the backlog, or nil while they do
+	content   *xxhash.Digest // of the records and their names
+
+	baseTime    int64  // in Unix nanoseconds
+	hasEvents   bool   // the list of events has begun
+	lastRegion  uint64 // the id of the latest
+	kernels     *names.Table
+	annotations *names.Table
+	fault       error // the first that did not end the reading
 }
 
-const recordsInBatch = 2048
+const (
+	recordsInBatch = 2048
+	// maxAnnotationNames leaves room for kernels in a trace whose annotations are numbered.
+	maxAnnotationNames = 50000
+)
 
 // Read delivers the events that are whole, and then returns the first fault with its offset.
-// Times count from baseTime, unless the trace gives its own before its events; see [BaseTime].
-func Read(name string, in io.Reader, baseTime int64, sink gpulog.Sink) error {
-	r := &reader{in: newDecoder(in), sink: sink, baseTime: baseTime, nameIDs: map[string]uint32{}}
-	r.batch.Process = gpulog.NewProcess(gpulog.Facts{"program": "pytorch", "session": name})
+func Read(in io.Reader, sink gpulog.Sink) error {
+	process := gpulog.NewProcess(gpulog.Facts{"program": "pytorch"})
+	r := &reader{
+		in:          newDecoder(in),
+		sink:        sink,
+		batch:       gpulog.Batch{Process: process},
+		content:     xxhash.New(),
+		kernels:     names.NewTable(process, "kernels", names.Max),
+		annotations: names.NewTable(process, "annotations", maxAnnotationNames),
+	}
 
 	err := r.readDocument()
 	if err == nil && !r.hasEvents {
 		return errors.New("this JSON has no traceEvents, so it is not a PyTorch profiler trace")
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("the trace is cut at offset %d", r.in.InputOffset())
+	if err == nil {
+		err = r.in.readToEnd()
+	}
+	if err != nil {
+		r.countLoss()
 	}
 
 	r.batch.Exit = gpulog.Clean
-	sink.Consume(&r.batch)
-	return errors.Join(r.badEvent, err)
-}
-
-// BaseTime returns the Unix nanoseconds that a trace's times count from, or 0. Some versions of PyTorch
-// write it after the events, so that finding it takes a pass of its own.
-func BaseTime(in io.Reader) int64 {
-	d := newDecoder(in)
-	var baseTime int64
-	// Faults are for Read to report.
-	_ = d.eachMember(func(key string) error {
-		switch {
-		case key == "baseTimeNanoseconds":
-			_ = json.UnmarshalDecode(d.Decoder, &baseTime)
-			return io.EOF // nothing after it matters
-		case d.PeekKind() == '[':
-			return d.eachElement(func(jsontext.Value) {}) // faster than SkipValue
-		}
-		return d.SkipValue()
-	})
-	return baseTime
+	r.endBatch()
+	return errors.Join(r.fault, r.in.explain(err), r.kernels.Err(), r.annotations.Err())
 }
 
 func (r *reader) readDocument() error {
@@ -83,19 +87,27 @@ func (r *reader) readDocument() error {
 }
 
 // readMember reads the value of one of the document's keys.
-// The base time and the rank count only before the events, since some of those may have been delivered.
 func (r *reader) readMember(key string) error {
+	isList := r.in.PeekKind() == '['
 	switch {
-	case key == "traceEvents" && r.in.PeekKind() == '[':
+	case key == "traceEvents" && isList:
 		return r.readEvents()
-	case key == "baseTimeNanoseconds" && !r.hasEvents:
-		return json.UnmarshalDecode(r.in.Decoder, &r.baseTime)
-	case key == "distributedInfo" && !r.hasEvents:
-		return r.readRank()
-	case key == "deviceProperties":
-		return r.readDevices()
+	case key == "deviceProperties" && isList:
+		return r.in.eachElement(r.readDevice)
+	case key == "baseTimeNanoseconds":
+		return r.readValue(r.readBaseTime)
+	case key == "distributedInfo":
+		return r.readValue(r.readRank)
 	}
-	return r.in.SkipValue()
+	return r.in.skip()
+}
+
+func (r *reader) readValue(use func(jsontext.Value)) error {
+	value, err := r.in.value()
+	if err == nil {
+		use(value)
+	}
+	return err
 }
 
 func (r *reader) readEvents() error {
@@ -105,17 +117,67 @@ func (r *reader) readEvents() error {
 			r.countBadEvent(object, err)
 		}
 		if len(r.batch.Work)+len(r.batch.Regions)+len(r.batch.Losses) >= recordsInBatch {
-			r.sink.Consume(&r.batch)
-			r.batch.Reset()
+			r.endBatch()
 		}
 	})
 }
 
 // countBadEvent takes the event that has just been read.
 func (r *reader) countBadEvent(object jsontext.Value, err error) {
-	r.batch.Losses = append(r.batch.Losses, gpulog.Loss{Records: 1, Reason: gpulog.Damaged})
-	if r.badEvent == nil {
+	r.countLoss()
+	if r.fault == nil {
 		offset := r.in.InputOffset() - int64(len(object))
-		r.badEvent = fmt.Errorf("the event at offset %d: %w", offset, err)
+		r.fault = fmt.Errorf("the event at offset %d: %w", offset, err)
 	}
+}
+
+func (r *reader) countLoss() {
+	r.batch.Losses = append(r.batch.Losses, gpulog.Loss{Records: 1, Reason: gpulog.Damaged})
+}
+
+func (r *reader) noteFault(err error) { r.fault = cmp.Or(r.fault, err) }
+
+// endBatch puts the batch in the backlog. If it is the last, or finds no room, it is delivered after the backlog.
+func (r *reader) endBatch() {
+	defer r.batch.Reset()
+
+	if r.streaming == nil {
+		for _, records := range recordBytes(&r.batch) {
+			_, _ = r.content.Write(records) // a hash never fails to write
+		}
+		if r.batch.Exit == gpulog.Running {
+			r.streaming = r.backlog.add(&r.batch)
+			if r.streaming == nil {
+				return
+			}
+		}
+		r.deliverBacklog()
+	}
+	r.deliver(&r.batch)
+}
+
+// deliverBacklog first gives the process its session, from which the ids of its spans are derived. That depends on all
+// that the trace has said, and not on its file's name or encoding.
+func (r *reader) deliverBacklog() {
+	process := r.batch.Process
+	_, _ = fmt.Fprint(r.content, r.baseTime, process.Facts, process.Devices)
+	process.Facts["session"] = fmt.Sprintf("%016x", r.content.Sum64())
+
+	if err := r.backlog.drain(r.deliver); err != nil {
+		r.countLoss()
+		r.noteFault(err)
+	}
+}
+
+func (r *reader) deliver(b *gpulog.Batch) {
+	for i := range b.Work {
+		b.Work[i].Start += r.baseTime
+		b.Work[i].End += r.baseTime
+	}
+	for i := range b.Regions {
+		b.Regions[i].Start += r.baseTime
+		b.Regions[i].End += r.baseTime
+	}
+	b.Process = r.batch.Process
+	r.sink.Consume(b)
 }

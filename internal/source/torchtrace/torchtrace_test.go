@@ -16,7 +16,7 @@ import (
 // workOf returns the name of each kernel and the direction of each copy in a trace, and the trace's fault.
 func workOf(trace string) ([]string, error) {
 	var work []string
-	err := torchtrace.Read("trace.json", strings.NewReader(trace), 0, gpulog.SinkFunc(func(b *gpulog.Batch) {
+	err := torchtrace.Read(strings.NewReader(trace), gpulog.SinkFunc(func(b *gpulog.Batch) {
 		for _, w := range b.Work {
 			if w.Kind == gpulog.Kernel {
 				work = append(work, b.Process.Name(w.Name))
@@ -63,12 +63,6 @@ func TestEachVendorsNamesForCopies(t *testing.T) {
 		testkit.Check(t, err)
 		testkit.Equal(t, name, work, []string{want})
 	}
-}
-
-func TestBaseTimeIsFoundAfterTheEvents(t *testing.T) {
-	trace := testkit.ReadFile(t, "testdata/trace.json")
-	testkit.Equal(t, "the base time", torchtrace.BaseTime(strings.NewReader(trace)), 1798761600000000000)
-	testkit.Equal(t, "that of a bare list", torchtrace.BaseTime(strings.NewReader("[]")), 0)
 }
 
 func TestSamples(t *testing.T) {
