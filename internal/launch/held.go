@@ -6,12 +6,25 @@ import (
 	"time"
 )
 
+// How long a sender has to get from one process of a job to the next.
 const (
-	// holdTime is how long a sender has to get from one process of a job to the next.
-	holdTime = 100 * time.Millisecond
-	// longestHold is the most that it gets if it is still running then, or waiting for a processor.
-	longestHold = time.Second
+	holdTime        = 100 * time.Millisecond
+	holdTimeEnded   = 400 * time.Millisecond // a script may be starting its next `kill`
+	holdTimeRunning = time.Second            // it is at work, or waits for a processor
 )
+
+func holdTimeFor(sender int) time.Duration {
+	switch {
+	case sender == 0:
+		return holdTime
+	case hasEnded(sender):
+		return holdTimeEnded
+	case isRunning(sender):
+		return holdTimeRunning
+	default:
+		return holdTime
+	}
+}
 
 // firstRealTime is the lowest signal that Linux queues. Two of a lower one merge if they come close together.
 const firstRealTime = 32
@@ -36,16 +49,17 @@ func (h *heldSignals) add(s heldSignal, now time.Time) {
 	}
 
 	isPartner := func(other heldSignal) bool { return other.number == s.number && other.witnessed != s.witnessed }
+	isTwin := func(other heldSignal) bool { return isPartner(other) && other.sender == s.sender }
 	partner := slices.IndexFunc(*h, isPartner)
 	switch {
 	case partner < 0:
 		s.since = now
 		s.due = now.Add(holdTime)
 		*h = append(*h, s)
-	case s.number >= firstRealTime:
+	case s.number < firstRealTime && slices.ContainsFunc(*h, isTwin):
+		h.remove(isTwin) // one process may have got as two what the other got as one
+	default:
 		*h = slices.Delete(*h, partner, partner+1)
-	default: // one process may have got as two what the other got as one
-		h.remove(isPartner)
 	}
 }
 
@@ -72,13 +86,13 @@ func (h heldSignals) untilDue(now time.Time) time.Duration {
 }
 
 // release removes the oldest signal if its time is over, and returns it.
-func (h *heldSignals) release(now time.Time, isRunning func(pid int) bool) (heldSignal, bool) {
+func (h *heldSignals) release(now time.Time, limit func(sender int) time.Duration) (heldSignal, bool) {
 	if h.untilDue(now) != 0 {
 		return heldSignal{}, false
 	}
 
 	oldest := (*h)[0]
-	if now.Sub(oldest.since) < longestHold && isRunning(oldest.sender) {
+	if now.Sub(oldest.since).Round(holdTime) < limit(oldest.sender) {
 		for i := range *h { // all of them, since signals that were sent on together could merge
 			(*h)[i].due = (*h)[i].due.Add(holdTime)
 		}

@@ -31,6 +31,11 @@ func TestWhichSignalsArePassedOnAndWhen(t *testing.T) {
 		"a stop that was undone": {
 			signals: timeline{0: own(syscall.SIGTSTP), 1: own(syscall.SIGCONT), 2: seen(syscall.SIGCONT)},
 		},
+		"two senders": {
+			signals: timeline{0: {number: 15, sender: 7}, 1: own(15), 2: seen(15)},
+			want:    []string{"15 at 100"},
+		},
+		"a sender for each process": {signals: timeline{0: {number: 15, sender: 7}, 50: seen(15)}},
 		"real-time ones queue": {
 			signals: timeline{0: own(realTime), 1: own(realTime), 2: seen(realTime)},
 			want:    []string{"40 at 101"},
@@ -47,7 +52,11 @@ func TestWhichSignalsArePassedOnAndWhen(t *testing.T) {
 			if s, ok := c.signals[ms]; ok {
 				held.add(s, now)
 			}
-			s, due := held.release(now, func(int) bool { return ms < c.senderRunsTill })
+			limit := holdTime
+			if ms < c.senderRunsTill {
+				limit = holdTimeRunning
+			}
+			s, due := held.release(now, func(int) time.Duration { return limit })
 			if due && !s.witnessed {
 				got = append(got, fmt.Sprintf("%d at %d", s.number, ms))
 			}

@@ -113,7 +113,7 @@ func (r *relay) passOnDue() {
 	heard := r.hearWitness()
 
 	for !r.ended {
-		s, due := r.held.release(now, isRunning)
+		s, due := r.held.release(now, holdTimeFor)
 		if !due {
 			return
 		}
@@ -130,6 +130,7 @@ func (r *relay) hearWitness() bool {
 	deadline := time.Now().Add(answerTime)
 	for r.lastAnswered != r.lastAsked {
 		if r.ended || time.Now().After(deadline) || !r.witness.wake() {
+			r.receive(0)
 			return false
 		}
 		r.receive(holdTime)

@@ -32,7 +32,7 @@ type job struct {
 	*testkit.Process
 	run     int
 	command int
-	seen    int // signals that received has returned
+	seen    int // signals that expect has checked
 }
 
 func startJob(t *testing.T, command ...string) *job {
@@ -61,16 +61,18 @@ func (j *job) printed() []syscall.Signal {
 	return signals[j.seen:]
 }
 
-// received returns the signals that the command has got since the last call, sorted. `run` keeps their order, so
-// whatever it was going to pass on comes before one more.
-func (j *job) received(t *testing.T) []syscall.Signal {
+// expect checks which signals the command has got since the last call. `run` passes signals on in turn, so any that
+// it was going to repeat come before one more.
+func (j *job) expect(t *testing.T, what string, want []syscall.Signal) {
 	t.Helper()
+	testkit.Eventually(t, what, func() bool { return len(j.printed()) >= len(want) })
 	kill(t, j.run, lastSignal)
 	testkit.Eventually(t, "the last signal", func() bool { return slices.Contains(j.printed(), lastSignal) })
-	signals := j.printed()
-	j.seen += len(signals)
-	slices.Sort(signals)
-	return signals[:len(signals)-1]
+
+	got := j.printed()
+	j.seen += len(got)
+	slices.Sort(got)
+	testkit.Equal(t, what, got[:len(got)-1], want)
 }
 
 func (j *job) witness(t *testing.T) int {
@@ -135,7 +137,7 @@ func TestEachSignalArrivesOnce(t *testing.T) {
 					kill(t, pid, signal)
 				}
 			}
-			testkit.Equal(t, "signals to "+name, j.received(t), signals)
+			j.expect(t, "signals to "+name, signals)
 		}
 	}
 }
@@ -156,7 +158,7 @@ func TestTheCommandsOwnSignals(t *testing.T) {
 	p.Await(t, "[10]")
 	kill(t, j.command, signalYourParent)
 	p.Await(t, "parent got it")
-	testkit.Equal(t, "signals", j.received(t), []syscall.Signal{syscall.SIGUSR1})
+	j.expect(t, "signals", []syscall.Signal{syscall.SIGUSR1})
 }
 
 func TestACommandThatMakesItsOwnGroup(t *testing.T) {
@@ -164,18 +166,18 @@ func TestACommandThatMakesItsOwnGroup(t *testing.T) {
 	j := startJob(t, signalPrinter(t), "own group")
 	term := []syscall.Signal{syscall.SIGTERM}
 	kill(t, -j.run, syscall.SIGTERM)
-	testkit.Equal(t, "signals to the group", j.received(t), term)
+	j.expect(t, "signals to the group", term)
 
 	witness := j.witness(t)
 	testkit.Eventually(t, "the witness to leave", func() bool {
 		return testkit.Must(syscall.Getpgid(witness))(t) != j.run
 	})
 	kill(t, -j.run, syscall.SIGTERM)
-	testkit.Equal(t, "later signals to the group", j.received(t), term)
+	j.expect(t, "later signals to the group", term)
 	for _, pid := range []int{j.run, witness, j.command} {
 		kill(t, pid, syscall.SIGTERM)
 	}
-	testkit.Equal(t, "signals to each process", j.received(t), term)
+	j.expect(t, "signals to each process", term)
 }
 
 // Tools that find processes by name must find the witness when they find the command, and not otherwise.
@@ -204,7 +206,7 @@ func TestStopsGoBothWays(t *testing.T) {
 		awaitState(t, "T", j.run, j.command)
 		kill(t, c.resume, syscall.SIGCONT)
 		awaitState(t, "SR", j.run, j.command)
-		testkit.Equal(t, fmt.Sprintf("signals after %+v", c), j.received(t), []syscall.Signal{syscall.SIGCONT})
+		j.expect(t, fmt.Sprintf("signals after %+v", c), []syscall.Signal{syscall.SIGCONT})
 	}
 
 	kill(t, j.command, syscall.SIGSTOP)
