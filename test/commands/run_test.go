@@ -71,7 +71,7 @@ func TestABatchJob(t *testing.T) {
 
 		p.Stop(syscall.SIGTERM)
 		testkit.Equal(t, "end", p.ProcessState.String(), "signal: terminated")
-		testkit.Contains(t, p.Out.String(), "gemm", "10000 records read; dropped: none")
+		testkit.Contains(t, p.Out.String(), "gemm", "10000 records read", "reached its cap")
 		_, err := os.Stat(dir)
 		testkit.Equal(t, "the folder is gone", os.IsNotExist(err), true)
 	}
