@@ -24,6 +24,8 @@ type job struct {
 	devices deviceFlags
 	web     *pipeline.Loopback
 	quiet   bool
+
+	survivors launch.Survivors
 }
 
 func runCommand(cmd *kingpin.CmdClause) action {
@@ -87,6 +89,9 @@ func (j *job) run(log logging) error {
 		say("%v", err)
 		outcome.Code = max(outcome.Code, int(exitFailed))
 	}
+	if warning := j.survivors.Warning(); warning != "" {
+		say("%s", warning)
+	}
 	if started && !j.quiet {
 		screen := terminal.Screen{Width: terminal.ScreenOf(os.Stderr).Width, Rows: summaryRows}
 		fmt.Fprint(os.Stderr, "\n", terminal.Summary(p.JobTotals(), 0, screen))
@@ -111,10 +116,10 @@ func (j *job) watch(supervisor *launch.Supervisor, p *pipeline.Pipeline, hasFold
 	ctx, stopSources := context.WithCancel(context.Background())
 	j.command.ReportUntimed(p)
 	devices, _ := j.devices.start(ctx, p, log.Logger) // only settings that `run` lacks can make it fail
-	survivors := &launch.Survivors{Sink: p}
+	j.survivors.Sink = p
 	var draining sync.WaitGroup
 	if hasFolder {
-		draining.Go(func() { j.drainer.Run(ctx, survivors, log.Logger) })
+		draining.Go(func() { j.drainer.Run(ctx, &j.survivors, log.Logger) })
 	}
 
 	outcome := supervisor.Wait()
@@ -122,8 +127,5 @@ func (j *job) watch(supervisor *launch.Supervisor, p *pipeline.Pipeline, hasFold
 	stopSources()
 	draining.Wait()
 	devices.Wait()
-	if warning := survivors.Warning(); warning != "" {
-		say("%s", warning)
-	}
 	return outcome
 }
