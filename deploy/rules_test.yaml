@@ -194,6 +194,32 @@ tests:
             exp_annotations:
               summary: "Records are being lost at n: ring_full."
               action: "For ring_full, log less, raise GPULOG_RING, or give the sidecar more CPU. For budget, enlarge the volume."
+  - name: GPUExporterShedding
+    input_series:
+      - { series: 'gpu_exporter_memory_shed_total{instance="n", use="attributes"}', values: 0+1x30 }
+      - { series: 'gpu_exporter_memory_shed_total{instance="n", use="probes"}', values: 0x5 9x25 }
+      - { series: 'gpu_exporter_memory_shed_total{instance="n", use="intervals"}', values: 0+1x30 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: GPUExporterShedding }
+      - eval_time: 25m
+        alertname: GPUExporterShedding
+        exp_alerts:
+          - exp_labels: { instance: "n", use: "attributes", severity: "info" }
+            exp_annotations:
+              summary: "gpu-exporter at n is leaving out attributes to stay within its memory."
+              action: "Totals are still right. To keep the detail, raise the container's memory limit."
+  - name: GPURecordingStopped
+    input_series:
+      - { series: 'gpu_exporter_recording_up{instance="n"}', values: 1x5 0x15 }
+    alert_rule_test:
+      - { eval_time: 5m, alertname: GPURecordingStopped }
+      - eval_time: 8m
+        alertname: GPURecordingStopped
+        exp_alerts:
+          - exp_labels: { instance: "n", severity: "warning" }
+            exp_annotations:
+              summary: "The recording at n is not being written."
+              action: "The exporter's log says why. Look for a full disk, or a file system that hangs."
   - name: GPUKernelsNotTimed
     input_series:
       - { series: 'gpu_workload_processes{workload="w", timers="unavailable"}', values: 1x15 }

@@ -21,6 +21,7 @@ const pageHead = "# Metrics\n\n" +
 func TestTheReferencePageIsCurrent(t *testing.T) {
 	own := append([]*metric.Family{budget.Exported, budget.Skipped}, pipeline.DrainFamilies()...)
 	own = append(own, pipeline.MemoryFamilies()...)
+	own = append(own, pipeline.RecordingFamilies()...)
 	page := pageHead +
 		section("Workloads", "workload", catalog.Families()) +
 		section("Devices", "", device.Families()) +

@@ -80,6 +80,7 @@ func (s *service) serve(log logging) error {
 	p := newPipeline(s.options, log)
 	devices, err := s.devices.start(ctx, p, log.Logger)
 	if err != nil {
+		s.options.Files.Discard()
 		return err
 	}
 	var sources sync.WaitGroup
@@ -124,12 +125,14 @@ func (s *service) prepare(log *slog.Logger) error {
 	if s.dcgmAddress != "" {
 		*s.web.WebListenAddresses = []string{s.dcgmAddress}
 	}
-	err := s.options.Files.Open()
 	if !s.sidecar {
-		return err
+		if err := pipeline.CheckListen(&s.web); err != nil {
+			return err
+		}
+		return s.options.Files.Open()
 	}
 
-	if err != nil {
+	if err := s.options.Files.Open(); err != nil {
 		log.Error("Going on without a file", "cause", err)
 	}
 	s.devices.enabled = false

@@ -118,6 +118,20 @@ groups:
         annotations:
           summary: "Records are being lost at {{ $labels.instance }}: {{ $labels.reason }}."
           action: For ring_full, log less, raise GPULOG_RING, or give the sidecar more CPU. For budget, enlarge the volume.
+      - alert: GPUExporterShedding
+        expr: increase(gpu_exporter_memory_shed_total{use!="intervals"}[5m]) > 0
+        for: 15m
+        labels: { severity: info }
+        annotations:
+          summary: "gpu-exporter at {{ $labels.instance }} is leaving out {{ $labels.use }} to stay within its memory."
+          action: Totals are still right. To keep the detail, raise the container's memory limit.
+      - alert: GPURecordingStopped
+        expr: gpu_exporter_recording_up == 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: The recording at {{ $labels.instance }} is not being written.
+          action: The exporter's log says why. Look for a full disk, or a file system that hangs.
       - alert: GPUKernelsNotTimed
         expr: gpu_workload_processes{timers="unavailable"} > 0
         for: 10m

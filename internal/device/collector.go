@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
@@ -42,7 +43,9 @@ func (s gpuSeries) sendXIDs() {
 	g := s.gpu
 	total := 0
 	for code, count := range g.XIDCounts {
-		s.send(xidsByCode, float64(count), g.UUID, strconv.FormatUint(uint64(code), 10))
+		byCode := xidsByCode.Sample(float64(count), g.UUID, s.index, strconv.FormatUint(uint64(code), 10))
+		byCode.Created = timestamppb.New(g.XIDsSince[code])
+		s.ch <- byCode
 		total += count
 	}
 	s.send(xidErrors, float64(total), g.UUID)

@@ -7,6 +7,8 @@
 package device
 
 import (
+	"time"
+
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
@@ -67,6 +69,7 @@ type GPU struct {
 	// A [State] fills these in.
 	XIDs      []XID // the latest, oldest first
 	XIDCounts map[uint32]int
+	XIDsSince map[uint32]time.Time // when each code was first counted
 }
 
 // Up reports whether the GPU answered its last reading in time.

@@ -177,6 +177,7 @@ func (g *GPU) clone(withReadings bool) GPU {
 		Facts:     g.Facts,
 		XIDs:      slices.Clone(g.XIDs),
 		XIDCounts: maps.Clone(g.XIDCounts),
+		XIDsSince: maps.Clone(g.XIDsSince),
 	}
 	if withReadings {
 		c.Part = clonePart(g.Part)

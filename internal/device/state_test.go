@@ -3,10 +3,12 @@ package device
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
@@ -121,4 +123,19 @@ func TestARecordingOfAnotherReleaseOrOfNoGoodWill(t *testing.T) {
 	testkit.Equal(t, "clocks", got.By("gpu_device_clock_hertz", "clock"), sums{"of_a_later_release": 1, `\x1b[2J\xff`: 2})
 	testkit.Equal(t, "power", got.By("gpu_device_power_watts"), sums{})
 	testkit.Equal(t, "model", got.By("gpu_device_info", "model"), sums{`\x1b[2J\xff`: 1})
+}
+
+// With that time, a Prometheus gets a zero before the series, and increase() sees the first error.
+func TestTheSeriesOfAnXIDSaysWhenItBegan(t *testing.T) {
+	before := time.Now()
+	state := &State{}
+	recording := record(t, func(e *encoder) { e.xid(gpuWith(nil), XID{Code: 31}) })
+	testkit.Check(t, gpulog.Read(bytes.NewReader(recording), state))
+
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(Collector(state))
+	families := testkit.Must(registry.Gather())(t)
+	byCode := slices.IndexFunc(families, func(f *dto.MetricFamily) bool { return f.GetName() == xidsByCode.Name })
+	created := families[byCode].GetMetric()[0].GetCounter().GetCreatedTimestamp().AsTime()
+	testkit.Equal(t, "created since the test began", created.Before(before), false)
 }

@@ -43,6 +43,10 @@ func (s *State) addXID(p *gpulog.Process, record *gpulog.XID) {
 
 	if g.XIDCounts == nil {
 		g.XIDCounts = map[uint32]int{}
+		g.XIDsSince = map[uint32]time.Time{}
+	}
+	if g.XIDsSince[xid.Code].IsZero() {
+		g.XIDsSince[xid.Code] = time.Now()
 	}
 	g.XIDCounts[xid.Code] += int(record.Count)
 

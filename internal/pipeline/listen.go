@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -71,6 +72,28 @@ func Listen(ctx context.Context, s *server.Server, config *web.FlagConfig, log *
 	if errors.Is(err, http.ErrServerClosed) || ctx.Err() != nil {
 		return nil
 	}
+	return cannotServe(err)
+}
+
+// CheckListen reports the usual faults of [Listen] beforehand, so that no log is drained for a server that never runs.
+func CheckListen(config *web.FlagConfig) error {
+	if err := web.Validate(*config.WebConfigFile); err != nil {
+		return cannotServe(err)
+	}
+	for _, address := range *config.WebListenAddresses {
+		if *config.WebSystemdSocket || strings.HasPrefix(address, "vsock://") {
+			continue
+		}
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			return cannotServe(err)
+		}
+		_ = listener.Close()
+	}
+	return nil
+}
+
+func cannotServe(err error) error {
 	return fmt.Errorf("cannot serve metrics (%w): check --web.listen-address and --web.config.file", err)
 }
 

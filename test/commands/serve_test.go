@@ -166,3 +166,16 @@ func TestDemo(t *testing.T) {
 	testkit.Equal(t, "exit code", e.Stop(syscall.SIGINT), 0)
 	fails(t, 1, "no exporter answers", "top", e.Address)
 }
+
+func TestAServerThatCannotStartHarmsNothing(t *testing.T) {
+	busy := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	defer func() { _ = busy.Close() }()
+	dir := testkit.MemoryDir(t)
+	produce(t, dir, nil, 3, time.Microsecond)
+	earlier := testkit.File(t, "summary.txt", "earlier")
+
+	fails(t, 1, "--web.listen-address",
+		"serve", "--no-device", "--dir", dir, "--summary", earlier, "--web.listen-address", busy.Addr().String())
+	testkit.Equal(t, "the earlier summary", testkit.ReadFile(t, earlier), "earlier")
+	e2e.Start(t, nil, "serve", "--no-device", "--dir", dir).AwaitSum(t, launches, 3)
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
+	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
 // Family is the name and meaning of a metric.
@@ -47,7 +48,7 @@ func New(t dto.MetricType, name, help string, labels ...string) *Family {
 
 // Sample returns one series of a counter or gauge. It takes a value for each of the family's labels.
 // Its label pairs take three allocations in all, where prometheus.MakeLabelPairs takes that many for each.
-func (f *Family) Sample(value float64, labels ...string) prometheus.Metric {
+func (f *Family) Sample(value float64, labels ...string) *Series {
 	values := slices.Clone(labels)
 	storage := make([]dto.LabelPair, len(f.byName))
 	pairs := make([]*dto.LabelPair, len(f.byName))
@@ -69,6 +70,8 @@ type Series struct {
 	Family *Family
 	Pairs  []*dto.LabelPair
 	Value  float64
+	// Created is when a counter was zero, if that is known.
+	Created *timestamppb.Timestamp
 }
 
 // Desc implements prometheus.Metric.
@@ -79,7 +82,7 @@ func (s *Series) Write(m *dto.Metric) error {
 	m.Label = s.Pairs
 	switch s.Family.Type {
 	case Counter:
-		m.Counter = &dto.Counter{Value: &s.Value}
+		m.Counter = &dto.Counter{Value: &s.Value, CreatedTimestamp: s.Created}
 	case Gauge:
 		m.Gauge = &dto.Gauge{Value: &s.Value}
 	default:
