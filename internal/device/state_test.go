@@ -129,7 +129,7 @@ func TestARecordingOfAnotherReleaseOrOfNoGoodWill(t *testing.T) {
 func TestTheSeriesOfAnXIDSaysWhenItBegan(t *testing.T) {
 	before := time.Now()
 	state := &State{}
-	recording := record(t, func(e *encoder) { e.xid(gpuWith(nil), XID{Code: 31}) })
+	recording := record(t, func(e *encoder) { e.xid(gpuWith(nil), XID{Code: 31, Time: time.Unix(1, 0)}) })
 	testkit.Check(t, gpulog.Read(bytes.NewReader(recording), state))
 
 	registry := prometheus.NewRegistry()

@@ -137,7 +137,6 @@ static void restore_inherited(void) {
 }
 
 int launch_spawn(char **args, char **env, int32_t forked_kind, int failure_fd) {
-  const pid_t parent = getpid();
   const sigset_t mask = block_all();
   const pid_t pid = fork();
   if (pid != 0) {
@@ -145,8 +144,6 @@ int launch_spawn(char **args, char **env, int32_t forked_kind, int failure_fd) {
     return pid;
   }
 
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) raise(SIGKILL);
   post(forked_kind, 0, 0);
   restore_inherited();
 

@@ -36,7 +36,6 @@ func dieOf(signal syscall.Signal) {
 }
 
 // spawn starts a program as env does, with all that this process inherited. The child posts a forked event.
-// It is killed when the calling thread ends.
 func spawn(args, env []string, _ queue) (pid int, err error) {
 	failure, childsEnd, err := os.Pipe()
 	if err != nil {

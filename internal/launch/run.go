@@ -43,13 +43,13 @@ type Supervisor struct {
 }
 
 // Supervise keeps signals from ending this process. Those that come before [Supervisor.Start] wait for the command.
-// If this process is killed, the command is killed too, and the folder removed.
+// If this process is killed, the command is killed too, and the folder removed. If it crashes, the command runs on.
 func Supervise(c *Command, folder Folder) (*Supervisor, error) {
 	events, err := newEventPipe()
 	if err != nil {
 		return nil, err
 	}
-	runtime.LockOSThread() // for good, since the command dies with this thread
+	runtime.LockOSThread() // for good, since catchSignals changes this thread's mask
 	catchSignals(events.queue, caught)
 
 	s := &Supervisor{command: c, relay: relay{events: events}}

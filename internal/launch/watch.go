@@ -40,6 +40,11 @@ func Witness() {
 		if _, err := io.ReadFull(os.Stdin, frames.Bytes(frames.One(&r))); err != nil {
 			break
 		}
+		if uint32(r.Kind) >= uint32(requestKinds) { // a fault of ours must not end the job
+			w.command = nil
+			_, _ = io.Copy(io.Discard, os.Stdin)
+			break
+		}
 		w.serve(r)
 	}
 

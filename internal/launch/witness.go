@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -37,11 +38,12 @@ type request struct {
 type requestKind int32
 
 const (
-	question  requestKind = iota // post an answered event with this Value
-	started                      // the command has the process id Value
-	stopping                     // `run` stops because the command has
-	continued                    // and that is over
-	finished                     // the command has ended
+	question     requestKind = iota // post an answered event with this Value
+	started                         // the command has the process id Value
+	stopping                        // `run` stops because the command has
+	continued                       // and that is over
+	finished                        // the command has ended
+	requestKinds                    // anything from here on is text, from the report of a crash
 )
 
 // startWitness does not wait for the process to be ready.
@@ -67,6 +69,7 @@ func startWitness(events *eventPipe, command []string, folder string) (*witness,
 		_ = requests.Close()
 		return nil, err
 	}
+	_ = debug.SetCrashOutput(requests, debug.CrashOptions{})
 	return &witness{process: cmd.Process, requests: requests}, nil
 }
 
