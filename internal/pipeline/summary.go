@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -83,13 +84,7 @@ func (o *origin) writeSummary(w io.Writer, families []*dto.MetricFamily) error {
 
 func writeDurations(out *bufio.Writer, durations []*dto.Metric) error {
 	for _, series := range durations {
-		h := series.GetHistogram()
-		needed := &dto.Histogram{
-			SampleCount:   h.SampleCount,
-			Schema:        h.Schema,
-			PositiveSpan:  h.PositiveSpan,
-			PositiveDelta: h.PositiveDelta,
-		}
+		needed := neededOf(series.GetHistogram())
 		line, err := protojson.Marshal(&dto.Metric{Label: series.GetLabel(), Histogram: needed})
 		if err != nil {
 			return err
@@ -99,6 +94,16 @@ func writeDurations(out *bufio.Writer, durations []*dto.Metric) error {
 	return nil
 }
 
+// neededOf returns the parts of a histogram that give percentiles. It takes nil too.
+func neededOf(h *dto.Histogram) *dto.Histogram {
+	return &dto.Histogram{
+		SampleCount:   new(h.GetSampleCount()),
+		Schema:        new(h.GetSchema()),
+		PositiveSpan:  h.GetPositiveSpan(),
+		PositiveDelta: h.GetPositiveDelta(),
+	}
+}
+
 // readSummary returns a summary file's totals. With an error, it returns those that it could read.
 func readSummary(in io.Reader) (totals.Totals, summarySource, error) {
 	var r summaryReader
@@ -106,7 +111,7 @@ func readSummary(in io.Reader) (totals.Totals, summarySource, error) {
 	families, parseErr := scrape.ReadText(&r.text)
 	families = append(families, &dto.MetricFamily{Name: new(totals.DurationsFamily), Metric: r.durations})
 
-	err := errors.Join(linesErr, parseErr)
+	err := cmp.Or(linesErr, parseErr)
 	if found := countSeries(families); err == nil && !r.format1 && r.last != lastLine(found) {
 		err = fmt.Errorf("the summary is cut or damaged: it has %d series, and its last line is %.60q", found, r.last)
 	}
@@ -115,12 +120,20 @@ func readSummary(in io.Reader) (totals.Totals, summarySource, error) {
 
 // summaryReader takes the lines of a summary file.
 type summaryReader struct {
-	format1   bool
-	source    summarySource
-	durations []*dto.Metric
-	text      bytes.Buffer // has a line for each of the file's, so that the parser's errors have the right numbers
-	last      string       // the line that shows the file to be whole, once it has come
+	format1 bool
+	source  summarySource
+	text    bytes.Buffer // has a line for each of the file's, so that the parser's errors have the right numbers
+	last    string       // the line that shows the file to be whole, once it has come
+
+	durations     []*dto.Metric
+	durationParts int
 }
+
+// Parsed, a few bytes of a histogram can take a hundred, so its parts are bounded: labels, spans and buckets.
+const (
+	maxDurationParts = 1000000
+	partsOfSeries    = 5
+)
 
 func (r *summaryReader) readLines(in *bufio.Reader) error {
 	for number := 1; ; number++ {
@@ -175,11 +188,22 @@ func (r *summaryReader) take(line string) error {
 		return json.Unmarshal([]byte(source), &r.source)
 	}
 	if durations, ok := strings.CutPrefix(line, durationsPrefix); ok {
-		series := &dto.Metric{}
-		if err := protojson.Unmarshal([]byte(durations), series); err != nil {
-			return errors.New(text.Label(err.Error())) // it quotes the file
-		}
-		r.durations = append(r.durations, series)
+		return r.takeDurations(durations)
 	}
+	return nil
+}
+
+func (r *summaryReader) takeDurations(line string) error {
+	var series dto.Metric
+	if err := protojson.Unmarshal([]byte(line), &series); err != nil {
+		return errors.New(text.Label(err.Error())) // it quotes the file
+	}
+
+	h := neededOf(series.GetHistogram())
+	r.durationParts += partsOfSeries + len(series.GetLabel()) + len(h.PositiveSpan) + len(h.PositiveDelta)
+	if r.durationParts > maxDurationParts {
+		return errors.New("the histograms are over the limit of 1,000,000 parts")
+	}
+	r.durations = append(r.durations, &dto.Metric{Label: series.GetLabel(), Histogram: h})
 	return nil
 }

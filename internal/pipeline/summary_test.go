@@ -131,6 +131,12 @@ func TestADamagedSummaryIsAnError(t *testing.T) {
 	}
 }
 
+func TestASummarysHistogramsAreBounded(t *testing.T) {
+	line := durationsPrefix + `{"histogram":{"positiveDelta":[` + strings.Repeat("1,", 20000) + "1]}}\n"
+	_, _, err := readSummary(strings.NewReader(firstLine + "\n" + strings.Repeat(line, 60)))
+	testkit.Contains(t, fmt.Sprint(err), "line 51: the histograms are over the limit")
+}
+
 func TestASummaryOfFormat1(t *testing.T) {
 	summary := testkit.ReadFile(t, format1Summary)
 	testkit.Contains(t, mustMerge(t, strings.TrimSuffix(summary, "\n")),
