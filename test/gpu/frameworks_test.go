@@ -119,7 +119,7 @@ func checkGuestRun(t *testing.T, r *testkit.Records, reportPath string) {
 	for _, work := range r.Work {
 		if work.Kind == gpulog.Graph {
 			graphLaunches += int(work.Count)
-		} else if strings.Contains(kernelname.OfWork(r.Process, &work).Full, "spin_kernel") {
+		} else if strings.Contains(kernelname.OfWork(r.Process, &work).Full(), "spin_kernel") {
 			spins = append(spins, work)
 		}
 	}
