@@ -3,8 +3,6 @@ package gpulog
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog/internal/shm"
@@ -20,14 +18,19 @@ type Settings struct {
 // Control passes settings to the running producers in dir, and returns how many there were.
 // They take effect within about 100 ms.
 func Control(dir string, s Settings) (producers int, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), Extension) {
+	folder, err := shm.OpenDir(dir)
+	if err != nil {
+		return 0, err
+	}
+	defer folder.Close()
+
+	for _, name := range folder.List() {
+		if !strings.HasSuffix(name, Extension) {
 			continue
 		}
-		log, openErr := openMapped(filepath.Join(dir, entry.Name()))
+		log, openErr := openMapped(folder, name)
 		if openErr != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", entry.Name(), openErr))
+			err = errors.Join(err, fmt.Errorf("%s: %w", name, openErr))
 			continue
 		}
 

@@ -15,7 +15,8 @@ const (
 	sweepEvery = 16
 	// heartbeat is how often a quiet process gives an empty batch, by which sinks keep time.
 	heartbeat = 500 * time.Millisecond
-	// hostSegment is the index of the segment that host code writes. The others are those of CUDA contexts.
+	// hostSegment is the index of the segment that host code writes. The others are those of CUDA contexts, or hold
+	// more of its dictionary.
 	hostSegment = 0
 )
 
@@ -71,16 +72,22 @@ func (f *logFile) exit() Exit {
 	return Unclean
 }
 
+func (f *logFile) hostHead() uint64 { return f.segments[hostSegment].Head.Load() }
+
 // drain delivers at most one lap of each ring, and returns the largest share of a ring that it found in use.
 // An exit other than Running makes it the last pass.
 func (f *logFile) drain(a *arena, sink Sink, exit Exit) (fill float64) {
+	return f.drainUpTo(f.hostHead(), a, sink, exit)
+}
+
+// drainUpTo is drain with the head of the host's ring taken earlier.
+func (f *logFile) drainUpTo(hostHead uint64, a *arena, sink Sink, exit Exit) (fill float64) {
 	p := pass{logFile: f, arena: a, sink: sink, exit: exit}
 	began := f.now()
 
 	// A kernel's lines and drops are written before its record. Taking the host's head first, and reading that ring
 	// last, delivers them in the same order.
-	hostHead := f.segments[hostSegment].Head.Load()
-	p.readDictionary(hostSegment)
+	p.readHostDictionary()
 	p.countDrops()
 	for i := hostSegment + 1; i < len(f.segments); i++ {
 		fill = max(fill, p.readDeviceRing(i))
@@ -198,10 +205,29 @@ func (p *pass) readRing(index int, scan *wire.Scan) (fill float64) {
 	return float64(scan.Free-start) / float64(segment.Ring.Size())
 }
 
+// readHostDictionary reads the host's new entries, which go on in later segments once its own is full. Only the last
+// that is in use still grows, so finding that one first leaves no gap in the names.
+func (p *pass) readHostDictionary() {
+	last := len(p.segments) - 1
+	for !p.hasHostEntries(last) {
+		last--
+	}
+	for index := range last + 1 {
+		if p.hasHostEntries(index) {
+			p.readDictionary(index)
+		}
+	}
+}
+
+// hasHostEntries tells the host's dictionary from a device's, whose head is in its own memory.
+func (p *pass) hasHostEntries(index int) bool {
+	return index == hostSegment || p.segments[index].DictHead.Load() != 0
+}
+
 // readDictionary reads a segment's new entries.
 func (p *pass) readDictionary(index int) {
 	segment := p.segments[index]
-	onHost := index == hostSegment
+	onHost := p.hasHostEntries(index)
 	end := segment.Dict.Size()
 	if onHost {
 		end = min(end, frames.AlignDown(segment.DictHead.Load()))

@@ -1,6 +1,7 @@
 package gpulog
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -69,7 +70,7 @@ func (w *Writer) Raw(number frames.Kind, body ...uint64) {
 }
 
 // SetCapture writes any number as the state of capture.
-func (w *Writer) SetCapture(state uint32) { w.header.Capture.Store(state) }
+func (w *Writer) SetCapture(state uint32) { w.file.header.Capture.Store(state) }
 
 // Path returns the log's file name.
-func (w *Writer) Path() string { return w.path }
+func (w *Writer) Path() string { return filepath.Join(w.file.dir.Name(), w.file.name) }

@@ -142,8 +142,8 @@ func TestARestartedExporterCarriesOn(t *testing.T) {
 
 func TestDamageCostsOnlyItsFrame(t *testing.T) {
 	const (
-		ringOffset   = 2*wire.Page + 64<<10 // after the header, the control page and the dictionary
-		frameBytes   = 256                  // of two kernels
+		ringOffset   = 2*wire.Page + 256<<10 // after the header, the control page and the dictionary
+		frameBytes   = 256                   // of two kernels
 		workFrame    = 16
 		unknownFrame = 99
 	)

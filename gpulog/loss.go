@@ -17,7 +17,7 @@ type Reason uint8
 const (
 	RingFull       Reason = iota
 	TooLarge              // a record past the size limit
-	DictionaryFull        // no room to register the site
+	DictionaryFull        // no room for its site; or a name that found none, whose records count under `other`
 	Tracer                // CUPTI or OpenCL lost it, or a pool was empty
 	Damaged               // an unfinished or corrupt stretch; each counts as one record
 	UnknownSite           // its site's entry never came

@@ -23,8 +23,8 @@ type mappedLog struct {
 	memory []byte
 }
 
-func openMapped(path string) (*mappedLog, error) {
-	file, err := shm.Open(path, os.O_RDWR)
+func openMapped(dir *shm.Dir, name string) (*mappedLog, error) {
+	file, err := dir.OpenPlain(name, os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +71,8 @@ func (m *mappedLog) poll(a *arena, sink Sink, leaving bool) (fill float64, exit 
 	dead := !m.producerLives()
 
 	err = shm.Guard(func() error {
+		// The names that the host's records use are in segments that were added before them.
+		hostHead := m.hostHead()
 		var segmentErr error
 		if int(m.header.Segments.Load()) > len(m.segments) {
 			segmentErr = m.remap()
@@ -89,7 +91,7 @@ func (m *mappedLog) poll(a *arena, sink Sink, leaving bool) (fill float64, exit 
 		if dead && segmentErr != nil { // that segment will never be readable
 			a.lose(Loss{Records: 1, Reason: Damaged})
 		}
-		fill = m.drain(a, sink, exit)
+		fill = m.drainUpTo(hostHead, a, sink, exit)
 		return nil
 	})
 

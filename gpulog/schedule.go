@@ -3,8 +3,6 @@ package gpulog
 import (
 	"context"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 )
 
 const (
@@ -12,15 +10,13 @@ const (
 	listEvery = 2 * time.Second
 	// shortestTouchGap is the least time from one drain to another that a producer asks for.
 	shortestTouchGap = time.Millisecond
-	// watchBuffer is how many events can wait while a drain is under way.
-	watchBuffer = 256
 )
 
 // Run drains every interval: sooner when a ring fills fast, and half as often, up to 200 ms, once all have been empty
 // for a second. When ctx ends it drains once more, and each process that still runs gets a last batch, marked Detached.
 func (f *Folder) Run(ctx context.Context, interval time.Duration, sink Sink) {
-	watch := watchFolder(f.dir)
-	defer watch.close()
+	f.watch.start(f.dir.Name())
+	defer f.watch.stop()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 
@@ -28,70 +24,52 @@ func (f *Folder) Run(ctx context.Context, interval time.Duration, sink Sink) {
 	for {
 		select {
 		case <-ctx.Done():
-			f.list()
-			f.poll(sink, true)
+			f.lastDrain(sink)
 			return
-		case event := <-watch.events:
-			watch.takeEvents(event)
+		case event := <-f.watch.events:
+			f.noteEvent(event)
+			f.takeEvents()
 			time.Sleep(shortestTouchGap - time.Since(pace.began))
-		case <-watch.overflows:
+		case <-f.watch.overflows:
+			f.watch.start(f.dir.Name()) // the old one would expect for ever the removals that it missed
 		case <-timer.C:
 		}
 
-		if watch.mayHaveNewFiles() || time.Since(f.listedAt) > listEvery {
-			f.list()
-		}
+		f.findNewFiles()
 		pace.begin()
 		fill := f.poll(sink, false)
-		timer.Reset(pace.untilNext(fill))
-	}
-}
-
-// folderWatch tells when a producer touches its file, as it does when the file is new and when its host ring is
-// filling. If the system gives no watch, its channels are nil and only the interval is left.
-type folderWatch struct {
-	watcher   *fsnotify.Watcher
-	events    <-chan fsnotify.Event
-	overflows <-chan error
-	changed   bool // a file may have come since the folder was last listed
-}
-
-func watchFolder(dir string) *folderWatch {
-	watcher, err := fsnotify.NewBufferedWatcher(watchBuffer)
-	if err != nil {
-		return &folderWatch{}
-	}
-	if err := watcher.Add(dir); err != nil {
-		_ = watcher.Close()
-		return &folderWatch{}
-	}
-	return &folderWatch{watcher: watcher, events: watcher.Events, overflows: watcher.Errors, changed: true}
-}
-
-// takeEvents notes an event and all that wait behind it, so that one drain serves them all.
-func (w *folderWatch) takeEvents(event fsnotify.Event) {
-	for {
-		if event.Op != fsnotify.Chmod { // which is how a touch arrives
-			w.changed = true
+		wait := pace.untilNext(fill)
+		if !f.held() {
+			wait = min(wait, retakeAfter)
 		}
-		if len(w.events) == 0 {
-			return
+		timer.Reset(wait)
+	}
+}
+
+// findNewFiles lists the folder if that is due, after making sure that it is still the right one.
+func (f *Folder) findNewFiles() {
+	if !f.held() && time.Since(f.triedAt) >= retakeAfter {
+		f.watch.stop()
+		f.retake()
+		if f.held() {
+			f.watch.start(f.dir.Name())
 		}
-		event = <-w.events
+	}
+	if f.watch.mayHaveChanged() || time.Since(f.listedAt) > listEvery {
+		f.checkHold()
+		f.list()
 	}
 }
 
-// mayHaveNewFiles reports whether the folder may have changed since the last call.
-func (w *folderWatch) mayHaveNewFiles() bool {
-	changed := w.changed
-	w.changed = false
-	return changed || w.watcher == nil
-}
-
-func (w *folderWatch) close() {
-	if w.watcher != nil {
-		_ = w.watcher.Close()
+func (f *Folder) lastDrain(sink Sink) {
+	f.checkHold()
+	if !f.held() {
+		time.Sleep(retakeAfter - time.Since(f.triedAt)) // the watch may not have told yet of the logs that went with it
+		f.retake()
 	}
+	f.takeEvents()
+	f.list()
+	f.poll(sink, true)
 }
 
 const (

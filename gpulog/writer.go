@@ -2,14 +2,11 @@ package gpulog
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog/internal/shm"
 	"github.com/gpuexporter/gpu-exporter/gpulog/internal/wire"
@@ -19,10 +16,10 @@ import (
 
 const (
 	defaultRingBytes = 4 << 20
-
-	// A dictionary is half as large as its ring, within these bounds.
-	leastDictionaryBytes = 64 << 10
-	mostDictionaryBytes  = 2 << 20
+	// Where the folder is short of room, a ring of the default size is halved up to so many times, until it takes one
+	// part in ringShare of that room.
+	mostRingHalvings = 4
+	ringShare        = 3
 
 	// One part in errorReserve of the ring is for logs of level Error alone, as in libgpulog.
 	errorReserve = 16
@@ -30,106 +27,100 @@ const (
 	wakeShare = 4
 )
 
-// Writer produces a log file from Go. Once made, it never blocks: what does not fit is dropped and counted.
-// Its methods may be called from any goroutine.
+// Writer produces a log file from Go. Once made, it never waits for the exporter: what does not fit is dropped and
+// counted. Its methods may be called from any goroutine.
 type Writer struct {
-	path string
-
-	mu      sync.Mutex // guards the rest
-	encoder encoder
-	process *Process
-	file    *os.File // nil once it is closed; header and segment must not be touched then
-	memory  []byte
-	header  *wire.Header
-	segment wire.Segment
-	wokenAt uint64 // the ring's head when the exporter was last woken
+	mu         sync.Mutex // guards the rest
+	encoder    encoder
+	process    *Process    // its facts and devices
+	file       *writerFile // nil once it is closed; segment and dictionary must not be touched then
+	segment    wire.Segment
+	dictionary dictionary
+	wokenAt    uint64 // the ring's head when the exporter was last woken
 }
 
 // WriterOptions configure a [Writer]. The zero value is right for most programs.
 type WriterOptions struct {
 	Dir       string // default: [DefaultDir]
-	RingBytes int    // a power of two from 4 KiB to 256 MiB; default 4 MiB
+	RingBytes int    // a power of two from 4 KiB to 256 MiB; default 4 MiB, or less if the folder is short of room
 	Facts     Facts  // added to those of this process, such as "GPULOG_WORKLOAD"
 }
 
+// say writes a line to standard error. It bypasses the program's logger, which may itself write to a [Writer].
+func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "gpulog: "+format+"\n", args...) }
+
+var warnOfEndedRun sync.Once
+
 // NewWriter creates a log file, and its folder if need be. If the folder is at GPULOG_BUDGET and no exporter drains it,
-// the oldest logs of ended processes are removed to make room.
+// the oldest logs of ended processes are removed to make room. A program that has outlived its `gpu-exporter run` gets
+// a warning, and a writer that is closed.
 func NewWriter(o WriterOptions) (*Writer, error) {
 	ringBytes := uint64(cmp.Or(o.RingBytes, defaultRingBytes))
 	if !wire.ValidSize(ringBytes, wire.MaxRingBytes) {
 		return nil, fmt.Errorf("a ring of %d bytes: use a power of two from 4 KiB to 256 MiB", o.RingBytes)
 	}
-	dir := cmp.Or(o.Dir, DefaultDir())
-	if err := shm.MakeDir(dir); err != nil {
+	halvings := 0
+	if o.RingBytes == 0 {
+		halvings = mostRingHalvings
+	}
+
+	dir, err := shm.ProducerDir(cmp.Or(o.Dir, DefaultDir()))
+	if errors.Is(err, shm.ErrRunEnded) {
+		warnOfEndedRun.Do(func() { say("%v, so nothing is recorded", err) })
+		return &Writer{}, nil
+	}
+	if err != nil {
 		return nil, err
 	}
 
-	w := &Writer{path: filepath.Join(dir, rand.Text()+Extension), process: NewProcess(facts.Own())}
+	w := &Writer{file: &writerFile{dir: dir}, process: NewProcess(facts.Own())}
 	w.encoder = newEncoder(w.store)
 	maps.Copy(w.process.Facts, o.Facts)
-
-	if err := w.create(dir, ringBytes); err != nil {
-		_ = os.Remove(w.path + shm.TempSuffix)
-		_ = w.Close()
-		return nil, fmt.Errorf("creating a log in %s: %w", dir, err)
+	if err := w.create(ringBytes, halvings); err != nil {
+		w.file.abandon()
+		return nil, fmt.Errorf("creating a log in %s: %w", dir.Name(), err)
 	}
 	return w, nil
 }
 
 // create locks and fills in the file before it gives it the name that exporters look for.
-func (w *Writer) create(dir string, ringBytes uint64) error {
-	dictionaryBytes := min(max(ringBytes/2, leastDictionaryBytes), mostDictionaryBytes)
-	fileBytes := int64(wire.Page + wire.SegmentBytes(dictionaryBytes, ringBytes))
-	if err := shm.Admit(dir, fileBytes); err != nil {
+func (w *Writer) create(ringBytes uint64, halvings int) error {
+	if err := w.file.create(); err != nil {
 		return err
 	}
-
 	var err error
-	w.file, err = shm.Open(w.path+shm.TempSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL)
-	if err != nil {
-		return err
-	}
-	shm.Share(w.file, dir)
-	if err := errors.Join(shm.Lock(w.file, shm.OwnerByte), shm.Allocate(w.file, fileBytes)); err != nil {
-		return err
-	}
-	w.memory, err = shm.Map(w.file, fileBytes)
+	w.segment, err = w.file.addSegment(firstDictionaryBytes, ringBytes, shm.Request{Halvings: halvings, Share: ringShare})
 	if err != nil {
 		return err
 	}
 
-	w.header = frames.At[wire.Header](w.memory)
-	w.header.Preamble = wire.NewPreamble()
-	w.segment = wire.NewSegment(w.memory[wire.Page:], dictionaryBytes, ringBytes)
-	w.header.Segments.Store(1)
+	w.dictionary = newDictionary(w.file, w.segment)
 	w.encoder.dictionary(w.process)
-	return os.Rename(w.path+shm.TempSuffix, w.path)
+	return w.file.publish()
 }
 
-// Name returns the id that records use for name. Past the dictionary's cap it is that of [Other].
-func (w *Writer) Name(name string) uint32 {
+// Name returns the id that records use for the name of a kernel. Past the cap on those it is that of [Other].
+func (w *Writer) Name(name string) uint32 { return w.name(kernelNames, name) }
+
+// RegionName is Name for a region. Regions have room of their own, so that any number of names leaves kernels theirs.
+func (w *Writer) RegionName(name string) uint32 { return w.name(regionNames, name) }
+
+func (w *Writer) name(use dictionaryUse, name string) uint32 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-
-	id, known := w.process.ids[name]
-	if known || w.file == nil || !w.hasRoomForName(name) {
-		return id
+	if w.file == nil {
+		return 0
 	}
-	id = w.process.Intern(name)
-	w.encoder.dictionary(w.process)
-	return id
-}
-
-func (w *Writer) hasRoomForName(name string) bool {
-	const overhead = 2 * frames.Alignment // covers the frame's head, the id, the NUL and the padding
-	words := uint64(len(name))/frames.WordBytes + overhead
-	return w.segment.DictHead.Load()+words <= w.segment.Dict.Size()
+	return w.dictionary.name(use, name, &w.encoder)
 }
 
 // Device describes the device that records call index.
 func (w *Writer) Device(index uint8, facts Facts) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.file == nil {
+		return
+	}
 
 	w.process.Devices[index] = facts
 	w.encoder.dictionary(w.process)
@@ -144,14 +135,11 @@ func (w *Writer) Write(b *Batch) {
 		return
 	}
 
-	if level, ok := requestedLevel(w.header); ok {
+	if level, ok := requestedLevel(w.file.header); ok {
 		w.encoder.threshold = level
 	}
 	for i := range b.Logs {
-		if site := b.Logs[i].Site; w.process.Sites[site.ID] == nil {
-			w.process.Sites[site.ID] = site
-			w.encoder.dictionary(w.process)
-		}
+		w.dictionary.addSite(b.Logs[i].Site)
 	}
 	w.encoder.records(b)
 }
@@ -172,7 +160,11 @@ func (w *Writer) store(frame []uint64, number frames.Kind, records int, urgent u
 		return
 	}
 	if number.IsEntry() {
-		w.storeEntry(frame, number)
+		w.dictionary.add(descriptions, frame, number)
+		return
+	}
+	if number == frames.Log && !w.dictionary.sites[frames.Body(frame)[0]] {
+		w.segment.Dropped[DictionaryFull].Add(uint64(records))
 		return
 	}
 	if len(frame) > frames.MaxWords {
@@ -199,28 +191,8 @@ func (w *Writer) store(frame []uint64, number frames.Kind, records int, urgent u
 
 	if share := ring.Size() / wakeShare; used > share && head-w.wokenAt > share {
 		w.wokenAt = head
-		w.wakeExporter()
+		w.file.wakeExporter()
 	}
-}
-
-// storeEntry leaves out an entry that does not fit. The reader counts the logs that then lack their site.
-func (w *Writer) storeEntry(frame []uint64, number frames.Kind) {
-	size := w.segment.Dict.Size()
-	head := w.segment.DictHead.Load()
-	span := frames.Span(uint64(len(frame)))
-	if len(frame) > frames.MaxWords || head > size || head+span > size {
-		return
-	}
-
-	frames.Seal(frame, 0, number, 0)
-	w.segment.Dict.Put(head, frame)
-	w.segment.DictHead.Store(head + span) // pairs with the load in pass.readDictionary
-}
-
-// wakeExporter touches the file, since the exporter watches the folder.
-func (w *Writer) wakeExporter() {
-	now := time.Now()
-	_ = os.Chtimes(w.path, now, now)
 }
 
 // Close marks the log as ended cleanly. The exporter removes it once it has read it.
@@ -231,11 +203,7 @@ func (w *Writer) Close() error {
 		return nil
 	}
 
-	if w.header != nil {
-		w.header.Closed.Store(1)
-	}
-	shm.Unmap(w.memory)
-	err := w.file.Close()
+	err := w.file.end()
 	w.file = nil
 	return err
 }

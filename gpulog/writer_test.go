@@ -2,7 +2,6 @@ package gpulog_test
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -16,21 +15,6 @@ func line(level gpulog.Level) *gpulog.Batch {
 	site.Level = level
 	log := gpulog.Log{Site: site, Origin: gpulog.Origin{Mask: 1, Words: 1}, Data: []uint64{uint64(level)}}
 	return &gpulog.Batch{Logs: []gpulog.Log{log}}
-}
-
-func TestFullDictionary(t *testing.T) {
-	f := newTestFolder(t)
-	w := f.newWriter(t, 1<<20)
-	first := w.Name("first")
-	last := first
-	for i := 0; last != 0; i++ {
-		last = w.Name(strings.Repeat("n", 200) + strconv.Itoa(i))
-	}
-
-	w.Write(kernels(first, 1))
-	w.Write(kernels(last, 2))
-	f.drain()
-	testkit.Equal(t, "names", f.got.Names, []string{"first", "other", "other"})
 }
 
 func TestASixteenthOfTheRingIsForErrors(t *testing.T) {
@@ -85,8 +69,8 @@ func TestAClosedWriterWritesNothing(t *testing.T) {
 }
 
 func TestTheFoldersBudgetHoldsWithNoExporter(t *testing.T) {
-	t.Setenv("GPULOG_BUDGET", "13") // two logs fit
-	options := gpulog.WriterOptions{Dir: testkit.MemoryDir(t)}
+	t.Setenv("GPULOG_BUDGET", "9") // two logs fit
+	options := gpulog.WriterOptions{Dir: testkit.MemoryDir(t), RingBytes: 4 << 20}
 
 	// Each of these that finds the folder full removes an ended one.
 	for range 4 {

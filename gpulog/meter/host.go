@@ -52,7 +52,7 @@ func newHostMeter(name string) (hostMeter, error) {
 	if err != nil {
 		return hostMeter{}, err
 	}
-	return hostMeter{log: log, region: gpulog.Region{Name: log.Name(name)}}, nil
+	return hostMeter{log: log, region: gpulog.Region{Name: log.RegionName(name)}}, nil
 }
 
 type parentKey struct{}

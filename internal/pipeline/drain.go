@@ -74,9 +74,11 @@ func (d *Drainer) Run(ctx context.Context, sink gpulog.Sink, log *slog.Logger) {
 func (d *Drainer) Collector() prometheus.Collector {
 	return metric.Func{Families: []*metric.Family{folderUp, filesOpen}, Read: func(ch chan<- prometheus.Metric) {
 		var stats gpulog.FolderStats
-		up := 0.0
 		if folder := d.folder.Load(); folder != nil {
 			stats = folder.Stats()
+		}
+		up := 0.0
+		if stats.Held {
 			up = 1
 		}
 		ch <- folderUp.Sample(up)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -30,8 +31,12 @@ func TestBudgetVectors(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			dir := c.Folder(t)
 			env := []string{"GPULOG_BUDGET=" + c.Budget}
-			output := testkit.Output(t, unit(t, env, "admit", dir, strconv.FormatInt(c.WantedBytes, 10)))
-			c.Check(t, dir, strings.Contains(output, "admitted"))
+			request := strings.Fields(fmt.Sprint(c.WantedBytes, c.FlexibleBytes, c.Halvings, c.Share, c.SpareBytes, c.Optional))
+			output := testkit.Output(t, unit(t, env, "admit", append([]string{dir}, request...)...))
+
+			_, answer, _ := strings.Cut(output, "admitted ")
+			granted, _ := strconv.ParseInt(strings.TrimSpace(answer), 10, 64) // 0 if it was refused
+			c.Check(t, dir, granted)
 			testkit.Equal(t, "a bad budget", strings.Contains(output, "GPULOG_BUDGET must be"), c.BadBudget)
 		})
 	}

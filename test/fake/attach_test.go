@@ -142,9 +142,25 @@ func TestTimersYieldToNVIDIAsTools(t *testing.T) {
 }
 
 func TestInjectionWithNoFolderDoesNothing(t *testing.T) {
+	fakesOnly(t)
+	t.Parallel()
+	testkit.MountTmpfs(t, "/dev/shm", 64)
+	testkit.Equal(t, "output", testkit.Output(t, scenario{name: "ten_kernels"}.injected(t, "")), "")
+	testkit.Equal(t, "folders", len(testkit.Must(os.ReadDir("/dev/shm"))(t)), 0)
+}
+
+func TestInjectionMakesAFolderThatIsNamed(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(testkit.MemoryDir(t), "absent")
-	testkit.Equal(t, "output", testkit.Output(t, scenario{name: "ten_kernels"}.injected(t, dir)), "")
+	testkit.Output(t, scenario{name: "ten_kernels"}.injected(t, dir))
+	e2e.Start(t, nil, "serve", "--no-device", "--dir", dir).AwaitSum(t, "gpu_kernel_launches_total", 10)
+}
+
+func TestInjectionStepsAsideOnceItsRunHasEnded(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(testkit.MemoryDir(t), "gpulog-run-1")
+	output := testkit.Output(t, scenario{name: "ten_kernels"}.injected(t, dir+"/"))
+	testkit.Equal(t, "messages", strings.Count(output, "has ended, so nothing is recorded"), 1)
 	_, err := os.Stat(dir)
 	testkit.Equal(t, "the folder is still absent", errors.Is(err, os.ErrNotExist), true)
 }

@@ -90,7 +90,7 @@ func TestDeviceLogNeedsATmpfs(t *testing.T) {
 
 func TestDeviceLogNeedsRoomInTheFolder(t *testing.T) {
 	t.Parallel()
-	r := scenario{program: metered, name: "open_log", env: []string{"GPULOG_BUDGET=8"}}.run(t)
+	r := scenario{program: metered, name: "open_log", env: []string{"GPULOG_BUDGET=4", "GPULOG_RING=4M"}}.run(t)
 	testkit.Equal(t, "reports", r.reports, noLog)
 	r.saidOnce(t, "over its budget")
 }

@@ -155,7 +155,7 @@ func TestBufferCapDropsAndCounts(t *testing.T) {
 // The backlog is over ten times the ring. A real driver would not queue so many launches.
 func TestABacklogWaitsForTheExporter(t *testing.T) {
 	fakesOnly(t)
-	r := scenario{name: "backlog_behind_long_kernel", env: []string{"GPULOG_HOST_RING=512K"}}.run(t)
+	r := scenario{name: "backlog_behind_long_kernel", env: []string{"GPULOG_HOST_RING=256K"}}.run(t)
 	testkit.Equal(t, "launches", r.timed("empty"), 60000)
 	testkit.Equal(t, "losses", r.Lost(), 0)
 }

@@ -32,7 +32,7 @@ func TestBudgetWithNoExporterForALongTime(t *testing.T) {
 	const kept = 3 // the logs that fit in the folder's budget
 	dir := testkit.MemoryDir(t)
 	for range runs {
-		runHost(t, "types", "GPULOG_DIR="+dir, "GPULOG_BUDGET=20")
+		runHost(t, "types", "GPULOG_DIR="+dir, "GPULOG_BUDGET=14", "GPULOG_HOST_RING=4M")
 	}
 
 	e := e2e.Start(t, nil, "serve", "--no-device", "--dir", dir)
@@ -65,8 +65,11 @@ func TestNoDriver(t *testing.T) {
 
 func TestFullFileSystem(t *testing.T) {
 	testkit.Root(t)
-	const script = `mount -t tmpfs -o size=1m tmpfs "$GPULOG_DIR"; "$0" threads; ls -A "$GPULOG_DIR"`
+	const script = `mount -t tmpfs -o size=1m tmpfs "$GPULOG_DIR"; cd "$GPULOG_DIR"; fallocate -l 1M full
+		"$0" threads; echo "lost: $(stat -c %s .lost)"`
 	cmd := testkit.Command([]string{"GPULOG_DIR=" + t.TempDir(), "GPULOG_BUDGET=100"}, "sh", "-ec", script, host(t))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
-	checkSaidOnce(t, testkit.Output(t, cmd), "No space left on device")
+	output := testkit.Output(t, cmd)
+	checkSaidOnce(t, output, "No space left on device")
+	testkit.Contains(t, output, "lost: 1")
 }

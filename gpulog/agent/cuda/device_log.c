@@ -1,8 +1,6 @@
 // A log for each CUDA context: a segment of the file that the GPU writes to, and cursors in device memory.
 #include "cuda/cuda.h"
 
-enum { DICTIONARY_BYTES = 512 << 10 };
-
 // Opening a log loads a module, which can wait for the kernels that are running.
 #define OPENING_PATIENCE (60 * SECOND)
 // A kernel cannot wake the exporter when a burst begins, so the worker looks for one this often.
@@ -90,7 +88,7 @@ static void create(struct entry *entry) {
         gl_folder_path());
     return;
   }
-  const int segment = gl_log_add_segment(DICTIONARY_BYTES, gl_env_size("GPULOG_RING", 4 << 20, 4 << 10, 256 << 20));
+  const int segment = gl_log_add_device_segment();
   if (segment < 0) return;
   entry->log.segment = (unsigned)segment;
 

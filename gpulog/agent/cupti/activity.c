@@ -23,12 +23,14 @@ static uint32_t name_id(const char *name) {
   uint32_t *hint = &name_hints[gl_hash((uintptr_t)name) >> (64 - NAME_HINT_BITS)];
   uint32_t id = LOAD(*hint);
   if (id && !strcmp(gl_name_text(id), name)) return id;
-  id = gl_name(name);
+  id = gl_kernel_name(name);
   STORE(*hint, id);
   return id;
 }
 
 static void write_frame(struct conversion *conversion) {
+  // Records that were held back come all at once. A thread that is not the program's gives the reader time for them.
+  if (gl_on_worker() || gl_on_cupti_thread()) gl_ring_let_reader_catch_up();
   gl_write_records(GL_WORK, (u64 *)&conversion->body, conversion->count, sizeof(struct gl_work));
   conversion->count = 0;
 }

@@ -58,8 +58,6 @@ int gl_buffers_count_dropped(void *context, uint32_t stream) {
 static void on_completed(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {
   (void)size;
   if (!buffer) return;
-  // Records that were held back come all at once. A thread that is not the program's gives the reader time for them.
-  if (gl_cupti_timing() && (gl_on_worker() || gl_on_cupti_thread())) gl_ring_let_reader_catch_up();
   if (gl_cupti_timing()) gl_activity_convert(buffer, valid, buffer + BUFFER_BYTES);
   gl_buffers_count_dropped(context, stream);
   gl_guest_forward(buffer, valid);

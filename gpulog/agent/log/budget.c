@@ -1,105 +1,136 @@
 // The folder's budget. Go producers follow the same rules, and testdata/budget.json holds both to them.
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <sys/file.h>
 #include <sys/statvfs.h>
 
 #include "log/private.h"
 
-#define DEFAULT_BUDGET (512ULL << 20)
+#define DEFAULT_BUDGET (512LL << 20)
+#define TURN_PATIENCE (2 * SECOND)
 
-// An exporter removes ended logs itself, and gets this long to do so.
-enum { WAITS_FOR_EXPORTER = 20, WAIT_MICROSECONDS = 10000 };
-
-struct survey {
-  u64 bytes;
-  char oldest[NAME_MAX + 1];  // the oldest log that nobody uses, or empty
-  struct timespec oldest_time;
+enum {
+  // A request is granted whole if it takes at most one part in WHOLE_SHARE of the room that is left. So on a tmpfs of
+  // 64 MiB one process has rings of the default size, and eight still fit.
+  WHOLE_SHARE = 6,
+  // An exporter removes ended logs itself, and gets this long to do so.
+  WAITS_FOR_EXPORTER = 20,
+  WAIT_MICROSECONDS = 10000,
+  TURN_POLL_MICROSECONDS = 1000,
 };
 
-// The default leaves half of the file system, which others need too.
-static u64 default_budget(int folder) {
-  struct statvfs file_system;
-  if (fstatvfs(folder, &file_system) || !file_system.f_blocks) return DEFAULT_BUDGET;
-  const u64 half = (u64)file_system.f_blocks * file_system.f_frsize / 2;
-  return half < DEFAULT_BUDGET ? half : DEFAULT_BUDGET;
-}
-
-static u64 budget(int folder) {
+// Reports whether GPULOG_BUDGET gives the bytes.
+static bool chosen_budget(int64_t *bytes) {
   const char *value = gl_env("GPULOG_BUDGET");
-  if (!value) return default_budget(folder);
+  if (!value) return false;
 
   const bool digits_only = strspn(value, "0123456789") == strlen(value);
   const u64 mebibytes = strtoull(value, NULL, 10);
-  if (digits_only && mebibytes <= INT64_MAX >> 20) return mebibytes << 20;
-  GL_SAY_ONCE("GPULOG_BUDGET must be a whole number of MiB. Using the default.");
-  return default_budget(folder);
-}
-
-static bool is_log(const char *name) {
-  const char *extension = strrchr(name, '.');
-  return extension && !strcmp(extension, ".gpulog");
-}
-
-static bool is_before(struct timespec a, struct timespec b) {
-  return a.tv_sec == b.tv_sec ? a.tv_nsec < b.tv_nsec : a.tv_sec < b.tv_sec;
-}
-
-static struct survey survey_folder(int folder, bool find_oldest) {
-  struct survey survey = {0};
-  DIR *entries = fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!entries) return survey;
-
-  for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
-    struct stat status;
-    if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode)) continue;
-    survey.bytes += status.st_size;
-
-    const bool older = !*survey.oldest || is_before(status.st_mtim, survey.oldest_time);
-    if (find_oldest && older && is_log(entry->d_name) && !gl_file_in_use(folder, entry->d_name)) {
-      snprintf(survey.oldest, sizeof survey.oldest, "%s", entry->d_name);
-      survey.oldest_time = status.st_mtim;
-    }
-  }
-  closedir(entries);
-  return survey;
-}
-
-// The exporter reports the size of this file as the number of logs that were lost.
-static void count_lost_log(int folder) {
-  GL_SCOPED_DESCRIPTOR lost = gl_folder_create_file(folder, ".lost", O_WRONLY | O_APPEND);
-  if (lost < 0) return;
-  if (write(lost, "", 1) < 0) GL_SAY_ONCE("cannot count a lost log in %s (%m)", gl_folder_path());
-}
-
-static bool remove_oldest_log(int folder) {
-  const struct survey survey = survey_folder(folder, true);
-  if (!*survey.oldest) return false;
-  if (unlinkat(folder, survey.oldest, 0)) return errno == ENOENT;  // another producer removed it, and counted it
-  count_lost_log(folder);
-  return true;
-}
-
-// Reports whether it is worth looking again.
-static bool make_room(int folder, bool could_fit, int *waits) {
-  if (!gl_folder_has_exporter(folder)) return could_fit && remove_oldest_log(folder);
-  if (*waits == WAITS_FOR_EXPORTER) return false;
-  ++*waits;
-  usleep(WAIT_MICROSECONDS);
-  return true;
-}
-
-bool gl_folder_admits(int folder, u64 bytes) {
-  const u64 most = budget(folder);
-  int waits = 0;
-  while (survey_folder(folder, false).bytes + bytes > most) {
-    if (make_room(folder, bytes <= most, &waits)) continue;
-    count_lost_log(folder);
-    GL_SAY_ONCE(
-        "%s is over its budget of %llu MiB, so a log is not recorded: raise GPULOG_BUDGET, or use a larger tmpfs",
-        gl_folder_path(), most >> 20);
+  if (!digits_only || mebibytes > INT64_MAX >> 20) {
+    GL_SAY_ONCE("GPULOG_BUDGET must be a whole number of MiB. Using the default.");
     return false;
   }
+  *bytes = (int64_t)(mebibytes << 20);
   return true;
+}
+
+// The default leaves half of the file system to others, such as NCCL.
+static struct budget budget_of(int folder) {
+  struct budget budget = {.own = DEFAULT_BUDGET, .free = INT64_MAX};
+  const bool chosen = chosen_budget(&budget.own);
+  struct statvfs file_system;
+  if (fstatvfs(folder, &file_system) || !file_system.f_blocks) return budget;
+
+  budget.free = (int64_t)(file_system.f_bavail * file_system.f_frsize);
+  const int64_t half = (int64_t)(file_system.f_blocks * file_system.f_frsize / 2);
+  if (!chosen && budget.free < half + DEFAULT_BUDGET) budget.shared = half;
+  return budget;
+}
+
+// A turn keeps producers from finding the same room at once. It is a lock on a file in their folder, or on the
+// parent of their folders. A stopped process or another user could hold that for ever, so after a while a producer goes
+// ahead without it.
+struct turn {
+  int locked;
+  int64_t deadline;
+};
+
+static struct turn new_turn(int folder, struct budget budget) {
+  int locked = budget.shared ? gl_subfolder_open(folder, "..") : -1;
+  if (locked < 0) locked = gl_folder_create_file(folder, ".turn", O_RDWR);
+  return (struct turn){.locked = locked, .deadline = gl_monotonic_clock() + TURN_PATIENCE};
+}
+
+static void take_turn(struct turn turn) {
+  while (flock(turn.locked, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && gl_monotonic_clock() < turn.deadline) {
+    usleep(TURN_POLL_MICROSECONDS);
+  }
+}
+
+static void end_turn(struct turn turn) { flock(turn.locked, LOCK_UN); }
+
+int64_t gl_request_bytes(const struct request *request, int halvings) {
+  return request->fixed + (request->flexible >> halvings);
+}
+
+static int halvings_for(const struct request *request, int64_t room) {
+  if (!request->halvings || gl_request_bytes(request, 0) <= room / WHOLE_SHARE) return 0;
+  int halvings = 1;
+  while (halvings < request->halvings && gl_request_bytes(request, halvings) > room / request->share) halvings++;
+  return halvings;
+}
+
+static void say_over_budget(const struct request *request, int64_t limit) {
+  if (request->optional) return;
+  GL_SAY_ONCE("%s is over its budget of %lld MiB, so a log is not recorded: raise GPULOG_BUDGET, or use a larger tmpfs",
+              gl_folder_path(), (long long)limit >> 20);
+}
+
+// Returns the halvings at which the request fits, or -1. Either way the turn is then taken.
+static int find_room(int folder, const struct request *request, struct budget budget, struct turn turn) {
+  const int64_t least = gl_request_bytes(request, request->halvings) + request->spare;
+  take_turn(turn);
+  for (int waits = 0;;) {
+    const struct survey survey = gl_survey(folder, budget);
+    const int64_t room = survey.limit - survey.bytes;
+    const bool patient = waits < WAITS_FOR_EXPORTER;
+    const bool may_remove = patient && *survey.oldest && least <= survey.limit;
+    const bool may_wait = patient && !request->optional && gl_folder_has_exporter(folder);
+
+    // Logs that are about to go do not make a new one smaller.
+    const int64_t expected = may_remove || may_wait ? room + survey.ended : room;
+    const int halvings = halvings_for(request, expected < budget.free ? expected : budget.free);
+    if (gl_request_bytes(request, halvings) + request->spare <= room) return halvings;
+
+    if (!may_remove && !may_wait) {
+      say_over_budget(request, survey.limit);
+      return -1;
+    }
+    if (may_remove && gl_survey_remove_oldest(folder, &survey)) continue;
+    waits++;
+    end_turn(turn);
+    usleep(WAIT_MICROSECONDS);
+    take_turn(turn);
+  }
+}
+
+int gl_folder_admit(int folder, const struct request *request, bool (*allocate)(int64_t bytes)) {
+  const struct budget budget = budget_of(folder);
+  const struct turn turn = new_turn(folder, budget);
+  int halvings = find_room(folder, request, budget, turn);
+
+  if (halvings >= 0 && !allocate(gl_request_bytes(request, halvings))) {
+    if (!request->optional) {
+      GL_SAY_ONCE(
+          "no room for a log of %lld KiB in %s (%m), so it is not recorded: free some space, or set GPULOG_DIR to a "
+          "larger tmpfs",
+          (long long)gl_request_bytes(request, halvings) >> 10, gl_folder_path());
+    }
+    halvings = -1;
+  }
+  if (halvings < 0 && !request->optional) gl_folder_count_lost(folder);
+
+  end_turn(turn);  // a child that is being spawned has a copy of the descriptor
+  gl_close_descriptor(&turn.locked);
+  return halvings;
 }

@@ -2,14 +2,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "log/private.h"
 
-enum { HOST_DICTIONARY_BYTES = 2 << 20, SESSION_LENGTH = 32 };
+enum { SESSION_LENGTH = 32 };
 #define WAIT_FOR_ROOM (5 * SECOND)
 
 static struct {
@@ -17,12 +16,11 @@ static struct {
   enum gl_folder_use tried;  // the most that an attempt was allowed, or 0
   struct gl_header *header;  // null until the file is ready
   struct gl_file file;
-  u64 file_bytes;
-  struct gl_segment segments[GL_SEGMENTS];
-  unsigned segment_count;
   int64_t wait_for_room;
   bool reading;  // this process holds the reader's lock
+  bool removal_reported;
   char folder[PATH_MAX];
+  ino_t folder_inode;
 } state GL_STATE;
 
 static bool forked;                  // this process is the child of a fork
@@ -31,73 +29,22 @@ static __thread bool held_for_fork;  // this thread holds the lock across a fork
 struct gl_header *gl_log_header(void) {
   return LOAD(state.header);
 }
-const struct gl_segment *gl_log_segment(unsigned index) { return &state.segments[index]; }
-unsigned gl_log_segments(void) { return LOAD(state.segment_count); }
+struct gl_lock *gl_log_lock(void) {
+  return &state.lock;
+}
+int gl_log_descriptor(void) { return gl_file_descriptor(&state.file); }
 int64_t gl_log_wait_for_room(void) { return LOAD(state.wait_for_room); }
 const char *gl_log_path(void) { return state.file.path; }
 
 // The folder is opened for each use, so that there is one descriptor fewer to keep.
-static int reopen_folder(void) { return open(state.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC); }
-
-// Allocates the memory now, so that a full tmpfs is an error here and not a SIGBUS later.
-static void *allocate_and_map(u64 bytes) {
-  const int descriptor = gl_file_descriptor(&state.file);
-  const off_t offset = (off_t)state.file_bytes;
-  do {
-    errno = posix_fallocate(descriptor, offset, (off_t)bytes);
-  } while (errno == EINTR);
-  if (errno) return MAP_FAILED;
-  return mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, offset);
-}
-
-// Returns more bytes at the end of the file, or null after saying why not.
-static char *grow(int folder, u64 bytes) {
-  if (!gl_folder_admits(folder, bytes)) return NULL;
-  char *memory = allocate_and_map(bytes);
-  if (memory == MAP_FAILED) {
-    GL_SAY_ONCE(
-        "no room for a log of %llu KiB in %s (%m), so it is not recorded: free some space, or set GPULOG_DIR to a "
-        "larger tmpfs",
-        bytes >> 10, gl_folder_path());
-    return NULL;
-  }
-  madvise(memory, bytes, MADV_DONTFORK);  // a mapping would keep the producer's lock alive in a child
-  state.file_bytes += bytes;
-  return memory;
-}
-
-static int lay_out_segment(char *memory, u64 dictionary_bytes, u64 ring_bytes) {
-  struct gpulog_control *control = (struct gpulog_control *)memory;
-  control->dict_bytes = dictionary_bytes;
-  control->ring_bytes = ring_bytes;
-
-  const unsigned index = state.segment_count;
-  state.segments[index] = (struct gl_segment){
-      .control = control,
-      .dictionary = (u64 *)(memory + GL_PAGE),
-      .ring = (u64 *)(memory + GL_PAGE + dictionary_bytes),
-      .dictionary_words = dictionary_bytes / 8,
-      .ring_words = ring_bytes / 8,
-  };
-  STORE(state.segment_count, index + 1);
-  return (int)index;
-}
-
-int gl_log_add_segment(u64 dictionary_bytes, u64 ring_bytes) {
-  GL_HOLD(held, state.lock, FILE);
-  if (!held) return -1;
-  if (state.segment_count == GL_SEGMENTS) {
-    GL_SAY_ONCE("more than %d CUDA contexts have opened a log, so the rest log nothing", GL_SEGMENTS - 1);
-    return -1;
-  }
-  GL_SCOPED_DESCRIPTOR folder = reopen_folder();
-  char *memory = grow(folder, GL_PAGE + dictionary_bytes + ring_bytes);
-  if (!memory) return -1;
-
-  const int index = lay_out_segment(memory, dictionary_bytes, ring_bytes);
-  STORE(state.header->segments, state.segment_count);
-  gl_log_wake_reader();
-  return index;
+int gl_log_open_folder(void) {
+  const int folder = open(state.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  struct stat status;
+  const bool same =
+      !fstat(folder, &status) && status.st_dev == state.file.device && status.st_ino == state.folder_inode;
+  if (same) return folder;
+  gl_close_descriptor(&folder);
+  return -1;
 }
 
 static void new_session(char session[SESSION_LENGTH + 1]) {
@@ -109,13 +56,8 @@ static void new_session(char session[SESSION_LENGTH + 1]) {
 
 // Maps the header and the host's segment, and describes the process.
 static struct gl_header *lay_out_file(int folder, const char *session) {
-  const u64 ring_bytes = gl_env_size("GPULOG_HOST_RING", 4 << 20, 64 << 10, 256 << 20);
-  char *memory = grow(folder, 2 * GL_PAGE + HOST_DICTIONARY_BYTES + ring_bytes);
-  if (!memory) return NULL;
-
-  struct gl_header *header = (struct gl_header *)memory;
-  *header = (struct gl_header){.preamble = {.magic = GL_MAGIC, .version = GL_VERSION}, .segments = 1};
-  lay_out_segment(memory + GL_PAGE, HOST_DICTIONARY_BYTES, ring_bytes);
+  struct gl_header *header = gl_log_lay_out(folder);
+  if (!header) return NULL;
 
   static struct gl_text facts;  // too large for a small stack; the lock guards it
   gl_process_facts(&facts, session);
@@ -131,6 +73,9 @@ static void create(int folder) {
   char temporary[SESSION_LENGTH + 16];
   snprintf(path, sizeof path, "%s/%s.gpulog", state.folder, session);
   snprintf(temporary, sizeof temporary, "%s.gpulog.tmp", session);
+
+  struct stat folder_status;
+  if (!fstat(folder, &folder_status)) state.folder_inode = folder_status.st_ino;
 
   const int descriptor = gl_folder_create_file(folder, temporary, O_RDWR | O_EXCL);
   const bool locked = descriptor >= 0 && gl_file_adopt(&state.file, descriptor, path, O_RDWR | O_NOFOLLOW) &&
@@ -159,7 +104,7 @@ static void try_to_open(enum gl_folder_use use) {
 
   const bool waits = gl_env_choice("GPULOG_WHEN_FULL", 0, when_full);
   STORE(state.wait_for_room, waits ? WAIT_FOR_ROOM : 0);
-  const bool make_folder = use == GL_MAKE_FOLDER || gl_env("GPULOG_FILE");
+  const bool make_folder = use == GL_MAKE_FOLDER || gl_env("GPULOG_DIR") || gl_env("GPULOG_FILE");
   GL_SCOPED_DESCRIPTOR folder = gl_folder_open(make_folder, state.folder);
   if (folder >= 0) create(folder);
 
@@ -178,36 +123,57 @@ bool gl_log_open(enum gl_folder_use use) {
 
 bool gl_log_in_memory(void) {
   struct statfs file_system;
-  const bool unknown = fstatfs(gl_file_descriptor(&state.file), &file_system);
+  const bool unknown = fstatfs(gl_log_descriptor(), &file_system);
   return unknown || file_system.f_type == TMPFS_MAGIC;
 }
 
 void gl_log_wake_reader(void) {
   const int program_errno = errno;
-  futimens(gl_file_descriptor(&state.file), NULL);  // the exporter watches the folder
+  futimens(gl_log_descriptor(), NULL);  // the exporter watches the folder
   gl_saver_wake();
   errno = program_errno;
 }
 
 bool gl_log_has_exporter(void) {
-  GL_SCOPED_DESCRIPTOR folder = reopen_folder();
-  return folder >= 0 && gl_folder_has_exporter(folder);
+  GL_SCOPED_DESCRIPTOR folder = gl_log_open_folder();
+  return gl_folder_has_exporter(folder);
 }
 
 bool gl_log_claim_reading(void) {
   if (LOAD(state.reading)) return true;
-  if (!gl_lock_byte(gl_file_descriptor(&state.file), READER_BYTE)) return false;
+  if (!gl_lock_byte(gl_log_descriptor(), READER_BYTE)) return false;
   STORE(state.reading, true);
   return true;
 }
 
 bool gl_log_is_read_here(void) { return LOAD(state.reading); }
 
+bool gl_log_report_if_removed(void) {
+  if (LOAD(state.removal_reported)) return true;
+  const int descriptor = gl_log_descriptor();
+  struct stat status;
+  if (fstat(descriptor, &status) || status.st_nlink > 0 || gl_byte_is_locked(descriptor, READER_BYTE)) return false;
+  if (EXCHANGE(state.removal_reported, true)) return true;
+
+  gl_say("this program's log in %s was removed and no exporter has it open, so what it writes is lost", state.folder);
+  gl_folder_mark_removed(state.folder, strrchr(gl_log_path(), '/') + 1);
+  return true;
+}
+
+// An exporter counts a log as lost if it sees it removed, but not if it sees it renamed.
+static void remove_own_log(void) {
+  GL_SCOPED_DESCRIPTOR folder = gl_log_open_folder();
+  const char *name = strrchr(gl_log_path(), '/') + 1;
+  char temporary[SESSION_LENGTH + 16];
+  snprintf(temporary, sizeof temporary, "%s.tmp", name);
+  if (!renameat(folder, name, folder, temporary)) unlinkat(folder, temporary, 0);
+}
+
 void gl_log_end(bool complete) {
   if (!gl_log_header()) return;
   gl_saver_finish(complete);
   gl_warn_if_unread();
-  if (gl_log_is_read_here() && !gl_scan_has_unread()) unlink(gl_log_path());
+  if (gl_log_is_read_here() && !gl_scan_has_unread()) remove_own_log();
   if (complete) STORE(state.header->closed, 1);
 }
 

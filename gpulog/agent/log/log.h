@@ -7,7 +7,7 @@
 #include "gpulog/host.h"
 #include "log/records.h"
 
-// ---- The file (file.c)
+// ---- The file (file.c, segments.c)
 
 // A segment of the file, as it is mapped. Segment 0 is the host's.
 struct gl_segment {
@@ -18,15 +18,16 @@ struct gl_segment {
   u64 ring_words;
 };
 
-// An injected library makes no folder: where there is none, nobody has asked for a log.
+// An injected library makes only a folder that GPULOG_DIR names: where the default one is missing, nobody has asked
+// for a log.
 enum gl_folder_use { GL_EXISTING_FOLDER = 1, GL_MAKE_FOLDER };
 
 // Makes the log if that has not been tried, and reports whether there is one.
 bool gl_log_open(enum gl_folder_use use);
 // Returns null while there is no log. Without one, the functions that write do nothing.
 struct gl_header *gl_log_header(void);
-// Returns the new segment's index, or -1 after saying why there is none.
-int gl_log_add_segment(u64 dictionary_bytes, u64 ring_bytes);
+// Returns the index of a new segment for a CUDA context, or -1 after saying why there is none.
+int gl_log_add_device_segment(void);
 const struct gl_segment *gl_log_segment(unsigned index);
 // Reports whether the file is on a tmpfs, which is all that a GPU can write to.
 bool gl_log_in_memory(void);
@@ -45,8 +46,9 @@ const char *gl_folder_path(void);
 
 // ---- The dictionary (dictionary.c)
 
-// Returns a name's id, or 0 when the dictionary is full.
-uint32_t gl_name(const char *name);
+// These return a name's id, or 0 when there is no room for more names of that kind. They may grow the file.
+uint32_t gl_kernel_name(const char *name);
+uint32_t gl_region_name(const char *name);
 // Takes an id other than 0. The text lasts as long as the process.
 const char *gl_name_text(uint32_t id);
 // Adds a process, a device or a context.
@@ -87,7 +89,7 @@ void gl_ring_abandon_own_write(void);
 bool gl_log_frame_starts_at(const struct gl_segment *segment, u64 position);
 // The work of gpulog_read, once there is a log.
 int gl_read_lines(void (*callback)(const struct gpulog_record *, void *), void *context, u64 *dropped);
-// Tells the user, once, if records are waiting and nothing reads them.
+// Tells the user, once, if records are waiting and nothing reads them, or if nothing ever can.
 void gl_warn_if_unread(void);
 
 #endif

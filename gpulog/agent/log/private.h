@@ -35,15 +35,31 @@ struct site {
 
 // ---- file.c
 
-unsigned gl_log_segments(void);
+// Guards making and growing the file.
+struct gl_lock *gl_log_lock(void);
+int gl_log_descriptor(void);
 const char *gl_log_path(void);
+// Returns -1 if the folder that the log was made in is no longer at its path.
+int gl_log_open_folder(void);
 // Takes the lock that keeps an exporter from reading this log too.
 bool gl_log_claim_reading(void);
 bool gl_log_is_read_here(void);
 // Reports whether an exporter drains the log's folder.
 bool gl_log_has_exporter(void);
+// Reports whether the log was removed while no reader had it open. The first time, it tells the user and the exporter.
+bool gl_log_report_if_removed(void);
 
-// ---- folder.c, budget.c
+// ---- segments.c
+
+unsigned gl_log_segments(void);
+// Gives an empty file its header and the host's segment, or returns null after saying why not.
+// Call it and the next under the file's lock.
+struct gl_header *gl_log_lay_out(int folder);
+// Returns the index of a new segment for the host's dictionary, or -1 if that would not leave spare_bytes of the
+// budget.
+int gl_log_add_dictionary(u64 bytes, int64_t spare_bytes);
+
+// ---- folder.c
 
 // Which byte of a log file each side locks.
 enum { PRODUCER_BYTE, READER_BYTE };
@@ -51,13 +67,57 @@ enum { PRODUCER_BYTE, READER_BYTE };
 // Opens the folder, and gives its absolute path. Returns -1 after saying why, but says nothing
 // if there is no folder and none was asked for.
 int gl_folder_open(bool create, char path[PATH_MAX]);
+int gl_subfolder_open(int folder, const char *name);
+bool gl_folder_has_default_name(const char *name);
+bool gl_folder_has_run_name(const char *name);
 int gl_folder_create_file(int folder, const char *name, int flags);
 bool gl_lock_byte(int descriptor, int byte);
-// Reports whether a producer or a reader has locked a file. When in doubt it says yes.
-bool gl_file_in_use(int folder, const char *name);
+// These report whether someone else has locked a byte. When in doubt they say yes.
+bool gl_byte_is_locked(int descriptor, int byte);
+bool gl_file_is_locked(int folder, const char *name, int byte);
 bool gl_folder_has_exporter(int folder);
-// Makes room for more bytes within the folder's budget, or says why not.
-bool gl_folder_admits(int folder, u64 bytes);
+// Adds one to the folder's count of logs that its budget cost.
+void gl_folder_count_lost(int folder);
+// Leaves word for the exporter of the folder at a path that a log was removed unread.
+void gl_folder_mark_removed(const char *path, const char *log_name);
+
+// ---- budget.c, survey.c
+
+// Asks for room in a folder, for a new log or for more of one.
+struct request {
+  int64_t fixed;     // bytes
+  int64_t flexible;  // more bytes, which are halved if room is short
+  int halvings;      // at most so many times
+  int share;         // until the request takes at most one part in `share` of the room
+  int64_t spare;     // bytes of the budget that must be left over
+  bool optional;     // the log goes on without it, so it waits for no exporter, and a refusal is not said or counted
+};
+
+int64_t gl_request_bytes(const struct request *request, int halvings);
+// Finds room within the budget, and calls `allocate` to take it before another producer can.
+// Returns the number of halvings, or -1 after saying why there is no room.
+int gl_folder_admit(int folder, const struct request *request, bool (*allocate)(int64_t bytes));
+
+// The limits on a folder, in bytes.
+struct budget {
+  int64_t own;     // for the folder alone
+  int64_t shared;  // for it and its neighbours together, or 0 if they are far from that
+  int64_t free;    // on the file system
+};
+
+// What some folders hold, against one limit.
+struct survey {
+  int64_t limit;
+  int64_t bytes;
+  int64_t ended;                        // of those, in logs whose producers have gone
+  char oldest[NAME_MAX + 1];            // the oldest log that may be removed, or empty
+  char oldest_neighbour[NAME_MAX + 1];  // the folder that holds it, or empty for the producer's own
+  struct timespec oldest_time;
+};
+
+// Measures a folder against whichever limit leaves less room.
+struct survey gl_survey(int folder, struct budget budget);
+bool gl_survey_remove_oldest(int folder, const struct survey *survey);
 
 // ---- facts.c
 

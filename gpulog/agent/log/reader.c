@@ -98,7 +98,7 @@ int gl_read_lines(line_callback callback, void *context, u64 *dropped) {
 
 void gl_warn_if_unread(void) {
   const struct gl_header *header = gl_log_header();
-  if (!header || gl_log_is_read_here() || LOAD(header->read)) return;
+  if (!header || gl_log_is_read_here() || gl_log_report_if_removed() || LOAD(header->read)) return;
   if (!gl_scan_has_unread() || gl_log_has_exporter()) return;
   GL_SAY_ONCE(
       "no exporter reads this log. Run the program with `gpu-exporter run --`, or set GPULOG_FILE, or see its first "

@@ -369,7 +369,7 @@ enum {
   GL_RING_FULL = 0,
   // a record past the size limit
   GL_TOO_LARGE = 1,
-  // no room to register the site
+  // no room for its site; or a name that found none, whose records count under `other`
   GL_DICTIONARY_FULL = 2,
   // CUPTI or OpenCL lost it, or a pool was empty
   GL_TRACER = 3,

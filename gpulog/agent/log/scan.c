@@ -6,7 +6,8 @@ enum { NEAR_WORDS = 2 * GL_FRAME_WORDS };
 
 static struct {
   struct gl_lock lock;
-  u64 dictionary_read;  // in the host's
+  unsigned dictionary_segment;  // how far the host's dictionary has been read
+  u64 dictionary_read;
   struct gl_map sites;  // by id: the body of its entry
   int64_t last_whole_scan;
 } state GL_STATE;
@@ -68,10 +69,27 @@ static u64 read_entry(const struct gl_segment *segment, u64 offset, struct frame
   return span_of(header);
 }
 
+// The host's dictionary goes on in later segments, which differ from a device's in having a head.
+// Returns the next that is in use, or 0.
+static unsigned next_dictionary_segment(void) {
+  for (unsigned i = state.dictionary_segment + 1; i < gl_log_segments(); i++) {
+    if (LOAD(gl_log_segment(i)->control->dict_head)) return i;
+  }
+  return 0;
+}
+
+static bool has_unread_entry(void) {
+  return state.dictionary_read < LOAD(gl_log_segment(state.dictionary_segment)->control->dict_head);
+}
+
 static bool next_host_entry(struct frame *frame) {
-  const struct gl_segment *host = gl_log_segment(0);
-  if (state.dictionary_read >= LOAD(host->control->dict_head)) return false;
-  const u64 span = read_entry(host, state.dictionary_read, frame);
+  const unsigned next = has_unread_entry() ? 0 : next_dictionary_segment();
+  if (next && !has_unread_entry()) {  // it may have got its last entries meanwhile
+    state.dictionary_segment = next;
+    state.dictionary_read = 0;
+  }
+  if (!has_unread_entry()) return false;
+  const u64 span = read_entry(gl_log_segment(state.dictionary_segment), state.dictionary_read, frame);
   state.dictionary_read += span;
   return span != 0;
 }

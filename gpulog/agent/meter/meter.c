@@ -70,7 +70,7 @@ int gpulog_meter_create(gpulog_meter **created, const char *name, unsigned quant
 static void join_this_process(gpulog_meter *meter) {
   gl_start(GL_MAKE_FOLDER);
   if (meter->quantities & HOST_ENERGY) gl_worker_start();  // it follows the counters as they wrap
-  meter->name_id = gl_name(meter->name);
+  meter->name_id = gl_region_name(meter->name);
   meter->generation = gl_generation();
   meter->reading = NULL;  // if there is one, it is the parent process's
 }

@@ -59,7 +59,7 @@ static int push(const void *domain, const char *name) {
   }
   struct range *range = &stack.ranges[stack.depth];
   *range = (struct range){.domain = domain, .generation = gl_generation()};
-  range->region.name = gl_name(name && *name ? name : "unnamed");
+  range->region.name = gl_region_name(name && *name ? name : "unnamed");
   gl_region_begin(&range->region, NULL);
   return stack.depth++;
 }
@@ -111,7 +111,7 @@ static int pop(void) { return pop_in_domain(NULL); }
 
 // The handle of a domain or a registered string is its text in the dictionary, which lasts as long as the process.
 static const void *handle_of(const char *text) {
-  const uint32_t id = text && gl_start(GL_EXISTING_FOLDER) ? gl_name(text) : 0;
+  const uint32_t id = text && gl_start(GL_EXISTING_FOLDER) ? gl_region_name(text) : 0;
   return id ? gl_name_text(id) : "other";
 }
 

@@ -104,7 +104,7 @@ static u64 image_bytes(void *image, triple region) {
 static struct gl_work launch(void *kernel, unsigned dimensions, triple global, triple local) {
   char name[1024] = "";
   ask(kernel, FN_KERNEL_INFO, ASK_KERNEL_NAME, sizeof name - 1, name);
-  struct gl_work work = {.kind = GL_KERNEL, .name = gl_name(name)};
+  struct gl_work work = {.kind = GL_KERNEL, .name = gl_kernel_name(name)};
   if (!global || !local) return work;
   for (unsigned i = 0; i < 3; i++) {
     const bool given = i < dimensions && local[i];

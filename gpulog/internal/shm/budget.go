@@ -1,81 +1,145 @@
 package shm
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"math"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
 	mebibyte      = 1 << 20
 	defaultBudget = 512 * mebibyte
 
+	// A request is granted whole if it takes at most one part in wholeShare of the room that is left. So on a tmpfs of
+	// 64 MiB one process has rings of the default size, and eight still fit.
+	wholeShare = 6
+
 	// An exporter removes ended logs itself. A producer gives it this many pauses to do so.
 	exporterPauses = 20
 	exporterPause  = 10 * time.Millisecond
 )
 
-// Admit makes room for a new log of the given bytes within the folder's budget, or says that there is none. With no
+// Request asks for room in a folder, for a new log or for more of one.
+type Request struct {
+	Fixed    int64 // bytes
+	Flexible int64 // more bytes, which are halved if room is short
+	Halvings int   // at most so many times
+	Share    int64 // until the request takes at most one part in Share of the room
+	Spare    int64 // bytes of the budget that must be left over
+	Optional bool  // the log goes on without it, so it waits for no exporter, and a refusal is no lost log
+}
+
+// Bytes returns the size of the request after some halvings.
+func (r Request) Bytes(halvings int) int64 { return r.Fixed + r.Flexible>>halvings }
+
+func (r Request) halvingsFor(room int64) int {
+	if r.Halvings == 0 || r.Bytes(0) <= room/wholeShare {
+		return 0
+	}
+	halvings := 1
+	for halvings < r.Halvings && r.Bytes(halvings) > room/r.Share {
+		halvings++
+	}
+	return halvings
+}
+
+// Admit finds room for a request within the budget, and calls allocate to take it before another producer can. With no
 // exporter, it removes the oldest logs that nobody uses. Each log that is removed or refused is counted as lost.
 //
 // libgpulog does the same in C. Both pass testdata/budget.json.
-func Admit(dir string, bytes int64) error {
-	limit := budget(dir)
+func (d *Dir) Admit(r Request, allocate func(halvings int) error) error {
+	b := d.budget()
+	turn := newTurn(d.openTurn(b))
+	defer turn.close()
+
+	halvings, err := d.findRoom(r, b, turn)
+	if err == nil {
+		err = allocate(halvings)
+	}
+	if err != nil && !r.Optional {
+		d.countLost()
+	}
+	return err
+}
+
+// findRoom returns with the turn taken.
+func (d *Dir) findRoom(r Request, b budget, turn *turn) (halvings int, err error) {
+	turn.take()
 	for pauses := 0; ; {
-		files, used, err := survey(dir)
-		if err != nil {
-			return err
+		s := d.survey(b)
+		patient := pauses < exporterPauses
+		mayRemove := patient && s.oldest != nil && r.Bytes(r.Halvings)+r.Spare <= s.limit
+		mayWait := patient && !r.Optional && d.hasExporter()
+
+		// Logs that are about to go do not make a new one smaller.
+		expected := s.room()
+		if mayRemove || mayWait {
+			expected += s.ended
 		}
-		if used+bytes <= limit {
-			return nil
+		halvings = r.halvingsFor(min(expected, b.free))
+		if r.Bytes(halvings)+r.Spare <= s.room() {
+			return halvings, nil
 		}
 
-		held := inUse(filepath.Join(dir, LockName))
-		if held && pauses < exporterPauses {
-			pauses++
-			time.Sleep(exporterPause)
+		if !mayRemove && !mayWait {
+			return 0, fmt.Errorf("the folder is over its budget of %d MiB: raise GPULOG_BUDGET, or use a larger tmpfs",
+				s.limit/mebibyte)
+		}
+		if mayRemove && s.oldest.remove() {
 			continue
 		}
-
-		removingHelps := !held && bytes <= limit
-		removed := removingHelps && removeOldest(dir, files)
-		countLost(dir) // the log that was removed, or else the new one
-		if !removed {
-			return fmt.Errorf("the folder is over its budget of %d MiB: raise GPULOG_BUDGET, or use a larger tmpfs",
-				limit/mebibyte)
-		}
+		pauses++
+		turn.end()
+		time.Sleep(exporterPause)
+		turn.take()
 	}
+}
+
+// budget is the limits on a folder, in bytes.
+type budget struct {
+	own    int64 // for the folder alone
+	shared int64 // for it and its neighbours together, or 0 if they are far from that
+	free   int64 // on the file system
 }
 
 var warnOfBadBudget = sync.OnceFunc(func() {
 	slog.Warn("GPULOG_BUDGET must be a whole number of MiB. Using the default.")
 })
 
-// budget returns the most bytes that dir may hold. By default it leaves half of a small file system to others.
-func budget(dir string) int64 {
+// budget by default leaves half of the file system to others, such as NCCL.
+func (d *Dir) budget() budget {
+	b := budget{own: defaultBudget, free: math.MaxInt64}
+	size, free := d.fileSystemBytes()
+	if size > 0 {
+		b.free = free
+	}
+
 	if text := os.Getenv("GPULOG_BUDGET"); text != "" {
 		if bytes, ok := parseBudget(text); ok {
-			return bytes
+			b.own = bytes
+			return b
 		}
 		warnOfBadBudget()
 	}
-
-	var fileSystem unix.Statfs_t
-	if err := unix.Statfs(dir, &fileSystem); err != nil || fileSystem.Blocks == 0 {
-		return defaultBudget
+	if b.free < size/2+defaultBudget {
+		b.shared = size / 2
 	}
-	half := fileSystem.Blocks * uint64(fileSystem.Bsize) / 2
-	return int64(min(half, defaultBudget))
+	return b
+}
+
+// openTurn opens what all who share the budget lock: a file in their folder, or the parent of their folders.
+func (d *Dir) openTurn(b budget) *os.File {
+	if b.shared > 0 {
+		if parent, err := os.Open(d.parent()); err == nil {
+			return parent
+		}
+	}
+	file, _ := d.CreateShared(turnName, os.O_RDWR)
+	return file
 }
 
 // parseBudget turns a number of MiB, in decimal digits alone, into bytes.
@@ -85,44 +149,4 @@ func parseBudget(text string) (int64, bool) {
 		return 0, false
 	}
 	return int64(mebibytes) * mebibyte, true
-}
-
-// survey returns the plain files in dir, and the sum of their bytes.
-func survey(dir string) (files []fs.FileInfo, bytes int64, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
-			files = append(files, info)
-			bytes += info.Size()
-		}
-	}
-	return files, bytes, err
-}
-
-// removeOldest removes the oldest log that nobody uses, and reports whether one has gone.
-func removeOldest(dir string, files []fs.FileInfo) bool {
-	var oldest fs.FileInfo
-	for _, file := range files {
-		older := oldest == nil || file.ModTime().Before(oldest.ModTime())
-		if older && strings.HasSuffix(file.Name(), Extension) && !inUse(filepath.Join(dir, file.Name())) {
-			oldest = file
-		}
-	}
-	if oldest == nil {
-		return false
-	}
-
-	err := os.Remove(filepath.Join(dir, oldest.Name()))
-	return err == nil || errors.Is(err, fs.ErrNotExist) // another producer may have been quicker
-}
-
-func countLost(dir string) {
-	file, err := Open(filepath.Join(dir, LostName), os.O_WRONLY|os.O_CREATE|os.O_APPEND)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-
-	Share(file, dir)
-	_, _ = file.Write([]byte{0})
 }

@@ -12,6 +12,15 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/vectors"
 )
 
+// admit returns the bytes that a request is granted, or 0.
+func admit(t *testing.T, path string, r shm.Request) (granted int64) {
+	_ = openDir(t, path).Admit(r, func(halvings int) error {
+		granted = r.Bytes(halvings)
+		return nil
+	})
+	return granted
+}
+
 func TestSharedVectors(t *testing.T) {
 	for _, c := range vectors.Budgets(t) {
 		t.Run(c.Name, func(t *testing.T) {
@@ -21,8 +30,14 @@ func TestSharedVectors(t *testing.T) {
 
 			synctest.Test(t, func(t *testing.T) {
 				dir := c.Folder(t)
-				err := shm.Admit(dir, c.WantedBytes)
-				c.Check(t, dir, err == nil)
+				c.Check(t, dir, admit(t, dir, shm.Request{
+					Fixed:    c.WantedBytes,
+					Flexible: c.FlexibleBytes,
+					Halvings: c.Halvings,
+					Share:    c.Share,
+					Spare:    c.SpareBytes,
+					Optional: c.Optional,
+				}))
 			})
 		})
 	}
@@ -41,10 +56,23 @@ func TestAnExporterGetsAMomentToMakeRoom(t *testing.T) {
 			removal := time.AfterFunc(delay, func() { _ = os.Remove(filepath.Join(dir, "ended.gpulog")) })
 			defer removal.Stop()
 
-			err := shm.Admit(dir, 2<<20)
-			c.Check(t, dir, err == nil)
+			c.WantedBytes = 2 << 20
+			c.Check(t, dir, admit(t, dir, shm.Request{Fixed: c.WantedBytes}))
 		})
 	}
+}
+
+func TestAProducerGoesAheadOfOneThatIsStuck(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		request := shm.Request{Fixed: 1}
+		testkit.Check(t, openDir(t, dir).Admit(request, func(int) error {
+			began := time.Now()
+			testkit.Equal(t, "bytes", admit(t, dir, request), 1)
+			testkit.Equal(t, "the wait", time.Since(began), 2*time.Second)
+			return nil
+		}))
+	})
 }
 
 func TestOnlyAnAbandonedFileIsRemoved(t *testing.T) {
@@ -52,9 +80,8 @@ func TestOnlyAnAbandonedFileIsRemoved(t *testing.T) {
 		files := []vectors.File{{Name: "abandoned"}, {Name: "slow", HeldBy: "producer"}}
 		dir := vectors.Budget{Files: files}.Folder(t)
 		stays := func(name string) bool {
-			path := filepath.Join(dir, name)
-			shm.RemoveAbandoned(path)
-			_, err := os.Stat(path)
+			openDir(t, dir).RemoveAbandoned(name)
+			_, err := os.Stat(filepath.Join(dir, name))
 			return err == nil
 		}
 

@@ -6,19 +6,27 @@ package shm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 )
 
 // The names of a folder's files.
 const (
-	Extension  = ".gpulog" // ends the name of a log
-	TempSuffix = ".tmp"    // follows that while the log is being prepared
-	LockName   = ".lock"   // the exporter holds a lock on its OwnerByte
-	LostName   = ".lost"   // grows by a byte for each log that the folder's budget refused or removed
+	Extension     = ".gpulog"  // ends the name of a log
+	TempSuffix    = ".tmp"     // follows that while the log is being prepared
+	RemovedSuffix = ".removed" // follows it in the empty file that a producer leaves when its log was removed unread
+	LockName      = ".lock"    // the exporter holds a lock on its OwnerByte
+	LostName      = ".lost"    // grows by a byte for each log that the folder's budget refused or removed
+	turnName      = ".turn"    // a producer locks it while it takes room
 )
+
+// runPrefix starts the name of a folder that `gpu-exporter run` makes for one command.
+const runPrefix = "gpulog-run-"
 
 // Permission bits.
 const (
@@ -36,65 +44,123 @@ func DefaultDir() string { return cmp.Or(os.Getenv("GPULOG_DIR"), privateDir()) 
 
 func privateDir() string { return fmt.Sprintf("/dev/shm/gpulog-%d", os.Geteuid()) }
 
-// MakeDir creates dir if need be. Anyone can take a name in /dev/shm first, so the private folder must prove to be the
-// user's own.
-func MakeDir(dir string) error {
-	if err := os.MkdirAll(dir, privateFolder); err != nil {
-		return err
+func isRunFolder(path string) bool { return strings.HasPrefix(filepath.Base(path), runPrefix) }
+
+// Dir is an open folder. Its methods reach the folder that was opened, whatever its path has come to lead to.
+type Dir struct {
+	*os.Root
+	private bool // it must be the user's own, since anyone can take a name in /dev/shm first
+}
+
+// OpenDir opens a folder as it is.
+func OpenDir(path string) (*Dir, error) {
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return nil, err
 	}
-	if dir != privateDir() {
-		return nil
+	return &Dir{Root: root}, nil
+}
+
+// ErrRunEnded reports that a run's folder is gone. If a producer made it again, nobody would ever read or remove it.
+var ErrRunEnded = errors.New("the `gpu-exporter run` that it belonged to has ended")
+
+// ProducerDir opens a folder to log to, and creates it if need be.
+func ProducerDir(path string) (*Dir, error) {
+	if !isRunFolder(path) {
+		return makeDir(path, filepath.Clean(path) == privateDir(), nil)
+	}
+	dir, err := OpenDir(path)
+	if isMissing(err) {
+		return nil, fmt.Errorf("%s is gone: %w", path, ErrRunEnded)
+	}
+	return dir, err
+}
+
+// ExporterDir opens a folder to drain. If that is missing, it creates it with the owner and mode of earlier, which may
+// be nil, so that whoever could log to the folder still can.
+func ExporterDir(path string, earlier fs.FileInfo) (*Dir, error) {
+	if filepath.Clean(path) == privateDir() || isRunFolder(path) {
+		return makeDir(path, true, nil)
+	}
+	return makeDir(path, false, earlier)
+}
+
+func makeDir(path string, private bool, like fs.FileInfo) (*Dir, error) {
+	path, err := filepath.Abs(path) // the program may change its directory
+	if err != nil {
+		return nil, err
+	}
+	_, err = os.Lstat(path)
+	missing := isMissing(err)
+	if err := os.MkdirAll(path, privateFolder); err != nil {
+		return nil, err
 	}
 
-	info, err := os.Lstat(dir)
+	dir, err := OpenDir(path)
 	if err != nil {
+		return nil, err
+	}
+	dir.private = private
+	if err := dir.Check(); err != nil {
+		_ = dir.Close()
+		return nil, err
+	}
+	if missing && like != nil {
+		dir.copyAccess(like)
+	}
+	return dir, nil
+}
+
+// copyAccess gives the folder the owner, group and mode of another, as far as this user may.
+func (d *Dir) copyAccess(from fs.FileInfo) {
+	const unchanged = -1
+	file, err := d.Open(".")
+	if err != nil {
+		return
+	}
+	defer file.Close()
+
+	_ = file.Chmod(from.Mode())
+	_ = file.Chown(unchanged, int(stat(from).Gid))
+	_ = file.Chown(int(stat(from).Uid), unchanged)
+}
+
+// Check reports a folder that its path no longer leads to, or that is not as private as it must be.
+func (d *Dir) Check() error {
+	if err := d.CheckPrivate(); err != nil {
 		return err
 	}
-	ours := int(stat(info).Uid) == os.Geteuid()
-	private := info.Mode()&anyButOwner == 0
-	if !info.IsDir() || !ours || !private {
-		return fmt.Errorf("%s is not a private folder of this user: remove it, or set GPULOG_DIR", dir)
+	statPath := os.Stat
+	if d.private {
+		statPath = os.Lstat
+	}
+
+	opened, openedErr := d.Stat(".")
+	atPath, pathErr := statPath(d.Name())
+	if openedErr != nil || pathErr != nil || !os.SameFile(opened, atPath) {
+		return fmt.Errorf("%s was removed or replaced, or is a link", d.Name())
 	}
 	return nil
 }
 
+// CheckPrivate reports a folder that must be the user's alone, and is not.
+func (d *Dir) CheckPrivate() error {
+	if !d.private {
+		return nil
+	}
+	info, err := d.Stat(".")
+	if err != nil {
+		return err
+	}
+	if !isOwn(info) || info.Mode()&anyButOwner != 0 {
+		return fmt.Errorf("%s is not a private folder of this user: remove it, or set GPULOG_DIR", d.Name())
+	}
+	return nil
+}
+
+func isOwn(info fs.FileInfo) bool { return int(stat(info).Uid) == os.Geteuid() }
+
 func stat(info fs.FileInfo) *syscall.Stat_t {
 	s, _ := info.Sys().(*syscall.Stat_t)
 	return s
-}
-
-// Open opens a plain file. It follows no link, waits for no pipe, and refuses a second name for a file elsewhere.
-func Open(path string, flag int) (*os.File, error) {
-	file, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_NOCTTY, privateFile)
-	if err != nil {
-		return nil, err
-	}
-
-	info, err := file.Stat()
-	if err == nil && (!info.Mode().IsRegular() || stat(info).Nlink > 1) {
-		err = fmt.Errorf("%s is not a plain file with one name", path)
-	}
-	if err != nil {
-		_ = file.Close()
-		return nil, err
-	}
-	return file, nil
-}
-
-// Share lets whoever can write to dir use a file in it, whatever the umask. The folder is the boundary: in a pod, the
-// workload and the sidecar are different users.
-func Share(file *os.File, dir string) {
-	info, err := os.Stat(dir)
-	if err != nil {
-		return
-	}
-
-	mode := privateFile
-	if info.Mode()&groupWrite != 0 {
-		mode |= groupUse
-	}
-	if info.Mode()&othersWrite != 0 {
-		mode |= othersUse
-	}
-	_ = file.Chmod(mode) // fails only on another user's file
 }

@@ -2,9 +2,7 @@ package shm
 
 import (
 	"errors"
-	"io/fs"
 	"os"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -37,22 +35,24 @@ func Locked(file *os.File, offset int64) bool {
 	return err != nil || lock.Type != unix.F_UNLCK
 }
 
-// inUse reports whether a file has an owner or a reader. It too says yes when it cannot tell.
-func inUse(path string) bool {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+// isLocked is Locked for a file that is not open.
+func (d *Dir) isLocked(name string, offset int64) bool {
+	file, err := d.OpenPlain(name, os.O_RDONLY)
 	if err != nil {
-		return !errors.Is(err, fs.ErrNotExist)
+		return !isMissing(err)
 	}
 	defer file.Close()
-	return Locked(file, OwnerByte) || Locked(file, ReaderByte)
+	return Locked(file, offset)
 }
+
+func (d *Dir) hasExporter() bool { return d.isLocked(LockName, OwnerByte) }
 
 // lockWithin is how long a producer may take from creating a file to locking it.
 const lockWithin = 2 * time.Second
 
 // RemoveAbandoned removes a log that is being prepared, if its producer has died.
-func RemoveAbandoned(path string) {
-	file, err := Open(path, os.O_RDWR)
+func (d *Dir) RemoveAbandoned(name string) {
+	file, err := d.OpenPlain(name, os.O_RDWR)
 	if err != nil {
 		return
 	}
@@ -60,6 +60,37 @@ func RemoveAbandoned(path string) {
 
 	info, err := file.Stat()
 	if err == nil && time.Since(info.ModTime()) > lockWithin && !Locked(file, OwnerByte) {
-		_ = os.Remove(path)
+		_ = d.Remove(name)
 	}
+}
+
+const (
+	turnPatience = 2 * time.Second
+	turnPoll     = time.Millisecond
+)
+
+// turn keeps producers from finding the same room at once. A stopped process or another user could hold its
+// lock for ever, so after a while a producer goes ahead without it.
+type turn struct {
+	locked   *os.File // nil if it could not be opened, and the calls then fail at once
+	deadline time.Time
+}
+
+func newTurn(locked *os.File) *turn {
+	return &turn{locked: locked, deadline: time.Now().Add(turnPatience)}
+}
+
+func (t *turn) flock(how int) error { return unix.Flock(int(t.locked.Fd()), how) }
+
+func (t *turn) take() {
+	for errors.Is(t.flock(unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) && time.Now().Before(t.deadline) {
+		time.Sleep(turnPoll)
+	}
+}
+
+func (t *turn) end() { _ = t.flock(unix.LOCK_UN) }
+
+func (t *turn) close() {
+	t.end() // a child that is being started has a copy of the descriptor
+	_ = t.locked.Close()
 }

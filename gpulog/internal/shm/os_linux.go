@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -12,5 +13,12 @@ const (
 	populate = unix.MAP_POPULATE
 )
 
-// Allocate reserves a file's memory now, so that a full tmpfs is an error and not a later SIGBUS.
-func Allocate(file *os.File, bytes int64) error { return unix.Fallocate(int(file.Fd()), 0, 0, bytes) }
+// Allocate reserves part of a file's memory now, so that a full tmpfs is an error and not a later SIGBUS.
+func Allocate(file *os.File, offset, bytes int64) error {
+	for {
+		err := unix.Fallocate(int(file.Fd()), 0, offset, bytes)
+		if !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}

@@ -10,8 +10,8 @@ const (
 	populate = 0
 )
 
-// Allocate reserves a file's space now, so that a full disk is an error and not a later SIGBUS.
-func Allocate(file *os.File, bytes int64) error {
-	_, err := file.Write(make([]byte, bytes))
+// Allocate reserves part of a file's space now, so that a full disk is an error and not a later SIGBUS.
+func Allocate(file *os.File, offset, bytes int64) error {
+	_, err := file.WriteAt(make([]byte, bytes), offset)
 	return err
 }

@@ -13,7 +13,7 @@ import (
 type Control struct {
 	DictBytes, RingBytes uint64
 	_                    [14]uint64
-	Head, DictHead       atomic.Uint64 // in the host's segment only; stored after the frames before them
+	Head, DictHead       atomic.Uint64 // in the host's segments only; stored after the frames before them
 	_                    [14]uint64
 	Dropped              [16]atomic.Uint64 // records, by reason
 	Tail                 atomic.Uint64     // the reader's: space before it is free

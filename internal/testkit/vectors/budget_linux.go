@@ -13,21 +13,31 @@ import (
 
 // Budget is a folder, a new log that wants room in it, and what must come of that.
 type Budget struct {
-	Name        string
-	Budget      string
-	BadBudget   bool `json:"bad_budget"`
-	Exporter    bool
-	Files       []File
-	WantedBytes int64 `json:"wanted_bytes"`
-	Admitted    bool
-	Removed     []string
-	Lost        int
+	Name          string
+	Budget        string
+	BadBudget     bool `json:"bad_budget"`
+	FileSystemMiB int  `json:"file_system_mib"`
+	Exporter      bool
+	Files         []File
+
+	WantedBytes   int64 `json:"wanted_bytes"`
+	FlexibleBytes int64 `json:"flexible_bytes"`
+	Halvings      int
+	Share         int64
+	SpareBytes    int64 `json:"spare_bytes"`
+	Optional      bool
+
+	Admitted bool
+	Halved   int
+	Removed  []string
+	Lost     int
 }
 
 // File is one in a Budget's folder.
 type File struct {
 	Name       string
 	Bytes      int64
+	Filled     bool
 	AgeSeconds int64  `json:"age_seconds"`
 	HeldBy     string `json:"held_by"`
 }
@@ -37,7 +47,12 @@ func Budgets(t testing.TB) []Budget { return cases[Budget](t, "budget.json") }
 
 // Folder makes the case's folder. Its locks are held until the test ends.
 func (b Budget) Folder(t testing.TB) string {
-	dir := t.TempDir()
+	parent := t.TempDir()
+	if b.FileSystemMiB > 0 {
+		testkit.MountTmpfs(t, parent, b.FileSystemMiB)
+	}
+	dir := filepath.Join(parent, "logs")
+	testkit.Check(t, os.Mkdir(dir, 0o700))
 	for _, file := range b.Files {
 		file.create(t, dir)
 	}
@@ -49,9 +64,13 @@ func (b Budget) Folder(t testing.TB) string {
 
 func (f File) create(t testing.TB, dir string) {
 	path := filepath.Join(dir, f.Name)
+	testkit.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	file := testkit.Must(os.Create(path))(t)
 	t.Cleanup(func() { _ = file.Close() })
 	testkit.Check(t, file.Truncate(f.Bytes))
+	if f.Filled {
+		testkit.Check(t, unix.Fallocate(int(file.Fd()), 0, 0, f.Bytes))
+	}
 	modified := time.Now().Add(-time.Duration(f.AgeSeconds) * time.Second)
 	testkit.Check(t, os.Chtimes(path, modified, modified))
 
@@ -62,8 +81,8 @@ func (f File) create(t testing.TB, dir string) {
 	}
 }
 
-// Check compares the answer to the request for room, and what is left in the folder, with the case.
-func (b Budget) Check(t testing.TB, dir string, admitted bool) {
+// Check compares the bytes that were granted, or 0, and what is left in the folder, with the case.
+func (b Budget) Check(t testing.TB, dir string, granted int64) {
 	t.Helper()
 	removed := []string{}
 	for _, file := range b.Files {
@@ -72,7 +91,10 @@ func (b Budget) Check(t testing.TB, dir string, admitted bool) {
 		}
 	}
 	lost, _ := os.ReadFile(filepath.Join(dir, ".lost"))
-	testkit.Equal(t, "admitted", admitted, b.Admitted)
+	testkit.Equal(t, "admitted", granted > 0, b.Admitted)
+	if b.Admitted {
+		testkit.Equal(t, "bytes", granted, b.WantedBytes+b.FlexibleBytes>>b.Halved)
+	}
 	testkit.Equal(t, "removed", removed, b.Removed)
 	testkit.Equal(t, "lost", len(lost), b.Lost)
 }

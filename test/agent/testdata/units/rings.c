@@ -59,7 +59,7 @@ static void write_step(struct writer *writer, char step) {
 
 static void run_script(const char *script, void (*let_reader_run)(void)) {
   gl_start(GL_MAKE_FOLDER);
-  struct writer writer = {.index = gl_log_add_segment(GL_PAGE, 1 << 20)};
+  struct writer writer = {.index = gl_log_add_device_segment()};
   writer.segment = gl_log_segment(writer.index);
   for (const char *step = script; *step; step++) {
     if (*step == 'r') let_reader_run();

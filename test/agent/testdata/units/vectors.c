@@ -28,8 +28,19 @@ UNIT(command_facts) {
   fwrite(&text.body[1], 1, text.bytes, stdout);
 }
 
+static bool print_bytes(int64_t bytes) { return printf("admitted %lld\n", (long long)bytes) > 0; }
+
+// The arguments are a folder, and the fields of a request.
 UNIT(admit) {
-  if (gl_folder_admits(open(arguments[0], O_RDONLY), strtoull(arguments[1], NULL, 10))) puts("admitted");
+  const struct request request = {
+      .fixed = atoll(arguments[1]),
+      .flexible = atoll(arguments[2]),
+      .halvings = atoi(arguments[3]),
+      .share = atoi(arguments[4]),
+      .spare = atoll(arguments[5]),
+      .optional = !strcmp(arguments[6], "true"),
+  };
+  gl_folder_admit(open(arguments[0], O_RDONLY), &request, print_bytes);
 }
 
 UNIT(status) { fputs(gpulog_error(atoi(arguments[0])), stdout); }
