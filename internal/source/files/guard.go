@@ -16,7 +16,7 @@ import (
 // A file may make the program hold baseAllowance, and as much again as it takes up itself, up to maxAllowance. So a
 // long recording has room for its many series, and a small file that unpacks to endless ones has not.
 const (
-	baseAllowance = 96 << 20
+	baseAllowance = 80 << 20
 	maxAllowance  = 1 << 30
 )
 

@@ -99,8 +99,8 @@ func TestAFileThatFillsTheOutputsIsStopped(t *testing.T) {
 	}
 
 	got, err := read()
-	testkit.Contains(t, fmt.Sprint(err), "over the limit of 96 MiB", "GOMEMLIMIT")
-	testkit.Near(t, "kernels", float64(len(got.Work)), 128, 0.25)
+	testkit.Contains(t, fmt.Sprint(err), "over the limit of 80 MiB", "GOMEMLIMIT")
+	testkit.Near(t, "kernels", float64(len(got.Work)), 100, 0.25)
 	testkit.Equal(t, "processes that ended", len(got.Exits), len(got.Processes))
 	testkit.Equal(t, "losses", got.Lost(gpulog.Damaged), 1)
 
