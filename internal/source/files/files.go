@@ -5,6 +5,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,7 @@ const headBytes = 4096
 
 // Read delivers what is whole in a file, or in standard input for "-". Its error names the file.
 func (r *Reader) Read(path string, sink gpulog.Sink) error {
+	path = cmp.Or(path, standardInput) // kingpin hands over a lone "-" as ""
 	if err := r.read(path, sink); err != nil {
 		return fmt.Errorf("%s: %w", text.Printable(path), err)
 	}
