@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -73,7 +74,15 @@ func fileFlags(cmd *kingpin.CmdClause, f *pipeline.Files) {
 }
 
 func filesArg(cmd *kingpin.CmdClause) *[]string {
-	return cmd.Arg("file", "Files, plain or gzipped.").Required().Strings()
+	paths := new([]string)
+	cmd.Arg("file", "Files, plain or gzipped; - is standard input.").Required().StringsVar(paths)
+	cmd.Action(func(*kingpin.ParseContext) error {
+		for i, path := range *paths {
+			(*paths)[i] = cmp.Or(path, "-") // kingpin hands over a lone "-" as ""
+		}
+		return nil
+	})
+	return paths
 }
 
 // newPipeline returns a pipeline whose device log lines are in the format of the log.

@@ -20,7 +20,7 @@ import (
 func ReadRun(paths []string, o exporter.Options) (terminal.Run, error) {
 	o.Expiry = -1
 	reader := &files.Reader{}
-	defer showProgress(reader)()
+	defer showProgress(reader, writesAtTheEnd)()
 
 	var all []*runFile
 	var errs []error

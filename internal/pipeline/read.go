@@ -20,28 +20,37 @@ import (
 
 // Replay feeds the pipeline with files.
 func (p *Pipeline) Replay(paths []string) error {
-	return readFiles(&files.Reader{Dates: true}, paths, p)
+	return readFiles(paths, p, writesAsItGoes)
 }
 
 // Dump hands the records of some files to an output, and closes it.
 func Dump(output dump.Sink, paths []string, o exporter.Options) error {
-	err := readFiles(&files.Reader{Dates: true}, paths, analyse(o, output))
+	err := readFiles(paths, analyse(o, output), writesAsItGoes)
 	return errors.Join(err, output.Close())
 }
 
 // DumpMetrics writes the metrics that an exporter would have had at the end of some files.
 func DumpMetrics(w io.Writer, paths []string, o exporter.Options) error {
 	m := newMetrics(o)
-	readErr := readFiles(&files.Reader{}, paths, analyse(o, m.sinks()...))
-	families, gatherErr := m.Gather()
+	readErr := readFiles(paths, analyse(o, m.sinks()...), writesAtTheEnd)
+	families, gatherErr := m.totals().Gather()
 
 	out := bufio.NewWriter(w)
 	return errors.Join(readErr, gatherErr, scrape.WriteText(out, families), out.Flush())
 }
 
+// writing says when a command writes to standard output.
+type writing bool
+
+const (
+	writesAsItGoes writing = true
+	writesAtTheEnd writing = false
+)
+
 // readFiles reads every file, whatever is wrong with some.
-func readFiles(r *files.Reader, paths []string, sink gpulog.Sink) error {
-	defer showProgress(r)()
+func readFiles(paths []string, sink gpulog.Sink, when writing) error {
+	r := &files.Reader{}
+	defer showProgress(r, when)()
 
 	var errs []error
 	for _, path := range paths {
@@ -51,11 +60,10 @@ func readFiles(r *files.Reader, paths []string, sink gpulog.Sink) error {
 }
 
 // showProgress has a reader show, on a terminal, how far it is in a file that takes long.
-func showProgress(r *files.Reader) (erase func()) {
+func showProgress(r *files.Reader, when writing) (erase func()) {
 	line := &progressLine{width: terminal.ScreenOf(os.Stderr).Width, began: time.Now()}
-	// The readers that want dates write as they go, which would mix with the progress.
-	writesToTerminal := r.Dates && terminal.ScreenOf(os.Stdout).Width > 0
-	if line.width > 0 && !writesToTerminal {
+	wouldMix := when == writesAsItGoes && terminal.ScreenOf(os.Stdout).Width > 0
+	if line.width > 0 && !wouldMix {
 		r.Progress = line.show
 	}
 	return line.erase

@@ -23,7 +23,7 @@ const (
 func (u *union) shrink(memory *quota.Account) {
 	for len(u.spans) > u.limit {
 		before := u.limit
-		u.limit = memory.Refit(u.limit, spanBytes, minSpans, maxSpans)
+		u.limit = memory.Refit(u.limit, spanBytes, min(len(u.spans), minSpans), maxSpans)
 		if u.limit <= before {
 			break
 		}

@@ -5,7 +5,6 @@
 package files
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +16,6 @@ import (
 
 // Reader reads files one after another. Its zero value is ready to use.
 type Reader struct {
-	// Dates tells that the sink shows each record with its date.
-	Dates bool
 	// Progress, if set, is told how many bytes of a file have been read.
 	Progress func(path string, done, size int64)
 	// Summary, if set, takes the files that `--summary` wrote, which hold totals and no records.
@@ -32,7 +29,6 @@ const headBytes = 4096
 
 // Read delivers what is whole in a file, or in standard input for "-". Its error names the file.
 func (r *Reader) Read(path string, sink gpulog.Sink) error {
-	path = cmp.Or(path, standardInput) // kingpin hands over a lone "-" as ""
 	if err := r.read(path, sink); err != nil {
 		return fmt.Errorf("%s: %w", text.Printable(path), err)
 	}
