@@ -38,6 +38,10 @@ func (d *decoder) deliver(a *arena, status Status, sink Sink) {
 
 	a.Reset()
 	a.forgetFrames()
+	if status.Exit != Running {
+		d.process.release()
+		d.graphs.launches.Close()
+	}
 }
 
 // canDecode reports whether the dictionary has what it takes to decode a frame.
@@ -104,12 +108,8 @@ func (p *Process) addName(id uint64, text []uint64) bool {
 	if id == 0 || id >= MaxNames {
 		return false
 	}
-	if missing := int(id) + 1 - len(p.names); missing > 0 {
-		p.names = append(p.names, make([]string, missing)...)
-	}
-
 	name, _, _ := bytes.Cut(frames.Bytes(text), []byte{0})
-	p.names[id] = string(name)
+	p.keepName(int(id), name)
 	return true
 }
 
@@ -117,8 +117,7 @@ func (p *Process) addSite(site *Site) bool {
 	if site == nil || len(p.Sites) >= maxSites {
 		return false
 	}
-	p.Sites[site.ID] = site
-	return true
+	return p.keepSite(site)
 }
 
 func parseFacts(words []uint64) Facts {

@@ -1,12 +1,23 @@
 package gpulog
 
-import "github.com/gpuexporter/gpu-exporter/internal/recent"
+import (
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
+	"github.com/gpuexporter/gpu-exporter/internal/recent"
+)
 
 // graphs puts graph launches together from their nodes, so that a launch counts once whether it was timed as a whole or
 // node by node. The nodes of one launch may come in several batches.
 type graphs struct {
 	launches recent.Map[launchKey, *graphLaunch]
+	// A node from before this time may be of a launch that was forgotten for want of memory.
+	forgottenUntil int64
 }
+
+const (
+	launchBytes = 128 + mapEntryBytes
+	// leastLaunches are remembered even with no memory, since a launch that is forgotten too soon counts twice.
+	leastLaunches = 256
+)
 
 type launchKey struct{ graph, correlation uint32 }
 
@@ -55,6 +66,13 @@ func (g *graphs) launchOf(node *Work) *graphLaunch {
 		return launch
 	}
 
+	if g.launches.Bytes == nil {
+		g.countMemory()
+	}
+	if node.Start < g.forgottenUntil && node.Flags&Untimed == 0 {
+		quota.Shed(quota.Processes, 1)
+	}
+
 	launch := &graphLaunch{Work: node.GraphLaunch()}
 	launch.Count = 1
 	launch.Flags = Derived | (node.Flags & Untimed)
@@ -62,6 +80,15 @@ func (g *graphs) launchOf(node *Work) *graphLaunch {
 		launch.Flags |= Split
 	}
 	return launch
+}
+
+func (g *graphs) countMemory() {
+	g.launches = recent.Map[launchKey, *graphLaunch]{
+		Use:   quota.Processes,
+		Bytes: recent.Each[*graphLaunch](launchBytes),
+		Least: leastLaunches,
+		Early: func(l *graphLaunch) { g.forgottenUntil = max(g.forgottenUntil, l.End) },
+	}
 }
 
 // GraphLaunch returns what a node's record tells of its graph's launch. It has only the node's own times.

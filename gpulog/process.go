@@ -38,6 +38,8 @@ type Process struct {
 
 	names []string          // by id
 	ids   map[string]uint32 // of the names that came through Intern
+
+	memory dictionaryMemory // for a process that is read from a file
 }
 
 // Other is the name of whatever did not fit under a cap. Its id is 0.
