@@ -3,11 +3,11 @@ package gpulog_test
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/vectors"
 )
 
 // fill adds names until one is refused, and returns the last that was not, its id, and their number.
@@ -24,26 +24,18 @@ func fill(add func(string) uint32, format string) (last string, id uint32, count
 }
 
 func TestNoUseOfTheDictionaryStarvesAnother(t *testing.T) {
-	long := strings.Repeat("n", 1000)
-	for name, c := range map[string]struct {
-		budget, prefix   string
-		regions, kernels int
-	}{
-		"short names use up the ids": {regions: 32767, kernels: 32768},
-		"long ones use up the room":  {prefix: long, regions: 3752, kernels: 3876},
-		"or the folder's budget":     {prefix: long, budget: "1", regions: 31, kernels: 403},
-	} {
+	for name, c := range vectors.Dictionaries() {
 		t.Run(name, func(t *testing.T) {
-			t.Setenv("GPULOG_BUDGET", c.budget)
+			t.Setenv("GPULOG_BUDGET", c.Budget)
 			f := newTestFolder(t)
 			w := f.newWriter(t, 4096)
 			var recording bytes.Buffer
 			recorder := gpulog.NewRecorder(&recording, 0)
 			f.Drain(recorder)
 
-			region, regionID, regions := fill(w.RegionName, c.prefix+"request %d")
-			kernel, kernelID, kernelCount := fill(w.Name, c.prefix+"kernel %d")
-			w.Name(fmt.Sprintf("%skernel %d", c.prefix, kernelCount)) // it is counted once
+			region, regionID, regions := fill(w.RegionName, c.Prefix+"request %d")
+			kernel, kernelID, kernelCount := fill(w.Name, c.Prefix+"kernel %d")
+			w.Name(fmt.Sprintf("%skernel %d", c.Prefix, kernelCount)) // it is counted once
 			w.WriteRegion(&gpulog.Region{Name: regionID, Count: 1})
 			w.Write(kernels(kernelID, 1))
 			w.Write(line(gpulog.Warn))
@@ -51,7 +43,7 @@ func TestNoUseOfTheDictionaryStarvesAnother(t *testing.T) {
 			testkit.Check(t, recorder.Close())
 
 			got := testkit.Must(read(recording.Bytes()))(t)
-			testkit.Equal(t, "names", []int{regions, kernelCount}, []int{c.regions, c.kernels})
+			testkit.Equal(t, "names", []int{regions, kernelCount}, []int{c.Regions, c.Kernels})
 			testkit.Equal(t, "the last region", got.RegionNames, []string{region})
 			testkit.Equal(t, "the last kernel", got.Names, []string{kernel})
 			testkit.Equal(t, "lines", got.Messages(), []string{"2"})

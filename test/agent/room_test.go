@@ -14,35 +14,27 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/vectors"
 )
 
-// Go's writer gets the same numbers of names, in the test of the same name.
 func TestNoUseOfTheDictionaryStarvesAnother(t *testing.T) {
-	long := strings.Repeat("n", 1000)
-	for name, c := range map[string]struct {
-		budget, prefix   string
-		regions, kernels int
-	}{
-		"short names use up the ids": {regions: 32767, kernels: 32768},
-		"long ones use up the room":  {prefix: long, regions: 3752, kernels: 3876},
-		"or the folder's budget":     {prefix: long, budget: "1", regions: 31, kernels: 403},
-	} {
+	for name, c := range vectors.Dictionaries() {
 		t.Run(name, func(t *testing.T) {
 			check := func(output string, got *testkit.Records) {
-				testkit.Contains(t, output, fmt.Sprintf("request names: %d\nkernel names: %d\n", c.regions, c.kernels))
+				testkit.Contains(t, output, fmt.Sprintf("request names: %d\nkernel names: %d\n", c.Regions, c.Kernels))
 				testkit.Equal(t, "messages", strings.Count(output, "no room for more"), 2)
-				testkit.Equal(t, "the last region", got.RegionNames, []string{fmt.Sprint(c.prefix, "request ", c.regions-1)})
-				testkit.Equal(t, "the last kernel", got.Names, []string{fmt.Sprint(c.prefix, "kernel ", c.kernels-1)})
+				testkit.Equal(t, "the last region", got.RegionNames, []string{fmt.Sprint(c.Prefix, "request ", c.Regions-1)})
+				testkit.Equal(t, "the last kernel", got.Names, []string{fmt.Sprint(c.Prefix, "kernel ", c.Kernels-1)})
 				testkit.Equal(t, "lines", got.Messages(), []string{"line"})
 				testkit.Equal(t, "lost names", got.Lost(gpulog.DictionaryFull), 2)
 			}
-			env := []string{"GPULOG_BUDGET=" + c.budget, "GPULOG_HOST_RING=64K"}
-			drained := e2e.Run(t, env, append([]string{"--"}, unit(t, nil, "fill_dictionary", c.prefix).Args...)...)
+			env := []string{"GPULOG_BUDGET=" + c.Budget, "GPULOG_HOST_RING=64K"}
+			drained := e2e.Run(t, env, append([]string{"--"}, unit(t, nil, "fill_dictionary", c.Prefix).Args...)...)
 			check(drained.Stdout+drained.Stderr, drained.Records)
 
 			saved := filepath.Join(t.TempDir(), "saved")
 			env = append(env, "GPULOG_DIR="+testkit.MemoryDir(t), "GPULOG_FILE="+saved)
-			output := testkit.Output(t, unit(t, env, "fill_dictionary", c.prefix))
+			output := testkit.Output(t, unit(t, env, "fill_dictionary", c.Prefix))
 			check(output, e2e.Read(t, saved))
 		})
 	}
@@ -151,6 +143,12 @@ func TestAProducerTellsOfALogThatWasRemovedUnread(t *testing.T) {
 	e := e2e.Start(t, nil, "serve", "--no-device", "--dir", dir)
 	e.AwaitSum(t, "gpu_exporter_files_dropped_total", 1)
 	testkit.Equal(t, "removed logs", e.Scrape(t).By("gpu_exporter_files_dropped_total", "reason")["removed"], 1)
+}
+
+func TestAProducerWaitsForItsRunToMakeTheFolderAgain(t *testing.T) {
+	dir := filepath.Join(testkit.MemoryDir(t), "gpulog-run-1")
+	output := testkit.Output(t, unit(t, []string{"GPULOG_DIR=" + dir}, "folder_comes_back"))
+	testkit.Equal(t, "its output", output, "passed\n")
 }
 
 func TestALogThatItsProgramHasReadIsNotLost(t *testing.T) {

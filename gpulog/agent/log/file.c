@@ -108,8 +108,8 @@ static void try_to_open(enum gl_folder_use use) {
   GL_SCOPED_DESCRIPTOR folder = gl_folder_open(make_folder, state.folder);
   if (folder >= 0) create(folder);
 
-  // Only a missing folder is worth another try.
-  STORE(state.tried, folder >= 0 ? GL_MAKE_FOLDER : use);
+  // Only a folder that was not ours to make is worth another try.
+  STORE(state.tried, folder >= 0 || make_folder ? GL_MAKE_FOLDER : use);
 }
 
 bool gl_log_open(enum gl_folder_use use) {

@@ -9,6 +9,9 @@
 // Starts the name of a folder that `gpu-exporter run` makes for one command.
 #define RUN_PREFIX "gpulog-run-"
 
+// A run that is still alive makes its folder again, and gets this long to do so.
+enum { WAITS_FOR_RUN = 50, WAIT_MICROSECONDS = 10000 };
+
 static const char *default_path(void) {
   static __thread char path[32];
   snprintf(path, sizeof path, SHARED_MEMORY "gpulog-%u", (unsigned)geteuid());
@@ -57,10 +60,15 @@ static int open_checked(const char *path, bool create) {
   return -1;
 }
 
+// Call it after a failure to open the folder.
+static bool is_missing_run_folder(const char *path) {
+  return errno == ENOENT && gl_folder_has_run_name(last_name(path));
+}
+
 static void say_why_not_open(const char *path) {
   if (!errno) {
     GL_SAY_ONCE("%s is not a private folder of this user, so nothing is recorded: remove it, or set GPULOG_DIR", path);
-  } else if (errno == ENOENT && gl_folder_has_run_name(last_name(path))) {
+  } else if (is_missing_run_folder(path)) {
     GL_SAY_ONCE("%s is gone: the `gpu-exporter run` that it belonged to has ended, so nothing is recorded", path);
   } else {
     GL_SAY_ONCE("cannot open %s (%m), so nothing is recorded: set GPULOG_DIR to a folder on a tmpfs", path);
@@ -69,7 +77,11 @@ static void say_why_not_open(const char *path) {
 
 int gl_folder_open(bool create, char absolute_path[PATH_MAX]) {
   const char *path = gl_folder_path();
-  const int folder = open_checked(path, create);
+  int folder = open_checked(path, create);
+  for (int waits = 0; folder < 0 && is_missing_run_folder(path) && waits < WAITS_FOR_RUN; waits++) {
+    usleep(WAIT_MICROSECONDS);
+    folder = open_checked(path, create);
+  }
   if (folder >= 0 && realpath(path, absolute_path)) return folder;
 
   const bool wanted = create || errno != ENOENT;

@@ -84,7 +84,7 @@ func Unreachable(log *os.File) bool {
 
 // MarkRemoved leaves word for the exporter of the folder at path that a log was removed unread.
 func MarkRemoved(path, name string) error {
-	dir, err := ProducerDir(path)
+	dir, err := producerDirNow(path)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // The names of a folder's files.
@@ -64,8 +65,20 @@ func OpenDir(path string) (*Dir, error) {
 // ErrRunEnded reports that a run's folder is gone. If a producer made it again, nobody would ever read or remove it.
 var ErrRunEnded = errors.New("the `gpu-exporter run` that it belonged to has ended")
 
+// A run that is still alive makes its folder again. A producer gives it this many pauses to do so.
+const runPauses = 50
+
 // ProducerDir opens a folder to log to, and creates it if need be.
 func ProducerDir(path string) (*Dir, error) {
+	dir, err := producerDirNow(path)
+	for pauses := 0; errors.Is(err, ErrRunEnded) && pauses < runPauses; pauses++ {
+		time.Sleep(exporterPause)
+		dir, err = producerDirNow(path)
+	}
+	return dir, err
+}
+
+func producerDirNow(path string) (*Dir, error) {
 	if !isRunFolder(path) {
 		return makeDir(path, filepath.Clean(path) == privateDir(), nil)
 	}

@@ -1,4 +1,7 @@
 // Takes room in the folder and in the dictionary, as a workload does.
+#include <signal.h>
+#include <sys/stat.h>
+
 #include "core/core.h"
 #include "log/private.h"
 #include "units.h"
@@ -50,4 +53,15 @@ UNIT(rank) {
   puts("ready");
   fflush(stdout);
   while (getchar() != EOF) continue;
+}
+
+static void make_folder(int signal) { mkdir(getenv("GPULOG_DIR"), S_IRWXU); }
+
+// The folder is made during the wait for it, however slow the machine.
+UNIT(folder_comes_back) {
+  signal(SIGALRM, make_folder);
+  ualarm(50000, 0);
+  char path[PATH_MAX];
+  GL_SCOPED_DESCRIPTOR folder = gl_folder_open(true, path);
+  EXPECT(folder >= 0);
 }
