@@ -6,6 +6,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
 )
 
 // device is one of a process's devices.
@@ -18,9 +19,9 @@ type device struct {
 
 // kernel is one kernel of a workload, whose ranks share it. What each record needs comes first, in one cache line.
 type kernel struct {
-	shape  shape // of the launch that set the row's occupancy
-	shaped bool  // false if no timed launch has come since the last scrape
-	ref    rowRef
+	shape     shape                // of the launch that set the row's occupancy
+	durations *histogram.Histogram // of ref's row; nil if no timed launch has come since the last scrape
+	ref       rowRef
 
 	sampledRef rowRef // for when it runs as a sampled node of a graph
 }
@@ -58,8 +59,48 @@ func (e *Exporter) kernelLabels(workload, uuid, kernel string) []string {
 	return []string{workload, kernel}
 }
 
-// addKernel is the hot path. For a kernel that has run since the last scrape, it allocates nothing and looks nothing
-// up in a map.
+// kernelSums adds up launches, of any kernels.
+type kernelSums struct{ launches, nanoseconds uint64 }
+
+func (s *kernelSums) add(w *gpulog.Work) {
+	s.launches += uint64(w.Count)
+	s.nanoseconds += uint64(w.Duration())
+}
+
+func (p *process) addKernelSums(sums kernelSums) {
+	if sums != (kernelSums{}) {
+		r := p.row(catalog.AllKernels)
+		r.add(catalog.Count, float64(sums.launches))
+		r.add(catalog.Seconds, float64(sums.nanoseconds))
+	}
+}
+
+// addUsualKernels is the hot path. It takes records for as long as they are plain launches on d, of kernels that have
+// run with the same shape since the last scrape.
+func (d *device) addUsualKernels(work []gpulog.Work) (taken int, sums kernelSums) {
+	for i := range work {
+		w := &work[i]
+		isPlain := w.Kind == gpulog.Kernel && w.Flags == 0 && w.Queued == 0
+		if !isPlain || w.Device != d.index || int(w.Name) >= len(d.kernels) {
+			return i, sums
+		}
+		k := d.kernels[w.Name]
+		if k == nil || k.durations == nil || !k.ref.row.touched || !k.shape.fits(w) {
+			return i, sums
+		}
+
+		r := k.ref.row
+		nanoseconds := float64(w.Duration())
+		r.weight += nanoseconds
+		r.values[catalog.Count] += float64(w.Count)
+		r.values[catalog.Seconds] += nanoseconds
+		sums.add(w)
+		k.durations.Observe(nanoseconds / 1e9)
+	}
+	return len(work), sums
+}
+
+// addKernel takes any record of a kernel.
 func (p *process) addKernel(d *device, w *gpulog.Work) {
 	var k *kernel
 	if int(w.Name) < len(d.kernels) {
@@ -76,7 +117,7 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 	}
 
 	if !k.ref.row.touched {
-		k.shaped = false
+		k.durations = nil
 	}
 	r := k.ref.in(p.tables[catalog.Kernels], nanoseconds)
 	r.values[catalog.Count] += float64(w.Count)
@@ -88,20 +129,20 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 	if w.Flags&(gpulog.Folded|gpulog.Untimed) != 0 { // it has no duration of one launch
 		if w.Flags&gpulog.Alike != 0 {
 			k.reshape(r, w, d.limits)
-			r.histogram(catalog.Durations).ObserveN(w.MeanSeconds(), uint64(w.Count))
+			k.durations.ObserveN(w.MeanSeconds(), uint64(w.Count))
 		}
 		return
 	}
-	if !k.shaped || !k.shape.fits(w) {
+	if k.durations == nil || !k.shape.fits(w) {
 		k.reshape(r, w, d.limits)
 	}
-	r.histogram(catalog.Durations).Observe(nanoseconds / 1e9)
+	k.durations.Observe(nanoseconds / 1e9)
 }
 
-// reshape sets the occupancy in the kernel's row to that of w.
+// reshape sets the occupancy in the kernel's row to that of w, and finds its histogram.
 func (k *kernel) reshape(r *row, w *gpulog.Work, limits occupancy.Limits) {
 	k.shape = shape{block: w.Block, registers: w.Registers, shared: w.Shared}
-	k.shaped = true
+	k.durations = r.histogram(catalog.Durations)
 	if ratio, known := limits.Of(w); known {
 		r.set(catalog.KernelOccupancy, ratio)
 	}

@@ -88,7 +88,6 @@ func (r *row) histogram(column int) *histogram.Histogram {
 
 func (r *row) clear(column int) {
 	r.values[column] = 0
-	r.histograms[column] = nil
 	r.present.remove(column)
 }
 
@@ -108,7 +107,9 @@ func (r *row) addSums(from *row, columns []catalog.Column) {
 // clearSums empties what addSums would take.
 func (r *row) clearSums(columns []catalog.Column) {
 	for i, column := range columns {
-		if column.Type != metric.Gauge {
+		if h := r.histograms[i]; h != nil {
+			*h = histogram.Histogram{} // in place, since a kernel may point to it
+		} else if column.Type == metric.Counter {
 			r.clear(i)
 		}
 	}

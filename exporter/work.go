@@ -12,9 +12,20 @@ import (
 
 func (p *process) addWork(work []gpulog.Work) {
 	var read [codes.WorkKinds]uint64
-	var launches, nanoseconds uint64 // of all kernels but sampled nodes
-	var d *device                    // of the last kernel, since the next is mostly on the same
-	for i := range work {
+	var all kernelSums
+	var d *device // of the last kernel, since the next is mostly on the same
+	for i := 0; i < len(work); i++ {
+		if d != nil {
+			taken, sums := d.addUsualKernels(work[i:])
+			read[gpulog.Kernel] += sums.launches
+			all.launches += sums.launches
+			all.nanoseconds += sums.nanoseconds
+			i += taken
+			if i == len(work) {
+				break
+			}
+		}
+
 		w := &work[i]
 		if w.Flags&gpulog.Derived == 0 {
 			read[w.Kind] += uint64(w.Count)
@@ -27,8 +38,7 @@ func (p *process) addWork(work []gpulog.Work) {
 			}
 			p.addKernel(d, w)
 			if w.Flags&gpulog.SampledNode == 0 {
-				launches += uint64(w.Count)
-				nanoseconds += uint64(w.Duration())
+				all.add(w)
 			}
 		case gpulog.Copy:
 			p.addCopy(w)
@@ -46,11 +56,7 @@ func (p *process) addWork(work []gpulog.Work) {
 		}
 	}
 
-	if launches > 0 || nanoseconds > 0 {
-		all := p.row(catalog.AllKernels)
-		all.add(catalog.Count, float64(launches))
-		all.add(catalog.Seconds, float64(nanoseconds))
-	}
+	p.addKernelSums(all)
 	for kind, n := range read {
 		p.countRecords(gpulog.WorkKind(kind).String(), n)
 	}

@@ -81,7 +81,11 @@ func (m *Meter) device(p *gpulog.Process, index uint8) *device {
 
 // add takes in records up to the first of another device, and returns how many those are.
 func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
-	for i := range work {
+	for i := 0; i < len(work); i++ {
+		i += d.addInOrder(work[i:], classes)
+		if i == len(work) {
+			break
+		}
 		w := &work[i]
 		if w.Device != d.index {
 			d.remember(work[:i])
@@ -92,15 +96,42 @@ func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
 			d.restart()
 		}
 		d.latest = max(d.latest, w.End)
-
-		if w.Kind == gpulog.Kernel && w.Flags == 0 { // nearly every record, so it takes a path with no call
-			d.byClass[classes.OfKernel(w.Name)].add(w.Start, w.End)
-		} else if counts(w) {
+		if counts(w) {
 			d.byClass[classes.Of(w)].addWork(w)
 		}
 	}
 	d.remember(work)
 	return len(work)
+}
+
+// addInOrder is add for nearly every record: kernels that compute, each after the one before.
+func (d *device) addInOrder(work []gpulog.Work, classes *kernelclass.Table) int {
+	u := &d.byClass[kernelclass.Compute]
+	if len(u.spans) == 0 {
+		return 0
+	}
+	end := u.spans[len(u.spans)-1].end
+	room := u.spans[len(u.spans):cap(u.spans)]
+
+	var gained int64
+	n := 0
+	for ; n < min(len(work), len(room)); n++ {
+		w := &work[n]
+		isPlainKernel := w.Kind == gpulog.Kernel && w.Flags == 0 && w.Device == d.index
+		if !isPlainKernel || w.Start < end || classes.OfKernel(w.Name) != kernelclass.Compute {
+			break
+		}
+		room[n] = span{start: w.Start, end: w.End}
+		gained += w.Duration()
+		end = w.End
+	}
+
+	if n > 0 {
+		u.spans = u.spans[:len(u.spans)+n]
+		u.gained += gained
+		d.latest = max(d.latest, end)
+	}
+	return n
 }
 
 // counts reports whether w adds to busy time. A graph's launch counts either as a whole or by its nodes, never both,

@@ -29,6 +29,10 @@ func (u *union) shrink(memory *quota.Account) {
 		}
 	}
 	u.joinOld()
+
+	if u.limit > maxBatch { // in one step, where appending would copy the spans many times
+		u.spans = slices.Grow(u.spans, u.limit+maxBatch-len(u.spans))
+	}
 }
 
 // putAside makes a union that no account counts any longer as small as it gets.
@@ -62,15 +66,20 @@ const maxBatch = 2048
 
 // coarser joins neighbours, in place, into spans that are at most a share of their age long.
 func coarser(spans []span, now int64, share float64) []span {
-	joined := spans[:1]
-	for _, s := range spans[1:] {
-		last := &joined[len(joined)-1]
-		if float64(s.end-last.start) > share*float64(now-last.start) {
-			joined = append(joined, s)
-			continue
+	joined := spans[:0]
+	for len(spans) > 0 {
+		start := spans[0].start
+		longest := int64(min(share, 1) * float64(now-start))
+
+		var busy int64
+		n := 0
+		for ; n < len(spans) && (n == 0 || spans[n].end-start <= longest); n++ {
+			busy += spans[n].length() - spans[n].idle
 		}
-		last.idle += s.start - last.end + s.idle
-		last.end = s.end
+
+		end := spans[n-1].end
+		joined = append(joined, span{start: start, end: end, idle: end - start - busy})
+		spans = spans[n:]
 	}
 	return joined
 }
