@@ -16,7 +16,7 @@ import (
 const pageHead = "# Metrics\n\n" +
 	"<!-- `go test ./cmd/gpu-exporter -update` writes this page from the descriptors. -->\n\n" +
 	"Units are base units. A reading that is unsupported or stale is absent, never zero.\n" +
-	"Histograms are native; `--histograms.classic` adds classic buckets. [Limits](limits.md) has the caps on series.\n"
+	"Histograms are native; `--histograms.classic` adds classic buckets. [Series and queries](series.md) has the caps.\n"
 
 func TestTheReferencePageIsCurrent(t *testing.T) {
 	own := append([]*metric.Family{budget.Exported, budget.Skipped}, pipeline.DrainFamilies()...)

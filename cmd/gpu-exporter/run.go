@@ -64,7 +64,7 @@ func (j *job) run(log logging) error {
 
 	j.command.WarnOfLauncher()
 	p := newPipeline(j.options, log)
-	p.Register(j.drainer.Collector())
+	p.RegisterDrainer(&j.drainer)
 	j.serveMetrics(p)
 	if folderErr == nil {
 		j.drainer.Dir = folder.Path

@@ -149,7 +149,7 @@ func (s *service) startWorkloadSources(
 		} else {
 			log.Info("Draining", "dir", s.drainer.Dir)
 		}
-		p.Register(s.drainer.Collector())
+		p.RegisterDrainer(&s.drainer)
 		sources.Go(func() { s.drainer.Run(ctx, p, log) })
 	}
 	if s.qudaDir != "" {

@@ -42,7 +42,7 @@ sidecar:
   workloadEnv: {} # for the workload's containers, such as GPULOG_GRAPHS: nodes
   nvtx: false
   opencl: false
-  volumeMiB: 256 # about 11 for each process that logs, and 6 for one that is only timed
+  volumeMiB: 256 # about 9 for each process that logs, and 4.3 for one that is only timed
   # Requests equal limits, so that a pod of the Guaranteed class stays in it.
   # The exporter is told its memory limit, and leaves out detail to stay within it.
   resources:

@@ -50,10 +50,6 @@ func (d *Drainer) Open(log *slog.Logger) error {
 
 // Run drains until ctx ends. If the folder is not open, it takes it as soon as it can.
 func (d *Drainer) Run(ctx context.Context, sink gpulog.Sink, log *slog.Logger) {
-	if p, ok := sink.(*Pipeline); ok {
-		p.metrics.lostFiles.startAtZero()
-	}
-
 	for d.folder.Load() == nil {
 		select {
 		case <-ctx.Done():
@@ -70,8 +66,7 @@ func (d *Drainer) Run(ctx context.Context, sink gpulog.Sink, log *slog.Logger) {
 	_ = folder.Close()
 }
 
-// Collector serves the state of the folder.
-func (d *Drainer) Collector() prometheus.Collector {
+func (d *Drainer) collector() prometheus.Collector {
 	return metric.Func{Families: []*metric.Family{folderUp, filesOpen}, Read: func(ch chan<- prometheus.Metric) {
 		var stats gpulog.FolderStats
 		if folder := d.folder.Load(); folder != nil {

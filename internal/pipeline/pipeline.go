@@ -114,6 +114,12 @@ func New(o Options, log *slog.Logger) *Pipeline {
 // Register adds a collector's metrics to the pipeline's.
 func (p *Pipeline) Register(c prometheus.Collector) { p.metrics.registry.MustRegister(c) }
 
+// RegisterDrainer adds the metrics of a folder to the pipeline's.
+func (p *Pipeline) RegisterDrainer(d *Drainer) {
+	p.metrics.lostFiles.startAtZero()
+	p.Register(d.collector())
+}
+
 // Gather implements prometheus.Gatherer.
 func (p *Pipeline) Gather() ([]*dto.MetricFamily, error) { return p.metrics.Gather() }
 
@@ -130,7 +136,7 @@ func (p *Pipeline) Consume(b *gpulog.Batch) {
 
 // hasNews reports a batch that is worth a scrape.
 func hasNews(b *gpulog.Batch) bool {
-	fromWorkload := len(b.Work) + len(b.Logs) + len(b.Regions) + len(b.Losses)
+	fromWorkload := len(b.Work) + len(b.Logs) + len(b.Regions) + len(b.Losses) + len(b.LostFiles)
 	fromDevices := len(b.Readings) + len(b.XIDs)
 	return fromWorkload+fromDevices > 0 || b.Exit == gpulog.Unclean
 }
