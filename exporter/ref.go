@@ -5,8 +5,9 @@ type rowRef struct {
 	row    *row // in use for as long as it is touched
 	labels []string
 
-	// With more names in use than a table has candidates, they would evict one another with every record. So a row that
-	// was evicted returns only when it has missed more weight than any evicted row had. Until then its records are unnamed.
+	// With more names in use than a table has candidates, they would evict one another with every record. So an
+	// evicted row returns only when it has missed more weight than any had at its eviction. Until then its records
+	// are unnamed.
 	missed  float64
 	unnamed *rowRef
 }

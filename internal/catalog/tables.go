@@ -182,7 +182,8 @@ var Tables = [...]Table{
 	},
 	LogGauges: {
 		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,
-		Columns: []Column{optional(gauge("gpu_log_last_value", "Last value from GPULOG_GAUGE in a process that still runs."))},
+		Columns: []Column{optional(gauge("gpu_log_last_value",
+			"Last value from GPULOG_GAUGE in a process that still runs."))},
 	},
 	LogTimers: {
 		Labels: []string{"name"}, Overflow: 1, CapDivisor: 8,

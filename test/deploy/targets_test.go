@@ -45,16 +45,24 @@ func serveWorkload(t *testing.T) string {
 	var feeding sync.WaitGroup
 	t.Cleanup(feeding.Wait)
 	feeding.Go(func() {
+		running := map[string]func(){} // each runs until its next turn, since gauges go with their process
 		for i := 0; t.Context().Err() == nil; i++ {
-			replay(t, recordings[i%len(recordings)], exporter.Dir)
+			recording := recordings[i%len(recordings)]
+			if end := running[recording]; end != nil {
+				end()
+			}
+			running[recording] = replay(t, recording, exporter.Dir)
 			time.Sleep(100 * time.Millisecond)
+		}
+		for _, end := range running {
+			end()
 		}
 	})
 	return exporter.Address
 }
 
 // replay writes each process of a recording to a folder, as a live process would.
-func replay(t *testing.T, recording, dir string) {
+func replay(t *testing.T, recording, dir string) (end func()) {
 	options := gpulog.WriterOptions{Dir: dir, Facts: gpulog.Facts{"GPULOG_WORKLOAD": workloadName, "RANK": "0"}}
 	writers := map[*gpulog.Process]*gpulog.Writer{}
 	_ = new(files.Reader).Read(recording, gpulog.SinkFunc(func(b *gpulog.Batch) {
@@ -63,8 +71,10 @@ func replay(t *testing.T, recording, dir string) {
 		}
 		writeBatch(writers[b.Process], b)
 	}))
-	for _, w := range writers {
-		_ = w.Close()
+	return func() {
+		for _, w := range writers {
+			_ = w.Close()
+		}
 	}
 }
 
