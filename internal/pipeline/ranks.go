@@ -24,8 +24,12 @@ func ReadRun(paths []string, o exporter.Options) (terminal.Run, error) {
 
 	var all []*runFile
 	var errs []error
+	labels := totals.LabelSets{}
 	for _, path := range paths {
 		file := readRunFile(reader, path, o)
+		for _, part := range file.parts {
+			labels.Share(part)
+		}
 		all = append(all, file)
 		errs = append(errs, file.err)
 	}

@@ -5,14 +5,13 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	dto "github.com/prometheus/client_model/go"
-	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
@@ -59,7 +58,7 @@ func (o *origin) writeSummary(w io.Writer, families []*dto.MetricFamily) error {
 		fmt.Fprint(out, tablePrefix, line)
 	}
 
-	source, err := json.Marshal(summarySource{ID: rand.Text(), origin: *o})
+	source, err := json.Marshal(summarySource{ID: rand.Text(), origin: *o}, json.Deterministic(true))
 	if err != nil {
 		return err
 	}
@@ -82,26 +81,31 @@ func (o *origin) writeSummary(w io.Writer, families []*dto.MetricFamily) error {
 	return out.Flush()
 }
 
+// durationsLine has the parts of a kernel's histogram that give percentiles.
+type durationsLine struct {
+	Labels []*dto.LabelPair  `json:"labels"`
+	Count  uint64            `json:"count"`
+	Schema int32             `json:"schema"`
+	Spans  []*dto.BucketSpan `json:"spans"`
+	Deltas []int64           `json:"deltas"`
+}
+
 func writeDurations(out *bufio.Writer, durations []*dto.Metric) error {
 	for _, series := range durations {
-		needed := neededOf(series.GetHistogram())
-		line, err := protojson.Marshal(&dto.Metric{Label: series.GetLabel(), Histogram: needed})
+		h := series.GetHistogram()
+		line, err := json.Marshal(durationsLine{
+			Labels: series.GetLabel(),
+			Count:  h.GetSampleCount(),
+			Schema: h.GetSchema(),
+			Spans:  h.GetPositiveSpan(),
+			Deltas: h.GetPositiveDelta(),
+		})
 		if err != nil {
 			return err
 		}
 		fmt.Fprintf(out, "%s%s\n", durationsPrefix, line)
 	}
 	return nil
-}
-
-// neededOf returns the parts of a histogram that give percentiles. It takes nil too.
-func neededOf(h *dto.Histogram) *dto.Histogram {
-	return &dto.Histogram{
-		SampleCount:   new(h.GetSampleCount()),
-		Schema:        new(h.GetSchema()),
-		PositiveSpan:  h.GetPositiveSpan(),
-		PositiveDelta: h.GetPositiveDelta(),
-	}
 }
 
 // readSummary returns a summary file's totals. With an error, it returns those that it could read.
@@ -185,7 +189,7 @@ func (r *summaryReader) take(line string) error {
 	r.text.WriteByte('\n')
 
 	if source, ok := strings.CutPrefix(line, sourcePrefix); ok {
-		return json.Unmarshal([]byte(source), &r.source)
+		return parseJSON(source, &r.source)
 	}
 	if durations, ok := strings.CutPrefix(line, durationsPrefix); ok {
 		return r.takeDurations(durations)
@@ -194,16 +198,23 @@ func (r *summaryReader) take(line string) error {
 }
 
 func (r *summaryReader) takeDurations(line string) error {
-	var series dto.Metric
-	if err := protojson.Unmarshal([]byte(line), &series); err != nil {
-		return errors.New(text.Label(err.Error())) // it quotes the file
+	var d durationsLine
+	if err := parseJSON(line, &d); err != nil {
+		return err
 	}
 
-	h := neededOf(series.GetHistogram())
-	r.durationParts += partsOfSeries + len(series.GetLabel()) + len(h.PositiveSpan) + len(h.PositiveDelta)
+	r.durationParts += partsOfSeries + len(d.Labels) + len(d.Spans) + len(d.Deltas)
 	if r.durationParts > maxDurationParts {
 		return errors.New("the histograms are over the limit of 1,000,000 parts")
 	}
-	r.durations = append(r.durations, &dto.Metric{Label: series.GetLabel(), Histogram: h})
+	h := &dto.Histogram{SampleCount: new(d.Count), Schema: new(d.Schema), PositiveSpan: d.Spans, PositiveDelta: d.Deltas}
+	r.durations = append(r.durations, &dto.Metric{Label: d.Labels, Histogram: h})
+	return nil
+}
+
+func parseJSON(line string, into any) error {
+	if err := json.Unmarshal([]byte(line), into); err != nil {
+		return errors.New(text.Label(err.Error())) // it quotes the file
+	}
 	return nil
 }

@@ -132,7 +132,7 @@ func TestADamagedSummaryIsAnError(t *testing.T) {
 }
 
 func TestASummarysHistogramsAreBounded(t *testing.T) {
-	line := durationsPrefix + `{"histogram":{"positiveDelta":[` + strings.Repeat("1,", 20000) + "1]}}\n"
+	line := durationsPrefix + `{"deltas":[` + strings.Repeat("1,", 20000) + "1]}\n"
 	_, _, err := readSummary(strings.NewReader(firstLine + "\n" + strings.Repeat(line, 60)))
 	testkit.Contains(t, fmt.Sprint(err), "line 51: the histograms are over the limit")
 }

@@ -36,6 +36,17 @@ func TestBy(t *testing.T) {
 	testkit.Equal(t, "merged", Merge(scraped, scraped).By("n", "b"), map[string]float64{"1": 2, "2": 12})
 }
 
+func TestSharingLabelsChangesNoSum(t *testing.T) {
+	first := parse(t, `n{a="x"} 1`, `n{a="x",b="y"} 2`)
+	second := parse(t, `n{a="x"} 4`, `n{b="x"} 8`, `n{a="xby"} 16`)
+	sets := LabelSets{}
+	sets.Share(first)
+	sets.Share(second)
+
+	testkit.Equal(t, "sets", len(sets), 4)
+	testkit.Equal(t, "sums", Merge(first, second).By("n", "a"), map[string]float64{"x": 7, "": 8, "xby": 16})
+}
+
 func TestSince(t *testing.T) {
 	before := parse(t, `n{s="grown"} 10`, `n{s="restarted"} 10`, `n{s="gone"} 10`, "# TYPE g gauge", "g 5")
 	now := parse(t, `n{s="grown"} 13`, `n{s="restarted"} 2`, `n{s="new"} 1`, "# TYPE g gauge", "g 7")
