@@ -26,7 +26,7 @@ var ErrFormat = wire.ErrFormat
 // Limits on what a recording can make a reader wait for and remember.
 const (
 	maxGapBytes        = 256 << 20 // between two good frames
-	maxDictionaryBytes = 128 << 20 // of all the processes that run at one time
+	maxDictionaryBytes = 256 << 20 // of all the processes that run at one time
 )
 
 // IsRecording reports whether a file that starts with head is a recording, as against a log file or anything else.

@@ -64,8 +64,8 @@ func TestProcessesThatEachClaimAllNames(t *testing.T) {
 	testkit.Check(t, w.Flush())
 
 	got, err := read(content.Bytes())
-	testkit.Contains(t, fmt.Sprint(err), "dictionaries is over the limit of 128 MiB")
-	testkit.Equal(t, "processes", len(got.Processes), 128)
+	testkit.Contains(t, fmt.Sprint(err), "dictionaries is over the limit of 256 MiB")
+	testkit.Equal(t, "processes", len(got.Processes), 256)
 }
 
 func savedLog(t *testing.T) []byte {

@@ -58,6 +58,9 @@ func (r *Reader) readContent(path string, stored io.Reader, g *guard) error {
 
 	// Even if reading fails within the head, the format's reader can deliver what came before.
 	head, err := in.Peek(headBytes)
+	if gpulog.IsRecording(head) {
+		g.perByte = perByteOfRecording
+	}
 	for _, f := range r.formats() {
 		if f.recognize(head) {
 			return f.read(path, g.watch(in), g)

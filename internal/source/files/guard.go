@@ -13,11 +13,15 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/limit"
 )
 
-// A file may make the program hold baseAllowance, and as much again as it takes up itself, up to maxAllowance. So a
-// long recording has room for its many series, and a small file that unpacks to endless ones has not.
+// A file may make the program hold baseAllowance, and more for each byte that it takes up itself, up to maxAllowance.
+// So a recording of many ranks has room for their series, and a small file that unpacks to endless ones has not.
 const (
 	baseAllowance = 80 << 20
-	maxAllowance  = 1 << 30
+	maxAllowance  = 8 << 30
+
+	// Gzipped, a name that is used once takes some 25 bytes of a recording, and its series some 1,500 of memory.
+	// Other formats hold one process, whose names fit the base.
+	perByteOfRecording = 64
 )
 
 // guard ends the reading of a file that makes the program hold too much. Each reader bounds its own memory, but the
@@ -29,13 +33,14 @@ type guard struct {
 	refused *gpulog.Process // that of the first batch that was not passed on
 
 	stored     int64 // bytes read from the file, before any unpacking
+	perByte    int64 // of those, the allowance for each
 	heap       [1]metrics.Sample
 	heapBefore int64
 	err        error
 }
 
 func newGuard(sink gpulog.Sink) *guard {
-	g := &guard{sink: sink, running: map[*gpulog.Process]bool{}}
+	g := &guard{sink: sink, running: map[*gpulog.Process]bool{}, perByte: 1}
 	g.heap[0].Name = "/memory/classes/heap/objects:bytes"
 	g.heapBefore = g.heapBytes()
 	return g
@@ -64,7 +69,7 @@ func (g *guard) Consume(b *gpulog.Batch) {
 }
 
 func (g *guard) allowance() int64 {
-	allowance := min(baseAllowance+g.stored, maxAllowance)
+	allowance := min(baseAllowance+g.perByte*g.stored, maxAllowance)
 	if given := debug.SetMemoryLimit(-1); given != math.MaxInt64 { // this only asks
 		return max(allowance, given/2)
 	}
@@ -89,7 +94,7 @@ func (g *guard) check() {
 	runtime.GC()
 	if g.heapBytes()-g.heapBefore > allowance {
 		const mib = 1 << 20
-		g.err = fmt.Errorf("%w: to allow 4 GiB, say, set GOMEMLIMIT=8GiB",
+		g.err = fmt.Errorf("%w: to allow 16 GiB, say, set GOMEMLIMIT=32GiB",
 			limit.Exceeded("the memory for its names, processes and series", int(allowance/mib*mib)))
 	}
 }

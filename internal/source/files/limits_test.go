@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,29 +83,38 @@ func (h *hoarder) Consume(b *gpulog.Batch) {
 	h.Records.Consume(b)
 }
 
-func TestAFileThatFillsTheOutputsIsStopped(t *testing.T) {
-	const processes = 200
+const hoardedProcesses = 200
+
+// hoard reads a recording whose processes each ran so many kernels.
+func hoard(t *testing.T, kernels int) (*hoarder, error) {
 	var content bytes.Buffer
 	recorder := gpulog.NewRecorder(&content, 0)
-	for range processes {
-		recorder.Consume(&gpulog.Batch{Process: gpulog.NewProcess(gpulog.Facts{}), Work: []gpulog.Work{{Count: 1}}})
+	work := slices.Repeat([]gpulog.Work{{Count: 1}}, kernels)
+	for range hoardedProcesses {
+		recorder.Consume(&gpulog.Batch{Process: gpulog.NewProcess(gpulog.Facts{}), Work: work})
 	}
 	testkit.Check(t, recorder.Close())
 	path := testkit.File(t, "input", content.String())
 
-	read := func() (*hoarder, error) {
-		runtime.GC() // garbage from before would add to the allowance
-		got := &hoarder{kept: map[*gpulog.Process][]byte{}}
-		return got, new(Reader).Read(path, got)
-	}
+	runtime.GC() // garbage from before would add to the allowance
+	got := &hoarder{kept: map[*gpulog.Process][]byte{}}
+	return got, new(Reader).Read(path, got)
+}
 
-	got, err := read()
-	testkit.Contains(t, fmt.Sprint(err), "over the limit of 80 MiB", "GOMEMLIMIT")
+func TestAFileThatFillsTheOutputsIsStopped(t *testing.T) {
+	got, err := hoard(t, 1)
+	testkit.Contains(t, fmt.Sprint(err), "series is over the limit of 8", "GOMEMLIMIT")
 	testkit.Near(t, "kernels", float64(len(got.Work)), 100, 0.25)
 	testkit.Equal(t, "processes that ended", len(got.Exits), len(got.Processes))
 	testkit.Equal(t, "losses", got.Lost(gpulog.Damaged), 1)
 
 	before := debug.SetMemoryLimit(1 << 30)
 	defer debug.SetMemoryLimit(before)
-	testkit.Equal(t, "kernels under a higher limit", len(testkit.Must(read())(t).Work), processes)
+	testkit.Equal(t, "kernels under a higher limit", len(testkit.Must(hoard(t, 1))(t).Work), hoardedProcesses)
+}
+
+// The series of many ranks take about 50 times the size of their gzipped recording.
+func TestARecordingMayFillManyTimesItsSize(t *testing.T) {
+	const kernels = 200 // 20 KiB
+	testkit.Equal(t, "kernels", len(testkit.Must(hoard(t, kernels))(t).Work), hoardedProcesses*kernels)
 }
