@@ -44,6 +44,7 @@ func (r *relay) run() syscall.WaitStatus {
 			r.followStop()
 		}
 	}
+	r.passOnLast()
 	return r.status
 }
 
@@ -85,13 +86,21 @@ func (r *relay) handle(e event) {
 func (r *relay) handleSignal(s heldSignal) {
 	switch {
 	case s.sender == os.Getpid(), r.witness.is(s.sender): // one woke the other
+		return
 	case !r.forked:
 		if !s.witnessed {
 			r.early = append(r.early, s.number)
 		}
+		return
 	case s.witnessed && !r.witnessLeft && tookOwnGroup(r.command.Pid, os.Getpid()): // the command missed it
-	default:
-		r.held.add(s, time.Now())
+		return
+	}
+	r.held.add(s, time.Now())
+
+	// A command may answer a signal to its group with the same one, as `trap 'kill 0' TERM` does, and the witness may
+	// get the two as one. The second must not be taken for a signal to the parent.
+	if s.witnessed {
+		r.held.remove(func(other heldSignal) bool { return other.number == s.number && r.isForParent(other) })
 	}
 }
 
@@ -129,7 +138,7 @@ func (r *relay) hearWitness() bool {
 	r.witness.tell(request{Kind: question, Value: r.lastAsked})
 	deadline := time.Now().Add(answerTime)
 	for r.lastAnswered != r.lastAsked {
-		if r.ended || time.Now().After(deadline) || !r.witness.wake() {
+		if time.Now().After(deadline) || !r.witness.wake() {
 			r.receive(0)
 			return false
 		}
@@ -142,14 +151,34 @@ func (r *relay) passOn(s heldSignal, heardWitness bool) {
 	pid := r.command.Pid
 	isForGroup := s.sender == 0 || s.number == syscall.SIGCONT // a terminal's, or a shell's fg
 	switch {
-	case s.sender == pid && heardWitness: // the command means its parent
-		if parent := os.Getppid(); parent != 0 {
-			_ = syscall.Kill(parent, s.number)
-		}
+	case r.isForParent(s) && heardWitness:
+		signalParent(s.number)
 	case isForGroup && tookOwnGroup(pid, os.Getpid()):
 		_ = syscall.Kill(-pid, s.number)
 	default:
 		_ = r.command.Signal(s.number)
+	}
+}
+
+// passOnLast sends on what the command sent to its parent just before it ended.
+func (r *relay) passOnLast() {
+	r.receive(0)
+	if !slices.ContainsFunc(r.held, r.isForParent) || !r.hearWitness() {
+		return
+	}
+	for _, s := range r.held {
+		if r.isForParent(s) {
+			signalParent(s.number)
+		}
+	}
+}
+
+// isForParent reports a signal from the command to this process. It may yet turn out that the witness got it too.
+func (r *relay) isForParent(s heldSignal) bool { return s.sender == r.command.Pid && !s.witnessed }
+
+func signalParent(number syscall.Signal) {
+	if parent := os.Getppid(); parent != 0 { // a container's first process has none
+		_ = syscall.Kill(parent, number)
 	}
 }
 

@@ -161,6 +161,19 @@ func TestTheCommandsOwnSignals(t *testing.T) {
 	j.expect(t, "signals", []syscall.Signal{syscall.SIGUSR1})
 }
 
+func TestTheCommandsLastSignalReachesTheParentOnlyIfItWasMeantTo(t *testing.T) {
+	t.Parallel()
+	for kill, want := range map[string]string{
+		"kill -USR1 $PPID":           "parent got it\nend\n",
+		"trap '' USR1; kill -USR1 0": "end\n",
+	} {
+		script := `trap 'echo parent got it' USR1; setsid "$@"; echo end`
+		args := append([]string{"-c", script, "-", e2e.Binary(t)}, quietRun("sh", "-c", kill)...)
+		cmd := testkit.Command([]string{"GPULOG_LIBRARY=" + e2e.Library(t)}, "bash", args...)
+		testkit.Equal(t, kill, testkit.Output(t, cmd), want)
+	}
+}
+
 func TestACommandThatMakesItsOwnGroup(t *testing.T) {
 	t.Parallel()
 	j := startJob(t, signalPrinter(t), "own group")
