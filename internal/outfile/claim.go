@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -63,8 +64,8 @@ func claimPath(path, rank string) (_ *claim, free bool) {
 	}
 
 	c := &claim{lock: lock, rank: rank, before: readLock(path)}
-	beingMade := existed && c.before == ""
-	if beingMade || !tryLock(lock) || !stillNamed(lock) {
+	beingMade := existed && c.before == "" && isFresh(lock)
+	if beingMade || !tryLock(lock) || !isAt(lock, lock.Name()) {
 		_ = lock.Close()
 		return nil, false
 	}
@@ -74,6 +75,12 @@ func claimPath(path, rank string) (_ *claim, free bool) {
 	}
 	c.write(rank + running)
 	return c, true
+}
+
+// isFresh tells a lock that its maker is about to fill from one that a crash or a full disk has left empty.
+func isFresh(lock *os.File) bool {
+	info, err := lock.Stat()
+	return err == nil && time.Since(info.ModTime()) < time.Minute
 }
 
 func claimOutput(path string) (_ *claim, free bool) {
@@ -93,10 +100,10 @@ func tryLock(file *os.File) bool {
 	return !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
-// stillNamed is false for a file that was removed after it had been opened.
-func stillNamed(file *os.File) bool {
+// isAt is false for a file that was removed from a path after it had been opened.
+func isAt(file *os.File, path string) bool {
 	opened, _ := file.Stat()
-	named, _ := os.Stat(file.Name())
+	named, _ := os.Stat(path)
 	return os.SameFile(opened, named)
 }
 
@@ -118,6 +125,7 @@ func (c *claim) release(written bool) {
 
 	switch {
 	case c.isOutput:
+	case !isAt(c.lock, c.lock.Name()): // it went with its folder, and the name may be another's lock by now
 	case owner == "" || owner == firstRank:
 		_ = os.Remove(c.lock.Name())
 	default:

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sys/unix"
@@ -25,7 +26,7 @@ type Access fs.FileMode
 // The kinds of access.
 const (
 	Private Access = 0o600
-	Public  Access = 0o644 // less the umask. A file that replaces another has that one's mode
+	Public  Access = 0o644 // less the umask. A file that replaces another has that one's mode and owner
 )
 
 const gzipSuffix = ".gz"
@@ -84,7 +85,7 @@ func checkWritable(path string) error {
 // createBeside makes a file whose name no pattern such as *.prom or *.txt matches.
 func createBeside(path string, mode fs.FileMode) (*os.File, error) {
 	temporary := filepath.Join(filepath.Dir(path), ".gpu-exporter-"+rand.Text())
-	return os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 }
 
 // explain puts the user's name for the file in place of any other.
@@ -177,6 +178,7 @@ func (f *File) Replace(data []byte) error {
 	if f.isStream {
 		return f.explain(f.writeStream(data))
 	}
+	f.restoreFolder()
 	return f.explain(f.replace(data))
 }
 
@@ -203,7 +205,7 @@ func (f *File) replace(data []byte) error {
 		return err
 	}
 	if missing == nil && f.access == Public {
-		_ = out.Chmod(earlier.Mode().Perm()) // not every file system has modes
+		copyAccess(out, earlier)
 	}
 
 	_, err = out.Write(data)
@@ -217,6 +219,16 @@ func (f *File) replace(data []byte) error {
 		return err
 	}
 	return f.overwrite(data)
+}
+
+// copyAccess lets those read a file who could read the earlier one, as far as this user and the file system allow.
+func copyAccess(to *os.File, earlier fs.FileInfo) {
+	const unchanged = -1
+	_ = to.Chmod(earlier.Mode().Perm())
+	if owner, ok := earlier.Sys().(*syscall.Stat_t); ok {
+		_ = to.Chown(unchanged, int(owner.Gid))
+		_ = to.Chown(int(owner.Uid), unchanged)
+	}
 }
 
 // overwrite is for a file that no other can take the place of: its folder is closed, or it is a mount of its own.
@@ -254,7 +266,7 @@ func (f *File) endCompression() error {
 // Close ends the file, and lets other processes have its name.
 func (f *File) Close() error {
 	written := f.out != nil
-	err := errors.Join(f.endCompression(), f.use(nil))
+	err := errors.Join(f.endCompression(), f.restore(), f.use(nil))
 	f.claim.release(written)
 	f.claim = nil
 	return f.explain(err)

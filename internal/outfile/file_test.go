@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sys/unix"
@@ -118,6 +119,58 @@ func TestModes(t *testing.T) {
 	testkit.Equal(t, "public", modeOf(t, path), 0o644)
 	save(t, claimed(t, path, "", Private), "x")
 	testkit.Equal(t, "private, in place of a public one", modeOf(t, path), 0o600)
+}
+
+func TestASummaryKeepsTheOwnerOfTheOneThatItReplaces(t *testing.T) {
+	testkit.Root(t)
+	path := testkit.File(t, "gpu.prom", "earlier")
+	testkit.Check(t, os.Chown(path, 12, 34))
+	save(t, claimed(t, path, "", Public), "later")
+
+	var info unix.Stat_t
+	testkit.Check(t, unix.Stat(path, &info))
+	testkit.Equal(t, "user and group", []uint32{info.Uid, info.Gid}, []uint32{12, 34})
+}
+
+func TestWhatAJobRemovesIsPutBackAtTheEnd(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "out")
+	testkit.Check(t, os.Mkdir(dir, 0o700))
+	summary := claimed(t, dir+"/summary", "", Public)
+	recording := claimed(t, dir+"/recording", "", Private)
+	testkit.Check(t, recording.Append([]byte("before, ")))
+	testkit.Check(t, os.RemoveAll(dir))
+	testkit.Check(t, recording.Append([]byte("after")))
+
+	testkit.Check(t, recording.Close())
+	testkit.Equal(t, "files", contents(t, dir, "*"), map[string]string{"recording": "before, after"})
+	testkit.Equal(t, "mode", modeOf(t, dir+"/recording"), 0o600)
+
+	testkit.Check(t, os.RemoveAll(dir))
+	save(t, summary, "totals")
+	testkit.Equal(t, "files", contents(t, dir, "*"), map[string]string{"summary": "totals"})
+}
+
+func TestAFileThatWasMovedOrReplacedIsNotPutBack(t *testing.T) {
+	dir := t.TempDir()
+	moved := claimed(t, dir+"/a", "", Private)
+	replaced := claimed(t, dir+"/b", "", Private)
+	testkit.Check(t, moved.Append([]byte("moved")))
+	testkit.Check(t, replaced.Append([]byte("replaced")))
+	testkit.Check(t, os.Rename(dir+"/a", dir+"/b"))
+
+	testkit.Check(t, moved.Close())
+	testkit.Contains(t, fmt.Sprint(replaced.Close()), dir+"/b", "another file has its name")
+	testkit.Equal(t, "files", contents(t, dir, "*"), map[string]string{"b": "moved"})
+}
+
+func TestALockThatWasLeftEmptyDoesNotKeepItsNameForEver(t *testing.T) {
+	lock := testkit.File(t, ".gpu.txt.lock", "")
+	dir := filepath.Dir(lock)
+	earlier := time.Now().Add(-time.Hour)
+	testkit.Check(t, os.Chtimes(lock, earlier, earlier))
+
+	save(t, claimed(t, dir+"/gpu.txt", "", Public), "totals")
+	testkit.Equal(t, "files", contents(t, dir, "*"), map[string]string{"gpu.txt": "totals"})
 }
 
 func TestAFileInAClosedFolderIsWrittenInPlace(t *testing.T) {
