@@ -85,6 +85,7 @@ func (j *job) run(log logging) error {
 	folder.Remove()
 	supervisor.Close()
 
+	p.AwaitRecording(supervisor.AskedToEnd())
 	if err := p.Close(pipeline.FlushTime); err != nil {
 		say("%v", err)
 		outcome.Code = max(outcome.Code, int(exitFailed))

@@ -40,6 +40,7 @@ type Supervisor struct {
 	command    *Command
 	relay      relay
 	witnessErr error
+	askedToEnd chan struct{}
 }
 
 // Supervise keeps signals from ending this process. Those that come before [Supervisor.Start] wait for the command.
@@ -52,7 +53,7 @@ func Supervise(c *Command, folder Folder) (*Supervisor, error) {
 	runtime.LockOSThread() // for good, since catchSignals changes this thread's mask
 	catchSignals(events.queue, caught)
 
-	s := &Supervisor{command: c, relay: relay{events: events}}
+	s := &Supervisor{command: c, relay: relay{events: events}, askedToEnd: make(chan struct{})}
 	s.relay.witness, s.witnessErr = startWitness(events, c.Args, folder.temporary())
 	return s, nil
 }
@@ -121,9 +122,14 @@ func (s *Supervisor) limitEnding(outcome Outcome) {
 	for !asked {
 		asked = slices.ContainsFunc(s.relay.events.take(forever), asksToEnd)
 	}
+	close(s.askedToEnd)
 	time.Sleep(endingTime)
 	outcome.Exit()
 }
+
+// AskedToEnd returns a channel that is closed once the command has ended and a signal has asked the job to, in either
+// order.
+func (s *Supervisor) AskedToEnd() <-chan struct{} { return s.askedToEnd }
 
 func asksToEnd(e event) bool {
 	ending := []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}

@@ -29,7 +29,8 @@ type Spool struct {
 	pieces  []*piece   // the first is being written, if writing is set
 	account quota.Account
 	writing bool
-	ending  func() // what to do with the file after the last piece; nil until then
+	began   time.Time // to write that piece
+	ending  func()    // what to do with the file after the last piece; nil until then
 	err     error
 	lost    uint64
 }
@@ -105,14 +106,19 @@ type State struct {
 	Empty  bool
 	Full   bool // it still takes what it is given
 	Failed bool
-	Lost   uint64 // records that it was given, and that will never be written
+	Lost   uint64        // records that it was given, and that will never be written
+	Stuck  time.Duration // how long the destination has been at its present piece
 }
 
 // State returns how the spool is doing.
 func (s *Spool) State() State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return State{Empty: len(s.pieces) == 0, Full: s.isFull(), Failed: s.err != nil, Lost: s.lost}
+	state := State{Empty: len(s.pieces) == 0, Full: s.isFull(), Failed: s.err != nil, Lost: s.lost}
+	if s.writing {
+		state.Stuck = time.Since(s.began)
+	}
+	return state
 }
 
 // isFull leaves half of the recording's quota to the sums, which take over then. It needs s.mu.
@@ -148,6 +154,7 @@ func (s *Spool) next() *piece {
 		return nil
 	}
 	s.writing = true
+	s.began = time.Now()
 	return s.pieces[0]
 }
 

@@ -148,6 +148,14 @@ func (p *Pipeline) LastFed() time.Time {
 	return p.lastFed
 }
 
+// AwaitRecording gives a destination that is slow, but not stalled, the time to take the whole recording. It gives up
+// when stop is closed. The sources must have stopped.
+func (p *Pipeline) AwaitRecording(stop <-chan struct{}) {
+	if r := p.files.recording; r != nil {
+		r.await(stop)
+	}
+}
+
 // Close ends the outputs side by side, and returns the files' faults. It waits at most for the timeout, and then
 // briefly for the summary, which counts what the others lost. The sources must have stopped.
 func (p *Pipeline) Close(timeout time.Duration) error {

@@ -57,6 +57,7 @@ type recording struct {
 	encoded  bytes.Buffer     // what the recorder wrote, on its way to the spool
 	timer    *time.Timer      // calls tick
 	interval time.Duration    // of the timer
+	endErr   error            // the recorder's
 
 	capped      bool
 	behind      bool   // the spool has been full, and not yet empty again
@@ -226,12 +227,15 @@ func (r *recording) tick() {
 	r.timer.Reset(r.interval)
 }
 
-// end hands the spool the end of the recording.
+// end hands the spool the end of the recording, unless it has that already.
 func (r *recording) end() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.recorder == nil {
+		return r.endErr
+	}
 	r.timer.Stop()
-	err := r.recorder.Close()
+	r.endErr = r.recorder.Close()
 	r.recorder = nil
 
 	if r.hasDrafts() {
@@ -239,7 +243,26 @@ func (r *recording) end() error {
 	} else {
 		r.appendEncoded(r.takeUnsaved())
 	}
-	return err
+	return r.endErr
+}
+
+// await ends the recording, and waits until its destination has taken all, or has stalled, or stop is closed.
+func (r *recording) await(stop <-chan struct{}) {
+	_ = r.end() // close returns it
+	notice := time.AfterFunc(time.Second, func() { r.log.Info("Waiting for the recording's destination to catch up") })
+	defer notice.Stop()
+
+	const lookEvery = 5 * time.Millisecond
+	for {
+		if state := r.spool.State(); state.Empty || state.Stuck >= FlushTime {
+			return
+		}
+		select {
+		case <-stop:
+			return
+		case <-time.After(lookEvery):
+		}
+	}
 }
 
 // close ends the recording, and waits for its destination until ctx ends.

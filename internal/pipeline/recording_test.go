@@ -204,6 +204,27 @@ func TestAStalledLogDoesNotHoldUpTheRecording(t *testing.T) {
 	testkit.Equal(t, "records", all, 1)
 }
 
+func TestTheEndWaitsForASlowDestinationUnlessItIsToldToStop(t *testing.T) {
+	pipe := fifo(t)
+	j := startJob(t, &Files{RecordPath: pipe})
+	j.launch(100)
+
+	stop := make(chan struct{})
+	close(stop)
+	j.AwaitRecording(stop)
+	testkit.Equal(t, "all was written", j.files.recording.spool.State().Empty, false)
+
+	copied := drain(t, pipe)
+	j.awaitUp(1)
+	j.AwaitRecording(nil)
+	testkit.Equal(t, "all was written", j.files.recording.spool.State().Empty, true)
+	testkit.Check(t, j.Close(time.Minute))
+
+	_, all, _, err := readBack(copied())
+	testkit.Check(t, err)
+	testkit.Equal(t, "records", all, j.launched)
+}
+
 func TestStalledFilesDoNotHoldUpTheEnd(t *testing.T) {
 	record := fifo(t)
 	summary := fifo(t)
