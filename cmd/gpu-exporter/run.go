@@ -54,6 +54,7 @@ func (j *job) run(log logging) error {
 		j.options.Files.Discard()
 		return err
 	}
+	j.command.FindLibrary()
 	folder, folderErr := launch.OpenFolder(j.drainer.Dir)
 	supervisor, err := launch.Supervise(&j.command, folder)
 	if err != nil {

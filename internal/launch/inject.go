@@ -34,6 +34,9 @@ type Command struct {
 	// Warn is told, in a sentence, of whatever will not work.
 	Warn func(message string)
 
+	library    string
+	libraryErr error
+
 	env     []string       // added to this process's own
 	untimed *gpulog.Status // if its CUDA kernels cannot be timed
 }
@@ -48,12 +51,17 @@ func (c *Command) WarnOfLauncher() {
 	}
 }
 
-// Inject has drivers load libgpulog into the command, to log to dir. Hooks that the user set stay in force.
+// FindLibrary may take seconds, to build libgpulog. Call it before [Supervise], which would hold back a Ctrl-C, and
+// would wait for ever for a compiler that Ctrl-Z had stopped.
+func (c *Command) FindLibrary() { c.library, c.libraryErr = library.Path() }
+
+// Inject has drivers load the library that was found into the command, to log to dir.
+// Hooks that the user set stay in force.
 func (c *Command) Inject(dir string) {
 	c.setenv("GPULOG_DIR", dir)
-	path, err := library.Path()
-	if err != nil {
-		c.Warn(fmt.Sprint("kernels are not timed: ", err))
+	path := c.library
+	if c.libraryErr != nil {
+		c.Warn(fmt.Sprint("kernels are not timed: ", c.libraryErr))
 		c.untimed = &gpulog.Status{Capture: gpulog.Unavailable, Exit: gpulog.Clean}
 		return
 	}

@@ -75,6 +75,17 @@ func TestCtrlCStopsALoop(t *testing.T) {
 	s.enter("echo code $?\n", "code 130")
 }
 
+func TestTheTerminalsKeysWorkWhileTheLibraryIsBuilt(t *testing.T) {
+	t.Parallel()
+	compiler := testkit.File(t, "cc", "echo compiling >/dev/tty; exec sleep 600")
+	dir := t.TempDir()
+	s := startShell(t)
+	settings := fmt.Sprintf("GPULOG_LIBRARY= XDG_CACHE_HOME=%s TMPDIR=%[1]s CC='sh %s'", dir, compiler)
+	s.enter(settings+" $RUN true\n", "compiling")
+	s.enter(ctrlZ, "Stopped", "prompt>")
+	s.enter("kill -INT %%; fg\n", "prompt>")
+}
+
 func TestJobControl(t *testing.T) {
 	t.Parallel()
 	for name, command := range map[string]string{
