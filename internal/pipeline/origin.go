@@ -39,6 +39,9 @@ func (o *origin) Consume(b *gpulog.Batch) {
 	if len(b.Logs) > 0 {
 		o.mark("log", b.Process, b.Logs[0].Clock)
 	}
+	if len(b.LostFiles) > 0 {
+		o.mark("lost_files", b.Process, b.LostFiles[0].Time)
+	}
 }
 
 func (o *origin) mark(kind string, p *gpulog.Process, time int64) {

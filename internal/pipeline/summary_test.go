@@ -222,6 +222,15 @@ func TestARecordingKeepsWhatIsNoRanks(t *testing.T) {
 		"3 records read; incomplete:", "(GPULOG_BUDGET): 3")
 }
 
+func TestARefusedProcessCountsOnceInARecordingAndItsSummary(t *testing.T) {
+	monitor := &gpulog.Batch{
+		Process:   gpulog.NewProcess(gpulog.MonitorFacts()),
+		Status:    gpulog.Status{Exit: gpulog.Clean},
+		LostFiles: []gpulog.LostFiles{{Time: 1, Count: 3, Reason: gpulog.OverBudget}},
+	}
+	testkit.Contains(t, mustMerge(t, summaryOf(t, monitor), recordingOf(t, monitor)), "(GPULOG_BUDGET): 3 Not counted")
+}
+
 func TestARankThatOnlyLogsIsNamed(t *testing.T) {
 	sick := summaryOf(t, withError(launchesOf("t", "7", 0, 0, 0), "no device"))
 	healthy := summaryOf(t, launchesOf("s", "0", 1, 1, time.Second))
