@@ -40,6 +40,19 @@ func TestNoUseOfTheDictionaryStarvesAnother(t *testing.T) {
 	}
 }
 
+func TestALimitOnTheSizeOfFilesDoesNotKillTheProgram(t *testing.T) {
+	for blocks, want := range map[string]string{
+		"0":    "cannot count a lost log",
+		"100":  "File too large",
+		"2000": "no room for more than", // the log fits, until its dictionary grows
+	} {
+		env := []string{"GPULOG_DIR=" + testkit.MemoryDir(t), "GPULOG_HOST_RING=64K", "GPULOG_RING=4K"}
+		program := unit(t, nil, "rank", "a_kernel_of_many", "32768").Args
+		args := append([]string{"-c", `ulimit -f $0 && exec "$@"`, blocks}, program...)
+		testkit.Contains(t, testkit.Output(t, testkit.Command(env, "sh", args...)), want)
+	}
+}
+
 // rank is a process that has a context's segment, and as many bytes of names as a large PyTorch job.
 type rank struct {
 	*testkit.Process

@@ -49,20 +49,27 @@ static struct budget budget_of(int folder) {
 
 // A turn keeps producers from finding the same room at once. It is a lock on a file in their folder, or on the
 // parent of their folders. A stopped process or another user could hold that for ever, so after a while a producer goes
-// ahead without it.
+// ahead without it, and does not wait again until it has found it free.
 struct turn {
   int locked;
   int64_t deadline;
 };
 
+static struct {
+  bool turn_is_stuck;  // the file's lock guards it
+} state GL_STATE;
+
 static struct turn new_turn(int folder, struct budget budget) {
   int locked = budget.shared ? gl_subfolder_open(folder, "..") : -1;
   if (locked < 0) locked = gl_folder_create_file(folder, ".turn", O_RDWR);
-  return (struct turn){.locked = locked, .deadline = gl_monotonic_clock() + TURN_PATIENCE};
+  const int64_t patience = state.turn_is_stuck ? 0 : TURN_PATIENCE;
+  return (struct turn){.locked = locked, .deadline = gl_monotonic_clock() + patience};
 }
 
 static void take_turn(struct turn turn) {
-  while (flock(turn.locked, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && gl_monotonic_clock() < turn.deadline) {
+  for (;;) {
+    state.turn_is_stuck = flock(turn.locked, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+    if (!state.turn_is_stuck || gl_monotonic_clock() >= turn.deadline) return;
     usleep(TURN_POLL_MICROSECONDS);
   }
 }

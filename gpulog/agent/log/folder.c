@@ -1,6 +1,7 @@
 // The folder in which producers and the exporter meet, and the locks on its files.
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "log/private.h"
@@ -125,15 +126,25 @@ bool gl_file_is_locked(int folder, const char *name, int byte) {
 
 bool gl_folder_has_exporter(int folder) { return folder >= 0 && gl_file_is_locked(folder, ".lock", PRODUCER_BYTE); }
 
+bool gl_file_may_have(int64_t bytes) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) || (rlim_t)bytes <= limit.rlim_cur) return true;
+  errno = EFBIG;
+  return false;
+}
+
+static bool add_byte(int descriptor) {
+  struct stat status;
+  if (fstat(descriptor, &status) || !gl_file_may_have(status.st_size + 1)) return false;
+  if (write(descriptor, "", 1) == 1) return true;
+  // A hole needs no room on a full file system.
+  return !fstat(descriptor, &status) && !ftruncate(descriptor, status.st_size + 1);
+}
+
 // The exporter reports the size of this file as the number of logs that were lost.
 void gl_folder_count_lost(int folder) {
   GL_SCOPED_DESCRIPTOR lost = gl_folder_create_file(folder, ".lost", O_WRONLY | O_APPEND);
-  if (lost < 0 || write(lost, "", 1) == 1) return;
-
-  struct stat status;  // a hole needs no room on a full file system
-  if (fstat(lost, &status) || ftruncate(lost, status.st_size + 1)) {
-    GL_SAY_ONCE("cannot count a lost log in %s (%m)", gl_folder_path());
-  }
+  if (lost >= 0 && !add_byte(lost)) GL_SAY_ONCE("cannot count a lost log in %s (%m)", gl_folder_path());
 }
 
 void gl_folder_mark_removed(const char *path, const char *log_name) {

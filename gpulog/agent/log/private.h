@@ -71,6 +71,8 @@ int gl_subfolder_open(int folder, const char *name);
 bool gl_folder_has_default_name(const char *name);
 bool gl_folder_has_run_name(const char *name);
 int gl_folder_create_file(int folder, const char *name, int flags);
+// Checks a size against `ulimit -f`, and sets errno if it is over. Growing a file past that would kill the program.
+bool gl_file_may_have(int64_t bytes);
 bool gl_lock_byte(int descriptor, int byte);
 // These report whether someone else has locked a byte. When in doubt they say yes.
 bool gl_byte_is_locked(int descriptor, int byte);

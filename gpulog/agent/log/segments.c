@@ -27,6 +27,7 @@ unsigned gl_log_segments(void) { return LOAD(state.count); }
 
 // Takes the memory now, so that a full tmpfs is an error here and not a SIGBUS later.
 static bool allocate(int64_t bytes) {
+  if (!gl_file_may_have(state.file_bytes + bytes)) return false;
   do {
     errno = posix_fallocate(gl_log_descriptor(), state.file_bytes, bytes);
   } while (errno == EINTR);

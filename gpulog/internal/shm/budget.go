@@ -50,13 +50,13 @@ func (r Request) halvingsFor(room int64) int {
 // Admit finds room for a request within the budget, and calls allocate to take it before another producer can. With no
 // exporter, it removes the oldest logs that nobody uses. Each log that is removed or refused is counted as lost.
 //
-// libgpulog does the same in C. Both pass testdata/budget.json.
+// It is for one goroutine at a time. libgpulog does the same in C. Both pass testdata/budget.json.
 func (d *Dir) Admit(r Request, allocate func(halvings int) error) error {
 	b := d.budget()
-	turn := newTurn(d.openTurn(b))
-	defer turn.close()
+	d.turn.begin(d.openTurn(b))
+	defer d.turn.close()
 
-	halvings, err := d.findRoom(r, b, turn)
+	halvings, err := d.findRoom(r, b)
 	if err == nil {
 		err = allocate(halvings)
 	}
@@ -67,8 +67,8 @@ func (d *Dir) Admit(r Request, allocate func(halvings int) error) error {
 }
 
 // findRoom returns with the turn taken.
-func (d *Dir) findRoom(r Request, b budget, turn *turn) (halvings int, err error) {
-	turn.take()
+func (d *Dir) findRoom(r Request, b budget) (halvings int, err error) {
+	d.turn.take()
 	for pauses := 0; ; {
 		s := d.survey(b)
 		patient := pauses < exporterPauses
@@ -93,9 +93,9 @@ func (d *Dir) findRoom(r Request, b budget, turn *turn) (halvings int, err error
 			continue
 		}
 		pauses++
-		turn.end()
+		d.turn.end()
 		time.Sleep(exporterPause)
-		turn.take()
+		d.turn.take()
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gpuexporter/gpu-exporter/gpulog/internal/shm"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/vectors"
@@ -89,5 +91,26 @@ func TestOnlyAnAbandonedFileIsRemoved(t *testing.T) {
 		time.Sleep(3 * time.Second)
 		testkit.Equal(t, "one that never was", stays("abandoned"), false)
 		testkit.Equal(t, "one that is locked", stays("slow"), true)
+	})
+}
+
+func TestAProducerWaitsOnceForATurnThatIsStuck(t *testing.T) {
+	t.Setenv("GPULOG_BUDGET", "1")
+	dir := openDir(t, t.TempDir())
+	stopped := testkit.Must(dir.Create(".turn"))(t)
+	defer stopped.Close()
+
+	synctest.Test(t, func(t *testing.T) {
+		wait := func() time.Duration {
+			began := time.Now()
+			testkit.Check(t, dir.Admit(shm.Request{Fixed: 1}, func(int) error { return nil }))
+			return time.Since(began)
+		}
+		for range 2 {
+			testkit.Check(t, unix.Flock(int(stopped.Fd()), unix.LOCK_EX))
+			testkit.Equal(t, "waits", []time.Duration{wait(), wait()}, []time.Duration{2 * time.Second, 0})
+			testkit.Check(t, unix.Flock(int(stopped.Fd()), unix.LOCK_UN))
+			testkit.Equal(t, "the wait for a free turn", wait(), 0)
+		}
 	})
 }

@@ -51,6 +51,7 @@ func isRunFolder(path string) bool { return strings.HasPrefix(filepath.Base(path
 type Dir struct {
 	*os.Root
 	private bool // it must be the user's own, since anyone can take a name in /dev/shm first
+	turn    turn
 }
 
 // OpenDir opens a folder as it is.

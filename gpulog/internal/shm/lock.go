@@ -70,20 +70,30 @@ const (
 )
 
 // turn keeps producers from finding the same room at once. A stopped process or another user could hold its
-// lock for ever, so after a while a producer goes ahead without it.
+// lock for ever, so after a while a producer goes ahead without it, and does not wait again until it has found it free.
 type turn struct {
 	locked   *os.File // nil if it could not be opened, and the calls then fail at once
 	deadline time.Time
+	stuck    bool // the last wait for it was given up
 }
 
-func newTurn(locked *os.File) *turn {
-	return &turn{locked: locked, deadline: time.Now().Add(turnPatience)}
+// begin readies the turn for one request.
+func (t *turn) begin(locked *os.File) {
+	t.locked = locked
+	t.deadline = time.Now()
+	if !t.stuck {
+		t.deadline = t.deadline.Add(turnPatience)
+	}
 }
 
 func (t *turn) flock(how int) error { return unix.Flock(int(t.locked.Fd()), how) }
 
 func (t *turn) take() {
-	for errors.Is(t.flock(unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) && time.Now().Before(t.deadline) {
+	for {
+		t.stuck = errors.Is(t.flock(unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+		if !t.stuck || !time.Now().Before(t.deadline) {
+			return
+		}
 		time.Sleep(turnPoll)
 	}
 }
