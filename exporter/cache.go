@@ -3,6 +3,7 @@ package exporter
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // cache finds the rows of a process's records without building their labels. It holds no counts, so it can be
@@ -31,6 +32,7 @@ const (
 	maxCacheBytes = 32 << 20
 
 	entryBytes   = 500 // with the row that it may keep alive, and without its labels
+	kernelBytes  = 600 // likewise
 	pointerBytes = 8
 )
 
@@ -55,14 +57,18 @@ func (p *process) chargeCache(bytes int) {
 }
 
 func (p *process) forgetCache() {
+	for _, d := range p.cache.devices {
+		p.releaseKernels(d)
+	}
 	p.cacheMemory.Give(p.cache.bytes)
 	p.cache = newCache()
 }
 
+// chargeCaches keeps the caches to a share of the budget, since they must not take the room of rows.
 func (e *Exporter) chargeCaches(bytes int) {
-	withinBudget := charge(&e.cacheMemory, bytes)
-	held := e.cacheMemory.Bytes()
-	if held > maxCacheBytes || (held > minCacheBytes && !withinBudget) {
+	e.cacheMemory.Force(bytes)
+	limit := min(max(e.cacheMemory.Share(), minCacheBytes), maxCacheBytes)
+	if e.cacheMemory.Bytes() > limit {
 		e.cachesFull = true
 	}
 }
@@ -71,7 +77,18 @@ func (e *Exporter) clearCaches() {
 	for _, p := range e.processes {
 		p.forgetCache()
 	}
-	e.kernels = map[kernelKey]*kernel{}
-	e.cacheMemory.Close()
 	e.cachesFull = false
+	e.cachesWereFull = true
+}
+
+// admitsKernel reports whether a launch that is in no cache is counted under its name.
+//
+// With more kernels in use than the caches hold, each launch would make a row, and the drain would fall behind. So
+// then its chance is in proportion to its time, and a kernel misses about as much as an evicted one does.
+func (e *Exporter) admitsKernel(w *gpulog.Work) bool {
+	if !e.cachesWereFull || float64(w.Duration()) >= e.random.Float64()*e.tables[catalog.Kernels].evictedAt {
+		return true
+	}
+	quota.Shed(quota.Series, 1)
+	return false
 }

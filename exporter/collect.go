@@ -56,6 +56,7 @@ func (e *Exporter) scrape() *snapshots {
 	defer e.mu.Unlock()
 
 	now := time.Now()
+	e.cachesWereFull = false
 	e.expireWorkloads(now)
 	e.showLastValues()
 	var all snapshots

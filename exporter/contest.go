@@ -35,7 +35,7 @@ func newContest(t *table, now time.Time, weight float64, hasEnded func(workload 
 	for _, r := range t.shown {
 		switch r.state {
 		case placed:
-			if hasEnded(r.labels[0]) {
+			if !r.touched && hasEnded(r.labels[0]) { // its last records still compete by their time
 				r.priority = 0
 			}
 			c.holders = append(c.holders, r)

@@ -64,7 +64,8 @@ func (t *table) charge(r *row) {
 		return
 	}
 	r.charged += growth
-	if !charge(t.memory, growth) {
+	if !t.memory.Take(growth) {
+		t.memory.Force(growth) // it is in use already
 		t.overBudget = true
 	}
 }
@@ -74,13 +75,4 @@ func (t *table) chargeGrowth(r *row, h *histogram.Histogram, before int) {
 	if h.Bytes() != before {
 		t.charge(r)
 	}
-}
-
-// charge adds bytes that are in use already to an account, and reports whether the budget had room for them.
-func charge(account *quota.Account, bytes int) (withinBudget bool) {
-	withinBudget = account.Take(bytes)
-	if !withinBudget {
-		account.Force(bytes)
-	}
-	return withinBudget
 }

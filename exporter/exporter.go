@@ -6,6 +6,7 @@ package exporter
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"regexp"
 	"sync"
 	"time"
@@ -68,9 +69,11 @@ type Exporter struct {
 	workloads map[string]*workload
 	clock     uint64 // counts events, to put them in order
 
-	kernels     map[kernelKey]*kernel // with the processes' caches, it finds the rows of records
-	cacheMemory quota.Account
-	cachesFull  bool
+	kernels        map[kernelKey]*kernel // with the processes' caches, it finds the rows of records
+	cacheMemory    quota.Account
+	cachesFull     bool
+	cachesWereFull bool       // since the last scrape
+	random         *rand.Rand // with a fixed seed, so that a replay gives the same series each time
 }
 
 // New returns an exporter with no series.
@@ -81,6 +84,7 @@ func New(o Options) *Exporter {
 		workloads:   map[string]*workload{},
 		kernels:     map[kernelKey]*kernel{},
 		cacheMemory: quota.Account{Use: quota.Series},
+		random:      rand.New(rand.NewPCG(0, 0)),
 	}
 	e.output = analysis.NewOutput(analysis.Options{Communication: o.Communication}, analysis.NeedBusy, e.read)
 

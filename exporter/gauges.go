@@ -10,12 +10,16 @@ type lastValue struct {
 	updates uint64 // since it was last put in a row
 }
 
+// lastValueBytes is about what one takes, with its entry in a map. Its name is that of its site.
+const lastValueBytes = 72
+
 // setAt is a value that a row of gauges keeps past its column: that of the lastValue which it has.
 const setAt = catalog.Value + 1
 
 func (p *process) lastValue(name string) *lastValue {
 	if p.gauges[name] == nil {
 		p.gauges[name] = &lastValue{}
+		p.gaugeMemory.Force(lastValueBytes)
 	}
 	return p.gauges[name]
 }
@@ -67,4 +71,5 @@ func (p *process) keepLastValues() {
 	for name, last := range p.gauges {
 		last.putIn(h.table, h.named(p.labels(name)))
 	}
+	p.gaugeMemory.Close()
 }

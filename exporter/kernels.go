@@ -24,12 +24,16 @@ type kernel struct {
 	ref       rowRef
 
 	sampledRef rowRef // for when it runs as a sampled node of a graph
+	key        *kernelKey
+	users      int // the places that devices have for it
 }
 
 type kernelKey struct {
 	workload, uuid, label string
 	limits                occupancy.Limits
 }
+
+func (k *kernel) bytes() int { return kernelBytes + len(k.key.label) }
 
 // shape is what a launch's occupancy depends on.
 type shape struct {
@@ -45,11 +49,18 @@ func (s *shape) fits(w *gpulog.Work) bool {
 // device returns a device. It starts afresh when the device's facts arrive, which may be after its first work.
 func (p *process) device(index uint8) *device {
 	uuid := p.source.UUID(index)
-	if d := p.cache.devices[index]; d == nil || d.uuid != uuid {
-		p.cache.devices[index] = &device{index: index, uuid: uuid, limits: occupancy.LimitsOf(p.source.Devices[index])}
-		p.chargeCache(entryBytes)
+	d := p.cache.devices[index]
+	if d != nil && d.uuid == uuid {
+		return d
 	}
-	return p.cache.devices[index]
+	if d != nil {
+		p.releaseKernels(d)
+	}
+
+	d = &device{index: index, uuid: uuid, limits: occupancy.LimitsOf(p.source.Devices[index])}
+	p.cache.devices[index] = d
+	p.chargeCache(entryBytes)
+	return d
 }
 
 func (e *Exporter) kernelLabels(workload, uuid, kernel string) []string {
@@ -107,7 +118,7 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 		k = d.kernels[w.Name]
 	}
 	if k == nil {
-		k = p.newKernel(d, w.Name)
+		k = p.newKernel(d, w)
 	}
 
 	nanoseconds := float64(w.Duration())
@@ -143,16 +154,21 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 func (k *kernel) reshape(r *row, w *gpulog.Work, limits occupancy.Limits) {
 	k.shape = shape{block: w.Block, registers: w.Registers, shared: w.Shared}
 	k.durations = r.histogram(catalog.Durations)
+	if r.state == unnamed { // it shows no gauges
+		return
+	}
 	if ratio, known := limits.Of(w); known {
 		r.set(catalog.KernelOccupancy, ratio)
 	}
 }
 
-// newKernel returns the kernel for an id that d does not have yet.
-func (p *process) newKernel(d *device, id uint32) *kernel {
+// newKernel returns the kernel for a launch whose name d does not have yet.
+func (p *process) newKernel(d *device, w *gpulog.Work) *kernel {
+	id := w.Name
 	name := p.source.Name(id)
-	if name == gpulog.Other { // the name may still come, so the id's own place stays free
+	if name == gpulog.Other || !p.admitsKernel(w) { // a later launch may have more luck, so the id's place stays free
 		id = 0
+		name = gpulog.Other
 	}
 	if missing := int(id) + 1 - len(d.kernels); missing > 0 {
 		d.kernels = append(d.kernels, make([]*kernel, missing)...)
@@ -174,8 +190,24 @@ func (p *process) sharedKernel(d *device, label string) *kernel {
 	k := p.kernels[key]
 	if k == nil {
 		k = &kernel{ref: newRef(p.kernelLabels(key.workload, key.uuid, label)), sampledRef: newRef(p.labels(label))}
+		k.key = new(key)
 		p.kernels[key] = k
-		p.chargeCaches(entryBytes + len(label))
+		p.chargeCaches(k.bytes())
 	}
+	k.users++
 	return k
+}
+
+// releaseKernels forgets those of a device's kernels that no other has.
+func (e *Exporter) releaseKernels(d *device) {
+	for _, k := range d.kernels {
+		if k == nil {
+			continue
+		}
+		k.users--
+		if k.users == 0 {
+			delete(e.kernels, *k.key)
+			e.cacheMemory.Give(k.bytes())
+		}
+	}
 }

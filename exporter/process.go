@@ -3,6 +3,7 @@ package exporter
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // process is what the exporter keeps for one producer. Its methods run under the exporter's lock.
@@ -13,22 +14,24 @@ type process struct {
 
 	cache cache
 
-	gauges     map[string]*lastValue  // by name
-	held       map[*row]gpulog.Memory // its part of each row of allocated memory
-	capture    gpulog.Capture
-	captureRow *row // the row of running processes that counts it; nil before its first batch
+	gauges      map[string]*lastValue // by name
+	gaugeMemory quota.Account
+	held        map[*row]gpulog.Memory // its part of each row of allocated memory
+	capture     gpulog.Capture
+	captureRow  *row // the row of running processes that counts it; nil before its first batch
 }
 
 func (e *Exporter) newProcess(source *gpulog.Process) *process {
 	w := e.workload(source.Workload())
 	w.running++
 	return &process{
-		Exporter: e,
-		source:   source,
-		workload: w,
-		cache:    newCache(),
-		gauges:   map[string]*lastValue{},
-		held:     map[*row]gpulog.Memory{},
+		Exporter:    e,
+		source:      source,
+		workload:    w,
+		cache:       newCache(),
+		gauges:      map[string]*lastValue{},
+		gaugeMemory: quota.Account{Use: quota.Processes},
+		held:        map[*row]gpulog.Memory{},
 	}
 }
 

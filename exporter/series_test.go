@@ -89,6 +89,32 @@ func TestAHotKernelOfTinyLaunchesSurvivesEvictions(t *testing.T) {
 	testkit.Near(t, "launches in its series", r.launches()["hot"], 7000, 0.1)
 }
 
+// What evicted kernels missed before a scrape must not count against those that come after it.
+func TestAHotKernelOfAQuietIntervalAfterABusyOne(t *testing.T) {
+	r := newRig(t, exporter.Options{})
+	for range 20 {
+		r.launchMany("k", 5000, time.Second)
+	}
+	r.scrape()
+
+	r.launch("hot", time.Millisecond)
+	r.launchMany("k", 5000, time.Microsecond)
+	testkit.Equal(t, "launches", r.launches()["hot"], 1)
+}
+
+func TestAJobsLastScrapeDisplacesNoneOfItsKernels(t *testing.T) {
+	r := newRig(t, exporter.Options{})
+	step := func() {
+		r.launchMany("long", 128, time.Second)
+		r.launchMany("short", 100, time.Microsecond)
+	}
+	step()
+	r.scrape()
+	step()
+	r.end(gpulog.Clean)
+	testkit.Equal(t, "series", len(r.launches()), 129)
+}
+
 func TestSeriesExpireOnlyAfterAScrape(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, exporter.Options{Workload: "job"})

@@ -60,6 +60,7 @@ func (t *table) noteScrape(now time.Time) {
 		margin := max(1, min(birthMargin, now.Sub(t.scrapedAt)/2))
 		t.earliestBirth = t.scrapedAt.Add(margin).UnixNano()
 	}
+	t.scrapes++
 	t.scrapedAt = now
 }
 

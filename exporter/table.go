@@ -41,6 +41,7 @@ type table struct {
 	memory     *quota.Account // nil in a table that is made for one snapshot
 	overBudget bool
 
+	scrapes       int
 	scrapedAt     time.Time
 	earliestBirth int64 // of a series that is new in that scrape, in Unix nanoseconds
 }
