@@ -117,7 +117,8 @@ func (p *Process) addSite(site *Site) bool {
 	if site == nil || len(p.Sites) >= maxSites {
 		return false
 	}
-	return p.keepSite(site)
+	p.keepSite(site)
+	return true
 }
 
 func parseFacts(words []uint64) Facts {

@@ -3,6 +3,7 @@ package gpulog
 import (
 	"bytes"
 	"hash/fnv"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
@@ -14,14 +15,21 @@ import (
 type dictionaryMemory struct {
 	account  quota.Account
 	added    int // bytes that the process has made the program hold, shared or not
+	standIns int // its part of standInSites
 	released bool
 }
+
+// standInSites counts the sites of all processes that lead to a stand-in.
+var standInSites atomic.Int64
 
 const (
 	// firstBytes of each process's dictionary come before all detail, so that other processes cannot leave it nameless.
 	firstBytes = 64 << 10
 	// One part in kernelReserve of the pool is kept from names that cannot be kernels'.
 	kernelReserve = 8
+	// One part in standInReserve of the pool is there for sites with no text, even while others hold all of it. Totals
+	// depend on those, and the others give way only as they renew what they hold.
+	standInReserve = 4
 
 	// A shorter name takes less than its entry in sharedNames would.
 	leastSharedBytes = 64
@@ -93,19 +101,23 @@ func dropName(name string) {
 	}
 }
 
-// keepSite adds a site to the dictionary, and reports whether there was memory for its records to be counted.
-func (p *Process) keepSite(site *Site) bool {
+// keepSite adds a site to the dictionary. With no memory for it, its id leads to a stand-in, or at worst stays unknown.
+func (p *Process) keepSite(site *Site) {
 	hash := site.hash()
 	if p.memory.admit(mapEntryBytes+sharedSites.cost(hash, site), 0) {
 		p.memory.account.Force(mapEntryBytes)
 		p.Sites[site.ID] = sharedSites.share(hash, site)
-		return true
+		return
 	}
 
 	quota.Shed(quota.Names, 1)
-	if quota.Room(quota.Processes) < mapEntryBytes {
-		return false
+	isInReserve := standInSites.Load()*mapEntryBytes < quota.Pool()/standInReserve
+	if !isInReserve && quota.Room(quota.Processes) < mapEntryBytes {
+		return
 	}
+	standInSites.Add(1)
+	p.memory.standIns++
+
 	standIn := site.standIn()
 	if p.Sites[standIn.ID] == nil {
 		p.memory.account.Force(mapEntryBytes)
@@ -113,7 +125,6 @@ func (p *Process) keepSite(site *Site) bool {
 	}
 	p.memory.account.Force(mapEntryBytes)
 	p.Sites[site.ID] = p.Sites[standIn.ID]
-	return true
 }
 
 // standIn returns a site with no text of its own, under which the site's records add to the same totals.
@@ -153,6 +164,7 @@ func (p *Process) release() {
 			sharedSites.drop(site.hash())
 		}
 	}
+	standInSites.Add(-int64(p.memory.standIns))
 	p.memory.account.Close()
 	p.memory.released = true
 }

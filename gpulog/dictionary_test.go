@@ -137,3 +137,42 @@ func TestSitesWithNoMemoryStillCountLiveAndInARecording(t *testing.T) {
 		testkit.Equal(t, "sums", sums, map[gpulog.SiteKind]float64{gpulog.Line: sites, gpulog.Counter: 3 * sites})
 	}
 }
+
+func TestErrorsCountWhileDetailHoldsTheWholePool(t *testing.T) {
+	const (
+		pool  = 400 << 10
+		fit   = 2000
+		flood = 4000
+	)
+	watch := testkit.WatchMemory(t, pool)
+	detail := quota.Account{Use: quota.Lineage}
+	detail.Force(2 * pool)
+	processes := quota.Account{Use: quota.Processes}
+	processes.Force(pool / 10) // past what they may always hold
+
+	f := newLiveFolder(t)
+	w := f.newWriter()
+	var id uint64
+	logAtNewSites := func(n int) *testkit.Records {
+		for range n {
+			id++
+			site := &gpulog.Site{ID: id, Format: "failed", Level: gpulog.Error}
+			w.Write(&gpulog.Batch{Logs: []gpulog.Log{{Site: site, Origin: gpulog.Origin{Mask: 1}}}})
+		}
+		records := &testkit.Records{}
+		f.Drain(records)
+		return records
+	}
+	testkit.Equal(t, "errors", len(logAtNewSites(fit).Logs), fit)
+
+	past := logAtNewSites(flood)
+	lost := map[gpulog.Reason]int{}
+	for _, loss := range past.Losses {
+		lost[loss.Reason] += int(loss.Records)
+	}
+	testkit.Equal(t, "past the reserve", lost, map[gpulog.Reason]int{gpulog.UnknownSite: flood - len(past.Logs)})
+
+	detail.Close()
+	processes.Close()
+	f.end(watch, gpulog.Sinks{})
+}

@@ -27,14 +27,14 @@ import (
 
 // The load of TestEveryCapAtOnce.
 const (
-	heavyRanks  = 24  // each has 2 MiB of names and sites, and shares none
+	heavyRanks  = 24  // each has a dictionary that is nearly full, and shares none of it
 	smallJobs   = 140 // each is a workload of its own
 	heavyRounds = 5
 
-	rankKernels     = 3000 // names
-	rankRegions     = 8000
-	rankSites       = 1000
-	launchesInRound = 6000
+	rankKernels     = 31000 // names
+	rankRegions     = 30000
+	rankSites       = 12000
+	launchesInRound = 16000 // all rounds pass the cap on intervals, and each fits in the ring
 	regionsInRound  = 2000
 	notedInRound    = 20 // regions with all the attributes that one may have
 	replaysInRound  = 1000
@@ -68,7 +68,7 @@ func newHeavyRank(t *testing.T, dir string, rank int) *heavyRank {
 	r := &heavyRank{Writer: newWriter(t, gpulog.WriterOptions{Dir: dir, Facts: facts}), now: time.Now().UnixNano()}
 	r.Device(0, gpulog.Facts{"uuid": fmt.Sprint("GPU-", rank)})
 	for i := range rankKernels {
-		r.kernels = append(r.kernels, r.Name(fmt.Sprintf("kernel_%d_%0170d", rank, i)))
+		r.kernels = append(r.kernels, r.Name(fmt.Sprintf("kernel_%d_%083d", rank, i)))
 	}
 	for i := range rankRegions {
 		r.regions = append(r.regions, r.RegionName(fmt.Sprintf("request %d %080d", rank, i)))
