@@ -210,4 +210,7 @@ func (e *Exporter) releaseKernels(d *device) {
 			e.cacheMemory.Give(k.bytes())
 		}
 	}
+	if len(e.kernels) == 0 { // a map never shrinks
+		e.kernels = map[kernelKey]*kernel{}
+	}
 }
