@@ -88,11 +88,8 @@ func New(o Options) *Exporter {
 	}
 	e.output = analysis.NewOutput(analysis.Options{Communication: o.Communication}, analysis.NeedBusy, e.read)
 
-	for id, declared := range catalog.Tables {
-		if catalog.ID(id) == catalog.Kernels && o.KernelsByDevice {
-			declared.Labels = []string{"uuid", "kernel"}
-		}
-		e.tables[id] = newLiveTable(declared, e.options)
+	for id := range e.tables {
+		e.tables[id] = newLiveTable(layoutOf(catalog.ID(id), o), e.options)
 	}
 
 	if o.Workload != "" {

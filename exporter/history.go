@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
 
 // history keeps the values that have left a live table's rows, so that totals lose nothing. It is a table that is
@@ -16,7 +15,7 @@ type history struct {
 	maxWorkloads int
 }
 
-func newHistory(declared catalog.Table, o Options) *history {
+func newHistory(declared *layout, o Options) *history {
 	return &history{table: newTable(declared, o), workloads: map[string]bool{}, maxWorkloads: o.MaxKernels}
 }
 
@@ -51,7 +50,7 @@ func (t *table) absorb(from *row, labels []string) {
 
 // totals returns a settled table of all that a live one has ever counted. The heaviest rows have the places.
 func (t *table) totals() *table {
-	sum := newTable(t.Table, Options{Expiry: noExpiry, ClassicBuckets: t.classicBuckets})
+	sum := newTable(t.layout, Options{Expiry: noExpiry, ClassicBuckets: t.classicBuckets})
 	sum.maxRows = t.maxRows
 	sum.maxCandidates = noCap
 	sum.memory = nil

@@ -8,8 +8,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/catalog"
-	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -20,8 +18,7 @@ import (
 // candidates are evicted to make room for new ones (evict.go). Whatever leaves a row is kept in a history, from which
 // totals are made (history.go).
 type table struct {
-	catalog.Table
-	families       []*metric.Family // by column
+	*layout
 	maxRows        int
 	maxCandidates  int
 	expiry         time.Duration
@@ -46,11 +43,10 @@ type table struct {
 	earliestBirth int64 // of a series that is new in that scrape, in Unix nanoseconds
 }
 
-func newTable(declared catalog.Table, o Options) *table {
+func newTable(declared *layout, o Options) *table {
 	places := declared.Cap(o.MaxKernels)
 	return &table{
-		Table:          declared,
-		families:       declared.Families(),
+		layout:         declared,
 		maxRows:        places,
 		maxCandidates:  candidatesFor(places),
 		expiry:         o.Expiry,
@@ -61,7 +57,7 @@ func newTable(declared catalog.Table, o Options) *table {
 	}
 }
 
-func newLiveTable(declared catalog.Table, o Options) *table {
+func newLiveTable(declared *layout, o Options) *table {
 	t := newTable(declared, o)
 	t.history = newHistory(declared, o)
 	if t.Lasting {
