@@ -66,7 +66,11 @@ func BenchmarkSidecar(b *testing.B) {
 	env := []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + discardingCollector(b)}
 	for _, l := range loads {
 		b.Run(l.name, func(b *testing.B) {
-			sidecar := e2e.Serve(b, env, "--sidecar", "--kernels.max", strconv.Itoa(l.maxKernels))
+			args := []string{"--sidecar", "--kernels.max", strconv.Itoa(l.maxKernels)}
+			if l.maxKernels > defaultMaxKernels { // so that no series is shed
+				args = append(args, "--memory.limit=256MiB")
+			}
+			sidecar := e2e.Serve(b, env, args...)
 			measureSidecar(b, sidecar, l)
 		})
 	}

@@ -14,7 +14,7 @@ import (
 // Printable returns s with control characters and broken UTF-8 written as Go escapes,
 // so that s is valid in a label and cannot end a line or steer a terminal.
 func Printable(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, unprintable) {
+	if isPlainASCII(s) || (utf8.ValidString(s) && !strings.ContainsFunc(s, unprintable)) {
 		return s
 	}
 
@@ -30,6 +30,16 @@ func Printable(s string) string {
 		s = s[size:]
 	}
 	return out.String()
+}
+
+// isPlainASCII is the quick test, which nearly all names pass.
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func unprintable(r rune) bool {
@@ -49,7 +59,7 @@ const MaxLabel = 128
 // A text that had to be cut ends in a hash of the whole, so different texts stay different.
 func Label(s string) string {
 	printable := Printable(s)
-	if utf8.RuneCountInString(printable) <= MaxLabel {
+	if len(printable) <= MaxLabel || utf8.RuneCountInString(printable) <= MaxLabel {
 		return printable
 	}
 

@@ -14,22 +14,31 @@ type Name struct {
 	raw   string
 }
 
-// Full returns the whole name, demangled. It is several times as long as the label and seldom asked for, so it is not
-// kept.
-func (n Name) Full() string { return text.Printable(Full(n.raw)) }
+// Full returns the whole name, demangled.
+func (n Name) Full() string {
+	if !isMangled(n.raw) {
+		return text.Printable(Full(n.raw))
+	}
+	return fullNames.Get(n.raw, func() string { return text.Printable(Full(n.raw)) })
+}
 
 const (
 	// maxCacheBytes holds about 50,000 labels.
 	maxCacheBytes = 8 << 20
-	// entryBytes is about what an entry takes besides its label.
+	// maxFullBytes holds a few thousand whole names. Only kernels with spans need theirs, but again for each new grid.
+	maxFullBytes = 2 << 20
+	// entryBytes is about what an entry takes besides its text.
 	entryBytes = 48
 )
 
-// labels is shared by the whole program: shortening a name takes up to a millisecond, and every rank and every output
+// These are shared by the whole program: shortening a name takes up to a millisecond, and every rank and every output
 // needs the same ones.
-var labels = recent.NewMemo[string](maxCacheBytes, func(label string) int {
-	return entryBytes + quota.TextBytes(label)
-})
+var (
+	labels    = recent.NewMemo[string](maxCacheBytes, bytesOf)
+	fullNames = recent.NewMemo[string](maxFullBytes, bytesOf)
+)
+
+func bytesOf(name string) int { return entryBytes + quota.TextBytes(name) }
 
 // Of returns the name for people of the kernel that the driver calls raw. Any goroutine may call it.
 func Of(raw string) Name {
