@@ -78,7 +78,7 @@ func (c *contest) run() {
 
 // makeRoom reports whether a candidate gets a place, which it may take from the weakest holder.
 func (c *contest) makeRoom(r *row) bool {
-	if c.free > 0 && (!c.overBudget || c.isHeavy(r)) {
+	if c.free > 0 && (c.memory == nil || !isOverBudget() || c.isHeavy(r)) {
 		c.free--
 		return true
 	}

@@ -43,17 +43,13 @@ func (t *table) evict() {
 	}
 }
 
-// relieve evicts candidates early if the memory budget has run out.
+func isOverBudget() bool { return quota.Room(quota.Series) < 0 }
+
+// relieve evicts candidates early, for when the memory budget has run out.
 func (t *table) relieve() {
-	if t.overBudget && len(t.candidates) > minSpare {
-		before := len(t.candidates)
+	if before := len(t.candidates); before > minSpare {
 		t.evict()
 		quota.Shed(quota.Series, before-len(t.candidates))
-	}
-	t.overBudget = false
-
-	if t.history != nil {
-		t.history.relieve()
 	}
 }
 
@@ -64,10 +60,7 @@ func (t *table) charge(r *row) {
 		return
 	}
 	r.charged += growth
-	if !t.memory.Take(growth) {
-		t.memory.Force(growth) // it is in use already
-		t.overBudget = true
-	}
+	t.memory.Force(growth) // it is in use already
 }
 
 // chargeGrowth is charge for a row whose histogram took so many bytes before. It is cheap if that has not changed.

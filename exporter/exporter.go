@@ -152,7 +152,17 @@ func (e *Exporter) freeMemory() {
 	if e.cachesFull {
 		e.clearCaches()
 	}
+	if !isOverBudget() {
+		return
+	}
+
+	// The history gives way first: it only loses names, and no scrape shows it.
 	for _, t := range e.tables {
-		t.relieve()
+		t.history.relieve()
+	}
+	for _, t := range e.tables {
+		if isOverBudget() {
+			t.relieve()
+		}
 	}
 }

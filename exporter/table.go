@@ -35,8 +35,7 @@ type table struct {
 	evictedAt     float64 // the most weight, with its head start, that an evicted row had
 	evictedWeight float64 // of them all
 
-	memory     *quota.Account // nil in a table that is made for one snapshot
-	overBudget bool
+	memory *quota.Account // nil in a table that is made for one snapshot
 
 	scrapes       int
 	scrapedAt     time.Time

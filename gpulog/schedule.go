@@ -80,7 +80,7 @@ const (
 	longestIdleWait = 200 * time.Millisecond
 
 	// targetFill is the share of the busiest ring that should be in use when a drain comes.
-	targetFill = 1.0 / 8
+	targetFill = 1.0 / 5
 	// A ring that is fuller than nearlyFull may have been full for a while, so its rate is unknown.
 	nearlyFull = 0.75
 	// slowDown is the most by which one wait may exceed the last, because a burst is often followed by another.
