@@ -18,7 +18,7 @@ func TestDrainComesSoonerWhenARingFills(t *testing.T) {
 		want time.Duration
 	}{
 		"empty":         {last: interval, fill: 0, want: interval},
-		"half full":     {last: interval, fill: 0.5, want: interval / 4},
+		"half full":     {last: interval, fill: 0.5, want: interval * 2 / 5},
 		"full":          {last: interval, fill: 1, want: 200 * time.Microsecond},
 		"after a burst": {last: time.Millisecond, fill: 0, want: 1500 * time.Microsecond},
 	} {

@@ -1,4 +1,4 @@
-package pipeline
+package commands
 
 import (
 	"bytes"
@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
@@ -31,7 +30,6 @@ func TestASmallRecordingOfThousandsOfRanksOpensWhole(t *testing.T) {
 	testkit.Check(t, recorder.Close())
 	testkit.Check(t, packed.Close())
 
-	run, err := ReadRun([]string{testkit.File(t, "ranks.gz", file.String())}, exporter.Options{MaxKernels: -1})
-	testkit.Check(t, err)
-	testkit.Equal(t, "ranks", len(run.Parts), ranks)
+	summary := output(t, "dump", "--format=summary", testkit.File(t, "ranks.gz", file.String()))
+	testkit.Contains(t, summary, "Slowest of 4000", "80000 records read; dropped: none")
 }
