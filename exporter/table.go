@@ -14,9 +14,9 @@ import (
 // table holds the rows of one of the catalog's tables, and keeps their number under its cap.
 //
 // A new row is a candidate, which no scrape shows. At each scrape the best candidates take the free places, or those
-// of weaker rows, and what the rest have gathered moves to an "other" row (settle.go). Between scrapes, light
-// candidates are evicted to make room for new ones (evict.go). Whatever leaves a row is kept in a history, from which
-// totals are made (history.go).
+// of weaker rows, and what the rest have gathered moves to an "other" row (settle.go, contest.go). Between
+// scrapes, light candidates are evicted to make room for new ones (evict.go). Whatever leaves a row is kept in a
+// history, from which totals are made (history.go).
 type table struct {
 	*layout
 	maxRows        int
@@ -70,9 +70,11 @@ func rowKey(labels []string) string { return strings.Join(labels, "\x00") }
 // row returns the row for a record of some weight. It keeps labels, which must not change. The row is valid until the
 // next call or scrape; in a lasting table with no cap, for as long as its workload runs.
 func (t *table) row(weight float64, labels []string) *row {
-	r := t.rows[rowKey(labels)]
+	key := rowKey(labels)
+	r := t.rows[key]
 	if r == nil {
 		r = t.newRow(labels)
+		t.rows[key] = r
 	}
 	r.touched = true
 	r.weight += weight
@@ -85,7 +87,6 @@ func (t *table) newRow(labels []string) *row {
 	}
 
 	r := &row{labels: labels, since: time.Now().UnixNano(), headStart: t.evictedAt}
-	t.rows[rowKey(labels)] = r
 	if t.Overflow == 0 {
 		t.show(r, placed)
 		return r
@@ -128,10 +129,11 @@ func (t *table) moveToOther(r *row) {
 }
 
 func (t *table) addToOther(r *row, labels []string) {
-	sum := t.frozen[rowKey(labels)]
+	key := rowKey(labels)
+	sum := t.frozen[key]
 	if sum == nil {
 		sum = &row{labels: labels, since: r.since}
-		t.frozen[rowKey(labels)] = sum
+		t.frozen[key] = sum
 		t.show(sum, other)
 	}
 	sum.touched = true

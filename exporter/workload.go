@@ -75,10 +75,11 @@ func (e *Exporter) makeRoomForWorkload() bool {
 
 	surplus := len(ended) - places
 	ended = slices.DeleteFunc(ended, (*workload).mustStay)
-	for ; surplus > 0 && len(ended) > 0; surplus-- {
-		oldest := slices.MinFunc(ended, func(a, b *workload) int { return cmp.Compare(a.fedAt, b.fedAt) })
-		ended = slices.DeleteFunc(ended, func(w *workload) bool { return w == oldest })
-		e.dropWorkload(oldest)
+	if surplus > 0 {
+		slices.SortFunc(ended, func(a, b *workload) int { return cmp.Compare(a.fedAt, b.fedAt) })
+		for _, oldest := range ended[:min(surplus, len(ended))] {
+			e.dropWorkload(oldest)
+		}
 	}
 	return running < places
 }

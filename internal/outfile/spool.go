@@ -124,11 +124,7 @@ func (s *Spool) State() State {
 // isFull leaves half of the recording's quota to the sums, which take over then. It needs s.mu.
 func (s *Spool) isFull() bool {
 	held := s.account.Bytes()
-	if held >= maxSpoolBytes || !s.account.Take(held) {
-		return true
-	}
-	s.account.Give(held)
-	return false
+	return held >= maxSpoolBytes || held > max(0, quota.Room(quota.Recording))
 }
 
 func (s *Spool) run() {
