@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/internal/identifier"
 )
@@ -49,16 +50,14 @@ func (b *Batch) Records(kindName string) iter.Seq[Record] {
 
 func describe(kindName string, record reflect.Value, p *Process) Record {
 	described := Record{Kind: kindName}
-	timeField := firstField(record.Type(), isTime)
-	nameField := firstField(record.Type(), isName)
+	fields := fieldsOf(record.Type())
+	timeField := firstField(fields, isTime)
+	nameField := firstField(fields, isName)
 	if nameField == "" {
-		nameField = firstField(record.Type(), isCode)
+		nameField = firstField(fields, isCode)
 	}
 
-	for _, field := range reflect.VisibleFields(record.Type()) {
-		if !field.IsExported() {
-			continue
-		}
+	for _, field := range fields {
 		value := plainValue(field, record.FieldByIndex(field.Index), p)
 		switch {
 		case field.Name == timeField:
@@ -72,6 +71,21 @@ func describe(kindName string, record reflect.Value, p *Process) Record {
 	return described
 }
 
+// fieldsOf returns a record's exported fields. Those of a [Work] inside it count as its own.
+func fieldsOf(record reflect.Type) (fields []reflect.StructField) {
+	for _, field := range reflect.VisibleFields(record) {
+		if field.Type == reflect.TypeFor[Work]() {
+			for _, inner := range fieldsOf(field.Type) {
+				inner.Index = slices.Concat(field.Index, inner.Index)
+				fields = append(fields, inner)
+			}
+		} else if field.IsExported() {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
 func isTime(field reflect.StructField) bool { return field.Tag.Get(tagKey) == timeTag }
 func isName(field reflect.StructField) bool { return field.Tag.Get(tagKey) == nameTag }
 func isCode(field reflect.StructField) bool {
@@ -79,8 +93,8 @@ func isCode(field reflect.StructField) bool {
 }
 
 // firstField returns the name of the first field that matches, or "".
-func firstField(record reflect.Type, matches func(reflect.StructField) bool) string {
-	for field := range record.Fields() {
+func firstField(fields []reflect.StructField, matches func(reflect.StructField) bool) string {
+	for _, field := range fields {
 		if matches(field) {
 			return field.Name
 		}
@@ -128,6 +142,9 @@ func (b *Batch) Shift(nanoseconds int64) {
 
 	for _, k := range kinds {
 		records := k.reflected(b)
+		if records.Len() == 0 {
+			continue
+		}
 		times := timeFields(records.Type().Elem())
 		for i := range records.Len() {
 			shiftRecord(records.Index(i), times, nanoseconds)
@@ -135,21 +152,21 @@ func (b *Batch) Shift(nanoseconds int64) {
 	}
 }
 
-func timeFields(record reflect.Type) (indexes []int) {
-	for i := range record.NumField() {
-		if isTime(record.Field(i)) {
-			indexes = append(indexes, i)
+func timeFields(record reflect.Type) (indexes [][]int) {
+	for _, field := range fieldsOf(record) {
+		if isTime(field) {
+			indexes = append(indexes, field.Index)
 		}
 	}
 	return indexes
 }
 
-func shiftRecord(record reflect.Value, times []int, nanoseconds int64) {
-	if len(times) == 0 || record.Field(times[0]).IsZero() {
+func shiftRecord(record reflect.Value, times [][]int, nanoseconds int64) {
+	if len(times) == 0 || record.FieldByIndex(times[0]).IsZero() {
 		return
 	}
 	for _, i := range times {
-		if field := record.Field(i); !field.IsZero() {
+		if field := record.FieldByIndex(i); !field.IsZero() {
 			field.SetInt(field.Int() + nanoseconds)
 		}
 	}

@@ -110,13 +110,15 @@ type pass struct {
 
 func (p *pass) status(exit Exit) Status {
 	capture := min(p.header.Capture.Load(), math.MaxUint8) // so that no unknown state wraps round to a known one
-	return Status{Time: p.now(), Since: p.lastPassBegan, Capture: Capture(capture), Exit: exit}
+	light := min(p.header.Light.Load(), 1)
+	return Status{Time: p.now(), Since: p.lastPassBegan, Capture: Capture(capture), Exit: exit, Light: uint8(light)}
 }
 
 // finish delivers the rest of the records, or an empty batch if there is something else to tell.
 func (p *pass) finish() {
 	status := p.status(p.exit)
-	changed := status.Exit != Running || status.Capture != p.lastDelivered.Capture
+	changed := status.Exit != Running || status.Capture != p.lastDelivered.Capture ||
+		status.Light != p.lastDelivered.Light
 	heartbeatDue := time.Duration(status.Time-p.lastDelivered.Time).Abs() >= heartbeat
 	if changed || heartbeatDue || !p.arena.empty() {
 		p.deliver(p.arena, status, p.sink)

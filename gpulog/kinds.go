@@ -24,6 +24,10 @@ type Batch struct {
 	Tallies []Tally
 	Losses  []Loss
 
+	Counts       []Count // empty in a batch from a reader
+	Samples      []Sample
+	GraphKernels []GraphKernel
+
 	Readings []Reading
 	XIDs     []XID
 
@@ -37,6 +41,9 @@ var kinds = []kind{
 	row(18, "note", noteRules, func(b *Batch) *[]Note { return &b.Notes }),
 	row(19, "memory", memoryRules, func(b *Batch) *[]Memory { return &b.Memory }),
 	row(21, "anchor", anchorRules, func(b *Batch) *[]Anchor { return &b.Anchors }),
+	row(31, "graph_kernel", graphKernelRules, func(b *Batch) *[]GraphKernel { return &b.GraphKernels }),
+	row(30, "count", countRules, func(b *Batch) *[]Count { return &b.Counts }),
+	row(29, "sample", sampleRules, func(b *Batch) *[]Sample { return &b.Samples }),
 	row(16, "work", workRules, func(b *Batch) *[]Work { return &b.Work }),
 	row(regionFrame, "region", regionRules, func(b *Batch) *[]Region { return &b.Regions }),
 	row(noFrame, "result", resultRules, func(b *Batch) *[]Result { return &b.Results }),

@@ -11,7 +11,7 @@ type Work struct {
 	Name              uint32 `gpulog:"name"`
 	Graph             uint32 // the graph that it is, or is a node of, or 0
 	Correlation       uint32 // the same for all nodes of one graph launch
-	Launch            uint32 // the low bits of the grid id
+	Launch            uint32 // the low bits of the grid id; but see Estimated
 	Context, Stream   uint32
 	Shared            uint32 // bytes of shared memory for each block
 	// Count is the number of launches that the record stands for: 1, more when it is folded or modeled, and 0 when it
@@ -31,6 +31,17 @@ func (w *Work) Duration() int64 { return w.End - w.Start }
 
 // MeanSeconds returns the mean length of the launches that the record stands for.
 func (w *Work) MeanSeconds() float64 { return meanSeconds(w.Duration(), w.Count) }
+
+// UntimedLaunches returns how many launches the record says have no time. Unless it is Estimated, that is its count.
+func (w *Work) UntimedLaunches() uint32 {
+	switch w.Flags & (Untimed | Estimated) {
+	case Untimed:
+		return w.Count
+	case Untimed | Estimated:
+		return w.Launch
+	}
+	return 0
+}
 
 // WorkKind says what a [Work] record is.
 type WorkKind uint8
@@ -80,6 +91,11 @@ const (
 	Alike
 	// BusyApart marks a folded record whose busy time is in the recording's busy records.
 	BusyApart
+	// Estimated marks a folded record that a reader made under light timers. Its count and bytes are exact and new. Its
+	// duration is time newly credited from samples, which may be that of earlier launches, so either can be 0. One that
+	// is also Untimed comes when the process has ended, and has no count: its launch field says how many of the
+	// launches that earlier records counted were never given any time.
+	Estimated
 )
 
 // Direction says between which kinds of memory a copy went.
@@ -149,7 +165,10 @@ func foldWork(t *totals, work []Work, _ *Process) {
 		sum.Submitted -= waited(w.Submitted, w.Start)
 		sum.Bytes += w.Bytes
 		sum.Count += w.Count
-		sums.restartIfFull(key, sum.Count)
+		if w.Flags&Estimated != 0 {
+			sum.Launch += w.UntimedLaunches()
+		}
+		sums.restartIfFull(key, max(sum.Count, sum.Launch))
 	}
 }
 

@@ -43,6 +43,9 @@ enum {
   GL_TALLY = 22,
   GL_LOSS = 23,
   GL_STATUS = 24,
+  GL_SAMPLE = 29,
+  GL_COUNT = 30,
+  GL_GRAPH_KERNEL = 31,
 };
 
 // Preamble starts both a log file and a recording.
@@ -63,6 +66,8 @@ _Static_assert(offsetof(struct gl_preamble, unused_at_16) == 16, "as in Go");
 enum {
   GL_RESUME_REQUEST = 1,
   GL_PAUSE_REQUEST = 2,
+  GL_LIGHT_REQUEST = 3,
+  GL_EXACT_REQUEST = 4,
 };
 
 // Header is the start of a log file's first page. The producer writes its first 64 bytes, and others the rest.
@@ -74,25 +79,69 @@ struct gl_header {
   uint32_t closed;
   // the state of the kernel timers
   uint32_t capture;
-  uint32_t unused_at_44[5];
+  // 1 while CUDA's timers are light
+  uint32_t light;
+  uint32_t unused_at_48[4];
   // one more than the threshold that the control command asks for, or 0
   uint32_t level;
   // what the control command asks of the kernel timers, or 0
   uint32_t pause;
   // 1 once a reader has come
   uint32_t read;
-  uint32_t unused_at_76;
+  // how long an exact request lasts, or 0 for good; stored before the request
+  uint32_t request_millis;
 };
 _Static_assert(sizeof(struct gl_header) == 80, "as in Go");
 _Static_assert(offsetof(struct gl_header, preamble) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_header, segments) == 32, "as in Go");
 _Static_assert(offsetof(struct gl_header, closed) == 36, "as in Go");
 _Static_assert(offsetof(struct gl_header, capture) == 40, "as in Go");
-_Static_assert(offsetof(struct gl_header, unused_at_44) == 44, "as in Go");
+_Static_assert(offsetof(struct gl_header, light) == 44, "as in Go");
+_Static_assert(offsetof(struct gl_header, unused_at_48) == 48, "as in Go");
 _Static_assert(offsetof(struct gl_header, level) == 64, "as in Go");
 _Static_assert(offsetof(struct gl_header, pause) == 68, "as in Go");
 _Static_assert(offsetof(struct gl_header, read) == 72, "as in Go");
-_Static_assert(offsetof(struct gl_header, unused_at_76) == 76, "as in Go");
+_Static_assert(offsetof(struct gl_header, request_millis) == 76, "as in Go");
+
+// Counter counts the launches of a kernel at one class of size, of copies in one direction at one class of size, or of
+// a graph. Failed launches and launches into a capture are not counted.
+struct gl_counter {
+  // made under light timers; they only grow
+  uint64_t launches;
+  uint64_t bytes;
+  // made under exact timers, and whose records have not been written; they go up and down
+  int64_t awaited;
+  int64_t awaited_bytes;
+  // the reader's: how much of the first two it has passed on
+  uint64_t reported_launches;
+  uint64_t reported_bytes;
+  // from 1, across the segments of a file
+  uint32_t id;
+  // the id of a name in the dictionary
+  uint32_t name;
+  // the graph that it counts, or 0
+  uint32_t graph;
+  // of work
+  uint8_t kind;
+  uint8_t device;
+  // of a copy
+  uint8_t direction;
+  uint8_t unused_at_63[1];
+};
+_Static_assert(sizeof(struct gl_counter) == 64, "as in Go");
+_Static_assert(offsetof(struct gl_counter, launches) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_counter, bytes) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_counter, awaited) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_counter, awaited_bytes) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_counter, reported_launches) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_counter, reported_bytes) == 40, "as in Go");
+_Static_assert(offsetof(struct gl_counter, id) == 48, "as in Go");
+_Static_assert(offsetof(struct gl_counter, name) == 52, "as in Go");
+_Static_assert(offsetof(struct gl_counter, graph) == 56, "as in Go");
+_Static_assert(offsetof(struct gl_counter, kind) == 60, "as in Go");
+_Static_assert(offsetof(struct gl_counter, device) == 61, "as in Go");
+_Static_assert(offsetof(struct gl_counter, direction) == 62, "as in Go");
+_Static_assert(offsetof(struct gl_counter, unused_at_63) == 63, "as in Go");
 
 // Origin says where and when a Log was written. It is laid out as it is in a frame.
 struct gl_origin {
@@ -161,6 +210,11 @@ enum {
   GL_ALIKE = 32,
   // BusyApart marks a folded record whose busy time is in the recording's busy records.
   GL_BUSY_APART = 64,
+  // Estimated marks a folded record that a reader made under light timers. Its count and bytes are exact and new. Its
+  // duration is time newly credited from samples, which may be that of earlier launches, so either can be 0. One that
+  // is also Untimed comes when the process has ended, and has no count: its launch field says how many of the launches
+  // that earlier records counted were never given any time.
+  GL_ESTIMATED = 128,
 };
 
 // The directions of a copy.
@@ -191,7 +245,7 @@ struct gl_work {
   uint32_t graph;
   // the same for all nodes of one graph launch
   uint32_t correlation;
-  // the low bits of the grid id
+  // the low bits of the grid id; but see Estimated
   uint32_t launch;
   uint32_t context;
   uint32_t stream;
@@ -428,7 +482,9 @@ struct gl_status {
   uint8_t capture;
   // how the process ended, in its last batch
   uint8_t exit;
-  uint8_t unused_at_18[2];
+  // 1 while CUDA's timers are light: they count every launch, and time a sample
+  uint8_t light;
+  uint8_t unused_at_19[1];
   // in the sums of a recording, how many more processes ended in the same way
   uint32_t others;
 };
@@ -437,7 +493,75 @@ _Static_assert(offsetof(struct gl_status, time) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_status, since) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_status, capture) == 16, "as in Go");
 _Static_assert(offsetof(struct gl_status, exit) == 17, "as in Go");
-_Static_assert(offsetof(struct gl_status, unused_at_18) == 18, "as in Go");
+_Static_assert(offsetof(struct gl_status, light) == 18, "as in Go");
+_Static_assert(offsetof(struct gl_status, unused_at_19) == 19, "as in Go");
 _Static_assert(offsetof(struct gl_status, others) == 20, "as in Go");
+
+// Sample is one launch that light timers timed. Its launch and its time are also in the Estimated Work records, so it
+// adds to no total: it is for histograms, occupancy, coverage and timelines. A sample whose work is Folded is the sum
+// of several. The work's count then says how many, its duration is the sum of each one's duration times its weight, and
+// the weight is the sum of theirs. It belongs in a histogram only if it is also Alike.
+struct gl_sample {
+  // the launch, whose start and end are those of the two events around it
+  struct gl_work work;
+  // the launches that it stands for: itself, and those of its counter since the sample before
+  uint32_t weight;
+  // the id of its counter, or 0 once a reader has taken it into the estimates
+  uint32_t counter;
+  // nanoseconds that the events add, or 0 once a reader has taken them off
+  uint32_t overhead;
+  uint32_t unused_at_116;
+};
+_Static_assert(sizeof(struct gl_sample) == 120, "as in Go");
+_Static_assert(offsetof(struct gl_sample, work) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_sample, weight) == 104, "as in Go");
+_Static_assert(offsetof(struct gl_sample, counter) == 108, "as in Go");
+_Static_assert(offsetof(struct gl_sample, overhead) == 112, "as in Go");
+_Static_assert(offsetof(struct gl_sample, unused_at_116) == 116, "as in Go");
+
+// Count is what one of a process's launch counters has gained. A reader turns counts into Work records, so no sink sees
+// one.
+struct gl_count {
+  uint64_t launches;
+  // of copies
+  uint64_t bytes;
+  // its id, from 1
+  uint32_t counter;
+  // the id of a name in the dictionary
+  uint32_t name;
+  // the graph that it counts, or 0
+  uint32_t graph;
+  uint8_t kind;
+  uint8_t device;
+  // of a copy
+  uint8_t direction;
+  // 1 for launches under exact timers whose records had not come when the process ended
+  uint8_t awaited;
+};
+_Static_assert(sizeof(struct gl_count) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_count, launches) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_count, bytes) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_count, counter) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_count, name) == 20, "as in Go");
+_Static_assert(offsetof(struct gl_count, graph) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_count, kind) == 28, "as in Go");
+_Static_assert(offsetof(struct gl_count, device) == 29, "as in Go");
+_Static_assert(offsetof(struct gl_count, direction) == 30, "as in Go");
+_Static_assert(offsetof(struct gl_count, awaited) == 31, "as in Go");
+
+// GraphKernel says that a graph has so many nodes of one kernel. A graph's whole list comes at its first launch, and
+// again about every 30 seconds while it is in use.
+struct gl_graph_kernel {
+  uint32_t graph;
+  // the id of a name in the dictionary
+  uint32_t name;
+  uint32_t nodes;
+  uint32_t unused_at_12;
+};
+_Static_assert(sizeof(struct gl_graph_kernel) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_graph_kernel, graph) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_graph_kernel, name) == 4, "as in Go");
+_Static_assert(offsetof(struct gl_graph_kernel, nodes) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_graph_kernel, unused_at_12) == 12, "as in Go");
 
 #endif

@@ -15,7 +15,7 @@ var cTypes = map[string]string{
 	"int8": "int8_t", "int16": "int16_t", "int32": "int32_t", "int64": "int64_t",
 	"uint8": "uint8_t", "uint16": "uint16_t", "uint32": "uint32_t", "uint64": "uint64_t",
 	"float32": "float", "float64": "double",
-	"Preamble": "struct gl_preamble",
+	"Preamble": "struct gl_preamble", "Work": "struct gl_work",
 }
 
 // entryFrames names the kinds of dictionary entry, and describes their bodies.
@@ -89,7 +89,7 @@ func (f Format) frameKinds() constGroup {
 // cLayouts returns the structs that libgpulog reads or writes.
 func (f Format) cLayouts() ([]layout, error) {
 	var layouts []layout
-	for _, name := range []string{"Preamble", "Header"} {
+	for _, name := range []string{"Preamble", "Header", "Counter"} {
 		l, err := f.Wire.layout(name)
 		if err != nil {
 			return nil, err
@@ -100,6 +100,8 @@ func (f Format) cLayouts() ([]layout, error) {
 	layouts[1].constants = []constGroup{{doc: "The requests in a header's pause.", constants: []namedConstant{
 		{name: "ResumeRequest", value: wire.ResumeRequest},
 		{name: "PauseRequest", value: wire.PauseRequest},
+		{name: "LightRequest", value: wire.LightRequest},
+		{name: "ExactRequest", value: wire.ExactRequest},
 	}}}
 
 	records := []string{"Origin"}

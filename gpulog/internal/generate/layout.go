@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
+	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
@@ -100,8 +101,8 @@ func (l *fieldLine) setType(fieldType types.Type) error {
 	case isNumber:
 		l.element = types.Typ[number.Kind()].Name() // so that byte is uint8
 		l.codes = typeName
-	case fieldType.String() == "sync/atomic.Uint32":
-		l.element = "uint32"
+	case strings.HasPrefix(fieldType.String(), "sync/atomic."):
+		l.element = strings.ToLower(typeName)
 	default:
 		l.element = typeName
 	}

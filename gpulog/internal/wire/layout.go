@@ -52,15 +52,19 @@ type Header struct {
 	Segments atomic.Uint32 // how many are ready
 	Closed   atomic.Uint32 // 1 once the producer has ended cleanly
 	Capture  atomic.Uint32 // the state of the kernel timers
-	_        [5]uint32
+	Light    atomic.Uint32 // 1 while CUDA's timers are light
+	_        [4]uint32
 	Level    atomic.Uint32 // one more than the threshold that the control command asks for, or 0
 	Pause    atomic.Uint32 // what the control command asks of the kernel timers, or 0
 	Read     atomic.Uint32 // 1 once a reader has come
-	_        uint32
+	// how long an exact request lasts, or 0 for good; stored before the request
+	RequestMillis atomic.Uint32
 }
 
 // The requests in a header's Pause.
 const (
 	ResumeRequest = 1
 	PauseRequest  = 2
+	LightRequest  = 3 // it also resumes
+	ExactRequest  = 4 // likewise
 )

@@ -1,0 +1,21 @@
+package wire
+
+import "sync/atomic"
+
+// Counter counts the launches of a kernel at one class of size, of copies in one direction at one class of size, or of
+// a graph. Failed launches and launches into a capture are not counted.
+type Counter struct {
+	Launches, Bytes atomic.Uint64 // made under light timers; they only grow
+	// made under exact timers, and whose records have not been written; they go up and down
+	Awaited, AwaitedBytes atomic.Int64
+	// the reader's: how much of the first two it has passed on
+	ReportedLaunches, ReportedBytes atomic.Uint64
+
+	ID        uint32 // from 1, across the segments of a file
+	Name      uint32 `gpulog:"name"`
+	Graph     uint32 // the graph that it counts, or 0
+	Kind      uint8  // of work
+	Device    uint8
+	Direction uint8 // of a copy
+	_         [1]byte
+}
