@@ -62,6 +62,7 @@ func (s scenario) environment(t *testing.T) []string {
 	env := []string{
 		"LD_LIBRARY_PATH=" + libraryPath(t),
 		"GPULOG_LIBRARY=" + e2e.Library(t),
+		"GPULOG_MODE=exact",
 		"FAKE_SCRIPT=" + s.script,
 		"TSAN_OPTIONS=halt_on_error=1 atexit_sleep_ms=0",
 	}

@@ -3,6 +3,7 @@
 #define FAKE_API_CUPTI_H
 
 #include "cuda_calls.h"
+#include "cuda_copies.h"
 #include "cupti_records.h"
 
 typedef enum {
@@ -97,6 +98,7 @@ CUptiResult cuptiGetVersion(uint32_t *version);
 CUptiResult cuptiGetResultString(CUptiResult result, const char **name);
 CUptiResult cuptiGetContextId(CUcontext handle, uint32_t *id);
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream handle, uint8_t per_thread, uint32_t *id);
+CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *id);
 CUptiResult cuptiGetTimestamp(uint64_t *timestamp);
 CUptiResult cuptiFinalize(void);
 
@@ -123,7 +125,8 @@ CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle handle, unsi
 CUptiResult cuptiEnableDomain(uint32_t on, CUpti_SubscriberHandle handle, unsigned domain);
 CUptiResult cuptiEnableAllDomains(uint32_t on, CUpti_SubscriberHandle handle);
 
-// CUDA 13.2 has these, and CUDA 12 does not.
+// CUDA 13.2 has these, and CUDA 12.0 does not.
+CUptiResult cuptiGetGraphExecId(CUgraphExec executable, uint32_t *id);
 CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data,
                               CUpti_SubscriberParams *options);
 CUptiResult cuptiActivityRegisterCallbacks_v2(CUpti_SubscriberHandle handle,

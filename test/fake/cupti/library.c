@@ -20,9 +20,16 @@ CUptiResult cuptiGetContextId(CUcontext handle, uint32_t *id) {
 
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream handle, uint8_t per_thread, uint32_t *id) {
   ENTER();
-  const struct stream *stream = fake_stream(fake_context(context), handle);
+  const struct stream *stream = fake_stream(fake_context(context), handle, per_thread);
   if (!stream) return CUPTI_ERROR_INVALID_STREAM;
   *id = stream->id;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *id) {
+  ENTER();
+  if (!graph) return CUPTI_ERROR_INVALID_PARAMETER;
+  *id = graph->id;
   return CUPTI_SUCCESS;
 }
 

@@ -3,7 +3,7 @@
 
 #include "cupti.h"
 
-enum { REGISTERS_PER_THREAD = 16, DEEPEST_EXTERNAL_STACK = 64 };
+enum { DEEPEST_EXTERNAL_STACK = 64 };
 
 // Where a kind of record has its start, which its end follows.
 #define TIMED(type) \
@@ -115,6 +115,7 @@ static unsigned kind_for(const struct work *work) {
 }
 
 bool record_work(struct work *work) {
+  if (!is_traceable(work->kind)) return false;
   const unsigned kind = kind_for(work);
   if (!is_on(kind, work->stream->context)) return false;
 

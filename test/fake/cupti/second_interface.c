@@ -1,4 +1,4 @@
-// The functions that end in _v2. The fake libcupti.so.12 is built without this file.
+// The functions that CUDA 12.0 lacks. The fake libcupti.so.12 is built without this file.
 #include "cupti.h"
 
 // The fake never has a second subscriber, even if the first allowed it.
@@ -16,5 +16,12 @@ CUptiResult cuptiActivityRegisterCallbacks_v2(CUpti_SubscriberHandle handle,
   TRY(check_subscriber(handle));
   if (!request || !complete) return CUPTI_ERROR_INVALID_PARAMETER;
   register_buffer_callbacks((struct buffer_callbacks){.request_v2 = request, .complete_v2 = complete});
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphExecId(CUgraphExec executable, uint32_t *id) {
+  ENTER();
+  if (!executable) return CUPTI_ERROR_INVALID_PARAMETER;
+  *id = executable->graph.id;
   return CUPTI_SUCCESS;
 }

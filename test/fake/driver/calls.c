@@ -22,6 +22,8 @@ CUresult begin_call(struct call *call, enum needs needs) {
 
   call->correlation = ++calls;
   call->context = fake_context(current_handle());
+  const struct kernel *kernel = kernel_of(call->function);
+  call->kernel = kernel ? kernel->name : NULL;
   call->traced = tracer != NULL;
   if (call->traced) tracer->call_began(call);
 
@@ -101,6 +103,7 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
     NAME(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     NAME(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     NAME(CUDA_ERROR_CAPTURED_EVENT);
+    NAME(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
   }
   *name = NULL;
   return CUDA_ERROR_INVALID_VALUE;

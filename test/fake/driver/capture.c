@@ -15,9 +15,7 @@ static __thread unsigned thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 CUresult capture_node(struct stream *stream, const struct work *plan) {
   struct capture *capture = stream->capture;
   if (capture->invalidated) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-  if (capture->graph.count == MOST_NODES) fake_crash("a graph has too many nodes for the fake");
-  capture->graph.nodes[capture->graph.count++] = *plan;
-  return CUDA_SUCCESS;
+  return add_node(&capture->graph, plan);
 }
 
 CUresult invalidate_capture(struct stream *stream) {
@@ -46,49 +44,61 @@ CUresult cuThreadExchangeStreamCaptureMode(unsigned *mode) {
   return END(CUDA_SUCCESS);
 }
 
-CUresult cuStreamBeginCapture_v2(CUstream handle, unsigned mode) {
-  BEGIN(cuStreamBeginCapture_v2, DRIVER);
+static CUresult begin_capture(const struct call *call, const cuStreamBeginCapture_v2_params *p) {
   struct stream *stream;
-  REQUIRE(find_stream(&call, handle, &stream));
-  if (stream == stream->context->default_stream) return END(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-  if (stream->capture) return END(CUDA_ERROR_ILLEGAL_STATE);
+  TRY(find_stream(call, p->hStream, &stream));
+  if (stream == stream->context->legacy_stream) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  if (stream->capture) return CUDA_ERROR_ILLEGAL_STATE;
 
   stream->capture = fake_zeroed(sizeof *stream->capture);
-  stream->capture->mode = mode;
+  stream->capture->graph.id = new_graph_id();
+  stream->capture->mode = p->mode;
   stream->capture->thread = pthread_self();
-  return END(CUDA_SUCCESS);
+  return CUDA_SUCCESS;
 }
 
-CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
-  BEGIN(cuStreamEndCapture, DRIVER);
-  struct stream *stream;
-  REQUIRE(find_stream(&call, handle, &stream));
-  struct capture *capture = stream->capture;
-  if (!capture) return END(CUDA_ERROR_ILLEGAL_STATE);
+TWINS(cuStreamBeginCapture_v2, _ptsz, (CUstream handle, unsigned mode), NULL, begin_capture, handle, mode)
 
-  *graph = NULL;
+static CUresult end_capture(const struct call *call, const cuStreamEndCapture_params *p) {
+  struct stream *stream;
+  TRY(find_stream(call, p->hStream, &stream));
+  struct capture *capture = stream->capture;
+  if (!capture) return CUDA_ERROR_ILLEGAL_STATE;
+
+  CUgraph graph = NULL;
   if (!capture->invalidated) {
-    *graph = fake_zeroed(sizeof **graph);
-    **graph = capture->graph;
+    graph = fake_zeroed(sizeof *graph);
+    *graph = capture->graph;
   }
   free(capture);
   stream->capture = NULL;
-  return END(*graph ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  *p->phGraph = graph;
+  return graph ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 }
 
-static bool a_blocking_stream_captures(const struct context *context) {
-  for (const struct stream *stream = streams; stream; stream = stream->next) {
-    if (stream->context == context && stream->blocking && stream->capture) return true;
+TWINS(cuStreamEndCapture, _ptsz, (CUstream handle, CUgraph *graph), NULL, end_capture, handle, graph)
+
+// For the legacy stream, returns a blocking stream of its context that is capturing. Otherwise returns null.
+static struct stream *implicit_capture(const struct stream *stream) {
+  if (stream != stream->context->legacy_stream) return NULL;
+  for (struct stream *other = streams; other; other = other->next) {
+    if (other->context == stream->context && other->blocking && other->capture) return other;
   }
-  return false;
+  return NULL;
+}
+
+CUresult check_no_implicit_capture(const struct stream *stream) {
+  struct stream *capturing = implicit_capture(stream);
+  if (!capturing) return CUDA_SUCCESS;
+  invalidate_capture(capturing);
+  return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }
 
 CUresult cuStreamIsCapturing(CUstream handle, unsigned *status) {
   BEGIN(cuStreamIsCapturing, DRIVER);
   struct stream *stream;
   REQUIRE(find_stream(&call, handle, &stream));
-  const bool is_default = stream == stream->context->default_stream;
-  if (is_default && a_blocking_stream_captures(stream->context)) return END(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  if (implicit_capture(stream)) return END(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
 
   if (!stream->capture) {
     *status = CU_STREAM_CAPTURE_STATUS_NONE;

@@ -34,16 +34,14 @@ static void create(CUcontext handle, CUdevice device) {
   static uint32_t created;
   struct context *context = fake_zeroed(sizeof *context);
   *context = (struct context){.handle = handle, .id = ++created, .device = device, .next = contexts};
-  context->default_stream = new_stream(context);
+  context->legacy_stream = new_stream(context);
   contexts = context;
   handle->context = context;
   if (tracer) tracer->context_created(context);
 }
 
 static void destroy(struct context *context) {
-  for (struct stream *stream = streams; stream; stream = stream->next) {
-    if (stream->context == context) wait_for_stream(stream);
-  }
+  wait_for_context(context);
   if (tracer) tracer->context_ending(context);
 
   context->destroyed = true;
@@ -129,4 +127,11 @@ CUresult cuCtxGetDevice(CUdevice *device) {
   BEGIN(cuCtxGetDevice, CONTEXT);
   *device = call.context->device;
   return END(CUDA_SUCCESS);
+}
+
+CUresult cuCtxSynchronize(void) {
+  BEGIN(cuCtxSynchronize, CONTEXT);
+  REQUIRE(check_no_capture());
+  wait_for_context(call.context);
+  return END(check_context(call.context));
 }

@@ -1,10 +1,11 @@
-// Events. Recording one queues a marker, which takes no time.
+// Events. Recording one queues a marker, which takes no time unless the script says so.
 #include "driver.h"
 
 struct CUevent_st {
   struct context *context;
   struct work *marker;  // null until it is recorded
-  bool captured;        // it was last recorded in a capture, and so has no time
+  bool timed;
+  bool captured;  // it was last recorded in a capture, and so has no time
   CUevent next;
 };
 
@@ -13,7 +14,7 @@ static CUevent events;  // all that there have been
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
   BEGIN(cuEventCreate, CONTEXT);
   *event = fake_zeroed(sizeof **event);
-  **event = (struct CUevent_st){.context = call.context, .next = events};
+  **event = (struct CUevent_st){.context = call.context, .timed = !(flags & CU_EVENT_DISABLE_TIMING), .next = events};
   events = *event;
   return END(CUDA_SUCCESS);
 }
@@ -39,11 +40,22 @@ CUresult cuEventRecord(CUevent event, CUstream handle) {
 
   forget_marker(event);
   event->captured = stream->capture != NULL;
-  if (event->captured) return END(CUDA_SUCCESS);
+  const struct work plan = {.kind = MARKER, .duration = event->timed ? fake_setting("driver.event_ns", 0) : 0};
+  if (event->captured) return END(capture_node(stream, &plan));
+  REQUIRE(check_no_implicit_capture(stream));
 
-  struct work *marker = new_work(&call, stream, &(struct work){.kind = MARKER});
+  struct work *marker = new_work(&call, stream, &plan);
   event->marker = fake_hold(marker);
   enqueue(marker);
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
+  BEGIN(cuStreamWaitEvent, DRIVER);
+  struct stream *stream;
+  REQUIRE(find_stream(&call, handle, &stream));
+  if (stream->capture || event->captured) fake_crash("the fake has no graphs that branch");
+  if (event->marker) order_after(stream, event->marker);
   return END(CUDA_SUCCESS);
 }
 
@@ -72,7 +84,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
   REQUIRE(check_no_capture());
   REQUIRE(status(start));
   REQUIRE(status(end));
-  if (!start->marker || !end->marker) return END(CUDA_ERROR_INVALID_HANDLE);
+  if (!start->marker || !end->marker || !start->timed || !end->timed) return END(CUDA_ERROR_INVALID_HANDLE);
   *milliseconds = (float)((double)(end->marker->end - start->marker->end) / MILLISECOND);
   return END(CUDA_SUCCESS);
 }

@@ -1,12 +1,21 @@
 // Executable graphs.
 #include "driver.h"
 
+static void flatten(CUgraph to, const struct CUgraph_st *from) {
+  for (size_t i = 0; i < from->count; i++) {
+    if (from->nodes[i].child) {
+      flatten(to, from->nodes[i].child);
+    } else {
+      add_node(to, &from->nodes[i]);
+    }
+  }
+}
+
 static CUresult instantiate(const struct call *call, CUgraphExec *executable, CUgraph graph) {
-  static uint32_t created;
   if (!graph) return CUDA_ERROR_INVALID_VALUE;
   *executable = fake_zeroed(sizeof **executable);
-  (*executable)->graph = *graph;
-  (*executable)->id = ++created;
+  flatten(&(*executable)->graph, graph);
+  (*executable)->graph.id = new_graph_id();
   if (tracer) tracer->graph_instantiated(call, *executable);
   return CUDA_SUCCESS;
 }
@@ -31,59 +40,60 @@ __attribute__((visibility("default"))) CUresult fake_instantiate_by_unknown_call
   return END(instantiate(&call, executable, graph));
 }
 
-static CUresult launch(const struct call *call, CUgraphExec executable, CUstream handle) {
+CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo *info) {
+  const cuGraphExecUpdate_v2_params parameters = {executable, graph, info};
+  BEGIN(cuGraphExecUpdate_v2, DRIVER, .parameters = &parameters);
+  struct CUgraph_st updated = {.id = executable->graph.id};
+  flatten(&updated, graph);
+  if (updated.count != executable->graph.count) return END(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+  executable->graph = updated;
+  *info = (CUgraphExecUpdateResultInfo){0};
+  return END(CUDA_SUCCESS);
+}
+
+static CUresult launch(const struct call *call, const cuGraphLaunch_params *p) {
+  CUgraphExec executable = p->hGraph;
   struct stream *stream;
-  TRY(find_stream(call, handle, &stream));
+  TRY(find_stream(call, p->hStream, &stream));
   if (!executable) return CUDA_ERROR_INVALID_VALUE;
   if (stream->capture) return invalidate_capture(stream);
+  TRY(prepare_launch(stream));
 
   const size_t count = executable->graph.count;
   if (count == 0) return CUDA_SUCCESS;
   struct work *nodes[MOST_NODES];
   for (size_t i = 0; i < count; i++) {
     nodes[i] = new_work(call, stream, &executable->graph.nodes[i]);
-    nodes[i]->graph = executable->id;
+    nodes[i]->graph = executable->graph.id;
   }
   if (tracer) tracer->graph_launched(executable, nodes);
-  for (size_t i = 0; i < count; i++) enqueue(nodes[i]);
 
-  // The nodes follow each other with no gap, however long it took to queue them.
-  for (size_t i = 1; i < count; i++) nodes[i]->queued = nodes[0]->queued;
+  // The nodes follow each other with no gap, however long it takes to queue them.
+  const int64_t now = fake_now();
+  for (size_t i = 0; i < count; i++) {
+    nodes[i]->queued = now;
+    enqueue(nodes[i]);
+  }
 
   const int64_t extra_time = fake_setting("driver.graph_launch_us", 0) * MICROSECOND;
   if (extra_time) fake_sleep(extra_time);
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  const cuGraphLaunch_params parameters = {executable, stream};
-  BEGIN(cuGraphLaunch, CONTEXT, .parameters = &parameters);
-  return END(launch(&call, executable, stream));
-}
-
-__attribute__((visibility("default"))) CUresult cuGraphLaunch_ptsz(CUgraphExec executable, CUstream stream) {
-  const cuGraphLaunch_params parameters = {executable, stream};
-  BEGIN(cuGraphLaunch_ptsz, CONTEXT, .parameters = &parameters);
-  return END(launch(&call, executable, stream));
-}
+TWINS(cuGraphLaunch, _ptsz, (CUgraphExec executable, CUstream stream), NULL, launch, executable, stream)
 
 // CUDA 13.2 gives this call an id, but declares neither it nor its parameters. The fake takes them
 // to begin as those of cuGraphLaunch do.
 __attribute__((visibility("default"))) CUresult cuGraphLaunchWithArguments(CUgraphExec executable, CUstream stream) {
   const cuGraphLaunch_params parameters = {executable, stream};
   BEGIN(cuGraphLaunchWithArguments, CONTEXT, .parameters = &parameters);
-  return END(launch(&call, executable, stream));
+  return END(launch(&call, &parameters));
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec executable) {
-  BEGIN(cuGraphExecDestroy, DRIVER);
+  const cuGraphExecDestroy_params parameters = {executable};
+  BEGIN(cuGraphExecDestroy, DRIVER, .parameters = &parameters);
   for (size_t i = 0; i < MOST_NODES; i++) fake_release(executable->last_traced[i]);
   free(executable);
-  return END(CUDA_SUCCESS);
-}
-
-CUresult cuGraphDestroy(CUgraph graph) {
-  BEGIN(cuGraphDestroy, DRIVER);
-  free(graph);
   return END(CUDA_SUCCESS);
 }

@@ -1,16 +1,8 @@
 // The kernels that the fake knows by name. Each does what its PTX in program/kernels.c does, and
-// takes a microsecond unless it waits for something. All arguments have 64 bits.
+// takes a microsecond unless it waits for something.
 #include "driver.h"
 
 #define GATE_LIMIT (60 * SECOND)
-
-struct CUfunc_st {
-  const char *name;
-  unsigned argument_count;
-  bool spins;  // for as many nanoseconds as its first argument says
-  unsigned static_shared;
-  CUresult (*effect)(const struct work *work);
-};
 
 // Runs until the host sets a word.
 static CUresult gate(const struct work *work) {
@@ -42,46 +34,23 @@ static CUresult copy_words(const struct work *work) {
   return CUDA_SUCCESS;
 }
 
-static const struct CUfunc_st kernels[] = {
+static const struct kernel kernels[] = {
     {.name = "empty"},
     {.name = "shaped", .static_shared = 1024},
-    {.name = "spin", .argument_count = 1, .spins = true},
-    {.name = "gate", .argument_count = 1, .effect = gate},
+    {.name = "spin", .argument_bytes = {8}, .spins = true},
+    {.name = "gate", .argument_bytes = {8}, .effect = gate},
     {.name = "fault", .effect = fault},
-    {.name = "read_clock", .argument_count = 1, .effect = read_clock},
-    {.name = "copy_words", .argument_count = 3, .effect = copy_words},
-    {.name = "gpulog_clock", .argument_count = 1, .effect = read_clock},  // the injected library's own
+    {.name = "read_clock", .argument_bytes = {8}, .effect = read_clock},
+    {.name = "copy_words", .argument_bytes = {8, 8, 8}, .effect = copy_words},
+
+    // The injected library's own.
+    {.name = "gpulog_clock", .argument_bytes = {8}, .effect = read_clock},
+    {.name = "gpulog_empty"},
 };
 
-const struct CUfunc_st *find_kernel(const char *name) {
+const struct kernel *find_kernel(const char *name) {
   for (size_t i = 0; i < COUNT(kernels); i++) {
     if (strcmp(kernels[i].name, name) == 0) return &kernels[i];
   }
   fake_crash("a module has a kernel that driver/kernels.c lacks");
-}
-
-CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **arguments,
-                        void **extra) {
-  static int64_t grids;
-  if (!function) return CUDA_ERROR_INVALID_HANDLE;
-  const cuLaunchKernel_params parameters = {function, grid_x,       grid_y, grid_z,    block_x, block_y,
-                                            block_z,  shared_bytes, stream, arguments, extra};
-  BEGIN(cuLaunchKernel, CONTEXT, .parameters = &parameters, .kernel = function->name);
-
-  struct work plan = {
-      .kind = KERNEL,
-      .effect = function->effect,
-      .kernel.name = function->name,
-      .kernel.grid = {grid_x, grid_y, grid_z},
-      .kernel.block = {block_x, block_y, block_z},
-      .kernel.static_shared = function->static_shared,
-      .kernel.dynamic_shared = shared_bytes,
-      .kernel.grid_id = ++grids,
-  };
-  for (unsigned i = 0; i < function->argument_count; i++) {
-    memcpy(&plan.kernel.arguments[i], arguments[i], sizeof(uint64_t));
-  }
-  plan.duration = function->spins ? (int64_t)plan.kernel.arguments[0] : MICROSECOND;
-  return END(submit(&call, stream, &plan));
 }

@@ -67,11 +67,16 @@ void free_memory(const struct context *context) {
   }
 }
 
-void *resolve(CUdeviceptr address, size_t bytes) {
+const struct allocation *find_allocation(CUdeviceptr address, size_t bytes) {
   for (const struct allocation *a = allocations; a; a = a->next) {
-    if (address >= a->address && address + bytes <= a->address + a->bytes) return a->memory + (address - a->address);
+    if (address >= a->address && address + bytes <= a->address + a->bytes) return a;
   }
   return NULL;
+}
+
+void *resolve(CUdeviceptr address, size_t bytes) {
+  const struct allocation *allocation = find_allocation(address, bytes);
+  return allocation ? allocation->memory + (address - allocation->address) : NULL;
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {

@@ -12,7 +12,8 @@ struct context {
   int device;
   bool destroyed;
   CUresult fault;  // once a kernel has faulted, every call in the context returns this
-  struct stream *default_stream;
+  struct stream *legacy_stream;
+  unsigned stack_bytes;          // of the deepest kernel so far
   uint64_t kinds_on, kinds_off;  // CUPTI's settings for this context alone
   struct context *next;
 };
@@ -23,14 +24,26 @@ struct stream {
   uint32_t id;
   struct context *context;
   bool blocking, destroyed;
+  const void *thread;         // whose per-thread stream this is, or null
+  int64_t length;             // of its queue
   struct work *first, *last;  // the work that has not ended
   int64_t idle_since;
   struct capture *capture;
   struct stream *next;
 };
 
-enum work_kind { KERNEL, COPY, MEMSET, MARKER };
-enum { MOST_ARGUMENTS = 3 };
+// A marker is an event's, and a wait is for a word of memory or for other work.
+enum work_kind { KERNEL, COPY, MEMSET, MARKER, WAIT, CHILD_GRAPH };
+enum { MOST_ARGUMENTS = 3, REGISTERS_PER_THREAD = 16 };
+
+static inline bool is_traceable(enum work_kind kind) { return kind == KERNEL || kind == COPY || kind == MEMSET; }
+
+// One side of a copy.
+struct place {
+  CUdeviceptr address;
+  size_t pitch, rows;  // of each slice
+  bool pageable;
+};
 
 // One item on a stream. The stream, an event and CUPTI may each hold a reference.
 struct work {
@@ -44,6 +57,7 @@ struct work {
   CUresult (*effect)(const struct work *work);
 
   struct {
+    CUfunction function;
     const char *name;
     unsigned grid[3], block[3], static_shared, dynamic_shared;
     uint64_t arguments[MOST_ARGUMENTS];
@@ -51,13 +65,20 @@ struct work {
   } kernel;
 
   struct {
-    CUdeviceptr to, from;
-    size_t bytes;
+    struct place to, from;
+    size_t width, height, depth, bytes;
     uint8_t direction;  // as CUPTI numbers them
-    uint8_t value;      // of a memset
+    uint32_t value;     // of a memset: four bytes that it repeats
     const struct context *to_context, *from_context;
   } copy;
 
+  struct {
+    CUdeviceptr address;
+    uint32_t value;
+    struct work *work;
+  } wait;
+
+  CUgraph child;
   struct work *overwrites;  // earlier work that gets this work's times as well
   int references;
   struct work *next;
@@ -69,11 +90,11 @@ enum { MOST_NODES = 32 };
 struct CUgraph_st {
   struct work nodes[MOST_NODES];
   size_t count;
+  uint32_t id;
 };
 
 struct CUgraphExec_st {
-  struct CUgraph_st graph;
-  uint32_t id;
+  struct CUgraph_st graph;  // with the nodes of its child graphs in their place, and an id of its own
   bool can_be_timed_whole;
   struct work *last_traced[MOST_NODES];  // the nodes of the last launch whose nodes CUPTI traced
 };
@@ -94,7 +115,9 @@ struct call {
   const char *name;
   uint32_t id, correlation;
   const void *parameters;   // null for the calls that api/cuda_calls.h has no struct for
-  const char *kernel;       // that it launches
+  bool per_thread;          // it takes the null stream for the per-thread stream
+  CUfunction function;      // that it launches
+  const char *kernel;       // that function's name
   struct context *context;  // the thread's, or null if it has none that lives
   CUresult result;
   bool traced;
@@ -126,7 +149,7 @@ struct work *fake_hold(struct work *work);
 void fake_release(struct work *work);
 // These return null for a handle that is not live.
 struct context *fake_context(CUcontext handle);
-struct stream *fake_stream(const struct context *context, CUstream handle);
+struct stream *fake_stream(struct context *context, CUstream handle, bool per_thread);
 
 #pragma GCC visibility pop
 

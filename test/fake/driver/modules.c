@@ -91,13 +91,30 @@ CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image) {
   return END(load(&call, module, image));
 }
 
-CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
-  BEGIN(cuModuleGetFunction, CONTEXT);
+static CUresult find_function(CUfunction *function, CUmodule module, const char *name, const struct context *context) {
   char entry[LONGEST_NAME + sizeof ".entry ("];
   snprintf(entry, sizeof entry, ".entry %s(", name);
-  if (!strstr(module->ptx, entry)) return END(CUDA_ERROR_NOT_FOUND);
-  *function = (CUfunction)find_kernel(name);
-  return END(CUDA_SUCCESS);
+  if (!strstr(module->ptx, entry)) return CUDA_ERROR_NOT_FOUND;
+  *function = function_handle(module, find_kernel(name), context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  BEGIN(cuModuleGetFunction, CONTEXT);
+  return END(find_function(function, module, name, call.context));
+}
+
+static CUresult unload(const struct call *call, CUmodule module) {
+  TRY(check_no_capture());
+  wait_for_context(call->context);
+  forget_functions(module);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  const cuModuleUnload_params parameters = {module};
+  BEGIN(cuModuleUnload, CONTEXT, .parameters = &parameters);
+  return END(unload(&call, module));
 }
 
 CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) {
@@ -131,4 +148,18 @@ CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, unsigned *j
 CUresult cuLibraryGetGlobal(CUdeviceptr *address, size_t *bytes, CUlibrary library, const char *name) {
   BEGIN(cuLibraryGetGlobal, CONTEXT);
   return END(find_variable(address, bytes, (CUmodule)library, name));
+}
+
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name) {
+  BEGIN(cuLibraryGetKernel, DRIVER);
+  CUfunction handle;
+  REQUIRE(find_function(&handle, (CUmodule)library, name, NULL));
+  *kernel = (CUkernel)handle;
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuLibraryUnload(CUlibrary library) {
+  const cuLibraryUnload_params parameters = {library};
+  BEGIN(cuLibraryUnload, CONTEXT, .parameters = &parameters);
+  return END(unload(&call, (CUmodule)library));
 }

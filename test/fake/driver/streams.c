@@ -3,10 +3,7 @@
 
 #include "driver.h"
 
-enum {
-  LAST_DEFAULT_HANDLE = 2,  // null, the legacy stream and the per-thread stream are all one stream here
-  SCRAMBLED = 0x1238,       // what an allocator might leave in memory that was freed
-};
+enum { SCRAMBLED = 0x1238 };  // what an allocator might leave in memory that was freed
 
 struct CUstream_st {
   struct stream *stream;
@@ -22,10 +19,23 @@ struct stream *new_stream(struct context *context) {
   return stream;
 }
 
-static bool is_default(CUstream handle) { return (uintptr_t)handle <= LAST_DEFAULT_HANDLE; }
+static bool is_default(CUstream handle) { return (uintptr_t)handle <= (uintptr_t)CU_STREAM_PER_THREAD; }
 
-struct stream *fake_stream(const struct context *context, CUstream handle) {
-  if (is_default(handle)) return context ? context->default_stream : NULL;
+static struct stream *per_thread_stream(struct context *context) {
+  static __thread char this_thread;
+  for (struct stream *stream = streams; stream; stream = stream->next) {
+    if (stream->context == context && stream->thread == &this_thread) return stream;
+  }
+  struct stream *stream = new_stream(context);
+  stream->thread = &this_thread;
+  stream->blocking = true;
+  return stream;
+}
+
+struct stream *fake_stream(struct context *context, CUstream handle, bool per_thread) {
+  if (is_default(handle) && !context) return NULL;
+  if (handle == CU_STREAM_PER_THREAD || (!handle && per_thread)) return per_thread_stream(context);
+  if (is_default(handle)) return context->legacy_stream;
   for (struct stream *stream = streams; stream; stream = stream->next) {
     if (stream->handle == handle && !stream->destroyed) return stream;
   }
@@ -33,7 +43,7 @@ struct stream *fake_stream(const struct context *context, CUstream handle) {
 }
 
 CUresult find_stream(const struct call *call, CUstream handle, struct stream **stream) {
-  *stream = fake_stream(call->context, handle);
+  *stream = fake_stream(call->context, handle, call->per_thread);
   if (*stream) return check_context((*stream)->context);
   if (is_default(handle)) return CUDA_ERROR_INVALID_CONTEXT;
   fake_crash("the driver was given a stream that has been destroyed");
@@ -41,6 +51,12 @@ CUresult find_stream(const struct call *call, CUstream handle, struct stream **s
 
 void wait_for_stream(struct stream *stream) {
   if (stream->last) wait_for_work(stream->last);
+}
+
+void wait_for_context(const struct context *context) {
+  for (struct stream *stream = streams; stream; stream = stream->next) {
+    if (stream->context == context) wait_for_stream(stream);
+  }
 }
 
 static void destroy(struct stream *stream) {
@@ -70,7 +86,8 @@ CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
 }
 
 CUresult cuStreamDestroy_v2(CUstream handle) {
-  BEGIN(cuStreamDestroy_v2, DRIVER);
+  const cuStreamDestroy_v2_params parameters = {handle};
+  BEGIN(cuStreamDestroy_v2, DRIVER, .parameters = &parameters);
   if (is_default(handle)) return END(CUDA_ERROR_INVALID_HANDLE);
   struct stream *stream;
   REQUIRE(find_stream(&call, handle, &stream));
@@ -86,6 +103,31 @@ CUresult cuStreamSynchronize(CUstream handle) {
   REQUIRE(check_no_capture());
   wait_for_stream(stream);
   return END(check_context(stream->context));
+}
+
+CUresult cuStreamQuery(CUstream handle) {
+  BEGIN(cuStreamQuery, DRIVER);
+  struct stream *stream;
+  REQUIRE(find_stream(&call, handle, &stream));
+  if (stream->capture) return END(invalidate_capture(stream));
+  REQUIRE(check_no_capture());
+  return END(stream->first ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS);
+}
+
+// The comparison is cyclic, so the word may wrap around.
+static CUresult await_value(const struct work *work) {
+  const uint32_t *word = resolve(work->wait.address, sizeof *word);
+  if (!word) return CUDA_ERROR_ILLEGAL_ADDRESS;
+  const bool reached = (int32_t)(__atomic_load_n(word, __ATOMIC_ACQUIRE) - work->wait.value) >= 0;
+  return reached ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuStreamWaitValue32_v2(CUstream handle, CUdeviceptr address, uint32_t value, unsigned flags) {
+  BEGIN(cuStreamWaitValue32_v2, CONTEXT);
+  if (flags != CU_STREAM_WAIT_VALUE_GEQ) fake_crash("the fake waits only for a value or a greater one");
+  if (!resolve(address, sizeof value)) return END(CUDA_ERROR_INVALID_VALUE);
+  const struct work plan = {.kind = WAIT, .effect = await_value, .wait = {.address = address, .value = value}};
+  return END(submit(&call, handle, &plan));
 }
 
 CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {

@@ -25,21 +25,61 @@ struct work *new_work(const struct call *call, struct stream *stream, const stru
   return work;
 }
 
-void enqueue(struct work *work) {
+static void append(struct work *work) {
   struct stream *stream = work->stream;
-  work->queued = fake_now();
+  if (!work->queued) work->queued = fake_now();
   if (stream->last) {
     stream->last->next = work;
   } else {
     stream->first = work;
   }
   stream->last = work;
+  stream->length++;
+}
+
+void order_after(struct stream *stream, struct work *earlier) {
+  append(new_work(&(struct call){0}, stream, &(struct work){.kind = WAIT, .wait.work = fake_hold(earlier)}));
+}
+
+// The legacy stream waits for the blocking streams of its context, and they wait for it.
+static void order_with_legacy_stream(struct stream *stream) {
+  struct stream *legacy = stream->context->legacy_stream;
+  if (stream->blocking && legacy->last) order_after(stream, legacy->last);
+  if (stream != legacy) return;
+  for (struct stream *other = streams; other; other = other->next) {
+    if (other->context == stream->context && other->blocking && other->last) order_after(stream, other->last);
+  }
+}
+
+void enqueue(struct work *work) {
+  while (work->stream->length >= fake_setting("driver.queue_limit", INT64_MAX)) {
+    fake_sleep(POLL_INTERVAL);
+    fake_advance();
+  }
+  order_with_legacy_stream(work->stream);
+  append(work);
+  fake_advance();  // a wait that is not over now ends after this work was queued
+}
+
+static bool is_idle(const struct stream *stream) {
+  for (const struct work *work = stream->first; work; work = work->next) {
+    if (is_traceable(work->kind)) return false;
+  }
+  return true;
+}
+
+CUresult prepare_launch(struct stream *stream) {
+  TRY(check_no_implicit_capture(stream));
+  const int64_t host_time = fake_setting("driver.idle_launch_us", 0) * MICROSECOND;
+  if (host_time && is_idle(stream)) fake_sleep(host_time);
+  return CUDA_SUCCESS;
 }
 
 CUresult submit(const struct call *call, CUstream handle, const struct work *plan) {
   struct stream *stream;
   TRY(find_stream(call, handle, &stream));
   if (stream->capture) return capture_node(stream, plan);
+  TRY(is_traceable(plan->kind) ? prepare_launch(stream) : check_no_implicit_capture(stream));
 
   struct work *work = new_work(call, stream, plan);
   if (tracer) tracer->work_launched(work);
@@ -53,6 +93,9 @@ static bool run(struct work *work, int64_t now) {
   if (check_context(stream->context)) return true;
 
   work->start = work->queued > stream->idle_since ? work->queued : stream->idle_since;
+  const struct work *awaited = work->wait.work;
+  if (awaited && !awaited->ended) return false;
+  if (awaited && awaited->end > work->start) work->start = awaited->end;
   work->end = work->start + work->duration;
   if (work->end > now) return false;
 
@@ -70,6 +113,8 @@ static void retire(struct work *work) {
   struct stream *stream = work->stream;
   stream->first = work->next;
   if (!stream->first) stream->last = NULL;
+  stream->length--;
+  fake_release(work->wait.work);
 
   if (work->overwrites) {
     work->overwrites->start = work->start;
@@ -82,8 +127,15 @@ static void retire(struct work *work) {
 
 void fake_advance(void) {
   const int64_t now = fake_now();
-  for (struct stream *stream = streams; stream; stream = stream->next) {
-    while (stream->first && run(stream->first, now)) retire(stream->first);
+  // Work that ends may let a stream go on that was looked at before.
+  for (bool progressed = true; progressed;) {
+    progressed = false;
+    for (struct stream *stream = streams; stream; stream = stream->next) {
+      while (stream->first && run(stream->first, now)) {
+        retire(stream->first);
+        progressed = true;
+      }
+    }
   }
 }
 

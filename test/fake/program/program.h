@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../api/cuda.h"
+#include "../api/cuda_copies.h"
 
 #define MILLISECOND 1000000LL
 #define SECOND 1000000000LL
