@@ -17,13 +17,12 @@ type Count struct {
 var countRules = rules[Count]{valid: (*Count).valid, fold: foldCounts, pooled: true}
 
 func (c *Count) valid(*Process) bool {
-	return c.Kind <= Graph && c.Direction < directions && c.Name < MaxNames &&
-		c.Launches <= maxCountLaunches
+	return c.Kind <= Graph && c.Direction < directions && c.Name < MaxNames && c.Launches <= maxCountLaunches
 }
 
-// The most launches in one Count, which is days of them, and in one of the Work records that it becomes.
+// The most launches in one Count, which no kernel has in a week, and in one of the Work records that it becomes.
 const (
-	maxCountLaunches = 1 << 38
+	maxCountLaunches = 1 << 36
 	maxWorkLaunches  = 1<<31 - 1
 )
 

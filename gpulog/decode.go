@@ -19,6 +19,7 @@ type decoder struct {
 	process         *Process
 	kinds           *kindsByFrame
 	dictionaryWords int
+	estimator       estimator
 	graphs          graphs
 	clocks          clockOffsets
 }
@@ -31,6 +32,7 @@ func newDecoder(kinds *kindsByFrame) *decoder {
 func (d *decoder) deliver(a *arena, status Status, sink Sink) {
 	a.Process = d.process
 	a.Status = status
+	d.estimator.apply(&a.Batch)
 	a.Work = d.graphs.derive(a.Work)
 	d.clocks.align(&a.Batch)
 
@@ -40,6 +42,7 @@ func (d *decoder) deliver(a *arena, status Status, sink Sink) {
 	a.forgetFrames()
 	if status.Exit != Running {
 		d.process.release()
+		d.estimator.close()
 		d.graphs.launches.Close()
 	}
 }

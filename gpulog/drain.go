@@ -16,7 +16,7 @@ const (
 	// heartbeat is how often a quiet process gives an empty batch, by which sinks keep time.
 	heartbeat = 500 * time.Millisecond
 	// hostSegment is the index of the segment that host code writes. The others are those of CUDA contexts, or hold
-	// more of its dictionary.
+	// more of its dictionary, or its launch counters.
 	hostSegment = 0
 )
 
@@ -29,6 +29,7 @@ type logFile struct {
 	segments []wire.Segment
 
 	dictionaryRead [wire.MaxSegments]uint64 // by segment, the position up to which it has been read
+	counters       counterReader
 	passes         int
 	lastPassBegan  int64
 	lastDelivered  Status // at the end of a pass
@@ -85,14 +86,19 @@ func (f *logFile) drainUpTo(hostHead uint64, a *arena, sink Sink, exit Exit) (fi
 	p := pass{logFile: f, arena: a, sink: sink, exit: exit}
 	began := f.now()
 
+	p.findCounters()
+
 	// A kernel's lines and drops are written before its record. Taking the host's head first, and reading that ring
 	// last, delivers them in the same order.
 	p.readHostDictionary()
 	p.countDrops()
 	for i := hostSegment + 1; i < len(f.segments); i++ {
-		fill = max(fill, p.readDeviceRing(i))
+		if !p.hasCounters(i) {
+			fill = max(fill, p.readDeviceRing(i))
+		}
 	}
 	fill = max(fill, p.readHostRing(hostHead))
+	p.readCounters(began) // last, so that they have the launches of the samples just read
 	p.finish()
 
 	f.passes++
@@ -131,12 +137,8 @@ func (p *pass) finish() {
 func (p *pass) countDrops() {
 	for _, segment := range p.segments {
 		for reason := range producerReasons {
-			dropped := segment.Dropped[reason].Load()
-			reported := segment.Reported[reason].Load()
-			if dropped > reported {
-				segment.Reported[reason].Store(dropped)
-				p.arena.lose(Loss{Records: dropped - reported, Reason: reason})
-			}
+			dropped := takeGain(&segment.Dropped[reason], &segment.Reported[reason])
+			p.arena.lose(Loss{Records: dropped, Reason: reason})
 		}
 	}
 }
@@ -151,7 +153,7 @@ func (p *pass) readDeviceRing(index int) (fill float64) {
 	tail := frames.AlignDown(segment.Tail.Load())
 
 	scan := wire.NewScan(segment.Ring, tail, tail+segment.Ring.Size())
-	scan.Settled = p.exit == Clean || p.exit == Unclean
+	scan.Settled = p.exit.ended()
 	if p.exit == Running && p.passes%sweepEvery != 0 {
 		scan.Reach = lookahead
 	}
@@ -223,7 +225,7 @@ func (p *pass) readHostDictionary() {
 
 // hasHostEntries tells the host's dictionary from a device's, whose head is in its own memory.
 func (p *pass) hasHostEntries(index int) bool {
-	return index == hostSegment || p.segments[index].DictHead.Load() != 0
+	return index == hostSegment || p.segments[index].DictHead.Load() != 0 && !p.hasCounters(index)
 }
 
 // readDictionary reads a segment's new entries.

@@ -1,11 +1,14 @@
 package gpulog
 
 import (
+	"math/bits"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog/internal/generate"
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/shm"
+	"github.com/gpuexporter/gpu-exporter/gpulog/internal/wire"
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
 
@@ -71,6 +74,21 @@ func (w *Writer) Raw(number frames.Kind, body ...uint64) {
 
 // SetCapture writes any number as the state of capture.
 func (w *Writer) SetCapture(state uint32) { w.file.header.Capture.Store(state) }
+
+// AddCounters adds a segment with room for at least n counters, none of which is ready.
+func (w *Writer) AddCounters(n uint64) (wire.Segment, error) {
+	const counterBytes = 64
+	return w.file.addSegment(max(wire.Page, uint64(1)<<bits.Len64(n*counterBytes-1)), wire.Page, shm.Request{})
+}
+
+// Header returns the log's header.
+func (w *Writer) Header() *wire.Header { return w.file.header }
+
+// Kill ends the log as the death of its process would.
+func (w *Writer) Kill() error {
+	defer func() { w.file = nil }()
+	return w.file.close()
+}
 
 // Path returns the log's file name.
 func (w *Writer) Path() string { return filepath.Join(w.file.dir.Name(), w.file.name) }

@@ -91,6 +91,9 @@ func (f *Folder) Drain(sink Sink) {
 		f.retake()
 	}
 	f.list()
+	for _, log := range f.files {
+		log.counters.readAt = 0 // which makes them due
+	}
 	f.poll(sink, false)
 }
 

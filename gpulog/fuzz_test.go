@@ -82,10 +82,9 @@ func tamper(recording, edits []byte) []byte {
 }
 
 func randomEdits(random *rand.Rand) (edits []byte) {
-	const kindsInFixtures = 25
 	values := []byte{0, 1, 0x7f, 0xff}
 	for range 60 {
-		kind := byte(random.IntN(kindsInFixtures))
+		kind := byte(random.IntN(editKinds))
 		frame := byte(random.Uint32())
 		offset := byte(random.Uint32())
 		edits = append(edits, kind, frame, offset, 0, values[random.IntN(len(values))])
@@ -101,11 +100,13 @@ func FuzzFramesWithGoodChecksums(f *testing.F) {
 		content := fixture(f, testkit.Path("testdata", "v1", name+".gpulog.gz"))
 		recordings = append(recordings, recordAgain(f, content, 64<<10))
 	}
+	light := lightRecording(f, 3)
+	recordings = append(recordings, light, recordAgain(f, light, 4<<10))
 
 	const work = 16
 	f.Add(uint8(0), []byte{work, 0, 0, 0, 0, work | cutFlag, 0, 0, 0, 0}) // an array of no records
 	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 120 {
+	for i := range 160 {
 		f.Add(uint8(i), randomEdits(random))
 	}
 

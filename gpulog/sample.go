@@ -42,12 +42,18 @@ func (s *Sample) InHistogram() bool { return s.Work.Flags&(Folded|Alike) != Fold
 
 var sampleRules = rules[Sample]{valid: (*Sample).valid, fold: foldSamples, pooled: true}
 
-// maxSampleNanoseconds bounds the time that one sample stands for, so that sums of them do not overflow. It is 2 years.
-const maxSampleNanoseconds = 1 << 56
+// These keep sums of samples from overflowing.
+const (
+	maxSampleNanoseconds = 1 << 56 // that one stands for: two years
+	maxOverhead          = 1 << 30 // a second
+)
 
 func (s *Sample) valid(p *Process) bool {
 	w := &s.Work
 	if !w.valid(p) || w.Kind > Graph || w.Count == 0 || w.Count > s.Weight || s.Weight > maxWorkLaunches {
+		return false
+	}
+	if s.Overhead > maxOverhead {
 		return false
 	}
 	if w.Flags&Folded != 0 {

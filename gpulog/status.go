@@ -38,4 +38,7 @@ const (
 	Detached             // the reader stopped first
 )
 
+// ended reports whether the process itself has ended, so that no reader will get more of it.
+func (e Exit) ended() bool { return e == Clean || e == Unclean }
+
 func (e Exit) String() string { return codeName(e, "running", "clean", "unclean", "detached") }

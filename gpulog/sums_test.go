@@ -29,8 +29,16 @@ func (c counts) Consume(b *gpulog.Batch) {
 	for _, w := range b.Work {
 		add(uint64(w.Count), "launches", p.Name(w.Name), p.UUID(w.Device))
 		add(uint64(w.Duration()), "time", p.Name(w.Name), p.UUID(w.Device))
+		add(uint64(w.UntimedLaunches()), "untimed", p.Name(w.Name))
 		if w.Flags&(gpulog.Folded|gpulog.Alike) != gpulog.Folded {
 			observe(uint64(w.Count), w.MeanSeconds(), "kernel", p.Name(w.Name))
+		}
+	}
+	for _, s := range b.Samples {
+		add(s.Timed(), "samples", p.Name(s.Work.Name))
+		add(uint64(s.Nanoseconds()), "weighted", p.Name(s.Work.Name))
+		if s.InHistogram() {
+			observe(s.Launches(), s.Seconds(), "kernel", p.Name(s.Work.Name))
 		}
 	}
 	for _, r := range b.Regions {

@@ -1,6 +1,11 @@
 package wire
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gpuexporter/gpu-exporter/internal/frames"
+)
 
 // Counter counts the launches of a kernel at one class of size, of copies in one direction at one class of size, or of
 // a graph. Failed launches and launches into a capture are not counted.
@@ -18,4 +23,11 @@ type Counter struct {
 	Device    uint8
 	Direction uint8 // of a copy
 	_         [1]byte
+}
+
+// FirstCounters returns the first n counters of a segment that holds counters, or as many as it has room for.
+func (s Segment) FirstCounters(n uint64) []Counter {
+	const counterWords = uint64(unsafe.Sizeof(Counter{})) / frames.WordBytes
+	first := frames.At[Counter](frames.Bytes(s.Dict))
+	return unsafe.Slice(first, min(n, s.Dict.Size()/counterWords))
 }

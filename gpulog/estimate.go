@@ -1,0 +1,180 @@
+package gpulog
+
+import (
+	"maps"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
+)
+
+const (
+	// Light timers time a counter's launches about once in each sampleEvery of their cost, and so all that are longer.
+	sampleEvery = 2 * time.Millisecond
+	// maxAhead is the most time that a counter is credited for launches that no sample stands for yet.
+	maxAhead = 2 * sampleEvery
+	// shortestSample is shown for a launch that noise makes shorter than the events' own cost.
+	shortestSample = 100 * time.Nanosecond
+	// meanDecay is what each new sample leaves of the weight of those before it, in a counter's recent mean.
+	meanDecay = 0.875
+
+	estimateBytes = int(unsafe.Sizeof(estimate{})) + mapEntryBytes
+)
+
+// estimator turns one process's counts and samples into Estimated work.
+//
+// A sample's duration times its weight is an unbiased estimate of the time of the launches that it stands for. So that
+// time does not lag behind launches, those since the last sample are credited ahead at their counter's recent mean.
+// Credit is never taken back: what proves too much is a debt against later samples.
+type estimator struct {
+	byCounter map[uint32]*estimate
+	sampled   []*estimate // by the batch in hand
+	account   quota.Account
+}
+
+// estimate is the state of one counter.
+type estimate struct {
+	what      Count // with no launches or bytes
+	uncovered int64 // launches counted, less the samples' weights; negative while a sample is ahead of its count
+	balance   int64 // nanoseconds that the samples show, less those credited
+
+	recentNanoseconds, recentWeight float64
+}
+
+// apply takes the counts out of a batch, finishes its samples, and appends the work that both stand for.
+func (e *estimator) apply(b *Batch) {
+	for i := range b.Samples {
+		if b.Samples[i].Counter != 0 {
+			e.takeSample(&b.Samples[i])
+		}
+	}
+	for i := range b.Counts {
+		b.Work = e.takeCount(b.Work, &b.Counts[i])
+	}
+	b.Counts = b.Counts[:0]
+
+	for _, s := range e.sampled {
+		b.Work = s.appendGain(b.Work, s.what)
+	}
+	clear(e.sampled)
+	e.sampled = e.sampled[:0]
+
+	if b.Exit.ended() {
+		for _, id := range slices.Sorted(maps.Keys(e.byCounter)) {
+			b.Work = e.byCounter[id].appendUntimed(b.Work)
+		}
+	}
+}
+
+func (e *estimator) takeSample(sample *Sample) {
+	w := &sample.Work
+	what := Count{
+		Counter: sample.Counter, Name: w.Name, Graph: w.Graph, Kind: w.Kind, Device: w.Device, Direction: w.Direction,
+	}
+	s := e.estimateOf(what)
+	e.sampled = append(e.sampled, s)
+
+	// The sums take a negative duration as it is. Raising it would make short kernels seem longer on average.
+	nanoseconds := w.Duration() - int64(sample.Overhead)
+	s.observe(nanoseconds, int64(sample.Weight))
+
+	w.End = w.Start + max(nanoseconds, min(w.Duration(), int64(shortestSample)))
+	sample.Counter = 0
+	sample.Overhead = 0
+}
+
+func (e *estimator) takeCount(work []Work, c *Count) []Work {
+	if c.Awaited != 0 || c.Counter == 0 { // no sample will ever stand for these
+		return c.appendWork(work, Untimed)
+	}
+
+	what := *c
+	what.Launches = 0
+	what.Bytes = 0
+	s := e.estimateOf(what)
+	s.what = what
+	s.uncovered += int64(c.Launches)
+	return s.appendGain(work, *c)
+}
+
+// estimateOf returns a counter's state. With no memory for that it returns one that is not kept, so the counter's
+// launches and its samples' time still count, but nothing is credited ahead.
+func (e *estimator) estimateOf(what Count) *estimate {
+	if s := e.byCounter[what.Counter]; s != nil {
+		return s
+	}
+
+	s := &estimate{what: what}
+	e.account.Use = quota.Processes
+	if len(e.byCounter) >= maxCounters || !e.account.TakeShare(estimateBytes) {
+		quota.Shed(quota.Processes, 1)
+		return s
+	}
+	if e.byCounter == nil {
+		e.byCounter = map[uint32]*estimate{}
+	}
+	e.byCounter[what.Counter] = s
+	return s
+}
+
+// close gives back the memory, after the process's last batch.
+func (e *estimator) close() {
+	e.account.Close()
+	*e = estimator{}
+}
+
+// observe takes in one launch that stands for weight of them.
+func (s *estimate) observe(nanoseconds, weight int64) {
+	s.uncovered -= weight
+	s.balance = min(max(s.balance+nanoseconds*weight, -maxSampleNanoseconds), maxSampleNanoseconds)
+	s.recentNanoseconds = s.recentNanoseconds*meanDecay + float64(nanoseconds*weight)
+	s.recentWeight = s.recentWeight*meanDecay + float64(weight)
+}
+
+// ahead returns how many of the uncovered launches are credited before their sample comes, and their time.
+func (s *estimate) ahead() (launches, nanoseconds int64) {
+	if s.recentWeight == 0 || s.uncovered <= 0 {
+		return 0, 0
+	}
+	mean := max(0, s.recentNanoseconds/s.recentWeight)
+	if mean >= float64(sampleEvery) { // each of these gets a sample, unless it is still queued or never ends
+		return 0, 0
+	}
+
+	launches = min(s.uncovered, int64(float64(maxAhead)/max(1, mean)))
+	return launches, int64(float64(launches) * mean)
+}
+
+// appendGain appends the launches and bytes of a count, with the time that is now due, if there is any of those.
+func (s *estimate) appendGain(work []Work, c Count) []Work {
+	_, ahead := s.ahead()
+	credit := max(0, s.balance+ahead)
+	s.balance -= credit
+	if credit == 0 && c.Launches == 0 && c.Bytes == 0 {
+		return work
+	}
+
+	first := len(work)
+	work = c.appendWork(work, Estimated)
+	work[first].End = credit
+	return work
+}
+
+// appendUntimed appends what says how many launches were left with no time when the process ended.
+func (s *estimate) appendUntimed(work []Work) []Work {
+	credited, _ := s.ahead()
+	if s.uncovered <= credited {
+		return work
+	}
+	untimed := s.what
+	untimed.Launches = uint64(min(s.uncovered-credited, maxCountLaunches))
+
+	first := len(work)
+	work = untimed.appendWork(work, Estimated|Untimed)
+	for i := first; i < len(work); i++ { // they have been counted already
+		work[i].Launch = work[i].Count
+		work[i].Count = 0
+	}
+	return work
+}
