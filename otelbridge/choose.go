@@ -25,6 +25,23 @@ func (p *process) chooseRegions(regions []gpulog.Region) {
 	}
 }
 
+// chooseSamples decides on the launches that light timers timed. None of them wrote a line or has nodes.
+func (p *process) chooseSamples(samples []gpulog.Sample) {
+	for i := range samples {
+		w := &samples[i].Work
+		if w.Flags&gpulog.Folded != 0 {
+			continue
+		}
+
+		base := p.baselines.ofWork(w)
+		notable := base.observe(w.Duration(), p.found.Now)
+		if p.admit(priorityOf(notable), w.Region) {
+			base.gotSpan(p.found.Now)
+			p.unplaced = append(p.unplaced, p.newSampleSpan(&samples[i]))
+		}
+	}
+}
+
 // candidate is a record of work that may get a span, and what speaks for it.
 type candidate struct {
 	work     *gpulog.Work
@@ -63,6 +80,9 @@ func (p *process) chooseAmong(work []gpulog.Work, first int, results map[int][]g
 
 	for i := first; i < len(work); i++ {
 		w := &work[i]
+		if w.Flags&gpulog.Folded != 0 { // a sum or an estimate is no span that was left out, and no launch's duration
+			continue
+		}
 		base := p.baselines.ofKnownKernel(w)
 		if base == nil {
 			base = p.baselines.ofWork(w)

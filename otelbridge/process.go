@@ -89,6 +89,7 @@ func (p *process) add(b *gpulog.Batch) {
 		p.spanBudget.Fill(b.Time)
 		p.chooseRegions(b.Regions)
 		p.chooseWork(b)
+		p.chooseSamples(b.Samples)
 		p.linkGraphLines()
 		p.countLeftOut()
 		p.placeChosen()

@@ -64,6 +64,13 @@ func (p *process) newWorkSpan(w *gpulog.Work) *span {
 	return s
 }
 
+func (p *process) newSampleSpan(sample *gpulog.Sample) *span {
+	s := p.newWorkSpan(&sample.Work)
+	s.Attributes = append(s.Attributes, intAttribute("gpu.sample.weight", sample.Weight))
+	p.count(s)
+	return s
+}
+
 func (p *process) description(w *gpulog.Work) *description {
 	key := descriptionKey{work: *w}
 	clearPerLaunch(&key.work)

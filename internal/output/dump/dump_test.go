@@ -101,6 +101,31 @@ func TestAWorkloadsRecords(t *testing.T) {
 	}
 }
 
+func TestTheRecordsOfLightTimers(t *testing.T) {
+	const estimated = gpulog.Estimated | gpulog.Folded
+	b := newBatch()
+	b.Time = noon + 1e9
+	work := sampleWork(b.Process)
+	gemm := work[0].Name
+
+	b.Work = []gpulog.Work{
+		{Name: gemm, End: 6e5, Count: 400, Flags: estimated},
+		{Kind: gpulog.Copy, Direction: gpulog.HostToDevice, Count: 1, Bytes: 4096, Flags: estimated},
+		{Kind: gpulog.Graph, Graph: 2, End: 20, Flags: estimated},
+		{Name: gemm, Launch: 17, Flags: estimated | gpulog.Untimed},
+	}
+	b.Samples = []gpulog.Sample{
+		{Work: work[0], Weight: 383},
+		{Work: gpulog.Work{Kind: gpulog.Graph, Graph: 2, Start: noon, End: noon + 20, Count: 1}, Weight: 1},
+		{Work: gpulog.Work{Name: gemm, End: 15000, Count: 2, Flags: gpulog.Folded | gpulog.Alike}, Weight: 10},
+	}
+	b.GraphKernels = []gpulog.GraphKernel{{Graph: 2, Name: gemm, Nodes: 12}}
+
+	for name, format := range formats {
+		testkit.Golden(t, "testdata/light."+name, write(t, format, b))
+	}
+}
+
 type fullDisk struct{}
 
 func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }

@@ -22,6 +22,8 @@ var knownKinds = []knownKind{
 	{name: "log", describe: describeLogs},
 	{name: "memory", describe: describeMemory},
 	{name: "work", describe: describeWork},
+	{name: "sample", describe: describeSamples},
+	{name: "graph_kernel", describe: describeGraphKernels},
 	{name: "note", describe: describeNotes},
 	{name: "region", describe: describeRegions},
 	{name: "result", describe: describeResults},

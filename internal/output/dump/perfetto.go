@@ -91,6 +91,11 @@ func (p *perfetto) draw(t *timeline, e *entry) {
 		return
 	}
 
+	if e.track.shows == estimatesOnDevice && e.duration != noDuration { // it is no stretch of time
+		e.add("duration_ns", e.duration)
+		e.duration = noDuration
+	}
+
 	tid := p.takeLane(t, e)
 	if e.duration == noDuration {
 		event := p.beginEvent(phaseInstant, e.name, t.pid, tid)

@@ -23,6 +23,8 @@ const (
 	fixedName
 	workOnStream
 	graphsOnStream
+	samplesOnStream
+	estimatesOnDevice
 	regionsOfThread
 	memoryOfKind
 	memoryOnDevice
@@ -36,6 +38,10 @@ func (t track) name() string {
 		return fmt.Sprintf("GPU %d stream %d", t.device, t.id)
 	case graphsOnStream:
 		return fmt.Sprintf("GPU %d stream %d graphs", t.device, t.id)
+	case samplesOnStream:
+		return fmt.Sprintf("GPU %d stream %d, a sample of launches", t.device, t.id)
+	case estimatesOnDevice:
+		return fmt.Sprintf("GPU %d estimates", t.device)
 	case regionsOfThread:
 		return fmt.Sprint("regions, thread ", t.id)
 	case memoryOfKind:

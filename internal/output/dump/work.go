@@ -8,7 +8,54 @@ import (
 
 func describeWork(b *gpulog.Batch, e *entry, write func(*entry)) {
 	for i := range b.Work {
-		e.setWork(b.Process, &b.Work[i])
+		w := &b.Work[i]
+		if w.Flags&gpulog.Estimated != 0 {
+			e.setEstimate(b, w)
+		} else {
+			e.setWork(b.Process, w)
+		}
+		write(e)
+	}
+}
+
+// setEstimate shows what a kernel, a direction of copies or a graph had gained when the batch was read.
+func (e *entry) setEstimate(b *gpulog.Batch, w *gpulog.Work) {
+	e.reset(w.Kind.String(), kernelname.OfWork(b.Process, w).Label, b.Time)
+	e.track = track{shows: estimatesOnDevice, device: w.Device}
+	if w.Duration() > 0 { // otherwise its launches get their time from a later record, if at all
+		e.duration = w.Duration()
+	}
+
+	e.add("estimated", true)
+	e.add("device", int64(w.Device))
+	e.add("count", int64(w.Count))
+	e.addUnlessZero("bytes", int64(w.Bytes))
+	e.addUnlessZero("graph", int64(w.Graph))
+	e.addUnlessZero("untimed_launches", int64(w.UntimedLaunches()))
+}
+
+// describeSamples gives samples a kind of their own, since their launches and time are in the estimates too.
+func describeSamples(b *gpulog.Batch, e *entry, write func(*entry)) {
+	for i := range b.Samples {
+		s := &b.Samples[i]
+		e.setWork(b.Process, &s.Work)
+		e.kind = "sample"
+		e.track.shows = samplesOnStream
+		if s.Work.Flags&gpulog.Folded != 0 {
+			e.duration = s.Nanoseconds() / int64(max(1, s.Weight))
+		}
+
+		e.add("of", s.Work.Kind.String())
+		e.add("weight", int64(s.Weight))
+		write(e)
+	}
+}
+
+func describeGraphKernels(b *gpulog.Batch, e *entry, write func(*entry)) {
+	for _, k := range b.GraphKernels {
+		e.reset("graph_kernel", kernelname.Of(b.Process.Name(k.Name)).Label, b.Time)
+		e.add("graph", int64(k.Graph))
+		e.add("nodes", int64(k.Nodes))
 		write(e)
 	}
 }
