@@ -37,7 +37,10 @@ func runCommand(cmd *kingpin.CmdClause) action {
 	j.web = loopbackFlags(cmd)
 	cmd.Flag("dir", "The folder of log files. By default the run has its own, in /dev/shm.").StringVar(&j.drainer.Dir)
 	drainIntervalFlag(cmd, &j.drainer)
-	cmd.Flag("nvtx", "Turn NVTX ranges into regions. It makes each CUDA call dearer.").BoolVar(&j.command.NVTX)
+	cmd.Flag("timers", "exact times every launch; light counts every launch and times a sample, at less cost. "+
+		"By default exact, unless GPULOG_TIMERS or GPULOG_MODE says otherwise.").
+		PlaceHolder("MODE").EnumVar(&j.command.Timers, "exact", "light")
+	cmd.Flag("nvtx", "Turn NVTX ranges into regions.").BoolVar(&j.command.NVTX)
 	cmd.Flag("quiet", "Print no address and no summary.").Short('q').BoolVar(&j.quiet)
 	metricFlags(cmd, &j.options.Metrics, shellKernels)
 	budgetFlags(cmd, &j.options)

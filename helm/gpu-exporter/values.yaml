@@ -40,6 +40,7 @@ sidecar:
   port: 9402
   args: []
   workloadEnv: {} # for the workload's containers, such as GPULOG_GRAPHS: nodes
+  timers: light # counts every launch and times a sample; exact times them all, at a higher cost
   nvtx: false
   opencl: false
   volumeMiB: 256 # about 9 for each process that logs, and 4.3 for one that is only timed

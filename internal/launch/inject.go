@@ -2,6 +2,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,6 +32,8 @@ var (
 type Command struct {
 	Args []string
 	NVTX bool // turn its NVTX ranges into regions
+	// Timers is "exact" or "light". If it is empty they are exact, unless the environment says otherwise.
+	Timers string
 	// Warn is told, in a sentence, of whatever will not work.
 	Warn func(message string)
 
@@ -59,6 +62,7 @@ func (c *Command) FindLibrary() { c.library, c.libraryErr = library.Path() }
 // Hooks that the user set stay in force.
 func (c *Command) Inject(dir string) {
 	c.setenv("GPULOG_DIR", dir)
+	c.chooseTimers()
 	path := c.library
 	if c.libraryErr != nil {
 		c.Warn(fmt.Sprint("kernels are not timed: ", c.libraryErr))
@@ -78,6 +82,21 @@ func (c *Command) Inject(dir string) {
 	}
 	if layers := os.Getenv(openCLHook); !strings.Contains(layers, library.Name) {
 		c.setenv(openCLHook, strings.TrimPrefix(layers+":"+path, ":"))
+	}
+}
+
+// chooseTimers sets the timers' mode. The library prefers one that GPULOG_TIMERS names, so a mode that was asked for
+// takes the place of that too. A pause at the start goes with either mode, and stays.
+func (c *Command) chooseTimers() {
+	const modeVariable, timersVariable = "GPULOG_MODE", "GPULOG_TIMERS"
+	if c.Timers == "" {
+		c.setenv(modeVariable, cmp.Or(os.Getenv(modeVariable), "exact"))
+		return
+	}
+
+	c.setenv(modeVariable, c.Timers)
+	if timers := os.Getenv(timersVariable); timers != "" && timers != "paused" {
+		c.setenv(timersVariable, c.Timers)
 	}
 }
 

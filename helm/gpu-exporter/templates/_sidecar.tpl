@@ -24,6 +24,7 @@ initContainers:
     ports: [{ name: gpu-exporter, containerPort: {{ int $s.port }} }]
     env:
       - { name: NVIDIA_VISIBLE_DEVICES, value: void }
+      - { name: GPULOG_DIR, value: /var/run/gpulog/logs } # for `gpu-exporter control`
       {{- include "env" . | nindent 6 }}
     resources: {{ toJson $s.resources }}
     securityContext:
@@ -36,6 +37,8 @@ volumeMounts:
   - { name: gpulog-lib, mountPath: /opt/gpulog, readOnly: true }
 {{- $library := "/opt/gpulog/lib/libgpulog.so" }}
 {{- $env := dict "GPULOG_DIR" "/var/run/gpulog/logs" "GPULOG_BUDGET" (int $s.volumeMiB | add -1 | toString) "CUDA_INJECTION64_PATH" $library }}
+{{- /* Light is the library's default. Naming it would also make `gpu-exporter run` light inside the pod. */}}
+{{- if eq (toString $s.timers) "exact" }}{{ $_ := set $env "GPULOG_MODE" "exact" }}{{ end }}
 {{- if $s.nvtx }}{{ $_ := set $env "NVTX_INJECTION64_PATH" $library }}{{ end }}
 {{- if $s.opencl }}{{ $_ := set $env "OPENCL_LAYERS" $library }}{{ end }}
 env:
