@@ -2,6 +2,7 @@ package gpulog
 
 import (
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog/internal/wire"
@@ -27,6 +28,7 @@ type logFile struct {
 
 	header   *wire.Header
 	segments []wire.Segment
+	ownTail  *atomic.Uint64 // of the host's ring, for a reader that leaves the file's own to the exporter
 
 	dictionaryRead [wire.MaxSegments]uint64 // by segment, the position up to which it has been read
 	counters       counterReader
@@ -74,6 +76,14 @@ func (f *logFile) exit() Exit {
 }
 
 func (f *logFile) hostHead() uint64 { return f.segments[hostSegment].Head.Load() }
+
+// tail returns the position in a segment's ring up to which this reader has read.
+func (f *logFile) tail(index int) *atomic.Uint64 {
+	if f.ownTail != nil {
+		return f.ownTail
+	}
+	return &f.segments[index].Tail
+}
 
 // drain delivers at most one lap of each ring, and returns the largest share of a ring that it found in use.
 // An exit other than Running makes it the last pass.
@@ -150,7 +160,7 @@ func (p *pass) countHoles(scan *wire.Scan) {
 // readDeviceRing searches for frames, because a device's head is in its own memory.
 func (p *pass) readDeviceRing(index int) (fill float64) {
 	segment := p.segments[index]
-	tail := frames.AlignDown(segment.Tail.Load())
+	tail := frames.AlignDown(p.tail(index).Load())
 
 	scan := wire.NewScan(segment.Ring, tail, tail+segment.Ring.Size())
 	scan.Settled = p.exit.ended()
@@ -163,7 +173,7 @@ func (p *pass) readDeviceRing(index int) (fill float64) {
 // readHostRing reads up to head, which the producer moves only past whole frames.
 func (p *pass) readHostRing(head uint64) (fill float64) {
 	segment := p.segments[hostSegment]
-	tail := frames.AlignDown(segment.Tail.Load())
+	tail := frames.AlignDown(p.tail(hostSegment).Load())
 	used := head - tail // more than the ring's size if either is corrupt
 
 	scan := wire.NewScan(segment.Ring, tail, tail+min(used, segment.Ring.Size()))
@@ -196,7 +206,7 @@ func (p *pass) readRing(index int, scan *wire.Scan) (fill float64) {
 		scan.Take(frames.HeaderOf(frame))
 		p.decode(a, frame)
 		if a.full() {
-			segment.Tail.Store(scan.Free)
+			p.tail(index).Store(scan.Free)
 			p.deliver(a, p.status(Running), p.sink)
 		}
 	}
@@ -205,7 +215,7 @@ func (p *pass) readRing(index int, scan *wire.Scan) (fill float64) {
 	if scan.Free == start {
 		return 0
 	}
-	segment.Tail.Store(scan.Free)
+	p.tail(index).Store(scan.Free)
 	return float64(scan.Free-start) / float64(segment.Ring.Size())
 }
 

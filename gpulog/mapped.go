@@ -67,6 +67,20 @@ func (m *mappedLog) producerLives() bool { return shm.Locked(m.file, shm.OwnerBy
 // poll drains the file once, and for the last time if its producer has gone or the reader is leaving.
 // After an error the file cannot be read again.
 func (m *mappedLog) poll(a *arena, sink Sink, leaving bool) (fill float64, exit Exit, err error) {
+	return m.pollWith(m.markAndDrain, a, sink, leaving)
+}
+
+// passFunc makes one pass over a log, as [logFile.drainUpTo] does.
+type passFunc func(hostHead uint64, a *arena, sink Sink, exit Exit) (fill float64)
+
+// markAndDrain lets the producer know that an exporter has come.
+func (m *mappedLog) markAndDrain(hostHead uint64, a *arena, sink Sink, exit Exit) (fill float64) {
+	m.header.Read.Store(1)
+	return m.drainUpTo(hostHead, a, sink, exit)
+}
+
+// pollWith is poll with any kind of pass.
+func (m *mappedLog) pollWith(read passFunc, a *arena, sink Sink, leaving bool) (fill float64, exit Exit, err error) {
 	// Death is established before the pass, so that nothing can be written after the last one.
 	dead := !m.producerLives()
 
@@ -80,7 +94,6 @@ func (m *mappedLog) poll(a *arena, sink Sink, leaving bool) (fill float64, exit 
 		if len(m.segments) == 0 {
 			return segmentErr
 		}
-		m.header.Read.Store(1)
 
 		switch {
 		case dead:
@@ -91,7 +104,7 @@ func (m *mappedLog) poll(a *arena, sink Sink, leaving bool) (fill float64, exit 
 		if dead && segmentErr != nil { // that segment will never be readable
 			a.lose(Loss{Records: 1, Reason: Damaged})
 		}
-		fill = m.drainUpTo(hostHead, a, sink, exit)
+		fill = read(hostHead, a, sink, exit)
 		return nil
 	})
 

@@ -65,12 +65,18 @@ func budgetFlags(cmd *kingpin.CmdClause, o *pipeline.Options) {
 		Default("100").Float64Var(&o.LinesPerSecond)
 }
 
-func fileFlags(cmd *kingpin.CmdClause, f *pipeline.Files) {
-	const names = " {job}, {host}, {rank} and {pid} are filled in, and .gz compresses."
-	cmd.Flag("record", "Save all records to a file."+names).PlaceHolder("FILE").StringVar(&f.RecordPath)
+const fileNamesHelp = " {job}, {host}, {rank} and {pid} are filled in, and .gz compresses."
+
+func recordFlags(cmd *kingpin.CmdClause, f *pipeline.Files, help string) {
+	cmd.Flag("record", help+fileNamesHelp).PlaceHolder("FILE").StringVar(&f.RecordPath)
 	cmd.Flag("record.max-size", "Past this size, before compression, the recording keeps only totals; 0 for no cap.").
 		Default("1GiB").BytesVar((*units.Base2Bytes)(&f.MaxRecordSize))
-	cmd.Flag("summary", "Save the totals to a file at the end."+names).PlaceHolder("FILE").StringVar(&f.SummaryPath)
+}
+
+func fileFlags(cmd *kingpin.CmdClause, f *pipeline.Files) {
+	recordFlags(cmd, f, "Save all records to a file.")
+	cmd.Flag("summary", "Save the totals to a file at the end."+fileNamesHelp).
+		PlaceHolder("FILE").StringVar(&f.SummaryPath)
 }
 
 func filesArg(cmd *kingpin.CmdClause) *[]string {

@@ -55,7 +55,7 @@ var commands = []command{
 	{name: "check", define: checkCommand, help: "Say what works here, and how to mend what does not."},
 	{
 		name: "control", define: controlCommand,
-		help: "Change the log level of running workloads, or pause their kernel timers.",
+		help: "Change the log level or the kernel timers of running workloads, or take a full trace of them.",
 	},
 	{name: "instrument", define: instrumentCommand, help: "Add the trace generators' probes to PTX."},
 	{
