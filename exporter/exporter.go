@@ -126,6 +126,7 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.addWork(b.Work)
 	p.addBusyTime(found.Busy.Gains())
 	p.addRegions(b.Regions)
+	p.addRegionWork(b.RegionTimes)
 	p.addMemory(b.Memory)
 	p.addLogs(b.Logs, b.Tallies)
 	p.addResults(b)

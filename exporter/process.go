@@ -56,7 +56,7 @@ func (p *process) countOtherKinds(b *gpulog.Batch) {
 	for kind := range b.Kinds() {
 		switch kind {
 		case "work", "region", "memory", "log", "tally", "loss": // counted with their metrics
-		case "note", "anchor", "result", "busy": // these only describe other records
+		case "note", "anchor", "result", "busy", "region_time": // these only describe other records
 		default:
 			p.countByReflection(b, kind)
 		}

@@ -27,6 +27,17 @@ func (p *process) addRegions(regions []gpulog.Region) {
 	p.countRecords("region", read)
 }
 
+func (p *process) addRegionWork(times []gpulog.RegionTime) {
+	for _, spent := range times {
+		nanoseconds := float64(spent.Nanoseconds)
+		r := p.regionRef(spent.Name).in(p.tables[catalog.Regions], nanoseconds)
+		r.add(catalog.RegionDeviceSeconds, nanoseconds)
+		if spent.Estimated != 0 {
+			r.add(catalog.RegionEstimatedSeconds, nanoseconds)
+		}
+	}
+}
+
 // longerTime returns the region's time on the host or on the device, in nanoseconds.
 func longerTime(region *gpulog.Region) float64 {
 	return float64(max(0, region.End-region.Start, region.DeviceTime))

@@ -34,6 +34,7 @@ func (d *decoder) deliver(a *arena, status Status, sink Sink) {
 	a.Status = status
 	d.estimator.apply(&a.Batch)
 	a.Work = d.graphs.derive(a.Work)
+	a.addRegionTimes()
 	d.clocks.align(&a.Batch)
 
 	sink.Consume(&a.Batch)

@@ -28,6 +28,9 @@ type Batch struct {
 	Samples      []Sample
 	GraphKernels []GraphKernel
 
+	Ranges      []Range // empty in a batch from a reader
+	RegionTimes []RegionTime
+
 	Readings []Reading
 	XIDs     []XID
 
@@ -46,6 +49,8 @@ var kinds = []kind{
 	row(29, "sample", sampleRules, func(b *Batch) *[]Sample { return &b.Samples }),
 	row(16, "work", workRules, func(b *Batch) *[]Work { return &b.Work }),
 	row(regionFrame, "region", regionRules, func(b *Batch) *[]Region { return &b.Regions }),
+	row(32, "range", rangeRules, func(b *Batch) *[]Range { return &b.Ranges }),
+	row(33, "region_time", regionTimeRules, func(b *Batch) *[]RegionTime { return &b.RegionTimes }),
 	row(noFrame, "result", resultRules, func(b *Batch) *[]Result { return &b.Results }),
 	row(22, "tally", tallyRules, func(b *Batch) *[]Tally { return &b.Tallies }),
 	row(23, "loss", lossRules, func(b *Batch) *[]Loss { return &b.Losses }),

@@ -46,6 +46,13 @@ const (
 	InSampledTrace uint64 = 1 << 62 // and the caller sampled that trace
 )
 
+// A region's id, apart from those bits, is below 2^30, and comes round again. In a log file, the bits in between in a
+// launch's region name all the regions around it. A reader turns them into [RegionTime] records, and clears them.
+const (
+	RegionNameShift uint64 = 46 // of 16 bits: the id of one of the names, or 0 if the launch has none of these bits
+	RegionListShift uint64 = 30 // of 16 bits: 0, or the id of a name that lists the ids of the others, as in "4/9/12/"
+)
+
 var regionRules = rules[Region]{valid: (*Region).valid, allValid: allValidRegions, fold: foldRegions, pooled: true}
 
 func (r *Region) valid(*Process) bool {

@@ -55,6 +55,7 @@ const (
 	RegionHostDurations
 	RegionDeviceDurations
 	RegionWait
+	RegionEstimatedSeconds
 )
 
 // The columns of Allocated.
@@ -73,7 +74,7 @@ const (
 )
 
 // MaxColumns is the most values that a row keeps.
-const MaxColumns = 6
+const MaxColumns = 8
 
 var (
 	traceLabels = []string{"analysis", "measure", "kernel", "site"}
@@ -148,13 +149,16 @@ var Tables = [...]Table{
 			Count:   counter("gpu_region_calls_total", "Readings of a meter, an NVTX range or an OpenCL profile."),
 			Seconds: optional(timer("gpu_region_host_seconds_total", "Host time in a region.")),
 
-			RegionDeviceSeconds: optional(timer("gpu_region_device_seconds_total", "Device time in a region.")),
+			RegionDeviceSeconds: optional(timer("gpu_region_device_seconds_total",
+				"Device time that a meter read, or else the time of the work that was launched inside a region.")),
 			RegionHostDurations: histogram("gpu_region_host_duration_seconds",
 				"Host times of a region's readings.", timeBuckets),
 			RegionDeviceDurations: histogram("gpu_region_device_duration_seconds",
 				"Device times of a region's readings.", timeBuckets),
 			RegionWait: optional(timer("gpu_region_wait_seconds_total",
 				"Time from enqueue to start of an OpenCL profile's first command.")),
+			RegionEstimatedSeconds: optional(timer("gpu_region_estimated_seconds_total",
+				"The part of gpu_region_device_seconds_total that light timers estimated from samples.")),
 		},
 	},
 	Energy: {

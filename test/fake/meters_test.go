@@ -41,6 +41,13 @@ func TestDeviceTime(t *testing.T) {
 	testkit.Equal(t, "the kernel's region", only(t, "spin", r.Kernels("spin")).Region, reading.ID)
 }
 
+func TestOnlyMetersWithNoDeviceTimeGetThatOfTheirKernels(t *testing.T) {
+	t.Parallel()
+	r := scenario{program: metered, name: "nested_meters"}.run(t)
+	spin := only(t, "spin", r.Kernels("spin"))
+	testkit.Equal(t, "times", r.regionTimes(), map[string]int64{"outer": spin.Duration(), "inner": spin.Duration()})
+}
+
 func TestReadingsDoNotRunOut(t *testing.T) {
 	each(t, withAndWithoutLog, func(t *testing.T, env []string) {
 		r := scenario{program: metered, name: "many_readings", env: append(env, "GPULOG_TIMERS=off")}.run(t)

@@ -60,14 +60,26 @@ bool gl_parse_traceparent(const char *text, struct gl_caller *caller);
 
 // Gives a region its id, its parent and its thread. `caller` may be null.
 void gl_region_identify(struct gl_region *region, const struct gl_caller *caller);
-// Identifies a region that has its name, and makes it this thread's current one.
-void gl_region_begin(struct gl_region *region, const struct gl_caller *caller);
+// Identifies a region that has its name, and makes it this thread's current one. Unless it has a device time of its
+// own, it gets that of the work that is launched inside it.
+void gl_region_begin(struct gl_region *region, const struct gl_caller *caller, bool has_device_time);
 // Sets a region's times. Returns false if it did not begin on this thread.
 bool gl_region_end(struct gl_region *region);
-// Returns the id of this thread's innermost region, or 0.
+// Writes a region that has ended, in the shortest record that holds it.
+void gl_region_write(const struct gl_region *region);
+// Returns the `region` of work that this thread launches now: the id of its innermost region and the names of all, or
+// 0. It may add to the dictionary, so call it under no lock.
 u64 gl_region_current(void);
 // Has a function told of each change of a thread's current region, on that thread.
 void gl_region_observe(void (*observer)(u64 id));
+
+// Finding a thread's variable costs a call in a shared library. This keeps the compiler from making it again and again.
+#define GL_THREAD_ADDRESS(variable)               \
+  ({                                              \
+    __typeof__(variable) *address_ = &(variable); \
+    __asm__("" : "+r"(address_));                 \
+    address_;                                     \
+  })
 
 // Changes in the child of a fork, where the parent's regions and ids of names no longer hold.
 unsigned gl_generation(void);

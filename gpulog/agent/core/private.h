@@ -16,4 +16,16 @@ void gl_level_take_request(struct gl_header *header);
 void gl_region_follow_wall_clock(void);
 void gl_region_forked(void);
 
+enum { GL_REGION_DEPTH = 64 };
+
+// A region on a thread's stack.
+struct gl_open_region {
+  u64 id;
+  uint32_t name;
+  bool has_device_time;
+};
+
+// nesting.c: returns the bits of a launch's region that name a stack's regions. Stacks with one key have the same.
+u64 gl_nesting_bits(u64 key, const struct gl_open_region *stack, unsigned depth);
+
 #endif

@@ -1,14 +1,16 @@
 // Each thread's stack of regions.
 #include "core/private.h"
 
-enum { MAX_DEPTH = 64, IDS_AT_A_TIME = 256 };
+// Ids start again after the last whole block that fits below the names in a launch's region.
+enum { IDS_IN_BLOCK = 256, ID_BLOCKS = (1 << GL_REGION_LIST_SHIFT) / IDS_IN_BLOCK - 1 };
 
 struct thread {
   unsigned depth;
   uint32_t id;
   u64 last_id;  // this thread has the region ids after last_id, up to id_limit
   u64 id_limit;
-  u64 stack[MAX_DEPTH];
+  struct gl_open_region stack[GL_REGION_DEPTH];
+  u64 key;  // of the stack: the sum of its regions' keys
 };
 static __thread struct thread this_thread;
 
@@ -18,7 +20,7 @@ static struct {
 } state GL_STATE;
 
 // A child of a fork inherits these.
-static u64 ids_handed_out;
+static u64 blocks_handed_out;
 static unsigned generation;
 
 unsigned gl_generation(void) { return generation; }
@@ -27,6 +29,7 @@ void gl_region_forked(void) {
   generation++;
   this_thread.id = 0;
   this_thread.depth = 0;
+  this_thread.key = 0;
 }
 
 void gl_region_observe(void (*observer)(u64 id)) { STORE(state.observer, observer); }
@@ -39,28 +42,31 @@ void gl_region_follow_wall_clock(void) {
   if (!interrupted || !LOAD(state.wall_offset)) STORE(state.wall_offset, wall - before);
 }
 
-// Finding a thread's variables costs a call in a shared library. This keeps the compiler from making it again and
-// again.
-static struct thread *own_thread(void) {
-  struct thread *thread = &this_thread;
-  __asm__("" : "+r"(thread));
-  return thread;
+static u64 current(const struct thread *thread) { return thread->depth ? thread->stack[thread->depth - 1].id : 0; }
+
+u64 gl_region_current(void) {
+  const struct thread *thread = GL_THREAD_ADDRESS(this_thread);
+  if (!thread->depth) return 0;
+  return current(thread) | gl_nesting_bits(thread->key, thread->stack, thread->depth);
 }
 
-static u64 current(const struct thread *thread) { return thread->depth ? thread->stack[thread->depth - 1] : 0; }
+// Ids of names do not hold across a fork, so neither do keys. Mixed only once, keys of close ids would have equal sums.
+static u64 key_of(const struct gl_open_region *region) {
+  const u64 word = (u64)region->name << 1 | region->has_device_time;
+  return gpulog_term(generation, gpulog_term(0, word));
+}
 
-u64 gl_region_current(void) { return current(&this_thread); }
-
-static void tell_observer(u64 id) {
+static void tell_observer(void) {
   void (*observer)(u64) = LOAD(state.observer);
-  if (observer) observer(id);
+  if (observer) observer(gl_region_current());
 }
 
 static inline void identify(struct thread *thread, struct gl_region *region, const struct gl_caller *caller) {
   if (!thread->id) thread->id = gl_thread_id();
   if (thread->last_id == thread->id_limit) {
-    thread->id_limit = ADD(ids_handed_out, IDS_AT_A_TIME);
-    thread->last_id = thread->id_limit - IDS_AT_A_TIME;
+    const u64 block = (ADD(blocks_handed_out, 1) - 1) % ID_BLOCKS;
+    thread->last_id = block * IDS_IN_BLOCK;
+    thread->id_limit = thread->last_id + IDS_IN_BLOCK;
   }
   region->parent = current(thread);
   region->thread = thread->id;
@@ -76,7 +82,7 @@ static inline void identify(struct thread *thread, struct gl_region *region, con
 }
 
 void gl_region_identify(struct gl_region *region, const struct gl_caller *caller) {
-  identify(own_thread(), region, caller);
+  identify(GL_THREAD_ADDRESS(this_thread), region, caller);
 }
 
 // Lets the region's kernels join the caller's trace before the region ends.
@@ -88,26 +94,29 @@ static void announce(struct gl_region region) {
 }
 
 static void remove_from_stack(struct thread *thread, unsigned index) {
+  thread->key -= key_of(&thread->stack[index]);
   thread->depth--;
   for (unsigned i = index; i < thread->depth; i++) thread->stack[i] = thread->stack[i + 1];
 }
 
 // Until the region ends, its start is on the monotonic clock.
-void gl_region_begin(struct gl_region *region, const struct gl_caller *caller) {
-  struct thread *thread = own_thread();
+void gl_region_begin(struct gl_region *region, const struct gl_caller *caller, bool has_device_time) {
+  struct thread *thread = GL_THREAD_ADDRESS(this_thread);
   identify(thread, region, caller);
   if (region->id & GL_IN_SAMPLED_TRACE) announce(*region);
 
-  if (thread->depth == MAX_DEPTH) remove_from_stack(thread, 0);
-  thread->stack[thread->depth++] = region->id;
-  tell_observer(region->id);
+  if (thread->depth == GL_REGION_DEPTH) remove_from_stack(thread, 0);
+  const struct gl_open_region open = {.id = region->id, .name = region->name, .has_device_time = has_device_time};
+  thread->stack[thread->depth++] = open;
+  thread->key += key_of(&open);
+  tell_observer();
   region->start = gl_monotonic_clock();
 }
 
 // Regions may end in any order, as those of coroutines do.
 bool gl_region_end(struct gl_region *region) {
   const int64_t now = gl_monotonic_clock();
-  struct thread *thread = own_thread();
+  struct thread *thread = GL_THREAD_ADDRESS(this_thread);
   if (region->thread != thread->id) return false;
 
   const int64_t wall_offset = LOAD(state.wall_offset);
@@ -116,10 +125,28 @@ bool gl_region_end(struct gl_region *region) {
   region->flags |= GL_HAS_HOST_TIME;
 
   for (unsigned i = thread->depth; i > 0; i--) {
-    if (thread->stack[i - 1] != region->id) continue;
+    if (thread->stack[i - 1].id != region->id) continue;
     remove_from_stack(thread, i - 1);
-    tell_observer(current(thread));
+    tell_observer();
     break;
   }
   return true;
+}
+
+void gl_region_write(const struct gl_region *region) {
+  static const uint8_t no_span[sizeof region->span];
+  const bool has_caller = memcmp(region->span, no_span, sizeof no_span) != 0;
+  if (has_caller || region->flags != GL_HAS_HOST_TIME) {
+    GL_WRITE_RECORD(GL_REGION, *region);
+    return;
+  }
+  const struct gl_range range = {
+      .id = region->id,
+      .parent = region->parent,
+      .start = region->start,
+      .end = region->end,
+      .name = region->name,
+      .thread = region->thread,
+  };
+  GL_WRITE_RECORD(GL_RANGE, range);
 }

@@ -46,6 +46,7 @@ enum {
   GL_SAMPLE = 29,
   GL_COUNT = 30,
   GL_GRAPH_KERNEL = 31,
+  GL_RANGE = 32,
 };
 
 // Preamble starts both a log file and a recording.
@@ -308,6 +309,15 @@ enum {
 // and the caller sampled that trace
 #define GL_IN_SAMPLED_TRACE 0x4000000000000000ULL
 
+// A region's id, apart from those bits, is below 2^30, and comes round again. In a log file, the bits in between in a
+// launch's region name all the regions around it. A reader turns them into RegionTime records, and clears them.
+enum {
+  // of 16 bits: the id of one of the names, or 0 if the launch has none of these bits
+  GL_REGION_NAME_SHIFT = 46,
+  // of 16 bits: 0, or the id of a name that lists the ids of the others, as in "4/9/12/"
+  GL_REGION_LIST_SHIFT = 30,
+};
+
 // Region is a named stretch of a program: a meter, an NVTX range or an OpenCL profile.
 struct gl_region {
   uint64_t id;
@@ -563,5 +573,24 @@ _Static_assert(offsetof(struct gl_graph_kernel, graph) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_graph_kernel, name) == 4, "as in Go");
 _Static_assert(offsetof(struct gl_graph_kernel, nodes) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_graph_kernel, unused_at_12) == 12, "as in Go");
+
+// Range is the short form of a Region that has only a host time, as an NVTX range does. A reader turns it into a
+// Region, so no sink sees one.
+struct gl_range {
+  uint64_t id;
+  uint64_t parent;
+  int64_t start;
+  int64_t end;
+  // the id of a name in the dictionary
+  uint32_t name;
+  uint32_t thread;
+};
+_Static_assert(sizeof(struct gl_range) == 40, "as in Go");
+_Static_assert(offsetof(struct gl_range, id) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_range, parent) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_range, start) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_range, end) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_range, name) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_range, thread) == 36, "as in Go");
 
 #endif

@@ -115,7 +115,8 @@ int gpulog_meter_start(gpulog_meter *meter, void *stream) {
   if (status) return status;
 
   meter->phase = RUNNING;
-  gl_region_begin(&meter->region, &meter->caller);
+  const bool has_device_time = meter->reading;
+  gl_region_begin(&meter->region, &meter->caller, has_device_time);
   meter->caller.id_bits = 0;
   return GPULOG_OK;
 }
@@ -154,7 +155,7 @@ int gpulog_meter_stop(gpulog_meter *meter) {
   if (meter->reading) {
     gl_reading_submit(meter->reading, region, status);
   } else {
-    GL_WRITE_RECORD(GL_REGION, *region);
+    gl_region_write(region);
   }
   return status == GPULOG_NOT_MEASURED ? GPULOG_OK : status;
 }

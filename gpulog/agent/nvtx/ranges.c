@@ -2,8 +2,8 @@
 // No other folder calls this one.
 #include <locale.h>
 
-#include "core/core.h"
 #include "nvtx/api.h"
+#include "nvtx/private.h"
 
 enum { MAX_DEPTH = 64, NAME_BYTES = 512 };
 
@@ -14,11 +14,12 @@ struct range {
 };
 
 // A thread's open ranges, of all domains.
-static __thread struct {
+struct stack {
   struct range *ranges;
   int depth;
   int unrecorded;  // ranges above those, which were pushed with no room or no log
-} stack;
+};
+static __thread struct stack this_thread;
 
 // Set up once, and inherited by a child of a fork.
 static pthread_key_t frees_ranges;  // when their thread ends
@@ -26,8 +27,8 @@ static locale_t utf8;
 
 static void free_ranges(void *ranges) {
   free(ranges);
-  stack.ranges = NULL;
-  stack.depth = 0;
+  this_thread.ranges = NULL;
+  this_thread.depth = 0;
 }
 
 static void set_up(void) {
@@ -48,37 +49,42 @@ static const char *narrow(const wchar_t *wide, char text[NAME_BYTES]) {
 
 // Returns the range's depth, as NVTX does.
 static int push(const void *domain, const char *name) {
-  if (!stack.ranges) {
-    stack.ranges = malloc(MAX_DEPTH * sizeof *stack.ranges);
-    pthread_setspecific(frees_ranges, stack.ranges);
+  struct stack *stack = GL_THREAD_ADDRESS(this_thread);
+  if (!stack->ranges) {
+    stack->ranges = calloc(MAX_DEPTH, sizeof *stack->ranges);
+    pthread_setspecific(frees_ranges, stack->ranges);
   }
-  const bool has_room = stack.ranges && stack.depth < MAX_DEPTH && !stack.unrecorded;
+  const bool has_room = stack->ranges && stack->depth < MAX_DEPTH && !stack->unrecorded;
   if (!has_room || !gl_start(GL_EXISTING_FOLDER)) {
     gl_drop(GPULOG_TRACER, 1);
-    return stack.depth + stack.unrecorded++;
+    return stack->depth + stack->unrecorded++;
   }
-  struct range *range = &stack.ranges[stack.depth];
-  *range = (struct range){.domain = domain, .generation = gl_generation()};
-  range->region.name = gl_region_name(name && *name ? name : "unnamed");
-  gl_region_begin(&range->region, NULL);
-  return stack.depth++;
+
+  // All ranges fill in the same fields of a region, so it need not be cleared.
+  struct range *range = &stack->ranges[stack->depth];
+  range->domain = domain;
+  range->generation = gl_generation();
+  range->region.name = gl_range_name(name && *name ? name : "unnamed");
+  gl_region_begin(&range->region, NULL, false);
+  return stack->depth++;
 }
 
 // Each domain has a stack of its own, so the range to end need not be the top one.
 static int pop_in_domain(const void *domain) {
-  if (stack.unrecorded) {
-    stack.unrecorded--;
-    return stack.depth + stack.unrecorded;
+  struct stack *stack = GL_THREAD_ADDRESS(this_thread);
+  if (stack->unrecorded) {
+    stack->unrecorded--;
+    return stack->depth + stack->unrecorded;
   }
-  int index = stack.depth - 1;
-  while (index >= 0 && stack.ranges[index].domain != domain) index--;
+  int index = stack->depth - 1;
+  while (index >= 0 && stack->ranges[index].domain != domain) index--;
   if (index < 0) return -1;
 
-  struct range *range = &stack.ranges[index];
+  struct range *range = &stack->ranges[index];
   const bool from_this_process = range->generation == gl_generation();
-  if (from_this_process && gl_region_end(&range->region)) GL_WRITE_RECORD(GL_REGION, range->region);
-  stack.depth--;
-  memmove(range, range + 1, (size_t)(stack.depth - index) * sizeof *range);
+  if (from_this_process && gl_region_end(&range->region)) gl_region_write(&range->region);
+  stack->depth--;
+  for (int i = index; i < stack->depth; i++) stack->ranges[i] = stack->ranges[i + 1];
   return index;
 }
 
@@ -110,24 +116,26 @@ static int push_text(const char *name) { return push(NULL, name); }
 static int pop(void) { return pop_in_domain(NULL); }
 
 // The handle of a domain or a registered string is its text in the dictionary, which lasts as long as the process.
-static const void *handle_of(const char *text) {
-  const uint32_t id = text && gl_start(GL_EXISTING_FOLDER) ? gl_region_name(text) : 0;
+static const void *handle_of(const char *text, uint32_t (*id_of)(const char *)) {
+  const uint32_t id = text && gl_start(GL_EXISTING_FOLDER) ? id_of(text) : 0;
   return id ? gl_name_text(id) : "other";
 }
 
-static const void *handle_of_wide(const wchar_t *wide) {
+static const void *create_domain(const char *name) { return handle_of(name, gl_region_name); }
+
+static const void *create_wide_domain(const wchar_t *name) {
   char text[NAME_BYTES];
-  return handle_of(narrow(wide, text));
+  return create_domain(narrow(name, text));
 }
 
 static const void *register_text(const void *domain, const char *text) {
   (void)domain;
-  return handle_of(text);
+  return handle_of(text, gl_range_name);
 }
 
 static const void *register_wide(const void *domain, const wchar_t *wide) {
-  (void)domain;
-  return handle_of_wide(wide);
+  char text[NAME_BYTES];
+  return register_text(domain, narrow(wide, text));
 }
 
 // Each library that was built with NVTX calls this on its first range.
@@ -145,8 +153,8 @@ EXPORT int InitializeInjectionNvtx2(const struct nvtx_callbacks *(*get_export)(u
       {MODULE_CORE2, SLOT_DOMAIN_POP, pop_in_domain},
       {MODULE_CORE2, SLOT_REGISTER_TEXT, register_text},
       {MODULE_CORE2, SLOT_REGISTER_WIDE, register_wide},
-      {MODULE_CORE2, SLOT_CREATE_DOMAIN, handle_of},
-      {MODULE_CORE2, SLOT_CREATE_WIDE_DOMAIN, handle_of_wide},
+      {MODULE_CORE2, SLOT_CREATE_DOMAIN, create_domain},
+      {MODULE_CORE2, SLOT_CREATE_WIDE_DOMAIN, create_wide_domain},
   };
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   int (*first_copy)(void *) = gl_first_copy("InitializeInjectionNvtx2", InitializeInjectionNvtx2);

@@ -31,7 +31,8 @@ var knownKinds = []knownKind{
 	{name: "loss", describe: describeLosses},
 	{name: "reading", describe: describeReadings},
 	{name: "xid", describe: describeXIDs},
-	{name: "anchor", describe: leaveOut}, // they are already in the times of the log's records
+	{name: "anchor", describe: leaveOut},      // they are already in the times of the log's records
+	{name: "region_time", describe: leaveOut}, // it only sums up other records
 }
 
 // eachEntry calls write for each record of a batch. An entry is valid only during that call.

@@ -185,3 +185,19 @@ SCENARIO(running_meters_destroyed) {
   CHECK(pthread_join(start_thread(destroy_meter, elsewhere), NULL));
   synchronize(&gpu);
 }
+
+// A meter of device time is inside one of host time, and has two inside it, of which one has its name.
+SCENARIO(nested_meters) {
+  const struct gpu gpu = open_gpu(0);
+  gpulog_meter *meters[] = {
+      new_meter("outer", GPULOG_HOST_TIME),
+      new_meter("step", GPULOG_DEVICE_TIME),
+      new_meter("step", GPULOG_HOST_TIME),
+      new_meter("inner", GPULOG_HOST_TIME),
+  };
+  const int count = sizeof meters / sizeof *meters;
+  for (int i = 0; i < count; i++) CHECK(gpulog_meter_start(meters[i], gpu.stream));
+  launch_spin(&gpu, 8 * MILLISECOND);
+  for (int i = count - 1; i >= 0; i--) gpulog_meter_destroy(meters[i]);
+  synchronize(&gpu);
+}

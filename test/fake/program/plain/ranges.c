@@ -75,3 +75,80 @@ SCENARIO(seventy_nested_ranges) {
   for (int i = 0; i < 70; i++) nvtx_push("nested");
   for (int i = 0; i < 70; i++) nvtx_pop();
 }
+
+// Each argument is a range's name, which is pushed as a text and again as a registered string.
+SCENARIO(named_ranges) {
+  nvtx_initialize();
+  for (char **name = arguments; *name; name++) {
+    nvtx_push(*name);
+    nvtx_pop();
+    nvtx_push_message(NVTX_MESSAGE_TYPE_REGISTERED, nvtx_register(NULL, *name));
+    nvtx_pop();
+  }
+}
+
+// Each spin is long enough for light timers to time it, and has a length of its own.
+SCENARIO(nested_ranges) {
+  struct gpu gpu = open_gpu(0);
+  run_empty(&gpu, 1);
+  nvtx_initialize();
+  void *domain = nvtx_domain("library");
+
+  nvtx_push("never popped");
+  nvtx_push("recursive");
+  launch_spin(&gpu, 4 * MILLISECOND);
+  nvtx_push("between");
+  nvtx_push("recursive");
+  launch_spin(&gpu, 8 * MILLISECOND);
+  for (int i = 0; i < 3; i++) nvtx_pop();
+
+  nvtx_push("ends first");
+  nvtx_push_in(domain, NVTX_MESSAGE_TYPE_ASCII, "ends last");
+  launch_spin(&gpu, 16 * MILLISECOND);
+  nvtx_pop();
+  launch_spin(&gpu, 32 * MILLISECOND);
+  nvtx_pop_in(domain);
+  synchronize(&gpu);
+}
+
+static void push_numbered(const char *text, int number) {
+  char name[64];
+  snprintf(name, sizeof name, "%s %d", text, number);
+  nvtx_push(name);
+}
+
+// The arguments are the numbers of epochs and of batches. Each batch launches a kernel in each of 50 layers.
+SCENARIO(numbered_ranges) {
+  struct gpu gpu = open_gpu(0);
+  nvtx_initialize();
+  for (int epoch = 0; epoch < atoi(arguments[0]); epoch++) {
+    push_numbered("epoch", epoch);
+    for (int batch = 0; batch < atoi(arguments[1]); batch++) {
+      push_numbered("batch", batch);
+      for (int layer = 0; layer < 50; layer++) {
+        push_numbered("layer", layer);
+        nvtx_push("operator");
+        launch_empty(&gpu, 1);
+        nvtx_pop();
+        nvtx_pop();
+      }
+      nvtx_pop();
+      synchronize(&gpu);
+    }
+    nvtx_pop();
+  }
+}
+
+// A range stays open while the test restarts the exporter.
+SCENARIO(range_across_restart) {
+  struct gpu gpu = open_gpu(0);
+  nvtx_initialize();
+  nvtx_push("job");
+  for (int round = 0; round < 2; round++) {
+    nvtx_push("step");
+    launch_spin(&gpu, 10 * MILLISECOND);
+    nvtx_pop();
+    synchronize(&gpu);
+    if (round == 0) wait_for_test("launched");
+  }
+}
