@@ -179,7 +179,7 @@ func TestKernelsAssemble(t *testing.T) {
 	fakesOnly(t)
 	t.Parallel()
 	assembler := filepath.Join(toolkit(t, "CUDA13_HOME"), "bin", "ptxas")
-	for _, name := range []string{"kernels_ptx", "probed_ptx"} {
+	for _, name := range []string{"kernels_ptx", "dependent_ptx", "probed_ptx"} {
 		ptx := testkit.File(t, name+".ptx", testkit.Output(t, scenario{name: name}.alone(t)))
 		output := testkit.Output(t, exec.Command(assembler, "-arch=sm_90", "-o", ptx+".cubin", ptx))
 		testkit.Equal(t, "what ptxas says of "+name, output, "")

@@ -12,6 +12,7 @@ import (
 // Results of the driver and of CUPTI.
 const (
 	cudaInvalidValue       = 1
+	cudaInvalidHandle      = 400
 	cudaNotReady           = 600
 	cudaIllegalAddress     = 700
 	cudaCaptureUnsupported = 900
@@ -32,6 +33,19 @@ var rules = map[string]reports{
 		"relaxed call": 0, "capture after it": 0,
 		"ordinary call": cudaCaptureUnsupported, "capture after that": cudaCaptureInvalidated,
 	},
+	"stream_waits_for_a_value": {"below it": cudaNotReady, "above it": 0},
+	"legacy_stream_waits": {
+		"for a blocking stream": cudaNotReady, "for another stream": 0, "the per-thread stream for it": cudaNotReady,
+	},
+	"some_calls_wait_for_work": {
+		"a lazy load": 1, "a larger stack": 1, "a copy to pageable memory": 1,
+		"those launches again, and a copy to pinned memory": 0,
+	},
+	"kernels_and_functions_differ": {
+		"a function's function": cudaInvalidHandle, "a function's name as a kernel": cudaInvalidHandle,
+		"a kernel's name as a function": cudaInvalidHandle, "a kernel's attribute": cudaInvalidHandle, "shared bytes": 1024,
+	},
+	"pointers_have_types": {"pageable": 0, "pinned": 10, "device": 20, "managed": 21},
 
 	"buffers_wait_for_a_flush":     {"flush with no callbacks": 0, "before": 0, "after": 5},
 	"full_buffers_come_unasked":    {"untimed": 0},
@@ -54,6 +68,7 @@ var rules = map[string]reports{
 	},
 	"first_client_starts_a_thread": {"by questions": 0, "any by subscribing": 1, "more by registering": 0},
 	"finalize_ends_everything":     {"subscribing again": 0, "kernels": 5, "callbacks": 5},
+	"callbacks_do_not_nest":        {"callbacks": 2, "the kernel is named": 1, "kept from the entry": 5, "records": 2},
 	"callbacks_pass_parameters": {
 		"cuMemHostAlloc": 0, "bytes": 4096, "flags": 2, "has memory": 1,
 		"the ending context is named": 1, "and has an id": 1,

@@ -34,10 +34,20 @@ static CUresult copy_words(const struct work *work) {
   return CUDA_SUCCESS;
 }
 
+static CUresult step(const struct work *work) {
+  uint64_t *word = resolve(work->kernel.arguments[1], sizeof *word);
+  if (!word) return CUDA_ERROR_ILLEGAL_ADDRESS;
+  *word = *word * 31 + work->kernel.arguments[2];
+  return CUDA_SUCCESS;
+}
+
 static const struct kernel kernels[] = {
     {.name = "empty"},
     {.name = "shaped", .static_shared = 1024},
     {.name = "spin", .argument_bytes = {8}, .spins = true},
+    {.name = "other_spin", .argument_bytes = {8}, .spins = true},
+    {.name = "step", .argument_bytes = {8, 8, 8}, .spins = true, .effect = step},
+    {.name = "deep", .stack_bytes = 2048},
     {.name = "gate", .argument_bytes = {8}, .effect = gate},
     {.name = "fault", .effect = fault},
     {.name = "read_clock", .argument_bytes = {8}, .effect = read_clock},

@@ -71,21 +71,37 @@ void close_gate(const struct gpu *gpu, struct mapped gate) {
 
 void open_gate(struct mapped gate) { __atomic_store_n(gate.words, 1, __ATOMIC_RELEASE); }
 
-CUgraph capture_graph(const struct gpu *gpu) {
+void begin_capture(const struct gpu *gpu) {
   CHECK(cuStreamBeginCapture_v2(gpu->stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
-  launch_spin(gpu, MILLISECOND / 10);
-  launch_empty(gpu, 1);
+}
+
+CUgraph end_capture(const struct gpu *gpu) {
   CUgraph graph;
   CHECK(cuStreamEndCapture(gpu->stream, &graph));
   return graph;
 }
 
-CUgraphExec make_graph(const struct gpu *gpu) {
-  CUgraph graph = capture_graph(gpu);
+CUgraph capture_graph(const struct gpu *gpu) {
+  begin_capture(gpu);
+  launch_spin(gpu, MILLISECOND / 10);
+  launch_empty(gpu, 1);
+  return end_capture(gpu);
+}
+
+CUgraphExec make_executable(CUgraph graph) {
   CUgraphExec executable;
   CHECK(cuGraphInstantiateWithFlags(&executable, graph, 0));
   CHECK(cuGraphDestroy(graph));
   return executable;
+}
+
+CUgraphExec make_graph(const struct gpu *gpu) { return make_executable(capture_graph(gpu)); }
+
+CUfunction load_kernel(CUlibrary *library, enum kernel kernel) {
+  CHECK(cuLibraryLoadData(library, kernels_ptx, NULL, NULL, 0, NULL, NULL, 0));
+  CUkernel handle;
+  CHECK(cuLibraryGetKernel(&handle, *library, kernel_names[kernel]));
+  return (CUfunction)handle;
 }
 
 void run_graph(const struct gpu *gpu, CUgraphExec graph, int count) {

@@ -50,6 +50,12 @@ pthread_t start_thread(void *(*run)(void *), void *argument) {
   return thread;
 }
 
+void run_on_threads(int count, void *(*run)(void *), void *argument) {
+  pthread_t threads[count];
+  for (int i = 0; i < count; i++) threads[i] = start_thread(run, argument);
+  for (int i = 0; i < count; i++) CHECK(pthread_join(threads[i], NULL));
+}
+
 void script(const char *words) {
   void (*fake_script)(const char *) = dlsym(RTLD_DEFAULT, "fake_script");
   if (fake_script) fake_script(words);

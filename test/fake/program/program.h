@@ -11,6 +11,7 @@
 
 #include "../api/cuda_copies.h"
 
+#define MICROSECOND 1000LL
 #define MILLISECOND 1000000LL
 #define SECOND 1000000000LL
 #define MIB ((size_t)1 << 20)
@@ -39,6 +40,10 @@ int64_t monotonic_time(void);
 void sleep_ms(int milliseconds);
 // Returns a function of a library that is loaded already.
 void *function_in(const char *library, const char *name);
+// Returns a function of the driver that NVIDIA's headers do not declare, such as cuLaunchKernel_ptsz.
+#define TWIN_OF(function, suffix) ((__typeof__(&function))function_in("libcuda.so.1", #function #suffix))
+// Runs a function on some threads at once, and waits for them.
+void run_on_threads(int count, void *(*run)(void *), void *argument);
 pthread_t start_thread(void *(*run)(void *), void *argument);
 // Adds to the fakes' script. On a GPU it does nothing.
 void script(const char *words);
@@ -46,10 +51,11 @@ void script(const char *words);
 void wait_for_call(const char *function);
 
 // kernels.c
-enum kernel { EMPTY, SHAPED, SPIN, GATE, FAULT, READ_CLOCK, COPY_WORDS, KERNELS };
+enum kernel { EMPTY, SHAPED, SPIN, GATE, FAULT, READ_CLOCK, COPY_WORDS, OTHER_SPIN, STEP, DEEP, KERNELS };
 extern const char *const kernel_names[KERNELS];
 extern const char kernels_ptx[];
-extern const char probed_ptx[];  // has the variable that `gpu-exporter instrument` adds
+extern const char dependent_ptx[];  // needs compute capability 9.0
+extern const char probed_ptx[];     // has the variable that `gpu-exporter instrument` adds
 
 // gpu.c
 struct gpu {
@@ -63,6 +69,9 @@ struct gpu open_gpu(int device);
 struct gpu open_new_context(void);
 // Returns the same GPU with another stream. Any thread may call it.
 struct gpu with_new_stream(const struct gpu *gpu);
+
+// Loads all kernels as a library, as the CUDA runtime does, and returns the CUkernel of one. It is loaded lazily.
+CUfunction load_kernel(CUlibrary *library, enum kernel kernel);
 
 // Launches one thread of a kernel, which takes as many of the arguments as it has.
 void launch(const struct gpu *gpu, enum kernel kernel, uint64_t first, uint64_t second, uint64_t third);
@@ -86,6 +95,11 @@ void open_gate(struct mapped gate);
 
 // Returns a graph of a spin of 100 microseconds and an empty kernel.
 CUgraph capture_graph(const struct gpu *gpu);
+// Captures the stream in thread-local mode.
+void begin_capture(const struct gpu *gpu);
+CUgraph end_capture(const struct gpu *gpu);
+// Destroys the graph, too.
+CUgraphExec make_executable(CUgraph graph);
 CUgraphExec make_graph(const struct gpu *gpu);
 void run_graph(const struct gpu *gpu, CUgraphExec graph, int count);
 

@@ -111,3 +111,63 @@ SCENARIO(pause_during_stuck_launch) {
   launch(&gpu, SHAPED, 0, 0, 0);
   synchronize(&gpu);
 }
+
+static CUgraph capture_spins(const struct gpu *gpu, enum kernel kernel, int count, int64_t nanoseconds) {
+  begin_capture(gpu);
+  for (int i = 0; i < count; i++) launch(gpu, kernel, (uint64_t)nanoseconds, 0, 0);
+  return end_capture(gpu);
+}
+
+// Launches a long graph of spins after every 60 launches of a short graph of other spins, until the test has seen
+// enough. With the argument "phases", only the long graph is launched after the first round.
+SCENARIO(mix_of_graphs) {
+  const struct gpu gpu = open_gpu(0);
+  CUgraphExec rare = make_executable(capture_spins(&gpu, SPIN, 4, 5 * MILLISECOND));
+  CUgraphExec frequent = make_executable(capture_spins(&gpu, OTHER_SPIN, 4, 100 * MICROSECOND));
+  int frequent_launches = 60;
+  do {
+    for (int i = 0; i < frequent_launches; i++) run_graph(&gpu, frequent, 1);
+    run_graph(&gpu, rare, 1);
+    if (strcmp(arguments[0], "phases") == 0) frequent_launches = 0;
+  } while (!test_has_answered());
+  CHECK(cuGraphExecDestroy(rare));
+  CHECK(cuGraphExecDestroy(frequent));
+}
+
+// The first graph has a memset, a library's kernel and two empty ones, and a child graph of three spins. The second,
+// which may get its handle, has two other spins. Each is launched 20 times.
+SCENARIO(graphs_to_list) {
+  struct gpu gpu = open_gpu(0);
+  CUlibrary library;
+  gpu.kernels[SHAPED] = load_kernel(&library, SHAPED);
+  CUdeviceptr memory;
+  CHECK(cuMemAlloc_v2(&memory, MIB));
+
+  begin_capture(&gpu);
+  CHECK(cuMemsetD8Async(memory, 0, 16, gpu.stream));
+  launch(&gpu, SHAPED, 0, 0, 0);
+  launch_empty(&gpu, 2);
+  CUgraph parent = end_capture(&gpu);
+  CUgraph child = capture_spins(&gpu, SPIN, 3, MILLISECOND);
+  CHECK(cuGraphAddChildGraphNode(&(CUgraphNode){0}, parent, NULL, 0, child));
+  CHECK(cuGraphDestroy(child));
+
+  CUgraph graphs[] = {parent, capture_spins(&gpu, OTHER_SPIN, 2, MILLISECOND / 4)};
+  for (int i = 0; i < 2; i++) {
+    CUgraphExec executable = make_executable(graphs[i]);
+    run_graph(&gpu, executable, 20);
+    CHECK(cuGraphExecDestroy(executable));
+  }
+}
+
+// A graph of two spins is launched once, and once more when they have been replaced by other spins.
+SCENARIO(graph_updated) {
+  const struct gpu gpu = open_gpu(0);
+  CUgraphExec executable = make_executable(capture_spins(&gpu, SPIN, 2, MILLISECOND));
+  run_graph(&gpu, executable, 1);
+  CUgraph replacement = capture_spins(&gpu, OTHER_SPIN, 2, MILLISECOND);
+  CHECK(cuGraphExecUpdate_v2(executable, replacement, &(CUgraphExecUpdateResultInfo){0}));
+  CHECK(cuGraphDestroy(replacement));
+  run_graph(&gpu, executable, 1);
+  CHECK(cuGraphExecDestroy(executable));
+}

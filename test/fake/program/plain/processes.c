@@ -14,9 +14,7 @@ static void *run_two_thousand(void *gpu) {
 
 SCENARIO(threads) {
   struct gpu gpu = open_gpu(0);
-  pthread_t threads[THREADS];
-  for (int i = 0; i < THREADS; i++) threads[i] = start_thread(run_two_thousand, &gpu);
-  for (int i = 0; i < THREADS; i++) CHECK(pthread_join(threads[i], NULL));
+  run_on_threads(THREADS, run_two_thousand, &gpu);
 }
 
 static int wait_for(pid_t child) {

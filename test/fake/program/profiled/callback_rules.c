@@ -96,3 +96,30 @@ SCENARIO(rule_callbacks_pass_parameters) {
   CHECK(cuCtxDestroy_v2(gpu.context));
   CHECK(cuptiUnsubscribe(subscriber));
 }
+
+static void launch_from_callback(void *gpu, unsigned domain, uint32_t id, const void *info) {
+  static int callbacks;
+  const CUpti_CallbackData *call = info;
+  report("callbacks", ++callbacks);
+  if (call->callbackSite == CUPTI_API_ENTER) {
+    report("the kernel is named", strcmp(call->symbolName, "shaped") == 0);
+    *call->correlationData = 5;
+    launch_empty(gpu, 1);
+  } else {
+    report("kept from the entry", (int64_t)*call->correlationData);
+  }
+}
+
+SCENARIO(rule_callbacks_do_not_nest) {
+  struct gpu gpu = open_gpu(0);
+  CUlibrary library;
+  gpu.kernels[SHAPED] = load_kernel(&library, SHAPED);
+  CUpti_SubscriberHandle subscriber;
+  CHECK(cuptiSubscribe(&subscriber, launch_from_callback, &gpu));
+  CHECK(enable_launch_callback(subscriber));
+  start_profiling(KERNELS_KIND);
+  launch(&gpu, SHAPED, 0, 0, 0);
+  synchronize(&gpu);
+  report("records", stop_profiling(KERNELS_KIND).kernels);
+  CHECK(cuptiUnsubscribe(subscriber));
+}

@@ -1,0 +1,107 @@
+// Work whose time light timers have to estimate. Each reports the nanoseconds that its spins take in all.
+#include "../program.h"
+
+static int64_t spun;
+
+// The blocks run side by side, so the time does not depend on their number.
+static void spin_blocks(const struct gpu *gpu, unsigned blocks, int64_t nanoseconds) {
+  CHECK(cuLaunchKernel(gpu->kernels[SPIN], blocks, 1, 1, 1, 1, 1, 0, gpu->stream, (void *[]){&nanoseconds}, NULL));
+  spun += nanoseconds;
+}
+
+static void finish(const struct gpu *gpu) {
+  synchronize(gpu);
+  report("spun", spun);
+}
+
+// The argument says whether the host waits for each launch, or runs ahead of the GPU.
+SCENARIO(long_kernels) {
+  const struct gpu gpu = open_gpu(0);
+  launch(&gpu, OTHER_SPIN, MILLISECOND / 2, 0, 0);
+  for (int i = 0; i < 60; i++) {
+    spin_blocks(&gpu, 1, (3 + i % 3) * MILLISECOND);
+    launch_empty(&gpu, 10);
+    if (strcmp(arguments[0], "waits") == 0) synchronize(&gpu);
+  }
+  finish(&gpu);
+}
+
+// The rarest size takes most of the time.
+SCENARIO(one_function_at_three_sizes) {
+  const struct gpu gpu = open_gpu(0);
+  for (int i = 0; i < 4000; i++) {
+    spin_blocks(&gpu, 1, 30 * MICROSECOND);
+    if (i % 10 == 0) spin_blocks(&gpu, 8, 200 * MICROSECOND);
+    if (i % 100 == 0) spin_blocks(&gpu, 64, 10 * MILLISECOND);
+    if (i % 100 == 0) synchronize(&gpu);
+  }
+  finish(&gpu);
+}
+
+// The launches all look alike, but those in the first half of each period take nine times as long as the rest. The
+// argument is the period.
+SCENARIO(periodic) {
+  const struct gpu gpu = open_gpu(0);
+  const int period = atoi(arguments[0]);
+  for (int i = 0; i < 10000; i++) {
+    spin_blocks(&gpu, 1, (i % period < period / 2 ? 180 : 20) * MICROSECOND);
+    if (i % 200 == 0) synchronize(&gpu);
+  }
+  finish(&gpu);
+}
+
+// Launches that look alike become fifty times as long.
+SCENARIO(kernel_that_grows) {
+  const struct gpu gpu = open_gpu(0);
+  for (int i = 0; i < 3000; i++) {
+    spin_blocks(&gpu, 1, (i < 2000 ? 20 : 1000) * MICROSECOND);
+    if (i % 20 == 0) synchronize(&gpu);
+  }
+  finish(&gpu);
+}
+
+// Each finds its stream idle.
+SCENARIO(short_kernels) {
+  const struct gpu gpu = open_gpu(0);
+  for (int i = 0; i < 2000; i++) {
+    spin_blocks(&gpu, 1, 10 * MICROSECOND);
+    synchronize(&gpu);
+  }
+  finish(&gpu);
+}
+
+SCENARIO(tiny_kernels) {
+  const struct gpu gpu = open_gpu(0);
+  for (int i = 0; i < 100; i++) run_empty(&gpu, 500);
+}
+
+SCENARIO(copies_of_two_sizes) {
+  const struct gpu gpu = open_gpu(0);
+  const struct mapped pinned = allocate_mapped(4 * MIB);
+  CUdeviceptr device;
+  CHECK(cuMemAlloc_v2(&device, 4 * MIB));
+  for (int i = 0; i < 100; i++) {
+    CHECK(cuMemcpyHtoDAsync_v2(device, pinned.words, 4 * MIB, gpu.stream));
+    for (int j = 0; j < 5; j++) CHECK(cuMemcpyHtoDAsync_v2(device, pinned.words, MIB / 16, gpu.stream));
+    synchronize(&gpu);
+  }
+}
+
+static void *spin_on_shared_stream(void *shared) {
+  const struct gpu *gpu = shared;
+  CHECK(cuCtxSetCurrent(gpu->context));
+  for (int i = 0; i < 1000; i++) {
+    launch_spin(gpu, 100 * MICROSECOND);
+    if (i % 50 == 0) synchronize(gpu);
+  }
+  return NULL;
+}
+
+// Another thread's launch can come between the two events of a sample.
+SCENARIO(threads_on_one_stream) {
+  struct gpu gpu = open_gpu(0);
+  script("driver.idle_launch_us=20");
+  run_on_threads(4, spin_on_shared_stream, &gpu);
+  spun = 4 * 1000 * 100 * MICROSECOND;
+  finish(&gpu);
+}
