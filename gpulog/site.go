@@ -3,6 +3,7 @@ package gpulog
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
@@ -100,6 +101,17 @@ func (s *Site) entry() []uint64 {
 	return raw.Entry()
 }
 
+// cupyFile matches what CuPy calls a kernel's source: a hash of it, in a temporary folder.
+var cupyFile = regexp.MustCompile(`(^|/)[0-9a-f]{32,}(_2)?\.(cubin|ptx)\.cu$`)
+
+// stableFile returns a name for a site's file that stays the same from run to run, and after an edit.
+func stableFile(file string) string {
+	if cupyFile.MatchString(file) {
+		return "cupy.cu"
+	}
+	return file
+}
+
 // parseSite decodes the body of a site's entry, or returns nil if it makes no sense.
 func parseSite(body []uint64) *Site {
 	raw, ok := frames.ReadSite(body)
@@ -109,7 +121,7 @@ func parseSite(body []uint64) *Site {
 
 	site := &Site{
 		ID:     raw.ID,
-		File:   raw.File,
+		File:   stableFile(raw.File),
 		Format: raw.Format,
 		Line:   raw.Line,
 		Level:  Level(raw.Level),
