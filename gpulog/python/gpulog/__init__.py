@@ -118,15 +118,30 @@ def _stream_pointer(stream: Any) -> int:
     raise TypeError(f"{type(stream).__name__} is not a stream of PyTorch or CuPy")
 
 
+def _not_traced(function: _Function) -> _Function:
+    """Makes torch.compile break its graph at a function, or with fullgraph=True say why it cannot.
+
+    These are the marks that torch.compiler.disable leaves. Calling that would import PyTorch, and slow each reading.
+    """
+    vars(function).update(
+        _torchdynamo_disable=True,
+        _torchdynamo_disable_msg="a gpulog.Meter cannot be part of a graph: put it around the compiled function's call",
+    )
+    return function
+
+
 class Meter:
     """Measures a stretch of code, as a context manager or a decorator, and exports it as a region.
 
     A meter takes one reading at a time. As a decorator it makes more as calls overlap.
     """
 
+    _meter: ctypes.c_void_p | None = None  # __del__ runs even if __init__ does not
+
+    @_not_traced
     def __init__(self, name: str, what: Quantity | None = None, *, stream: Any = None) -> None:
         """With a stream and no quantities, it measures device time on that stream."""
-        self._meter = ctypes.c_void_p()  # first, because __del__ runs even if the rest raises
+        self._meter = ctypes.c_void_p()
         self._library = _library()
         if what is None:
             what = Quantity.HOST_TIME if stream is None else Quantity.DEVICE_TIME
@@ -142,6 +157,7 @@ class Meter:
         if self._meter:
             self._library.gpulog_meter_destroy(self._meter)
 
+    @_not_traced
     def next(self, *, step: int | None = None, traceparent: str | None = None) -> Meter:
         """Gives the next reading a step number, or makes it a child of a W3C traceparent."""
         if step is not None:
@@ -150,6 +166,7 @@ class Meter:
             _check(self._library.gpulog_meter_parent(self._meter, _text(traceparent)))
         return self
 
+    @_not_traced
     def start(self) -> Meter:
         """Begins a reading."""
         stream = None
@@ -161,6 +178,7 @@ class Meter:
             raise Error(status)
         return self
 
+    @_not_traced
     def stop(self) -> None:
         """Ends the reading without waiting for the GPU."""
         _check(self._stop(self._meter))
@@ -172,11 +190,13 @@ class Meter:
         if status and raised is None:  # the body's own exception matters more
             raise Error(status)
 
+    @_not_traced
     def set_attributes(self, attributes: Mapping[str, object]) -> None:
         """Adds attributes to the reading that is under way."""
         for key, value in attributes.items():
             _check(self._library.gpulog_meter_attribute(self._meter, _text(key), _text(value)))
 
+    @_not_traced
     def read(self, what: Quantity = Quantity.HOST_TIME) -> float:
         """Returns the last reading in seconds or joules, and waits for the GPU if that needs it."""
         value = ctypes.c_double()
@@ -187,6 +207,7 @@ class Meter:
         """Returns a function that takes a reading of each call."""
         idle = [self]  # the meters that no call is using
 
+        @_not_traced
         def take() -> Meter:
             try:
                 return idle.pop()  # atomic, so threads need no lock
