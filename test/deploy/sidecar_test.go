@@ -76,8 +76,9 @@ func TestTheSidecarAndItsWorkloadAsTwoUsers(t *testing.T) {
 		recordings = append(recordings, recording)
 		sidecar := startSidecar(t, logs, recording)
 		if i == sidecars-1 {
+			sidecar.AwaitSum(t, "gpu_workload_processes", 1)
 			workload.Stop(syscall.SIGKILL)
-			sidecar.AwaitSum(t, "gpu_exporter_unclean_exits_total", 1)
+			sidecar.AwaitSum(t, "gpu_workload_processes", 0)
 		}
 		testkit.Equal(t, "exit code", sidecar.Stop(syscall.SIGTERM), 0)
 	}

@@ -48,6 +48,12 @@ func TestOnlyMetersWithNoDeviceTimeGetThatOfTheirKernels(t *testing.T) {
 	testkit.Equal(t, "times", r.regionTimes(), map[string]int64{"outer": spin.Duration(), "inner": spin.Duration()})
 }
 
+func TestAnEndThatMayLoseAReadingIsUnclean(t *testing.T) {
+	t.Parallel()
+	r := scenario{program: metered, name: "reading_under_way_at_the_end", env: []string{"GPULOG_TIMERS=off"}}.run(t)
+	testkit.Equal(t, "exits", r.Exits, []gpulog.Exit{gpulog.Unclean})
+}
+
 func TestReadingsDoNotRunOut(t *testing.T) {
 	each(t, withAndWithoutLog, func(t *testing.T, env []string) {
 		r := scenario{program: metered, name: "many_readings", env: append(env, "GPULOG_TIMERS=off")}.run(t)

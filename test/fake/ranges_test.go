@@ -151,3 +151,11 @@ func TestAnOpenRangeGetsTimeAfterARestart(t *testing.T) {
 	testkit.Near(t, "seconds of the open range", seconds["job"], 0.010, 0.1)
 	testkit.Equal(t, "seconds of the range inside it", seconds["step"], seconds["job"])
 }
+
+func TestWorkersThatOnlyMakeRangesLoseNothing(t *testing.T) {
+	t.Parallel()
+	env := []string{"TSAN_OPTIONS=halt_on_error=1 atexit_sleep_ms=0 die_after_fork=0"} // the workers start a thread
+	r := scenario{name: "ranges_in_workers", env: env}.run(t, "--nvtx")
+	testkit.Equal(t, "ranges", len(r.MeterReadings("load")), 3)
+	testkit.Equal(t, "exits", r.Exits, []gpulog.Exit{gpulog.Clean, gpulog.Clean, gpulog.Clean})
+}

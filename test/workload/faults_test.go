@@ -18,9 +18,9 @@ func TestAProducerThatForkedAndDied(t *testing.T) {
 	cmd.Stdin = childInput
 	testkit.Check(t, cmd.Run())
 
-	e.AwaitSum(t, "gpu_exporter_unclean_exits_total", 1)
 	e.AwaitSum(t, "gpu_log_records_total", 2)
 	e.AwaitSum(t, "gpu_exporter_files", 1)
+	e.AwaitSum(t, "gpu_exporter_unclean_exits_total", 0) // the parent had nothing left to write
 
 	_ = childInput.Close()
 	_ = keepAlive.Close()

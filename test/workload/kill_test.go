@@ -70,7 +70,7 @@ func TestKillingProducers(t *testing.T) {
 		got, written := drainAndKill(t, folder, dir, randomDuration(random, 15*time.Millisecond))
 		counted := got.Logged() + got.Lost(gpulog.RingFull)
 		allCounted := counted == written || counted == written+1
-		deathSeen := written == 0 || slices.Equal(got.Exits, []gpulog.Exit{gpulog.Unclean})
+		deathSeen := written == 0 || slices.Equal(got.Exits, []gpulog.Exit{gpulog.Clean}) // nothing was left to write
 		if !allCounted || !deathSeen || got.Lost(gpulog.Damaged) > 0 {
 			t.Fatalf("round %d: %d written, %d read, losses %v, exits %v",
 				round, written, got.Logged(), got.Losses, got.Exits)

@@ -31,7 +31,7 @@ bool gl_on_worker(void);
 // Tells an exit that waits for the worker that this thread, if it is the worker, is not stuck.
 void gl_worker_progress(void);
 // Exit handlers run last in, first out. A part calls this once the runtime that it needs is up,
-// so that the library finishes before that runtime is torn down.
+// so that the library finishes before that runtime is torn down. From then on, any other end counts as unclean.
 void gl_finish_at_exit(void);
 
 // ---- Whether timers run (capture.c)

@@ -122,12 +122,15 @@ static void exiting(void) {
   gl_locks_note_exiting(false);
 }
 
-void gl_finish_at_exit(void) { atexit(exiting); }
+void gl_finish_at_exit(void) {
+  gl_log_expect_late_records();
+  atexit(exiting);
+}
 
 bool gl_worker_start(void) {
   pid_t nobody = 0;
   if (!LOAD(state.owner) && REPLACE(state.owner, nobody, getpid())) {
-    gl_finish_at_exit();
+    atexit(exiting);
     STORE(state.running, true);  // for threads that ask before it has started
     if (!gl_thread_start(work)) {
       STORE(state.running, false);

@@ -58,6 +58,7 @@ static void new_session(char session[SESSION_LENGTH + 1]) {
 static struct gl_header *lay_out_file(int folder, const char *session) {
   struct gl_header *header = gl_log_lay_out(folder);
   if (!header) return NULL;
+  header->closed = 1;  // until gl_log_expect_late_records, the process can end in any way and lose nothing
 
   static struct gl_text facts;  // too large for a small stack; the lock guards it
   gl_process_facts(&facts, session);
@@ -167,6 +168,11 @@ static void remove_own_log(void) {
   char temporary[SESSION_LENGTH + 16];
   snprintf(temporary, sizeof temporary, "%s.tmp", name);
   if (!renameat(folder, name, folder, temporary)) unlinkat(folder, temporary, 0);
+}
+
+void gl_log_expect_late_records(void) {
+  struct gl_header *header = gl_log_header();
+  if (header) STORE(header->closed, 0);
 }
 
 void gl_log_end(bool complete) {

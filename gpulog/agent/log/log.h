@@ -34,6 +34,9 @@ bool gl_log_in_memory(void);
 // How long writers wait for room in a full ring. It is 0 unless GPULOG_WHEN_FULL is `wait`.
 int64_t gl_log_wait_for_room(void);
 void gl_log_wake_reader(void);
+// Says that records will from now on be written after the calls that make them, so that an end without gl_log_end
+// loses some.
+void gl_log_expect_late_records(void);
 // Ends the log. It stays mapped and locked, because other threads and later exit handlers may still write.
 // `complete` says whether all records got into it.
 void gl_log_end(bool complete);

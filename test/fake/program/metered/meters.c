@@ -186,6 +186,14 @@ SCENARIO(running_meters_destroyed) {
   synchronize(&gpu);
 }
 
+SCENARIO(reading_under_way_at_the_end) {
+  const struct gpu gpu = open_gpu(0);
+  gpulog_meter *meter = new_meter("step", GPULOG_DEVICE_TIME);
+  CHECK(gpulog_meter_start(meter, gpu.stream));
+  CHECK(gpulog_meter_stop(meter));
+  _exit(0);
+}
+
 // A meter of device time is inside one of host time, and has two inside it, of which one has its name.
 SCENARIO(nested_meters) {
   const struct gpu gpu = open_gpu(0);

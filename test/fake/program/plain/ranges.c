@@ -1,4 +1,7 @@
 // NVTX ranges.
+#include <signal.h>
+#include <sys/wait.h>
+
 #include "../nvtx.h"
 #include "../program.h"
 
@@ -151,4 +154,24 @@ SCENARIO(range_across_restart) {
     synchronize(&gpu);
     if (round == 0) wait_for_test("launched");
   }
+}
+
+// As PyTorch's DataLoader does, it forks workers that use no GPU. One ends with _exit, and one is killed.
+SCENARIO(ranges_in_workers) {
+  struct gpu gpu = open_gpu(0);
+  nvtx_initialize();
+  nvtx_push("train");
+  nvtx_push("load");
+  nvtx_pop();
+  for (int worker = 0; worker < 2; worker++) {
+    if (fork() == 0) {
+      nvtx_push("load");
+      nvtx_pop();
+      if (worker == 1) raise(SIGKILL);
+      _exit(0);
+    }
+    EXPECT(wait(NULL) > 0);
+  }
+  run_empty(&gpu, 1);
+  nvtx_pop();
 }
