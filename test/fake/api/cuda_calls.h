@@ -125,6 +125,7 @@ enum {
   CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2 = 696,
   CUPTI_DRIVER_TRACE_CBID_cuFuncGetName = 718,
   CUPTI_DRIVER_TRACE_CBID_cuKernelGetName = 719,
+  CUPTI_DRIVER_TRACE_CBID_cuFuncGetParamInfo = 733,
   CUPTI_DRIVER_TRACE_CBID_cuMemcpyBatchAsync_v2 = 796,
   CUPTI_DRIVER_TRACE_CBID_cuMemcpyBatchAsync_v2_ptsz = 797,
   CUPTI_DRIVER_TRACE_CBID_cuGraphLaunchWithArguments = 819,

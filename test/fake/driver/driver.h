@@ -95,7 +95,7 @@ void place_copy(struct work *plan, struct side to, struct side from);
 // kernels.c
 struct kernel {
   const char *name;
-  unsigned argument_bytes[MOST_ARGUMENTS];
+  unsigned argument_count;
   bool spins;  // for as many nanoseconds as its first argument says
   unsigned static_shared, stack_bytes;
   CUresult (*effect)(const struct work *work);

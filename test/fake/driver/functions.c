@@ -69,6 +69,15 @@ CUresult cuFuncGetName(const char **name, CUfunction function) {
   return END(CUDA_SUCCESS);
 }
 
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *bytes) {
+  BEGIN(cuFuncGetParamInfo, DRIVER);
+  if (!is_function(function)) return END(CUDA_ERROR_INVALID_HANDLE);
+  if (index >= function->kernel->argument_count) return END(CUDA_ERROR_INVALID_VALUE);
+  *offset = index * sizeof(uint64_t);
+  *bytes = sizeof(uint64_t);
+  return END(CUDA_SUCCESS);
+}
+
 CUresult cuFuncGetAttribute(int *value, unsigned attribute, CUfunction function) {
   BEGIN(cuFuncGetAttribute, CONTEXT);
   if (!is_function(function)) return END(CUDA_ERROR_INVALID_HANDLE);

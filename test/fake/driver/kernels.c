@@ -1,5 +1,5 @@
 // The kernels that the fake knows by name. Each does what its PTX in program/kernels.c does, and
-// takes a microsecond unless it waits for something.
+// takes a microsecond unless it waits for something. All arguments have 64 bits.
 #include "driver.h"
 
 #define GATE_LIMIT (60 * SECOND)
@@ -44,18 +44,19 @@ static CUresult step(const struct work *work) {
 static const struct kernel kernels[] = {
     {.name = "empty"},
     {.name = "shaped", .static_shared = 1024},
-    {.name = "spin", .argument_bytes = {8}, .spins = true},
-    {.name = "other_spin", .argument_bytes = {8}, .spins = true},
-    {.name = "step", .argument_bytes = {8, 8, 8}, .spins = true, .effect = step},
+    {.name = "spin", .argument_count = 1, .spins = true},
+    {.name = "other_spin", .argument_count = 1, .spins = true},
+    {.name = "step", .argument_count = 3, .spins = true, .effect = step},
     {.name = "deep", .stack_bytes = 2048},
-    {.name = "gate", .argument_bytes = {8}, .effect = gate},
+    {.name = "gate", .argument_count = 1, .effect = gate},
     {.name = "fault", .effect = fault},
-    {.name = "read_clock", .argument_bytes = {8}, .effect = read_clock},
-    {.name = "copy_words", .argument_bytes = {8, 8, 8}, .effect = copy_words},
+    {.name = "read_clock", .argument_count = 1, .effect = read_clock},
+    {.name = "copy_words", .argument_count = 3, .effect = copy_words},
 
     // The injected library's own.
-    {.name = "gpulog_clock", .argument_bytes = {8}, .effect = read_clock},
+    {.name = "gpulog_clock", .argument_count = 1, .effect = read_clock},
     {.name = "gpulog_empty"},
+    {.name = "gpulog_empty_wide"},
 };
 
 const struct kernel *find_kernel(const char *name) {

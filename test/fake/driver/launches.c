@@ -27,6 +27,7 @@ static CUresult launch(const struct call *call, const CUlaunchConfig *config, vo
 
   struct work plan = {
       .kind = KERNEL,
+      .delay = fake_setting("driver.kernel_delay_ns", 0),
       .effect = kernel->effect,
       .kernel.function = function,
       .kernel.name = kernel->name,
@@ -36,8 +37,8 @@ static CUresult launch(const struct call *call, const CUlaunchConfig *config, vo
       .kernel.dynamic_shared = config->sharedMemBytes,
       .kernel.grid_id = ++grids,
   };
-  for (unsigned i = 0; i < MOST_ARGUMENTS && kernel->argument_bytes[i]; i++) {
-    memcpy(&plan.kernel.arguments[i], arguments[i], kernel->argument_bytes[i]);
+  for (unsigned i = 0; i < kernel->argument_count; i++) {
+    memcpy(&plan.kernel.arguments[i], arguments[i], sizeof(uint64_t));
   }
   plan.duration = kernel->spins ? (int64_t)plan.kernel.arguments[0] : MICROSECOND;
   return submit(call, config->hStream, &plan);

@@ -52,6 +52,7 @@ struct work {
   uint32_t correlation;  // of the call that queued it
   uint32_t graph;        // the id of the executable graph that it is a node of, or 0
   int64_t queued, duration, start, end;
+  int64_t delay;  // from when the stream comes to it until its start
   bool ended;
   // Does what the work does to memory, once its duration is over. CUDA_ERROR_NOT_READY makes it go on.
   CUresult (*effect)(const struct work *work);

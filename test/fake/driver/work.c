@@ -93,6 +93,7 @@ static bool run(struct work *work, int64_t now) {
   if (check_context(stream->context)) return true;
 
   work->start = work->queued > stream->idle_since ? work->queued : stream->idle_since;
+  work->start += work->delay;
   const struct work *awaited = work->wait.work;
   if (awaited && !awaited->ended) return false;
   if (awaited && awaited->end > work->start) work->start = awaited->end;
