@@ -71,13 +71,16 @@ const recordsPerFrame = 128
 
 // encodeArray emits fixed-size records.
 func encodeArray[T any](e *encoder, number frames.Kind, records []T) {
-	for len(records) > 0 {
-		count := min(len(records), recordsPerFrame)
-		e.begin()
-		e.frame = frames.AppendArray(e.frame, records[:count])
-		e.emit(e.frame, number, count, ordinary)
-		records = records[count:]
+	for part := range slices.Chunk(records, recordsPerFrame) {
+		encodeFrame(e, number, part)
 	}
+}
+
+// encodeFrame emits fixed-size records that fit in one frame.
+func encodeFrame[T any](e *encoder, number frames.Kind, records []T) {
+	e.begin()
+	e.frame = frames.AppendArray(e.frame, records)
+	e.emit(e.frame, number, len(records), ordinary)
 }
 
 // dictionary emits the entries that p has gained.

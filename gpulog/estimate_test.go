@@ -3,7 +3,9 @@ package gpulog_test
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -267,6 +269,24 @@ func TestARecordingOfLightTimersGivesTheLiveTotals(t *testing.T) {
 
 	folded := testkit.Must(read(recordAgain(t, saved, 1)))(t)
 	testkit.Equal(t, "the graph's list", folded.GraphKernels, []gpulog.GraphKernel{{Graph: 2, Name: 1, Nodes: 5}})
+}
+
+func TestAGraphsListStaysInOneBatch(t *testing.T) {
+	const graphs, kernelsEach = 50, 300
+	b := &gpulog.Batch{Process: newProcess()}
+	for i := range uint32(graphs * kernelsEach) {
+		b.GraphKernels = append(b.GraphKernels, gpulog.GraphKernel{Graph: 1 + i%graphs, Name: i / graphs, Nodes: 1})
+	}
+
+	var lengths []int
+	testkit.Check(t, gpulog.Read(bytes.NewReader(record(t, b)), gpulog.SinkFunc(func(b *gpulog.Batch) {
+		byGraph := map[uint32]int{}
+		for _, k := range b.GraphKernels {
+			byGraph[k.Graph]++
+		}
+		lengths = slices.AppendSeq(lengths, maps.Values(byGraph))
+	})))
+	testkit.Equal(t, "the lists' lengths", lengths, slices.Repeat([]int{kernelsEach}, graphs))
 }
 
 func TestFoldedSamplesDoNotOverflow(t *testing.T) {

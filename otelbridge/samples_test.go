@@ -52,6 +52,6 @@ func TestSamplesSpendTheBudgetAndEstimatesDoNot(t *testing.T) {
 
 	spans := r.Named("k")
 	testkit.Equal(t, "within the budget", len(spans) < 50, true)
-	testkit.Equal(t, "sent or left out", len(spans)+int(r.ledger.Count(budget.Spans, budget.OverBudget)), 501)
+	testkit.Equal(t, "sent or left out", len(spans)+r.ledger.Count(budget.Spans, budget.OverBudget), 501)
 	testkit.Equal(t, "the slow one is kept", duration(spans[len(spans)-1]), ms)
 }
