@@ -17,7 +17,7 @@ nvcc = $(CUDA_HOME)/bin/nvcc $(flags) -arch=$(ARCH)
 vpath %.cu programs $(root)/bench/gpu $(root)/examples/solver $(root)/examples/probes $(root)/gpulog/mumax/example
 
 all: $(addprefix $(out)/,gpu.test log timers meters launch solver transpose known.ptx known-probes.ptx opencl \
-	bench-log bench-meters bench-probes stencil.ptx launches.so discard.so device.test fake.test)
+	bench-log bench-meters bench-probes stencil.ptx launches.so discard.so compare device.test fake.test)
 ifneq ($(wildcard $(CUDA12_HOME)/bin/nvcc),)
 all: $(addprefix $(out)/,log-cuda12 cupti12/libcupti.so.12 mumax relax.ptx)
 endif
@@ -36,6 +36,9 @@ $(out)/device.test: $(out)/bin/gpu-exporter
 
 $(out)/fake.test: $(wildcard ../fake/*.go) $(out)/bin/gpu-exporter
 	go test -c -ldflags='-s -w' -o $@ ../fake
+
+$(out)/compare: $(wildcard $(root)/bench/gpu/compare/*.go) $(out)/bin/gpu-exporter
+	go build -ldflags='-s -w' -o $@ $(root)/bench/gpu/compare
 
 $(out)/cupti12/libcupti.so.12:
 	install -D $(firstword $(wildcard $(addsuffix /libcupti.so.12,$(call target,$(CUDA12_HOME))/lib $(CUDA12_HOME)/extras/CUPTI/lib64))) $@
