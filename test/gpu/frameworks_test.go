@@ -34,19 +34,44 @@ func startBare(t *testing.T, scenario string) func() string {
 	}
 }
 
-func TestFrameworksGiveTheSameResults(t *testing.T) {
+// startLight starts a scenario under light timers, and returns a function that waits for its output and its records.
+func startLight(t *testing.T, scenario string) func() (string, *testkit.Records) {
+	var out testkit.Buffer
+	recording := filepath.Join(t.TempDir(), "light"+gpulog.Extension)
+	run := []string{"run", "--timers=light", "--no-device", "--web.listen-address=127.0.0.1:0", "--record", recording}
+	cmd := e2e.Command(t, nil, slices.Concat(run, python(scenario))...)
+	cmd.Stdout = &out
+	process := testkit.Start(t, cmd)
+	return func() (string, *testkit.Records) {
+		testkit.Equal(t, "exit code under light timers", process.Stop(0), 0)
+		r := e2e.Read(t, recording)
+		testkit.Equal(t, "losses under light timers", r.Lost(), 0)
+		testkit.Equal(t, "launches were sampled", len(r.Samples) > 0, true)
+		return out.String(), r
+	}
+}
+
+func TestFrameworksGiveTheSameResultsAndCounts(t *testing.T) {
+	t.Parallel()
 	scenarios := []string{"compiled", "graphed", "loader", "with_jax", "jax_guest", "with_cupy", "with_triton"}
 	for _, scenario := range scenarios {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
-			bareOutput := startBare(t, scenario)
+			awaitBare := startBare(t, scenario)
+			awaitLight := startLight(t, scenario)
 			r := underRun(t, nil, python(scenario))
-			testkit.Equal(t, "output", r.Stdout, bareOutput())
+			bareOutput := awaitBare()
+			lightOutput, light := awaitLight()
+			testkit.Equal(t, "output under exact timers", r.Stdout, bareOutput)
+			testkit.Equal(t, "output under light timers", lightOutput, bareOutput)
 			t.Logf("%.70s %d records; %v", r.Stdout, len(r.Work), r.Capture)
 			keep(t, r, scenario)
 
 			if len(r.Work) == 0 || r.Lost() != 0 || slices.Contains(r.Exits, gpulog.Unclean) {
 				t.Fatalf("%d records, %d lost, exits %v", len(r.Work), r.Lost(), r.Exits)
+			}
+			if scenario != "compiled" { // which launches kernels to tune them, as often as their times suggest
+				testkit.Equal(t, "counts under light timers", tallyOf(light).Counts(), tallyOf(r.Records).Counts())
 			}
 			if scenario == "jax_guest" {
 				launches := slices.Collect(maps.Values(count(r.Names)))
@@ -94,13 +119,28 @@ func TestTorchProfilerAsGuest(t *testing.T) {
 	keep(t, r, "guest")
 	checkGuestRun(t, r.Records, report)
 
-	recording := filepath.Join(t.TempDir(), "recording")
-	e := e2e.Serve(t, nil, "--record", recording)
+	e := serveRecording(t)
 	out := output(t, injected(t, e.Dir, reportTo), "python3", script("frameworks.py"), "guest")
 	testkit.Contains(t, out, bareOutput)
-	e.Stop(syscall.SIGTERM)
-	checkGuestRun(t, e2e.Read(t, recording), report)
+	checkGuestRun(t, e.records(t), report)
 }
+
+// Light timers are exact while the profiler runs. No launch may be missed or counted twice as they change.
+func TestTorchProfilerBesideLightTimers(t *testing.T) {
+	t.Parallel()
+	awaitBare := startBare(t, "guest")
+	out, r := startLight(t, "guest")()
+	testkit.Equal(t, "the profiler's events", out, awaitBare())
+	testkit.Equal(t, "spins", launchesOf(r, "spin_kernel"), guestSpins)
+	testkit.Equal(t, "graph launches", graphLaunches(r), guestGraphLaunches)
+}
+
+// What the scenario "guest" does.
+const (
+	guestStretches     = 7 // of work: before and during each of three profiles, and after the last
+	guestGraphLaunches = guestStretches * 30
+	guestSpins         = guestStretches * 15
+)
 
 // spinReport is what the scenario "guest" knows of its spin kernels, in the order of their launches.
 type spinReport struct {
@@ -115,20 +155,16 @@ func checkGuestRun(t *testing.T, r *testkit.Records, reportPath string) {
 	testkit.Check(t, json.Unmarshal([]byte(testkit.ReadFile(t, reportPath)), &report))
 
 	var spins []gpulog.Work
-	graphLaunches := 0
 	for _, work := range r.Work {
-		if work.Kind == gpulog.Graph {
-			graphLaunches += int(work.Count)
-		} else if strings.Contains(kernelname.OfWork(r.Process, &work).Full(), "spin_kernel") {
+		if strings.Contains(kernelname.OfWork(r.Process, &work).Full(), "spin_kernel") {
 			spins = append(spins, work)
 		}
 	}
 
-	const stretches = 7 // of work: before and during each of three profiles, and after the last
-	testkit.Equal(t, "graph launches", graphLaunches, stretches*30)
+	testkit.Equal(t, "graph launches", graphLaunches(r), guestGraphLaunches)
 	testkit.Equal(t, "losses", r.Lost(), 0)
-	if len(spins) != stretches*15 || len(spins) != len(report.Launched) {
-		t.Fatalf("%d spins were recorded and %d launched, want %d", len(spins), len(report.Launched), stretches*15)
+	if len(spins) != guestSpins || len(spins) != len(report.Launched) {
+		t.Fatalf("%d spins were recorded and %d launched, want %d", len(spins), len(report.Launched), guestSpins)
 	}
 	sortByLaunch(spins)
 	checkSpinTimes(t, spins, report)

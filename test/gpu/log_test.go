@@ -229,6 +229,7 @@ func TestErrorLandsOnItsReplay(t *testing.T) {
 }
 
 func TestUnderNVRTCAndInAnExtension(t *testing.T) {
+	t.Parallel()
 	for _, framework := range []string{"with_cupy", "with_torch"} {
 		t.Run(framework, func(t *testing.T) {
 			t.Parallel()

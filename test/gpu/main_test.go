@@ -10,10 +10,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/tally"
 )
 
 var (
@@ -39,9 +42,20 @@ func builtIfCUDA12(t *testing.T, name string) string {
 
 func script(name string) string { return testkit.Path("test", "gpu", "programs", name) }
 
-// injected returns the environment that the sidecar gives a workload, and more.
+// injected returns the environment that attaches timers by hand, and more. They are exact, unless more sets the mode.
 func injected(t *testing.T, dir string, more ...string) []string {
-	return append(more, "GPULOG_DIR="+dir, "CUDA_INJECTION64_PATH="+e2e.Library(t))
+	attach := []string{"GPULOG_DIR=" + dir, "CUDA_INJECTION64_PATH=" + e2e.Library(t), "GPULOG_MODE=exact"}
+	return append(attach, more...)
+}
+
+// inEachMode runs a check under light and under exact timers, side by side.
+func inEachMode(t *testing.T, check func(t *testing.T, mode string)) {
+	for _, mode := range []string{"light", "exact"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			check(t, mode)
+		})
+	}
 }
 
 // output runs a command that must succeed, and returns all that it wrote.
@@ -76,6 +90,25 @@ func startPausable(t *testing.T, env []string, program, scenario string) pausabl
 
 func (p pausable) resume() { _, _ = io.WriteString(p.input, "\n") }
 
+// recorder is an exporter that records all that it drains.
+type recorder struct {
+	*e2e.Exporter
+	path string
+}
+
+func serveRecording(t *testing.T) recorder {
+	path := filepath.Join(t.TempDir(), "served"+gpulog.Extension)
+	return recorder{Exporter: e2e.Serve(t, nil, "--record", path), path: path}
+}
+
+// records ends the exporter once its workloads have ended, and reads its recording.
+func (r recorder) records(t *testing.T) *testkit.Records {
+	t.Helper()
+	r.AwaitSum(t, "gpu_workload_processes", 0)
+	r.Stop(syscall.SIGTERM)
+	return e2e.Read(t, r.path)
+}
+
 // logFile returns the path of the one log in a folder.
 func logFile(t *testing.T, dir string) string {
 	t.Helper()
@@ -84,6 +117,34 @@ func logFile(t *testing.T, dir string) string {
 		t.Fatalf("%s has no log", dir)
 	}
 	return paths[0]
+}
+
+// launchesOf adds up the launches of the kernels whose raw names have some text, outside graphs.
+func launchesOf(r *testkit.Records, text string) int {
+	launches := 0
+	for i, work := range r.Work {
+		if work.Kind == gpulog.Kernel && work.Graph == 0 && strings.Contains(r.Names[i], text) {
+			launches += int(work.Count)
+		}
+	}
+	return launches
+}
+
+func graphLaunches(r *testkit.Records) int {
+	launches := 0
+	for _, work := range r.Work {
+		if work.Kind == gpulog.Graph {
+			launches += int(work.Count)
+		}
+	}
+	return launches
+}
+
+// tallyOf adds up records that are of one process.
+func tallyOf(r *testkit.Records) tally.Tally {
+	rows := tally.Tally{}
+	rows.Consume(&r.Batch)
+	return rows
 }
 
 // scan reads values from the last line of some output.

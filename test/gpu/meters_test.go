@@ -88,7 +88,7 @@ func TestMeterOnADestroyedStream(t *testing.T) {
 	testkit.Contains(t, r.Stdout, "reset")
 }
 
+// It runs alone, since it checks the length of a wait.
 func TestOpenCL(t *testing.T) {
-	t.Parallel()
 	e2e.CheckOpenCL(t, []string{"LD_PRELOAD=" + os.Getenv("OPENCL_LOADER")}, built("opencl"))
 }

@@ -224,5 +224,6 @@ def with_triton() -> str:
 
 if __name__ == "__main__":
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0"  # tuning would choose other kernels from run to run
     scenario = globals()[sys.argv[1]]
     print(json.dumps(scenario(), sort_keys=True))
