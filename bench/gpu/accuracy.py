@@ -46,7 +46,7 @@ def take_turns(pair: Pair, seconds: float) -> int:
     """Returns how many turns each process had, which is as many as fill the seconds under light timers."""
     for mode, worker in pair.items():
         worker.control("--timers", mode)
-        worker.await_timers(harness.STATES[mode])
+        worker.await_mode(mode)
     turns = 0
     while seconds > 0:
         seconds -= pair["light"].turn()

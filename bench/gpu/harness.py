@@ -29,9 +29,6 @@ ENVIRONMENT = {
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
 }
 
-# The label `timers` of gpu_workload_processes, in each mode.
-STATES = {"light": "light", "exact": "capturing", "paused": "paused"}
-
 # Seconds after which a process counts as stuck.
 SETUP_LIMIT = 150
 TURN_LIMIT = 15
@@ -98,17 +95,17 @@ class Worker:
     def control(self, *flags: str) -> None:
         subprocess.run([BINARY, "control", "--dir", self.folder, *flags], check=True, stdout=subprocess.DEVNULL)
 
-    def timers(self) -> str:
-        """Returns the state of the process's timers, as its exporter shows it."""
+    def modes(self) -> list[str]:
+        """Returns the mode of each process whose timers are running, as the exporter shows it."""
         with urllib.request.urlopen(f"http://{self.address}/metrics", timeout=TURN_LIMIT) as response:
             metrics = response.read().decode()
-        return " and ".join(re.findall(r'^gpu_workload_processes\{.*timers="(\w+)".*\} [1-9]', metrics, re.MULTILINE))
+        return re.findall(r'^gpu_workload_timed_processes\{.*mode="(\w+)".*\} [1-9]', metrics, re.MULTILINE)
 
-    def await_timers(self, state: str) -> None:
+    def await_mode(self, mode: str) -> None:
         deadline = time.monotonic() + TURN_LIMIT
-        while (found := self.timers()) != state:
+        while (modes := self.modes()) != [mode]:
             if time.monotonic() > deadline:
-                raise Failed(f"{self.name} has timers that are {found or 'absent'}, not {state}")
+                raise Failed(f"{self.name} should have {mode} timers, and has {modes or 'none'}")
             time.sleep(0.05)
 
 

@@ -103,7 +103,7 @@ def prepare(field: Field, work: Work) -> Field:
 
 def go_exact_for_a_second(worker: harness.Worker) -> None:
     worker.control("--timers", "exact", "--for", "1s")
-    worker.await_timers(harness.STATES["exact"])
+    worker.await_mode("exact")
     worker.turn()
 
 
@@ -112,7 +112,7 @@ def check_timers(field: Field) -> None:
     for worker, name in field.items():
         mode = CONTENDERS[name].timers
         if mode:
-            worker.await_timers(harness.STATES[mode])
+            worker.await_mode(mode)
 
 
 def measure(field: Field, seconds: float) -> dict[str, overhead.Times]:

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
@@ -27,6 +28,32 @@ func keepFile(t *testing.T, path, name string) {
 	testkit.Must(compressor.Write(content))(t)
 	testkit.Check(t, compressor.Close())
 	testkit.Check(t, os.WriteFile(filepath.Join(*save, name+".gpulog.gz"), compressed.Bytes(), 0o644))
+}
+
+// Run it alone with -save, since other tests would stretch the fixture's kernels.
+func TestDecodingThroughAWindowOfExactTimers(t *testing.T) {
+	t.Parallel()
+	const tokensInARequest = 8
+	e := serveRecording(t)
+	server := startServer(t, injected(t, e.Dir, "GPULOG_MODE=light", "GPULOG_WORKLOAD=decoding"), "decoding")
+
+	// The window may pass between two requests, or while the process waits for a processor.
+	hasExactRecords := func() bool { return e.Scrape(t).By("gpu_exporter_records_total", "kind")["kernel"] > 0 }
+	time.Sleep(2 * time.Second) // of light timers, before each window and after the last
+	testkit.Equal(t, "light timers made exact records", hasExactRecords(), false)
+	testkit.Eventually(t, "exact records", func() bool {
+		setExactFor(t, e.Dir, "300ms")
+		time.Sleep(2 * time.Second)
+		return hasExactRecords()
+	})
+	awaitMode(t, e.Exporter, "light")
+	requests := server.stop(t)
+
+	r := e.records(t)
+	keepFile(t, e.path, "light-decoding")
+	testkit.Equal(t, "choices of a token", launchesOf(r, "ArgMaxOps"), requests*tokensInARequest)
+	testkit.Equal(t, "launches were sampled", len(r.Samples) > 0, true)
+	testkit.Equal(t, "losses", r.Lost(), 0)
 }
 
 // TestRecordings runs the examples. Together they are the demo's recording.
