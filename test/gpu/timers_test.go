@@ -99,7 +99,10 @@ func checkNVTXParents(t *testing.T, env []string) {
 	testkit.Equal(t, "the range of another thread's kernel", r.Kernels("tiny")[1].Region, 0)
 }
 
-func TestHarmless(t *testing.T) { checkHarmless(t, nil) }
+func TestHarmless(t *testing.T) {
+	t.Parallel()
+	inEachMode(t, func(t *testing.T, mode string) { checkHarmless(t, []string{"GPULOG_MODE=" + mode}) })
+}
 
 // checkHarmless runs programs that are hard on an injected library. Each must end as it would have, and lose no launch.
 func checkHarmless(t *testing.T, env []string) {
@@ -113,7 +116,7 @@ func checkHarmless(t *testing.T, env []string) {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
 			r := e2e.Try(t, env, "--", built("timers"), scenario)
-			testkit.Equal(t, "launches", len(r.Kernels("tiny")), want.launches)
+			testkit.Equal(t, "launches", launchesOf(r.Records, "tiny"), want.launches)
 			testkit.Equal(t, "exit code", r.Code, want.exitCode)
 			testkit.Equal(t, "losses", r.Lost(), 0)
 			if scenario == "resets" {
@@ -192,6 +195,7 @@ func TestCUPTI12(t *testing.T) {
 		"nvtx":     checkNVTXParents,
 		"graphs":   checkGraphsCountOnce,
 		"harmless": checkHarmless,
+		"light":    func(t *testing.T, env []string) { checkHarmless(t, append(env, "GPULOG_MODE=light")) },
 	} {
 		t.Run(name, func(t *testing.T) { check(t, env) })
 	}
