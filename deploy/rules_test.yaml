@@ -17,6 +17,19 @@ tests:
             exp_annotations:
               summary: "slower in w takes half as long again as it did."
               action: "Look for throttling, a GPU that is now shared, or larger inputs."
+  - name: Launches with no time do not lower a mean
+    input_series:
+      - { series: 'gpu_kernel_launches_total{kernel="whole"}', values: 0+60x20 }
+      - { series: 'gpu_kernel_launches_total{kernel="killed"}', values: 0+120x20 }
+      - { series: 'gpu_kernel_untimed_launches_total{kernel="killed"}', values: 0+60x20 }
+      - { series: 'gpu_kernel_seconds_total{kernel="whole"}', values: 0+30x20 }
+      - { series: 'gpu_kernel_seconds_total{kernel="killed"}', values: 0+30x20 }
+    promql_expr_test:
+      - expr: round(workload_kernel:gpu_kernel_mean_seconds:rate10m, 0.25)
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{kernel="whole"}', value: 0.5 }
+          - { labels: '{kernel="killed"}', value: 0.5 }
   - name: GPUKernelError
     input_series:
       - { series: 'gpu_log_errors_total{workload="w"}', values: 0x20 1x40 }

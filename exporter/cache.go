@@ -86,7 +86,10 @@ func (e *Exporter) clearCaches() {
 // With more kernels in use than the caches hold, each launch would make a row, and the drain would fall behind. So
 // then its chance is in proportion to its time, and a kernel misses about as much as an evicted one does.
 func (e *Exporter) admitsKernel(w *gpulog.Work) bool {
-	if !e.cachesWereFull || float64(w.Duration()) >= e.random.Float64()*e.tables[catalog.Kernels].evictedAt {
+	if !e.cachesWereFull || awaitsTime(w) {
+		return true
+	}
+	if float64(w.Duration()) >= e.random.Float64()*e.tables[catalog.Kernels].evictedAt {
 		return true
 	}
 	quota.Shed(quota.Series, 1)

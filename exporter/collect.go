@@ -35,15 +35,25 @@ func (e *Exporter) Collect(ch chan<- prometheus.Metric) {
 func (e *Exporter) Gather() ([]*dto.MetricFamily, error) { return e.scrape().sorted(), nil }
 
 // Totals is Gather for the whole of the exporter's life. It also has what was counted in series that have expired or
-// lost their place, and the last values of processes that have ended. It changes nothing that a scrape shows.
+// lost their place, and the last values of processes that have ended. It splits all of a graph's time among its
+// kernels, also that from before its first sample. It changes nothing that a scrape shows.
 func (e *Exporter) Totals() ([]*dto.MetricFamily, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 
 	e.showLastValues()
-	var all snapshots
+	var sums [len(catalog.Tables)]*table
 	for id, t := range e.tables {
-		all[id] = t.totals().snapshot()
+		sums[id] = t.totals()
+	}
+	for _, p := range e.processes {
+		p.addSplits(p.graphs.Total(), func(id catalog.ID) rowFinder { return sums[id].row })
+	}
+
+	var all snapshots
+	for id, t := range sums {
+		t.settle(time.Now(), func(string) bool { return false })
+		all[id] = t.snapshot()
 	}
 	return all.sorted(), nil
 }
@@ -59,6 +69,9 @@ func (e *Exporter) scrape() *snapshots {
 	e.cachesWereFull = false
 	e.expireWorkloads(now)
 	e.showLastValues()
+	for _, p := range e.processes {
+		p.showGraphs()
+	}
 	var all snapshots
 	for id, t := range e.tables {
 		t.settle(now, e.hasEnded)

@@ -123,7 +123,11 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 		e.processes[b.Process] = p
 	}
 
-	p.addWork(b.Work)
+	graphOwner := p.graphOwner(b)
+	graphOwner.graphs.Begin(b, found.Now)
+	p.addWork(b.Work, graphOwner.graphs)
+	p.addSamples(b.Samples)
+	graphOwner.trimGraphs()
 	p.addBusyTime(found.Busy.Gains())
 	p.addRegions(b.Regions)
 	p.addRegionWork(b.RegionTimes)
@@ -133,6 +137,7 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.countOtherKinds(b)
 	p.workload.addLosses(b.Losses)
 	p.setCapture(b.Capture)
+	p.setMode(b.Status)
 
 	if b.Exit != gpulog.Running {
 		p.end(b.Status)

@@ -2,7 +2,6 @@ package exporter
 
 import (
 	"slices"
-	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
@@ -19,9 +18,9 @@ func newHistory(declared *layout, o Options) *history {
 	return &history{table: newTable(declared, o), workloads: map[string]bool{}, maxWorkloads: o.MaxKernels}
 }
 
-// add takes in a row's values. A nil history ignores them.
+// add takes in a row's values. A nil history ignores them, and so does one whose totals are restated.
 func (h *history) add(r *row) {
-	if h != nil {
+	if h != nil && !h.Restated {
 		h.absorb(r, h.named(r.labels))
 	}
 }
@@ -48,7 +47,7 @@ func (t *table) absorb(from *row, labels []string) {
 	t.charge(r)
 }
 
-// totals returns a settled table of all that a live one has ever counted. The heaviest rows have the places.
+// totals returns a table of all that a live one has ever counted. Settling it gives the heaviest rows the places.
 func (t *table) totals() *table {
 	sum := newTable(t.layout, Options{Expiry: noExpiry, ClassicBuckets: t.classicBuckets})
 	sum.maxRows = t.maxRows
@@ -59,12 +58,13 @@ func (t *table) totals() *table {
 	for _, r := range slices.Concat(t.history.shown, t.history.candidates) {
 		sum.absorb(r, r.labels)
 	}
+	if t.Restated {
+		return sum
+	}
 	for _, r := range slices.Concat(t.shown, t.candidates) {
 		if r.state != other {
 			sum.absorb(r, r.labels)
 		}
 	}
-
-	sum.settle(time.Now(), func(string) bool { return false })
 	return sum
 }

@@ -23,9 +23,8 @@ type kernel struct {
 	durations *histogram.Histogram // of ref's row; nil if no timed launch has come since the last scrape
 	ref       rowRef
 
-	sampledRef rowRef // for when it runs as a sampled node of a graph
-	key        *kernelKey
-	users      int // the places that devices have for it
+	key   *kernelKey
+	users int // the places that devices have for it
 }
 
 type kernelKey struct {
@@ -70,16 +69,8 @@ func (e *Exporter) kernelLabels(workload, uuid, kernel string) []string {
 	return []string{workload, kernel}
 }
 
-// kernelSums adds up launches, of any kernels.
-type kernelSums struct{ launches, nanoseconds uint64 }
-
-func (s *kernelSums) add(w *gpulog.Work) {
-	s.launches += uint64(w.Count)
-	s.nanoseconds += uint64(w.Duration())
-}
-
-func (p *process) addKernelSums(sums kernelSums) {
-	if sums != (kernelSums{}) {
+func (p *process) addKernelSums(sums launchSums) {
+	if sums != (launchSums{}) {
 		r := p.row(catalog.AllKernels)
 		r.add(catalog.Count, float64(sums.launches))
 		r.add(catalog.Seconds, float64(sums.nanoseconds))
@@ -88,7 +79,7 @@ func (p *process) addKernelSums(sums kernelSums) {
 
 // addUsualKernels is the hot path. It takes records for as long as they are plain launches on d, of kernels that have
 // run with the same shape since the last scrape.
-func (d *device) addUsualKernels(work []gpulog.Work) (taken int, sums kernelSums) {
+func (d *device) addUsualKernels(work []gpulog.Work) (taken int, sums launchSums) {
 	for i := range work {
 		w := &work[i]
 		isPlain := w.Kind == gpulog.Kernel && w.Flags == 0 && w.Queued == 0
@@ -105,14 +96,50 @@ func (d *device) addUsualKernels(work []gpulog.Work) (taken int, sums kernelSums
 		r.weight += nanoseconds
 		r.values[catalog.Count] += float64(w.Count)
 		r.values[catalog.Seconds] += nanoseconds
+		r.values[catalog.KernelMeasured] += nanoseconds
 		sums.add(w)
 		k.durations.Observe(nanoseconds / 1e9)
 	}
 	return len(work), sums
 }
 
-// addKernel takes any record of a kernel.
+// addKernel takes any record of a kernel but a sampled node's.
 func (p *process) addKernel(d *device, w *gpulog.Work) {
+	nanoseconds := float64(w.Duration())
+	k, r := p.kernelRow(d, w, nanoseconds)
+	r.addLaunches(w, catalog.KernelUntimed)
+	if w.Flags&gpulog.Estimated != 0 { // the rest comes from its samples
+		return
+	}
+
+	r.add(catalog.KernelMeasured, nanoseconds)
+	if w.Queued != 0 {
+		r.add(catalog.KernelWait, float64(max(0, w.Start-w.Queued)))
+	}
+	switch {
+	case w.Flags&gpulog.Untimed != 0:
+	case w.Flags&gpulog.Folded == 0:
+		k.observe(r, w, d.limits, nanoseconds/1e9, 1)
+	case w.Flags&gpulog.Alike != 0:
+		k.observe(r, w, d.limits, w.MeanSeconds(), uint64(w.Count))
+	default:
+		r.add(catalog.KernelUnbinned, float64(w.Count))
+	}
+}
+
+func (p *process) addKernelSample(s *gpulog.Sample) {
+	d := p.device(s.Work.Device)
+	k, r := p.kernelRow(d, &s.Work, 0) // the estimated work gives the row its weight
+	r.add(catalog.KernelMeasured, float64(measuredNanoseconds(s)))
+	if s.InHistogram() {
+		k.observe(r, &s.Work, d.limits, s.Seconds(), s.Launches())
+	} else {
+		r.add(catalog.KernelUnbinned, float64(s.Launches()))
+	}
+}
+
+// kernelRow returns a record's kernel, and its row for a record of some weight.
+func (p *process) kernelRow(d *device, w *gpulog.Work, weight float64) (*kernel, *row) {
 	var k *kernel
 	if int(w.Name) < len(d.kernels) {
 		k = d.kernels[w.Name]
@@ -121,33 +148,18 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 		k = p.newKernel(d, w)
 	}
 
-	nanoseconds := float64(w.Duration())
-	if w.Flags&gpulog.SampledNode != 0 {
-		k.sampledRef.in(p.tables[catalog.SampledNodes], nanoseconds).add(catalog.Value, nanoseconds)
-		return
-	}
-
 	if !k.ref.row.touched {
 		k.durations = nil
 	}
-	r := k.ref.in(p.tables[catalog.Kernels], nanoseconds)
-	r.values[catalog.Count] += float64(w.Count)
-	r.values[catalog.Seconds] += nanoseconds
-	if w.Queued != 0 {
-		r.add(catalog.KernelWait, float64(max(0, w.Start-w.Queued)))
-	}
+	return k, k.ref.in(p.tables[catalog.Kernels], weight)
+}
 
-	if w.Flags&(gpulog.Folded|gpulog.Untimed) != 0 { // it has no duration of one launch
-		if w.Flags&gpulog.Alike != 0 {
-			k.reshape(r, w, d.limits)
-			k.durations.ObserveN(w.MeanSeconds(), uint64(w.Count))
-		}
-		return
-	}
+// observe counts launches of one length, with the shape of w, in the kernel's row.
+func (k *kernel) observe(r *row, w *gpulog.Work, limits occupancy.Limits, seconds float64, launches uint64) {
 	if k.durations == nil || !k.shape.fits(w) {
-		k.reshape(r, w, d.limits)
+		k.reshape(r, w, limits)
 	}
-	k.durations.Observe(nanoseconds / 1e9)
+	k.durations.ObserveN(seconds, launches)
 }
 
 // reshape sets the occupancy in the kernel's row to that of w, and finds its histogram.
@@ -189,7 +201,7 @@ func (p *process) sharedKernel(d *device, label string) *kernel {
 
 	k := p.kernels[key]
 	if k == nil {
-		k = &kernel{ref: newRef(p.kernelLabels(key.workload, key.uuid, label)), sampledRef: newRef(p.labels(label))}
+		k = &kernel{ref: newRef(p.kernelLabels(key.workload, key.uuid, label))}
 		k.key = new(key)
 		p.kernels[key] = k
 		p.chargeCaches(k.bytes())

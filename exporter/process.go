@@ -1,7 +1,10 @@
 package exporter
 
 import (
+	"time"
+
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/graphsplit"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
@@ -11,14 +14,17 @@ type process struct {
 	*Exporter
 	source   *gpulog.Process
 	workload *workload
+	since    int64 // when its first batch came, in Unix nanoseconds
 
-	cache cache
+	cache  cache
+	graphs *graphsplit.Splitter
 
 	gauges      map[string]*lastValue // by name
 	gaugeMemory quota.Account
 	held        map[*row]gpulog.Memory // its part of each row of allocated memory
 	capture     gpulog.Capture
 	captureRow  *row // the row of running processes that counts it; nil before its first batch
+	modeRow     *row // the row of timed processes that counts it; nil unless it is capturing
 }
 
 func (e *Exporter) newProcess(source *gpulog.Process) *process {
@@ -28,7 +34,9 @@ func (e *Exporter) newProcess(source *gpulog.Process) *process {
 		Exporter:    e,
 		source:      source,
 		workload:    w,
+		since:       time.Now().UnixNano(),
 		cache:       newCache(),
+		graphs:      graphsplit.New(source),
 		gauges:      map[string]*lastValue{},
 		gaugeMemory: quota.Account{Use: quota.Processes},
 		held:        map[*row]gpulog.Memory{},
@@ -55,8 +63,8 @@ func (p *process) countRecords(kind string, n uint64) {
 func (p *process) countOtherKinds(b *gpulog.Batch) {
 	for kind := range b.Kinds() {
 		switch kind {
-		case "work", "region", "memory", "log", "tally", "loss": // counted with their metrics
-		case "note", "anchor", "result", "busy", "region_time": // these only describe other records
+		case "work", "sample", "region", "memory", "log", "tally", "loss": // counted with their metrics
+		case "note", "anchor", "result", "busy", "region_time", "graph_kernel": // these only describe other records
 		default:
 			p.countByReflection(b, kind)
 		}
@@ -89,6 +97,31 @@ func (p *process) setCapture(capture gpulog.Capture) {
 	}
 }
 
+// setMode counts a capturing process as light or exact. It follows setCapture.
+func (p *process) setMode(status gpulog.Status) {
+	if status.Capture != p.capture { // the batch has no status of its own
+		return
+	}
+	p.leaveMode()
+	if status.Capture != gpulog.Capturing {
+		return
+	}
+
+	mode := "exact"
+	if status.Light != 0 {
+		mode = "light"
+	}
+	p.modeRow = p.row(catalog.TimedProcesses, mode)
+	p.modeRow.add(catalog.Value, 1)
+}
+
+func (p *process) leaveMode() {
+	if p.modeRow != nil {
+		p.modeRow.add(catalog.Value, -1)
+		p.modeRow = nil
+	}
+}
+
 func isUntimed(capture gpulog.Capture) bool {
 	return capture == gpulog.Unavailable || capture == gpulog.Yielded
 }
@@ -96,8 +129,10 @@ func isUntimed(capture gpulog.Capture) bool {
 // end takes the process out of the gauges, after its last batch.
 func (p *process) end(status gpulog.Status) {
 	p.captureRow.add(catalog.Value, -1)
+	p.leaveMode()
 	p.workload.running--
 	p.keepLastValues()
+	p.endGraphs()
 	p.forgetCache()
 
 	others := float64(status.Others) // that a recording has summed with it

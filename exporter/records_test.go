@@ -140,8 +140,8 @@ func TestCappedRecordingsKeepTotals(t *testing.T) {
 		folded := newRig(t, exporter.Options{MaxKernels: -1})
 		testkit.Check(t, gpulog.Read(&capped, folded))
 
-		got := folded.scrape()
-		want := whole.scrape()
+		got := folded.totals()
+		want := whole.totals()
 		for _, f := range catalog.Families() {
 			needsEachRecord := strings.Contains(f.Name, "busy") || f.Name == "gpu_exporter_records_total"
 			if f.Type == metric.Counter && !needsEachRecord {

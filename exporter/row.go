@@ -19,6 +19,9 @@ type row struct {
 	touched bool      // it has been looked up since the last scrape
 	present columnSet // those that have had a value, which matters only for optional columns
 
+	awaitsTime bool // its last record counted launches whose time is yet to come
+	heldOver   bool // it kept its sums at the last scrape, as a candidate that had no time yet
+
 	// weight ranks the rows of a table: time, if they have any, or else records. This is what came since the last scrape.
 	weight     float64
 	values     [catalog.MaxColumns]float64

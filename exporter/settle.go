@@ -25,6 +25,11 @@ func (t *table) settle(now time.Time, hasEnded func(workload string) bool) {
 	}
 
 	for _, r := range t.candidates {
+		// Launches that come before their time wait for one scrape, or the time would get a place without them.
+		r.heldOver = r.awaitsTime && r.weight == 0 && !r.heldOver && !hasEnded(r.labels[0])
+		if r.heldOver {
+			continue
+		}
 		t.moveToOther(r)
 		t.charge(r)
 		r.touched = false

@@ -4,22 +4,22 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
-	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/graphsplit"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/codes"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-func (p *process) addWork(work []gpulog.Work) {
+// addWork takes a batch's work. The splitter gets the graphs that were timed whole, and their sampled nodes.
+func (p *process) addWork(work []gpulog.Work, graphs *graphsplit.Splitter) {
 	var read [codes.WorkKinds]uint64
-	var all kernelSums
+	var covered coverageByKind
 	var d *device // of the last kernel, since the next is mostly on the same
 	for i := 0; i < len(work); i++ {
 		if d != nil {
 			taken, sums := d.addUsualKernels(work[i:])
 			read[gpulog.Kernel] += sums.launches
-			all.launches += sums.launches
-			all.nanoseconds += sums.nanoseconds
+			covered[gpulog.Kernel].addMeasured(sums)
 			i += taken
 			if i == len(work) {
 				break
@@ -27,76 +27,84 @@ func (p *process) addWork(work []gpulog.Work) {
 		}
 
 		w := &work[i]
-		if w.Flags&gpulog.Derived == 0 {
-			read[w.Kind] += uint64(w.Count)
-		}
-
-		switch w.Kind {
-		case gpulog.Kernel:
-			if d == nil || d.index != w.Device {
-				d = p.device(w.Device)
-			}
-			p.addKernel(d, w)
-			if w.Flags&gpulog.SampledNode == 0 {
-				all.add(w)
-			}
-		case gpulog.Copy:
-			p.addCopy(w)
-		case gpulog.Graph:
-			p.addGraph(w)
-		default:
+		read[w.Kind] += analysis.RecordsIn(p.source, w)
+		switch {
+		case w.Kind > gpulog.Graph:
 			if w.Kind.FromQUDA() {
 				p.addQUDA(w)
 			}
 			continue
+		case w.Flags&gpulog.SampledNode != 0: // its graph counts as a whole
+			graphs.AddNode(p.source, w)
+			continue
+		case w.Kind == gpulog.Kernel:
+			if d == nil || d.index != w.Device {
+				d = p.device(w.Device)
+			}
+			p.addKernel(d, w)
+		case w.Kind == gpulog.Copy:
+			p.addCopy(w)
+		case w.Flags&gpulog.Split != 0: // its nodes count
+			p.addGraph(w)
+			continue
+		default:
+			p.addGraph(w)
+			graphs.AddLaunch(w)
 		}
 
-		if isUntimedLaunch(w) {
-			p.workload.totals.add(catalog.TotalUntimedLaunches, float64(w.Count))
-		}
+		covered[w.Kind].addWork(w)
+		p.workload.totals.add(catalog.TotalUntimedLaunches, float64(w.UntimedLaunches()))
 	}
 
-	p.addKernelSums(all)
+	p.addKernelSums(covered[gpulog.Kernel].all)
+	p.addCoverage(&covered)
 	for kind, n := range read {
 		p.countRecords(gpulog.WorkKind(kind).String(), n)
 	}
 }
 
-// isUntimedLaunch reports whether w's missing time is missing from the totals. A sampled node's is not, since its
-// graph counts as a whole, and nor is a split graph's, since its nodes count.
-func isUntimedLaunch(w *gpulog.Work) bool {
-	return w.Flags&gpulog.Untimed != 0 && w.Flags&(gpulog.SampledNode|gpulog.Split) == 0
+// addSamples takes the launches that light timers timed. Their counts and their time are in the batch's work.
+func (p *process) addSamples(samples []gpulog.Sample) {
+	var read uint64
+	var covered coverageByKind
+	for i := range samples {
+		s := &samples[i]
+		if s.Work.Kind > gpulog.Graph || s.Weight == 0 {
+			continue
+		}
+		read += s.Timed()
+		covered[s.Work.Kind].addSample(s)
+		if s.Work.Kind == gpulog.Kernel {
+			p.addKernelSample(s)
+		}
+	}
+	p.addCoverage(&covered)
+	p.countRecords("sample", read)
+}
+
+// addLaunches adds a record to the row of a kernel or a graph.
+func (r *row) addLaunches(w *gpulog.Work, untimedColumn int) {
+	r.add(catalog.Count, float64(w.Count))
+	r.add(catalog.Seconds, float64(w.Duration()))
+	if untimed := w.UntimedLaunches(); untimed > 0 {
+		r.add(untimedColumn, float64(untimed))
+	}
+	r.awaitsTime = awaitsTime(w)
+}
+
+// awaitsTime reports a record that counts launches whose time is yet to come. It says nothing of their weight.
+func awaitsTime(w *gpulog.Work) bool {
+	return w.Flags&(gpulog.Estimated|gpulog.Untimed) == gpulog.Estimated && w.Duration() == 0
 }
 
 func (p *process) addCopy(w *gpulog.Work) {
 	nanoseconds := float64(w.Duration())
-	if w.Flags&gpulog.SampledNode != 0 {
-		r := p.cachedRow(refKey{table: catalog.SampledNodes, variant: uint8(w.Direction)}, nanoseconds, func() []string {
-			return []string{kernelname.OfWork(p.source, w).Label}
-		})
-		r.add(catalog.Value, nanoseconds)
-		return
-	}
-
 	r := p.cachedRow(refKey{table: catalog.Copies, variant: uint8(w.Direction)}, nanoseconds, func() []string {
 		return []string{w.Direction.String()}
 	})
 	r.add(catalog.Count, float64(w.Bytes))
 	r.add(catalog.Seconds, nanoseconds)
-}
-
-func (p *process) addGraph(w *gpulog.Work) {
-	nanoseconds := float64(w.Duration())
-	r := p.cachedRow(refKey{table: catalog.Graphs, id: w.Graph}, nanoseconds, func() []string {
-		return []string{kernelname.GraphLabel(w.Graph)}
-	})
-	r.add(catalog.Count, float64(w.Count))
-	r.add(catalog.Seconds, nanoseconds)
-
-	if w.Flags&gpulog.Split == 0 {
-		unsplit := p.cachedRow(refKey{table: catalog.UnsplitGraphs}, nanoseconds, func() []string { return nil })
-		unsplit.add(catalog.Value, nanoseconds)
-	}
+	r.add(catalog.CopyOperations, float64(w.Count))
 }
 
 func (p *process) addBusyTime(gains []busy.Gain) {

@@ -8,7 +8,9 @@ groups:
       - record: workload_kernel:gpu_kernel_mean_seconds:rate10m
         expr: >-
           workload_kernel:gpu_kernel_seconds:rate10m
-          / (sum by (namespace, workload, kernel) (rate(gpu_kernel_launches_total[10m])) > 0)
+          / ((sum by (namespace, workload, kernel) (rate(gpu_kernel_launches_total[10m]))
+          - sum by (namespace, workload, kernel) (rate(gpu_kernel_untimed_launches_total[10m]))
+          or sum by (namespace, workload, kernel) (rate(gpu_kernel_launches_total[10m]))) > 0)
       - record: workload_rank:gpu_workload_compute_seconds:rate5m
         expr: sum by (namespace, workload, rank) (rate(gpu_workload_busy_seconds_total{kind="compute", rank!=""}[5m]))
       - record: uuid:gpu_device_busy:ratio

@@ -25,6 +25,8 @@ type Table struct {
 	CapDivisor, MinCap int
 	// Lasting rows do not expire by themselves, but only with their workload.
 	Lasting bool
+	// Restated is for a table whose totals are worked out afresh, and are not the sum of what scrapes have shown.
+	Restated bool
 }
 
 // Column is one metric of a table.

@@ -7,9 +7,11 @@ type ID int
 const (
 	Kernels ID = iota
 	AllKernels
+	Coverage
 	Graphs
+	GraphKernels
 	UnsplitGraphs
-	SampledNodes
+	GraphNodes
 	Busy
 	Copies
 	Allocated
@@ -31,6 +33,7 @@ const (
 	Records
 	Dropped
 	Processes
+	TimedProcesses
 	UntimedProcesses
 )
 
@@ -47,6 +50,21 @@ const (
 const (
 	KernelOccupancy = Durations + 1 + iota
 	KernelWait
+	KernelMeasured
+	KernelUntimed
+	KernelUnbinned
+)
+
+// The columns of Coverage, after Count and Seconds.
+const (
+	CoverageTimed = Seconds + 1 + iota
+	CoverageMeasured
+)
+
+// The further columns of Graphs and of Copies.
+const (
+	GraphUntimed   = Seconds + 1
+	CopyOperations = Seconds + 1
 )
 
 // The further columns of Regions, whose Seconds are the host's.
@@ -89,12 +107,20 @@ var Tables = [...]Table{
 			Count: counter("gpu_kernel_launches_total",
 				"Launches of a kernel. Those in graphs count only with GPULOG_GRAPHS=nodes."),
 			Seconds: timer("gpu_kernel_seconds_total",
-				"Time from start to end of a kernel's launches, on the device."),
-			Durations: histogram("gpu_kernel_duration_seconds", "Durations of a kernel's launches.", timeBuckets),
+				"Time from start to end of a kernel's launches, on the device. Light timers estimate it."),
+			Durations: histogram("gpu_kernel_duration_seconds",
+				"Durations of a kernel's launches. A sample of light timers counts for each launch that it stands for.",
+				timeBuckets),
 			KernelOccupancy: optional(gauge("gpu_kernel_theoretical_occupancy_ratio",
-				"Share of a multiprocessor's warps that the kernel's last launch could fill.")),
+				"Share of a multiprocessor's warps that the kernel's last timed launch could fill.")),
 			KernelWait: optional(timer("gpu_kernel_wait_seconds_total",
 				"Time from enqueue to start of an OpenCL kernel's launches.")),
+			KernelMeasured: timer("gpu_kernel_measured_seconds_total",
+				"The part of gpu_kernel_seconds_total that was measured, and not estimated."),
+			KernelUntimed: optional(counter("gpu_kernel_untimed_launches_total",
+				"Launches of a kernel that never got a time. Leave them out of a mean.")),
+			KernelUnbinned: optional(counter("gpu_kernel_unbinned_launches_total",
+				"Launches that gpu_kernel_duration_seconds lacks, since a recording has only the sum of their times.")),
 		},
 	},
 	AllKernels: {
@@ -106,32 +132,55 @@ var Tables = [...]Table{
 				"Sum of gpu_kernel_seconds_total, with the series that have expired."),
 		},
 	},
+	Coverage: {
+		Labels: []string{"kind"}, Lasting: true,
+		Columns: []Column{
+			Count:   counter("gpu_coverage_launches_total", "Launches of all kernels, copies, or graphs that are timed whole."),
+			Seconds: timer("gpu_coverage_seconds_total", "Time of those launches, measured or estimated."),
+
+			CoverageTimed:    counter("gpu_coverage_timed_launches_total", "Those of the launches that were really timed."),
+			CoverageMeasured: timer("gpu_coverage_measured_seconds_total", "Time of the launches that were really timed."),
+		},
+	},
 	Graphs: {
 		Labels: []string{"graph"}, Overflow: 1, CapDivisor: 4,
 		Columns: []Column{
-			Count:   counter("gpu_graph_launches_total", "Launches of a CUDA graph."),
-			Seconds: timer("gpu_graph_seconds_total", "Time from start to end of a graph's launches."),
+			Count: counter("gpu_graph_launches_total", "Launches of a CUDA graph."),
+			Seconds: timer("gpu_graph_seconds_total",
+				"Time from start to end of a graph's launches. Light timers estimate it."),
+			GraphUntimed: optional(counter("gpu_graph_untimed_launches_total",
+				"Launches of a graph that never got a time. Leave them out of a mean.")),
 		},
 	},
-	UnsplitGraphs: {
-		Columns: []Column{timer("gpu_graph_unsplit_seconds_total",
-			"Time in graphs whose kernels are not in gpu_kernel_seconds_total.")},
+	GraphKernels: {
+		Labels: []string{"kernel"}, Overflow: 1, CapDivisor: 2, Restated: true,
+		Columns: []Column{timer("gpu_graph_kernel_seconds_total",
+			"Estimated time of a kernel in graphs that are timed whole: of each graph's time, "+
+				"the share that it has among that graph's sampled nodes.")},
 	},
-	SampledNodes: {
-		Labels: []string{"kernel"}, Overflow: 1, CapDivisor: 2,
-		Columns: []Column{timer("gpu_graph_kernel_sampled_seconds_total",
-			"Time of a kernel in the few graph launches that were traced. Use it only for shares.")},
+	UnsplitGraphs: {
+		Labels: []string{"graph"}, Overflow: 1, CapDivisor: 4, Restated: true,
+		Columns: []Column{timer("gpu_graph_unsplit_seconds_total",
+			"Time of a graph that is in neither gpu_graph_kernel_seconds_total nor gpu_kernel_seconds_total.")},
+	},
+	GraphNodes: {
+		Labels: []string{"graph", "kernel"}, Overflow: 2, CapDivisor: 2, Restated: true,
+		Columns: []Column{optional(gauge("gpu_graph_kernel_nodes",
+			"Nodes of a kernel in a graph that has unsplit time. The three kernels with the most are named."))},
 	},
 	Busy: {
 		Labels: []string{"kind", "uuid", "rank"}, Overflow: 2, CapDivisor: 2, MinCap: 64,
 		Columns: []Column{timer("gpu_workload_busy_seconds_total",
-			"Elapsed time in which a rank's processes had work of a kind on a device. Overlapping work counts once.")},
+			"Elapsed time in which a rank's processes had work of a kind on a device. Overlapping work counts once. "+
+				"Light timers estimate it.")},
 	},
 	Copies: {
 		Labels: []string{"direction"},
 		Columns: []Column{
 			Count:   counter("gpu_memcpy_bytes_total", "Bytes copied or set."),
-			Seconds: timer("gpu_memcpy_seconds_total", "Time of copies and memsets."),
+			Seconds: timer("gpu_memcpy_seconds_total", "Time of copies and memsets. Light timers estimate it."),
+
+			CopyOperations: counter("gpu_memcpy_operations_total", "Copies and memsets."),
 		},
 	},
 	Allocated: {
@@ -246,17 +295,18 @@ var Tables = [...]Table{
 			TotalLostBytes: counter("gpu_exporter_lost_bytes_total",
 				"Bytes of frames that were damaged, unfinished or of an unknown kind."),
 			TotalUncleanExits: counter("gpu_exporter_unclean_exits_total",
-				"Processes that ended without closing their log. Their last kernels are missing."),
+				"Processes that ended without closing their log. Their last launches are counted, but may have no time."),
 			TotalUntimedLaunches: counter("gpu_exporter_untimed_launches_total",
-				"Work that was counted without a time, because it had not ended when its record was flushed, "+
-					"or was a graph's last launch with its nodes traced."),
+				"Work that was counted without a time, because its process ended before that came, "+
+					"or it was a graph's last launch with its nodes traced."),
 			TotalUnfinishedProcesses: counter("gpu_exporter_unfinished_processes_total",
 				"Processes that still ran when the exporter or the recording ended. Their later records are missing."),
 		},
 	},
 	Records: {
 		Labels: []string{"kind"}, Lasting: true,
-		Columns: []Column{counter("gpu_exporter_records_total", "Records read.")},
+		Columns: []Column{counter("gpu_exporter_records_total",
+			"Records read. Launches under light timers have none: only their samples count.")},
 	},
 	Dropped: {
 		Labels: []string{"reason"}, Lasting: true,
@@ -265,6 +315,11 @@ var Tables = [...]Table{
 	Processes: {
 		Labels: []string{"timers"}, Lasting: true,
 		Columns: []Column{gauge("gpu_workload_processes", "Running processes, by the state of their kernel timers.")},
+	},
+	TimedProcesses: {
+		Labels: []string{"mode"}, Lasting: true,
+		Columns: []Column{gauge("gpu_workload_timed_processes",
+			"Running processes whose kernel timers are capturing, by whether those are light or exact.")},
 	},
 	UntimedProcesses: {
 		Labels: []string{"reason"}, Lasting: true,

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"log/slog"
+	"math"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -34,6 +35,8 @@ func workloadFigures(m *metrics) (counters map[string]float64, buckets map[strin
 			case !ofWorkloads[family.GetName()]:
 			case h != nil:
 				buckets[key] = fmt.Sprint(h.GetZeroCount(), h.PositiveSpan, h.PositiveDelta, h.NegativeSpan, h.NegativeDelta)
+			case family.GetName() == "gpu_graph_kernel_seconds_total": // each process rounds its parts to nanoseconds
+				counters[key] = math.Round(metric.Value(series) * 1e6)
 			case family.GetType() == metric.Counter:
 				counters[key] = metric.Value(series)
 			}
@@ -44,7 +47,8 @@ func workloadFigures(m *metrics) (counters map[string]float64, buckets map[strin
 
 func TestACappedRecordingGivesTheLiveCountersAndHistograms(t *testing.T) {
 	options := exporter.Options{MaxKernels: -1, Expiry: -1}
-	for _, input := range testkit.Must(filepath.Glob(testkit.Path("testdata", "v1", "*.gz")))(t) {
+	inputs := testkit.Must(filepath.Glob(testkit.Path("testdata", "v1", "*.gz")))(t)
+	for _, input := range append(inputs, testkit.LightRecording(t)) {
 		if strings.HasPrefix(filepath.Base(input), "probes") { // their results need each event
 			continue
 		}

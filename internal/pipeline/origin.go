@@ -33,6 +33,9 @@ func (o *origin) Consume(b *gpulog.Batch) {
 	if len(b.Work) > 0 && b.Work[0].Flags&gpulog.Folded == 0 {
 		o.mark("work", b.Process, b.Work[0].Start)
 	}
+	if len(b.Samples) > 0 && b.Samples[0].Work.Flags&gpulog.Folded == 0 {
+		o.mark("sample", b.Process, b.Samples[0].Work.Start)
+	}
 	if len(b.Regions) > 0 && b.Regions[0].Count == 1 {
 		o.mark("region", b.Process, b.Regions[0].Start)
 	}

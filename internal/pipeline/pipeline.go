@@ -136,7 +136,7 @@ func (p *Pipeline) Consume(b *gpulog.Batch) {
 
 // hasNews reports a batch that is worth a scrape.
 func hasNews(b *gpulog.Batch) bool {
-	fromWorkload := len(b.Work) + len(b.Logs) + len(b.Regions) + len(b.Losses) + len(b.LostFiles)
+	fromWorkload := len(b.Work) + len(b.Samples) + len(b.Logs) + len(b.Regions) + len(b.Losses) + len(b.LostFiles)
 	fromDevices := len(b.Readings) + len(b.XIDs)
 	return fromWorkload+fromDevices > 0 || b.Exit == gpulog.Unclean
 }

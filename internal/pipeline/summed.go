@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
@@ -23,11 +24,13 @@ func (s *summedRecords) Consume(b *gpulog.Batch) {
 	}
 }
 
-// hasSums spares live batches a pass over their records. A recording never has sums and single records in one batch.
+// hasSums spares exact timers' batches a pass over their records. A recording never has sums and single records in
+// one batch.
 func hasSums(b *gpulog.Batch) bool {
 	ofWork := len(b.Work) > 0 && b.Work[0].Flags&gpulog.Folded != 0
+	ofSamples := len(b.Samples) > 0 && b.Samples[0].Work.Flags&gpulog.Folded != 0
 	ofRegions := len(b.Regions) > 0 && b.Regions[0].Flags&gpulog.RegionFolded != 0
-	return ofWork || ofRegions || len(b.Tallies) > 0
+	return ofWork || ofSamples || ofRegions || len(b.Tallies) > 0
 }
 
 func (s *summedRecords) collector() prometheus.Collector {
@@ -38,16 +41,22 @@ func (s *summedRecords) collector() prometheus.Collector {
 	}}
 }
 
-// countRecords returns how many records of work, regions and logs a batch stands for, and how many of those are sums.
+// countRecords returns how many records of work, samples, regions and logs a batch stands for, and how many of those
+// are sums.
 func countRecords(b *gpulog.Batch) (all, summed uint64) {
 	for i := range b.Work {
 		w := &b.Work[i]
-		if w.Flags&gpulog.Derived != 0 {
-			continue
-		}
-		all += uint64(w.Count)
+		records := analysis.RecordsIn(b.Process, w)
+		all += records
 		if w.Flags&gpulog.Folded != 0 && !w.Kind.FromQUDA() { // QUDA's rows were never anything but sums
-			summed += uint64(w.Count)
+			summed += records
+		}
+	}
+	for i := range b.Samples {
+		s := &b.Samples[i]
+		all += s.Timed()
+		if s.Work.Flags&gpulog.Folded != 0 {
+			summed += s.Timed()
 		}
 	}
 	for i := range b.Regions {

@@ -20,6 +20,7 @@ const (
 	Queues                // spans and lines on their way out
 	Intervals             // of busy time
 	Recording             // what its destination has not taken yet, and its sums
+	Graphs                // the samples and lists of their nodes
 	Names                 // of kernels, regions and sites
 	Connections
 	Processes
@@ -42,6 +43,7 @@ var rules = [Uses]rule{
 	Queues:      {name: "queues", own: 30, all: 75, least: 2},
 	Intervals:   {name: "intervals", own: 10, all: 75, least: 2},
 	Recording:   {name: "recording", own: 20, all: 80, least: 2},
+	Graphs:      {name: "graphs", own: 20, all: 80, least: 2},
 	Names:       {name: "names", own: 40, all: 85, least: 2},
 	Connections: {name: "connections", own: 10, all: 90, least: 2},
 	Processes:   {name: "processes", own: 30, all: 100, least: 2},

@@ -18,3 +18,11 @@ func quantileBy(labels string, q float64, histogram string) string {
 func meanBy(labels, seconds, calls string) string {
 	return fmt.Sprintf("%s / (%s > 0)", rateBy(labels, seconds), rateBy(labels, calls))
 }
+
+// meanDuration gives that of each "kernel" or "graph". It leaves out launches that never got a time.
+func meanDuration(what string) string {
+	rate := func(counter string) string { return rateBy(what, "gpu_"+what+"_"+counter) }
+	launches := rate("launches_total")
+	timed := fmt.Sprintf("(%s - %s or %s)", launches, rate("untimed_launches_total"), launches)
+	return fmt.Sprintf("%s / (%s > 0)", rate("seconds_total"), timed)
+}

@@ -13,7 +13,10 @@ func workload() Dashboard {
 			{Label: "workload", From: `gpu_log_errors_total{namespace=~"$namespace"}`},
 			{Label: "pod", From: `gpu_log_errors_total{namespace=~"$namespace", workload="$workload"}`, Multiple: true},
 		},
-		Rows: []Row{workloadKernels(), workloadRanks(), workloadRegions(), workloadLog(), workloadAnalyses()},
+		Rows: []Row{
+			workloadKernels(), workloadGraphs(), workloadCoverage(),
+			workloadRanks(), workloadRegions(), workloadLog(), workloadAnalyses(),
+		},
 	}
 }
 
@@ -26,14 +29,13 @@ func workloadKernels() Row {
 			query("{{kind}}", rateBy("kind", "gpu_workload_busy_seconds_total")),
 		).withNote("Summed over processes. Under time-slicing this is elapsed time, and not a share of the GPU."),
 		graph("Mean duration", "s",
-			query("{{kernel}}", meanBy("kernel", "gpu_kernel_seconds_total", "gpu_kernel_launches_total")+onlyBusiest),
+			query("{{kernel}}", meanDuration("kernel")+onlyBusiest),
 		).withExemplars().withNote("The dots lead to spans."),
 		graph("99th percentile", "s",
 			query("{{kernel}}", quantileBy("kernel", 0.99, "gpu_kernel_duration_seconds")+onlyBusiest),
 		).withExemplars().withNote(needsNative),
 		graph("Launches", "ops",
 			query("{{kernel}}", rateBy("kernel", "gpu_kernel_launches_total")+onlyBusiest),
-			query("{{graph}}", "topk(5, "+rateBy("graph", "gpu_graph_launches_total")+")"),
 		),
 		graph("Theoretical occupancy", "percentunit",
 			query("{{kernel}}", "avg by (kernel) (gpu_kernel_theoretical_occupancy_ratio{$})"+onlyBusiest),
@@ -41,26 +43,63 @@ func workloadKernels() Row {
 	)
 }
 
-// topKernels splits the time in graphs among their kernels, by their shares of the sampled graph
-// nodes. Where no node was sampled, it shows that time as one series.
+// topKernels has all the time that is not in copies: of kernels by themselves, of kernels in graphs, and of graphs
+// that no sample has split.
 func topKernels() Panel {
 	const (
-		busy         = `scalar(sum(rate(gpu_workload_busy_seconds_total{$, kind!="copy"}[$])))`
-		inGraphs     = "sum(rate(gpu_graph_unsplit_seconds_total{$}[$]))"
-		sampledNodes = "rate(gpu_graph_kernel_sampled_seconds_total{$}[10m])" // a long range, since samples are rare
-		note         = "Kernels that overlap can add up to more than 100%. " +
-			"The split of the time in graphs is estimated from a sample of their launches."
+		busy = `scalar(sum(rate(gpu_workload_busy_seconds_total{$, kind!="copy"}[$])))`
+		note = "Kernels that overlap can add up to more than 100%. " +
+			"A graph's time is split among its kernels by a sample of its own launches. " + howToSplit
 	)
-	measured := fmt.Sprintf("topk(12, %s) / %s", rateBy("kernel", "gpu_kernel_seconds_total"), busy)
-	shareOfSamples := fmt.Sprintf("topk(12, sum by (kernel) (%s)) / scalar(sum(%s) > 0)", sampledNodes, sampledNodes)
-	estimated := fmt.Sprintf("%s * scalar(%s) / %s > 0", shareOfSamples, inGraphs, busy)
-	unsplit := fmt.Sprintf("%s / %s unless sum(%s) > 0", inGraphs, busy, sampledNodes)
+	share := func(label, counter string) string {
+		return fmt.Sprintf("topk(12, %s > 0) / %s", rateBy(label, counter), busy)
+	}
 
 	return graph("Top kernels, as shares of busy time", "percentunit",
-		query("{{kernel}}", measured),
-		query("≈ {{kernel}} (in graphs, estimated)", estimated),
-		query("CUDA graphs", unsplit),
+		query("{{kernel}}", share("kernel", "gpu_kernel_seconds_total")),
+		query("≈ {{kernel}} (in graphs)", share("kernel", "gpu_graph_kernel_seconds_total")),
+		query("{{graph}}, unsplit", share("graph", "gpu_graph_unsplit_seconds_total")),
 	).stacked().withNote(note)
+}
+
+const howToSplit = "To split a graph that has none, run `gpu-exporter control --timers exact --for 5s`."
+
+func workloadGraphs() Row {
+	onlyBusiest := " and topk(10, " + rateBy("graph", "gpu_graph_seconds_total") + ")"
+	unsplit := " and on (graph) topk(5, " + rateBy("graph", "gpu_graph_unsplit_seconds_total") + " > 0)"
+
+	return row("CUDA graphs",
+		graph("Time in graphs", "percentunit",
+			query("{{graph}}", rateBy("graph", "gpu_graph_seconds_total")+onlyBusiest),
+		).stacked(),
+		graph("Mean duration of a launch", "s",
+			query("{{graph}}", meanDuration("graph")+onlyBusiest),
+		),
+		graph("Launches of graphs", "ops",
+			query("{{graph}}", rateBy("graph", "gpu_graph_launches_total")+onlyBusiest),
+		),
+		graph("Nodes of unsplit graphs", "none",
+			query("{{graph}}: {{kernel}}", "max by (graph, kernel) (gpu_graph_kernel_nodes{$})"+unsplit),
+		).withNote("Only a sample of a graph's nodes tells their times. "+howToSplit),
+	)
+}
+
+func workloadCoverage() Row {
+	// In a short range, samples can run ahead of their counts.
+	share := func(part, whole string) string { return "clamp_max(" + meanBy("kind", part, whole) + ", 1)" }
+
+	return row("Coverage of the timers",
+		graph("Launches that were timed", "percentunit",
+			query("{{kind}}", share("gpu_coverage_timed_launches_total", "gpu_coverage_launches_total")),
+		).withNote("Light timers count every launch, and time a sample. Exact timers time them all."),
+		graph("Time that was measured", "percentunit",
+			query("{{kind}}", share("gpu_coverage_measured_seconds_total", "gpu_coverage_seconds_total")),
+		).withNote("The rest is estimated from the sample, in all panels of times."),
+		graph("Processes by their timers", "none",
+			query("{{mode}}", "sum by (mode) (gpu_workload_timed_processes{$})"),
+			query("{{timers}}", `sum by (timers) (gpu_workload_processes{$, timers!="capturing"}) > 0`),
+		).stacked(),
+	)
 }
 
 func workloadRanks() Row {
@@ -77,6 +116,12 @@ func workloadRanks() Row {
 		),
 		graph("Copies", "Bps",
 			query("{{direction}}", rateBy("direction", "gpu_memcpy_bytes_total")),
+		),
+		graph("Number of copies", "ops",
+			query("{{direction}}", rateBy("direction", "gpu_memcpy_operations_total")),
+		),
+		graph("Mean size of a copy", "bytes",
+			query("{{direction}}", meanBy("direction", "gpu_memcpy_bytes_total", "gpu_memcpy_operations_total")),
 		),
 	)
 }

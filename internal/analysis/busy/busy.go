@@ -19,6 +19,9 @@ type Meter struct {
 	timelines *Timelines
 	devices   []*device
 	gains     []Gain
+
+	isLight bool  // the process has had samples, so its estimates have a time to be paced by
+	readAt  int64 // when its last batch was read, or 0
 }
 
 // device is one of the process's devices.
@@ -28,6 +31,8 @@ type device struct {
 
 	latest   int64         // the latest end of the process's work
 	lastWork []gpulog.Work // of the batches before
+
+	exact [kernelclass.Classes]int64 // what the batch in hand has added, apart from light timers' estimates
 }
 
 // Gains returns what the last call of Add added, with no entry of zero. The slice is valid until the next call.
@@ -42,19 +47,38 @@ func (m *Meter) Add(b *gpulog.Batch, classes *kernelclass.Table) {
 		}
 	}
 
+	m.isLight = m.isLight || hasPlacedSamples(b)
+	if m.isLight {
+		m.watchClock(b.Time)
+	}
+
 	for _, recorded := range b.Busy {
 		m.device(b.Process, recorded.Device).byClass[recorded.Class].gained += recorded.Nanoseconds
 	}
 	for work := b.Work; len(work) > 0; {
-		taken := m.device(b.Process, work[0].Device).add(work, classes)
+		taken := m.device(b.Process, work[0].Device).add(work, classes, m.isLight)
 		work = work[taken:]
 	}
 
-	m.gains = m.gains[:0]
 	for _, d := range m.devices {
 		for class := range kernelclass.Classes {
-			if gained := d.byClass[class].settle(&d.memory); gained > 0 {
-				m.gains = append(m.gains, Gain{Device: d.index, Class: class, Nanoseconds: gained})
+			d.exact[class] = d.byClass[class].settle(&d.memory)
+		}
+	}
+	if m.isLight {
+		m.addLight(b, classes)
+	}
+	m.collectGains(b.Status)
+}
+
+func (m *Meter) collectGains(status gpulog.Status) {
+	m.gains = m.gains[:0]
+	for _, d := range m.devices {
+		for class, gained := range d.exact {
+			placed := d.byClass[class].settle(&d.memory)
+			gained += d.light[class].settle(gained, placed, status)
+			if gained > 0 {
+				m.gains = append(m.gains, Gain{Device: d.index, Class: kernelclass.Class(class), Nanoseconds: gained})
 			}
 		}
 	}
@@ -80,7 +104,8 @@ func (m *Meter) device(p *gpulog.Process, index uint8) *device {
 }
 
 // add takes in records up to the first of another device, and returns how many those are.
-func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
+// Estimates that are paced are left to addLight.
+func (d *device) add(work []gpulog.Work, classes *kernelclass.Table, paced bool) int {
 	for i := 0; i < len(work); i++ {
 		i += d.addInOrder(work[i:], classes)
 		if i == len(work) {
@@ -96,7 +121,7 @@ func (d *device) add(work []gpulog.Work, classes *kernelclass.Table) int {
 			d.restart()
 		}
 		d.latest = max(d.latest, w.End)
-		if counts(w) {
+		if counts(w) && !(paced && isEstimate(w)) {
 			d.byClass[classes.Of(w)].addWork(w)
 		}
 	}
@@ -135,11 +160,13 @@ func (d *device) addInOrder(work []gpulog.Work, classes *kernelclass.Table) int 
 }
 
 // counts reports whether w adds to busy time. A graph's launch counts either as a whole or by its nodes, never both,
-// and work that was not measured does not count.
+// and modeled work does not count. Nor does a copy from host to host, in which the device has no part.
 func counts(w *gpulog.Work) bool {
 	switch w.Kind {
-	case gpulog.Kernel, gpulog.Copy:
+	case gpulog.Kernel:
 		return w.Flags&gpulog.SampledNode == 0
+	case gpulog.Copy:
+		return w.Flags&gpulog.SampledNode == 0 && w.Direction != gpulog.HostToHost
 	case gpulog.Graph:
 		return w.Flags&gpulog.Split == 0
 	default:

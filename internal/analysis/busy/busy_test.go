@@ -72,6 +72,7 @@ func TestWhatCountsAndWhere(t *testing.T) {
 		{Kind: gpulog.Graph, End: 16},
 
 		// None of these counts.
+		{Kind: gpulog.Copy, End: 99, Direction: gpulog.HostToHost},
 		{Kind: gpulog.Kernel, End: 99, Flags: gpulog.SampledNode},
 		{Kind: gpulog.Copy, End: 99, Flags: gpulog.SampledNode},
 		{Kind: gpulog.Graph, End: 99, Flags: gpulog.Split},

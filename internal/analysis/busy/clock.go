@@ -36,6 +36,19 @@ func (d *device) clockSteppedBack(w *gpulog.Work, before []gpulog.Work, classes 
 	return d.byClass[classes.Of(w)].overlaps(w.Start, w.End)
 }
 
+// watchClock notices a step back by the times at which batches are read. Samples are too few to show it.
+func (m *Meter) watchClock(readAt int64) {
+	if readAt == 0 {
+		return
+	}
+	if readAt < m.readAt-minClockStep {
+		for _, d := range m.devices {
+			d.restart()
+		}
+	}
+	m.readAt = readAt
+}
+
 func hasTime(w *gpulog.Work) bool { return counts(w) && w.Flags&(gpulog.Folded|gpulog.Untimed) == 0 }
 
 func lastInStream(w *gpulog.Work, work []gpulog.Work) *gpulog.Work {
@@ -59,6 +72,7 @@ func (d *device) remember(work []gpulog.Work) {
 func (d *device) restart() {
 	for class := range d.byClass {
 		d.byClass[class].restart()
+		d.light[class] = pacer{pending: d.light[class].pending}
 	}
 	d.latest = 0
 	d.lastWork = d.lastWork[:0]

@@ -22,6 +22,7 @@ type timeline struct {
 	key     timelineKey
 	users   int
 	byClass [kernelclass.Classes]union
+	light   [kernelclass.Classes]pacer
 	memory  quota.Account
 }
 

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -45,13 +46,25 @@ func comparisonTable(before, after Run) *table {
 
 	table := newTable("BEFORE", "AFTER", "CHANGE", "CALLS", "PER CALL", "KERNEL")
 	table.optional = []string{"CALLS"}
-	allOld := totals.Work{Seconds: totalSeconds(workOf(old))}
-	allCurrent := totals.Work{Seconds: totalSeconds(workOf(current))}
-	table.add(comparisonRow("all kernels", allOld, allCurrent)...)
+	table.add(comparisonRow("all kernels", sumOf(old), sumOf(current))...)
 	for _, name := range largestFirst(changes) {
-		table.add(comparisonRow(name, old[name].Work, current[name].Work)...)
+		both := inEither[name].Work
+		both.Estimated = old[name].Estimated || current[name].Estimated
+		both.Kernels = cmp.Or(both.Kernels, old[name].Kernels)
+		table.add(comparisonRow(rowName(both), old[name].Work, current[name].Work)...)
 	}
+
+	table.notes = slices.Concat(
+		coverageNote("before, ", before.sum()),
+		coverageNote("after, ", after.sum()),
+		graphNotes(slices.Concat(workOf(old), workOf(current))),
+	)
 	return table
+}
+
+// sumOf returns the time of all kernels, with no calls.
+func sumOf(kernels map[string]kernelInRun) totals.Work {
+	return totals.Work{Seconds: totalSeconds(workOf(kernels))}
 }
 
 func comparisonRow(name string, before, after totals.Work) []string {
@@ -60,7 +73,7 @@ func comparisonRow(name string, before, after totals.Work) []string {
 		duration(after.Seconds),
 		change(before.Seconds, after.Seconds),
 		change(before.Calls, after.Calls),
-		change(before.Seconds/before.Calls, after.Seconds/after.Calls),
+		change(before.Mean(), after.Mean()),
 		name,
 	}
 }

@@ -62,8 +62,9 @@ func TestLiveFollowsSeriesThatComeAndGo(t *testing.T) {
 			return words(view.next(Screen{Width: 80, Rows: 24}))
 		}
 		const read = `gpu_exporter_records_total{kind="kernel"} `
+		const launched = "gpu_workload_kernel_launches_total 50\n" + read + "50"
 
-		testkit.Contains(t, frameOf(kernel("reborn", 10, 1), kernel("retired", 10, 1), errorAt("bad", 2), read+"50"),
+		testkit.Contains(t, frameOf(kernel("reborn", 10, 1), kernel("retired", 10, 1), errorAt("bad", 2), launched),
 			"incomplete: Launches that are in no row, since their series have expired: 30")
 		frameOf(kernel("retired", 50, 5), read+"90")
 		frameOf(kernel("reborn", 20, 2), errorAt("bad", 3))

@@ -30,7 +30,7 @@ var losses = []loss{
 		},
 	},
 	{family: "gpu_exporter_unfinished_processes_total", line: "Processes that still ran at the end"},
-	{family: "gpu_exporter_unclean_exits_total", line: "Processes that ended abruptly, without their last kernels"},
+	{family: "gpu_exporter_unclean_exits_total", line: "Processes that ended abruptly, and may lack their last times"},
 	{family: "gpu_exporter_untimed_processes_total", label: "reason", line: "Processes whose timers were %s"},
 	{family: "gpu_exporter_untimed_launches_total", line: "Launches that were counted without a time"},
 	{

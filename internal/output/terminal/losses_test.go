@@ -19,7 +19,7 @@ func TestDroppedRecordsAreInTheFirstLine(t *testing.T) {
 	)
 	testkit.Equal(t, "lines", ranks(lossy).losses(Screen{}), []string{
 		"100 records read; dropped: 5 ring_full, 1 damaged",
-		"Processes that ended abruptly, without their last kernels: 3",
+		"Processes that ended abruptly, and may lack their last times: 3",
 		"Processes whose timers were yielded: 2",
 	})
 	testkit.Contains(t, ranks(parse(t), lossy).Merged(Screen{}), "5 ring_full (rank 1), 1 damaged (rank 1)")
@@ -32,7 +32,7 @@ func TestEveryViewTellsEveryLoss(t *testing.T) {
 		`files_dropped_total{reason="removed"}`:                   "removed before they were read: 7",
 		`files_dropped_total{reason="new"}`:                       "were lost (new): 7",
 		`unfinished_processes_total`:                              "still ran at the end: 7",
-		`unclean_exits_total`:                                     "without their last kernels: 7",
+		`unclean_exits_total`:                                     "may lack their last times: 7",
 		`untimed_processes_total{reason="unavailable"}`:           "timers were unavailable: 7",
 		`untimed_launches_total`:                                  "without a time: 7",
 		`recording_skipped_total{reason="cap"}`:                   "reached its cap: 7",

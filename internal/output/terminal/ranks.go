@@ -22,7 +22,7 @@ func (r Run) kernels(parts []string) map[string]kernelInRun {
 		for _, w := range r.Parts[part].Work() {
 			kernel, known := kernels[w.Name]
 			if !known {
-				kernel.Work = totals.Work{Name: w.Name, Estimated: w.Estimated}
+				kernel.Work = totals.Work{Name: w.Name, Source: w.Source}
 				kernel.secondsByPart = make([]float64, len(parts))
 			}
 			kernel.Add(w)
@@ -43,9 +43,8 @@ func workOf(kernels map[string]kernelInRun) []totals.Work {
 	return work
 }
 
-// kernelSection returns the table of kernels of a run with several workers.
-func (r Run) kernelSection(width, maxRows int) []string {
-	parts := r.workers()
+// rankTable returns the table of kernels of a run with several workers, and the work in it.
+func (r Run) rankTable(parts []string) (*table, []totals.Work) {
 	kernels := r.kernels(parts)
 	work := workOf(kernels)
 	allSeconds := totalSeconds(work)
@@ -59,17 +58,17 @@ func (r Run) kernelSection(width, maxRows int) []string {
 		table.add(
 			percent(w.Seconds/allSeconds),
 			duration(w.Seconds),
-			duration(w.Seconds/w.Calls),
+			duration(w.Mean()),
 			duration(w.P99()),
 			unlessZero(w.Calls, whole),
 			duration(slices.Min(secondsByPart)),
 			duration(median(secondsByPart)),
 			duration(longest),
 			parts[slices.Index(secondsByPart, longest)],
-			w.Name,
+			rowName(w),
 		)
 	}
-	return kernelSection(work, table, width, maxRows)
+	return table, work
 }
 
 // straggler returns a line that names the slowest rank, or no lines if there is only one.

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +38,11 @@ func RankName(rank string) string {
 // names returns those of the parts, with "rank 9" before "rank 10".
 func (r Run) names() []string {
 	return slices.SortedFunc(maps.Keys(r.Parts), compareNumerals)
+}
+
+// compareNumerals puts "9" before "10".
+func compareNumerals(a, b string) int {
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
 
 // workers returns the parts whose kernel times compare. A launcher, which has neither rank nor kernels, is not one.

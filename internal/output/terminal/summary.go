@@ -1,13 +1,13 @@
 package terminal
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
@@ -31,24 +31,16 @@ func (r Run) summary(period time.Duration, s Screen) string {
 	last := r.losses(s)
 
 	// On a screen of limited height, the kernels get the rows that the other tables leave.
-	above := deviceTable(t).render(s.Width, s.Rows/3)
+	above := deviceTable(t, period).render(s.Width, s.Rows/3)
 	below := slices.Concat(
 		regionTable(t, calls).render(s.Width, minorTableRows(s)),
-		copyTable(t).render(s.Width, minorTableRows(s)),
+		copyTable(t, calls).render(s.Width, minorTableRows(s)),
 		logSiteTable(t.Cumulative()).render(s.Width, minorTableRows(s)), // one warning matters long after it
 	)
 	if period == 0 {
 		below = append(below, r.straggler(s)...)
 	}
-	rows := kernelRows(s, len(first)+len(above)+len(below)+len(last))
-
-	var kernels []string
-	if len(r.workers()) > 1 {
-		kernels = r.kernelSection(s.Width, rows)
-	} else {
-		work := t.Work()
-		kernels = kernelSection(work, kernelTable(work, calls), s.Width, rows)
-	}
+	kernels := r.kernelSection(calls, s, len(first)+len(above)+len(below)+len(last))
 
 	middle := slices.Concat(above, kernels, below)
 	if s.Rows > 0 {
@@ -83,17 +75,6 @@ func minorTableRows(s Screen) int {
 	return max(2, s.Rows/8)
 }
 
-func kernelRows(s Screen, linesTaken int) int {
-	const (
-		fewest     = 3
-		otherLines = 3 // the heading, the note on estimates and an empty line
-	)
-	if s.Rows <= 0 {
-		return 0
-	}
-	return max(fewest, s.Rows-linesTaken-otherLines)
-}
-
 // callsColumn shows calls as a total, or as a rate if it has a period.
 type callsColumn struct {
 	period time.Duration
@@ -113,97 +94,11 @@ func (c callsColumn) format(calls float64) string {
 	return whole(calls)
 }
 
-func deviceTable(t totals.Totals) *table {
-	up := t.By("gpu_device_up", "gpu")
-	busy := t.By("gpu_device_utilization_ratio", "gpu")
-	memory := t.By("gpu_device_memory_used_bytes", "gpu")
-	power := t.By("gpu_device_power_watts", "gpu")
-	temperature := t.By("gpu_device_temperature_celsius", "sensor", "gpu")
-	models := deviceModels(t)
-
-	table := newTable("GPU", "BUSY", "MEMORY", "POWER", "TEMP", "DEVICE")
-	table.optional = []string{"TEMP"}
-	for _, gpu := range slices.SortedFunc(maps.Keys(up), compareNumerals) {
-		name := models[gpu]
-		if up[gpu] == 0 {
-			name = "DOWN " + name
-		}
-		table.add(
-			gpu,
-			reading(busy, gpu, wholePercent),
-			reading(memory, gpu, size),
-			reading(power, gpu, watts),
-			reading(temperature, "gpu "+gpu, celsius),
-			name,
-		)
-	}
-	return table
-}
-
-// deviceModels returns the model of each GPU, by its index.
-func deviceModels(t totals.Totals) map[string]string {
-	models := map[string]string{}
-	for key := range t.By("gpu_device_info", "gpu", "model") {
-		gpu, model, _ := strings.Cut(key, " ")
-		models[gpu] = model
-	}
-	return models
-}
-
-// compareNumerals puts "9" before "10".
-func compareNumerals(a, b string) int {
-	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-}
-
-// reading leaves the cell empty for a device that has no such reading.
-func reading(values map[string]float64, key string, format formatter) string {
-	value, ok := values[key]
-	if !ok {
-		return ""
-	}
-	return format(value)
-}
-
-// kernelSection draws a table of some work. It adds a note below it if some times are estimates.
-func kernelSection(work []totals.Work, table *table, width, maxRows int) []string {
-	const note = totals.EstimateMark + "in CUDA graphs, estimated from a sample of their launches"
-
-	if len(work) == 0 {
-		return []string{fit("No kernels were timed.", width), ""}
-	}
-	if slices.ContainsFunc(work, func(w totals.Work) bool { return w.Estimated }) {
-		table.notes = append(table.notes, note)
-	}
-	return table.render(width, maxRows)
-}
-
-func totalSeconds(work []totals.Work) float64 {
-	var total float64
-	for _, w := range work {
-		total += w.Seconds
-	}
-	return total
-}
-
-func kernelTable(work []totals.Work, calls callsColumn) *table {
-	allSeconds := totalSeconds(work)
-	table := newTable("SHARE", "TIME", calls.heading(), "MEAN", "P99", "KERNEL")
-	table.optional = []string{"MEAN", "TIME"}
-	for _, w := range work {
-		count := ""
-		if !w.Estimated {
-			count = calls.format(w.Calls)
-		}
-		mean := w.Seconds / w.Calls
-		table.add(percent(w.Seconds/allSeconds), duration(w.Seconds), count, duration(mean), duration(w.P99()), w.Name)
-	}
-	return table
-}
-
 func regionTable(t totals.Totals, calls callsColumn) *table {
 	counts := t.By("gpu_region_calls_total", "region")
 	host := t.By("gpu_region_host_seconds_total", "region")
 	device := t.By("gpu_region_device_seconds_total", "region")
+	estimated := t.By("gpu_region_estimated_seconds_total", "region")
 	energy := t.By("gpu_region_energy_joules_total", "region")
 
 	longerTime := map[string]float64{}
@@ -216,7 +111,7 @@ func regionTable(t totals.Totals, calls callsColumn) *table {
 		table.add(
 			calls.format(counts[name]),
 			unlessZero(host[name], duration),
-			unlessZero(device[name], duration),
+			marked(unlessZero(device[name], duration), estimated[name] > 0),
 			unlessZero(energy[name], joules),
 			name,
 		)
@@ -224,13 +119,31 @@ func regionTable(t totals.Totals, calls callsColumn) *table {
 	return table
 }
 
-func copyTable(t totals.Totals) *table {
+// copyTable has copies from host to host last, and with no time, since that is not the device's.
+func copyTable(t totals.Totals, calls callsColumn) *table {
+	const onHost = "host_to_host"
+
+	counts := t.By("gpu_memcpy_operations_total", "direction")
 	bytes := t.By("gpu_memcpy_bytes_total", "direction")
 	seconds := t.By("gpu_memcpy_seconds_total", "direction")
+	seconds[onHost] = 0
+	estimated := t.Coverage(gpulog.Copy).IsEstimated()
 
-	table := newTable("BYTES", "TIME", "COPIES")
-	for _, direction := range largestFirst(seconds) {
-		table.add(size(bytes[direction]), duration(seconds[direction]), strings.ReplaceAll(direction, "_", " "))
+	table := newTable("BYTES", "TIME", calls.heading(), "COPIES")
+	for _, direction := range slices.SortedFunc(maps.Keys(seconds), byLargest(seconds)) {
+		if seconds[direction]+bytes[direction]+counts[direction] == 0 {
+			continue
+		}
+		name := strings.ReplaceAll(direction, "_", " ")
+		if direction == onHost {
+			name += ", not on the GPU"
+		}
+		table.add(
+			size(bytes[direction]),
+			unlessZero(seconds[direction], duration),
+			unlessZero(counts[direction], calls.format),
+			marked(name, estimated && seconds[direction] > 0),
+		)
 	}
 	return table
 }

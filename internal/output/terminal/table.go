@@ -119,8 +119,11 @@ func join(sections ...[]string) string {
 
 // largestFirst returns the keys whose value is above 0. Equal values are in the order of their keys.
 func largestFirst(values map[string]float64) []string {
-	keys := slices.Sorted(maps.Keys(values))
-	keys = slices.DeleteFunc(keys, func(key string) bool { return values[key] <= 0 })
-	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(values[b], values[a]) })
-	return keys
+	keys := slices.SortedFunc(maps.Keys(values), byLargest(values))
+	return slices.DeleteFunc(keys, func(key string) bool { return values[key] <= 0 })
+}
+
+// byLargest orders keys by their values, the largest first, and then by themselves.
+func byLargest(values map[string]float64) func(a, b string) int {
+	return func(a, b string) int { return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b)) }
 }

@@ -55,22 +55,6 @@ func words(table string) string {
 	return strings.Join(strings.Fields(table), " ")
 }
 
-func TestTimeInGraphsIsMarkedAsAnEstimate(t *testing.T) {
-	const graphs = `gpu_kernel_seconds_total{kernel="eager"} 2
-gpu_graph_launches_total 4
-gpu_graph_unsplit_seconds_total 8`
-
-	unsplit := Summary(parse(t, graphs), 0, Screen{})
-	testkit.Contains(t, words(unsplit), "80.0% 8.00 s 4 2.00 s CUDA graphs")
-
-	withSampledNodes := parse(t, graphs,
-		`gpu_graph_kernel_sampled_seconds_total{kernel="a"} 0.3`,
-		`gpu_graph_kernel_sampled_seconds_total{kernel="b"} 0.1`,
-	)
-	split := Summary(withSampledNodes, 0, Screen{})
-	testkit.Contains(t, words(split), "60.0% 6.00 s ≈ a", "20.0% 2.00 s ≈ b", "estimated from a sample")
-}
-
 func TestRatesAndRestarts(t *testing.T) {
 	before := parse(t, kernel("k", 1000, 10))
 
@@ -167,7 +151,7 @@ func TestADevicesAbsentReadingIsAnEmptyCell(t *testing.T) {
 		`gpu_device_temperature_celsius{gpu="9",sensor="gpu"} 31`,
 		`gpu_device_temperature_celsius{gpu="9",sensor="memory"} 40`,
 	)
-	testkit.Equal(t, "table", deviceTable(node).render(0, 0), []string{
+	testkit.Equal(t, "table", deviceTable(node, 0).render(0, 0), []string{
 		"GPU  BUSY  POWER   TEMP  DEVICE",
 		"  9    0%   72 W  31 °C  NVIDIA H100",
 		" 10                      DOWN NVIDIA L4",

@@ -60,6 +60,14 @@ func percent(ratio float64) string {
 	return strconv.FormatFloat(100*ratio, 'f', 1, 64) + "%"
 }
 
+// smallPercent has a second decimal for a share below 1%.
+func smallPercent(ratio float64) string {
+	if ratio < 0.01 {
+		return digits(100*ratio) + "%"
+	}
+	return percent(ratio)
+}
+
 func wholePercent(ratio float64) string { return whole(100*ratio) + "%" }
 
 func watts(v float64) string { return whole(v) + " W" }

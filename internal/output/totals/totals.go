@@ -27,6 +27,8 @@ type sample struct {
 	before *dto.Metric // nil for a gauge, and for a series that is new or has restarted
 }
 
+func (s sample) value() float64 { return metric.Value(s.now) - metric.Value(s.before) }
+
 func (s samplesByFamily) add(more samplesByFamily) {
 	for family, samples := range more {
 		s[family] = append(s[family], samples...)
@@ -97,7 +99,7 @@ func (t Totals) Sum(family string) (sum float64, found bool) {
 func (t Totals) By(family string, labels ...string) map[string]float64 {
 	sums := map[string]float64{}
 	for _, s := range t.samples[family] {
-		sums[groupKey(s.now, labels...)] += metric.Value(s.now) - metric.Value(s.before)
+		sums[groupKey(s.now, labels...)] += s.value()
 	}
 	return sums
 }

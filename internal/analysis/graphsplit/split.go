@@ -1,0 +1,92 @@
+package graphsplit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+)
+
+// Split is some of a graph's time, in whole nanoseconds. Its parts and what is unsplit add up to that time.
+type Split struct {
+	Graph   uint32
+	Parts   []Part
+	Unsplit float64
+	// List says what the unsplit time was spent on, if that is known: the kernels with the most nodes, and then
+	// [gpulog.Other] for any more.
+	List []Listed
+}
+
+// Part is the estimated time of a kernel, or of copies in one direction.
+type Part struct {
+	Label       string
+	Nanoseconds float64
+}
+
+// Listed says how many nodes of a kernel a graph has.
+type Listed struct {
+	Label string
+	Nodes uint64
+}
+
+// mostListed is the number of kernels that a list names.
+const mostListed = 3
+
+func (s *Splitter) split(g *graph, nanoseconds float64, p period) Split {
+	split := Split{Graph: g.id, Unsplit: nanoseconds}
+	if g.isSampled() && !s.nodesMixed {
+		inKernels := math.Round(nanoseconds * g.shareOfKernels())
+		split.Parts = g.divide(inKernels, p)
+		split.Unsplit -= inKernels
+	}
+	if split.Unsplit > 0 {
+		split.List = g.list()
+	}
+	return split
+}
+
+// divide shares out some time in proportion to the kernels' weights, also where their nodes overlap.
+func (g *graph) divide(nanoseconds float64, p period) []Part {
+	var all float64
+	for _, k := range g.kernels {
+		all += k.weight(p)
+	}
+
+	// Rounding the running sum, and not each part, loses no nanosecond.
+	var parts []Part
+	var weightSoFar, given float64
+	for _, k := range g.kernels {
+		weightSoFar += k.weight(p)
+		due := math.Round(nanoseconds * (weightSoFar / all))
+		if due > given {
+			parts = append(parts, Part{Label: k.label, Nanoseconds: due - given})
+			given = due
+		}
+	}
+	return parts
+}
+
+func (g *graph) list() []Listed {
+	var list []Listed
+	rest := Listed{Label: gpulog.Other}
+	for _, k := range g.kernels {
+		if k.label == gpulog.Other {
+			rest.Nodes += uint64(k.listed)
+		} else if k.listed > 0 {
+			list = append(list, Listed{Label: k.label, Nodes: uint64(k.listed)})
+		}
+	}
+	slices.SortFunc(list, func(a, b Listed) int {
+		return cmp.Or(cmp.Compare(b.Nodes, a.Nodes), cmp.Compare(a.Label, b.Label))
+	})
+
+	named := min(len(list), mostListed)
+	for _, kernel := range list[named:] {
+		rest.Nodes += kernel.Nodes
+	}
+	if rest.Nodes == 0 {
+		return list
+	}
+	return append(list[:named], rest)
+}
