@@ -22,9 +22,10 @@ var below = map[string][]string{
 	"cuda":   {"core"},
 	"opencl": {"core"},
 	"nvtx":   {"core"},
-	"cupti":  {"core", "cuda"},
+	"launch": {"cuda"},
+	"cupti":  {"core", "cuda", "launch"},
 	"meter":  {"core", "cuda", "opencl"},
-	".":      {"core", "cuda", "opencl", "cupti", "meter"}, // the table of parts
+	".":      {"core", "cuda", "launch", "opencl", "cupti", "meter"}, // the table of parts
 }
 
 func agentFiles(t *testing.T, extension string) []string {

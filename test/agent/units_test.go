@@ -12,7 +12,7 @@ func TestUnits(t *testing.T) {
 	for _, name := range []string{
 		"wanted_kinds", "switchable_kinds", "wall_time", "opencl_clock", "traceparents", "map", "queue",
 		"lock_excludes", "lock_refuses_its_owner", "lock_is_abandoned", "lock_of_an_exiting_thread",
-		"turns", "descriptors", "readable",
+		"turns", "descriptors", "readable", "sampling_period", "weights_are_unbiased", "calibration",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

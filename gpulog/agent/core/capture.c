@@ -1,29 +1,39 @@
-// Whether kernel timers run: one answer for CUDA, OpenCL and whatever else is attached.
+// Whether kernel timers run, and in which mode: one answer for CUDA, OpenCL and whatever else is attached.
 #include "core/private.h"
 
-enum setting { UNREAD, ON, PAUSED, OFF };
+// The bits of a setting, which is 0 until the variables have been read.
+enum { READ = 1, PAUSED = 2, EXACT = 4, OFF = 8 };
 
 // A child of a fork inherits these.
 static struct {
-  enum setting variable;   // GPULOG_TIMERS
-  enum setting requested;  // by the program or by `control`: ON, PAUSED, or UNREAD if neither has asked
+  unsigned lasting;
+  int64_t exact_until;  // on the monotonic clock, or 0; until then, timers run and are exact whatever the setting
 } settings;
 
 static struct {
   uint32_t outcome;  // of attaching, or GL_NOT_ATTACHED
+  bool exact_required;
 } state GL_STATE;
 
-static enum setting variable(void) {
-  static const char *const values[] = {"on", "paused", "off", NULL};
-  if (LOAD(settings.variable) == UNREAD) STORE(settings.variable, ON + gl_env_choice("GPULOG_TIMERS", 0, values));
-  return LOAD(settings.variable);
+static unsigned read_variables(void) {
+  static const char *const modes[] = {"light", "exact", NULL};
+  static const char *const values[] = {"on", "light", "exact", "paused", "off", NULL};
+  const unsigned mode = gl_env_choice("GPULOG_MODE", 0, modes) ? EXACT : 0;
+  const unsigned by_value[] = {mode, 0, EXACT, mode | PAUSED, OFF};
+  return READ | by_value[gl_env_choice("GPULOG_TIMERS", 0, values)];
 }
 
-bool gl_timers_off(void) { return variable() == OFF; }
+static unsigned lasting_setting(void) {
+  unsigned unread = 0;
+  if (!LOAD(settings.lasting)) REPLACE(settings.lasting, unread, read_variables());
+  return LOAD(settings.lasting);
+}
 
-bool gl_timers_paused(void) {
-  const enum setting requested = LOAD(settings.requested);
-  return (requested == UNREAD ? variable() : requested) == PAUSED;
+bool gl_timers_off(void) { return lasting_setting() & OFF; }
+bool gl_timers_paused(void) { return lasting_setting() & PAUSED && !LOAD(settings.exact_until); }
+
+bool gl_timers_light(void) {
+  return !(lasting_setting() & EXACT) && !LOAD(settings.exact_until) && !LOAD(state.exact_required);
 }
 
 static uint32_t capture(void) {
@@ -53,13 +63,44 @@ void gl_capture_report(uint32_t outcome) {
   publish();
 }
 
-void gpulog_pause(int paused) {
-  (void)EXCHANGE(settings.requested, paused ? PAUSED : ON);
-  gl_tell_parts_of_pause();
+static void take_effect(void) {
+  gl_tell_parts_of_timers();
   publish();
+}
+
+void gl_timers_require_exact(void) {
+  STORE(state.exact_required, true);
+  gl_tell_parts_of_timers();
+}
+
+static void change(unsigned cleared, unsigned set) {
+  unsigned setting = lasting_setting();
+  while (!REPLACE(settings.lasting, setting, (setting & ~cleared) | set)) continue;
+}
+
+void gpulog_pause(int paused) {
+  change(PAUSED, paused ? PAUSED : 0);
+  if (paused) STORE(settings.exact_until, 0);
+  take_effect();
+}
+
+static void switch_mode(bool exact, int64_t length) {
+  const bool for_a_while = exact && length;
+  if (!for_a_while) change(PAUSED | EXACT, exact ? EXACT : 0);
+  STORE(settings.exact_until, for_a_while ? gl_monotonic_clock() + length : 0);
+  take_effect();
 }
 
 void gl_capture_take_request(struct gl_header *header) {
   const uint32_t request = EXCHANGE(header->pause, 0);
-  if (request) gpulog_pause(request == GL_PAUSE_REQUEST);
+  if (request == GL_LIGHT_REQUEST || request == GL_EXACT_REQUEST) {
+    switch_mode(request == GL_EXACT_REQUEST, LOAD(header->request_millis) * MILLISECOND);
+  } else if (request) {
+    gpulog_pause(request == GL_PAUSE_REQUEST);
+  }
+
+  const int64_t exact_until = LOAD(settings.exact_until);
+  if (!exact_until || gl_monotonic_clock() < exact_until) return;
+  STORE(settings.exact_until, 0);
+  take_effect();
 }

@@ -14,7 +14,7 @@ struct gl_part {
   // Runs on the worker at exit, and writes what is left.
   void (*finish)(void);
   // These run on the thread that made the change.
-  void (*pause_changed)(void);
+  void (*timers_changed)(void);
   void (*level_changed)(void);
 };
 
@@ -39,6 +39,10 @@ void gl_finish_at_exit(void);
 // Reports whether GPULOG_TIMERS forbids attaching to any API.
 bool gl_timers_off(void);
 bool gl_timers_paused(void);
+// Reports whether CUDA's timers should time only a sample of the launches.
+bool gl_timers_light(void);
+// Makes them exact for good, for a process that needs a record of each launch.
+void gl_timers_require_exact(void);
 // Says how attaching to an API went: GL_CAPTURING, GL_UNAVAILABLE or GL_YIELDED.
 void gl_capture_report(uint32_t outcome);
 

@@ -5,7 +5,7 @@
 #include "core/core.h"
 
 // worker.c
-void gl_tell_parts_of_pause(void);
+void gl_tell_parts_of_timers(void);
 void gl_tell_parts_of_level(void);
 
 // capture.c, level.c: these act on what `gpu-exporter control` has stored in the header.

@@ -28,9 +28,9 @@ static struct {
 
 static __thread bool on_worker;
 
-void gl_tell_parts_of_pause(void) {
+void gl_tell_parts_of_timers(void) {
   for (size_t i = 0; i < parts.count; i++) {
-    if (parts.rows[i].pause_changed) parts.rows[i].pause_changed();
+    if (parts.rows[i].timers_changed) parts.rows[i].timers_changed();
   }
 }
 

@@ -32,6 +32,14 @@
   F(StreamSynchronize, (void *stream))                                                                  \
   F(StreamGetCtx, (void *stream, void **context))                                                       \
   F(StreamIsCapturing, (void *stream, int *status))                                                     \
+  F(StreamWaitValue32_v2, (void *stream, void *word, uint32_t value, unsigned flags))                   \
+  F(PointerGetAttributes, (unsigned count, int *attributes, void **values, const void *address))        \
+  F(KernelGetFunction, (void **function, void *kernel))                                                 \
+  F(FuncGetAttribute, (int *value, int attribute, void *function))                                      \
+  F(GraphGetNodes, (void *graph, void **nodes, size_t *count))                                          \
+  F(GraphNodeGetType, (void *node, int *type))                                                          \
+  F(GraphKernelNodeGetParams_v2, (void *node, struct cuda_kernel_node *parameters))                     \
+  F(GraphChildGraphNodeGetGraph, (void *node, void **graph))                                            \
   F(EventCreate, (void **event, unsigned flags))                                                        \
   F(EventRecord, (void *event, void *stream))                                                           \
   F(EventQuery, (void *event))                                                                          \
@@ -44,11 +52,25 @@
   F(LaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                    unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **arguments, void **extra))
 
+// Those that drivers before CUDA 12.4 lack.
+#define GL_CUDA_LATER_FUNCTIONS(F)                    \
+  F(FuncGetName, (const char **name, void *function)) \
+  F(KernelGetName, (const char **name, void *kernel)) \
+  F(FuncGetParamInfo, (void *function, size_t index, size_t *offset, size_t *bytes))
+
+struct cuda_kernel_node {
+  void *function;
+  size_t unused0[6];
+  void *kernel;  // if there is no function
+  void *unused1;
+};
+
 struct cuda_uuid {
   uint8_t bytes[16];
 };
 
 enum {
+  CUDA_OUT_OF_MEMORY = 2,
   CUDA_NOT_READY = 600,
   CUDA_IMPLICIT_CAPTURE = 906,  // the legacy stream was used while another stream is being captured
   CUDA_RELAXED_CAPTURE = 2,
@@ -56,6 +78,14 @@ enum {
   CUDA_PORTABLE_MEMORY = 1,
   CUDA_MAPPED_MEMORY = 2,
   CUDA_LAST_DEFAULT_STREAM = 2,  // handles up to this name the default streams
+  CUDA_PER_THREAD_STREAM = 2,
+  CUDA_WAIT_UNTIL_REACHED = 0,
+  CUDA_POINTER_MEMORY_TYPE = 2,
+  CUDA_POINTER_DEVICE = 9,
+  CUDA_FUNCTION_STATIC_SHARED = 1,
+  CUDA_FUNCTION_REGISTERS = 4,
+  CUDA_KERNEL_NODE = 0,
+  CUDA_CHILD_NODE = 4,
 };
 
 // The key of each fact about a device, the attribute that gives it, and that attribute's number.

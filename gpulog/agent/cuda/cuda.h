@@ -9,6 +9,7 @@
 
 struct gl_cuda {
   GL_CUDA_FUNCTIONS(GL_FUNCTION_POINTER)
+  GL_CUDA_LATER_FUNCTIONS(GL_FUNCTION_POINTER)
 };
 
 // Reports whether there is a driver, and says so once if not.
@@ -21,11 +22,12 @@ static inline const struct gl_cuda *gl_cuda(void) {
   return LOAD(gl_cuda_functions);
 }
 
-// Lets this thread's calls pass another thread's graph capture unharmed, until the end of the scope.
-#define GL_RELAX_CAPTURE_MODE() \
-  __attribute__((cleanup(gl_restore_capture_mode), unused)) const int capture_mode_ = gl_relax_capture_mode()
-int gl_relax_capture_mode(void);
-void gl_restore_capture_mode(const int *mode);
+// Marks this thread's calls as the library's own, until the end of the scope. They pass another thread's graph
+// capture unharmed, and are not taken for the program's launches.
+#define GL_OWN_CALLS() __attribute__((cleanup(gl_end_own_calls), unused)) const int capture_mode_ = gl_begin_own_calls()
+int gl_begin_own_calls(void);
+void gl_end_own_calls(const int *capture_mode);
+bool gl_in_own_call(void);
 
 // Writes NVML's name for the whole GPU that a device is, or is a MIG instance of.
 void gl_cuda_gpu_uuid(int device, char text[GL_UUID_TEXT]);

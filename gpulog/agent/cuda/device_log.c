@@ -92,7 +92,7 @@ static void create(struct entry *entry) {
   if (segment < 0) return;
   entry->log.segment = (unsigned)segment;
 
-  GL_RELAX_CAPTURE_MODE();
+  GL_OWN_CALLS();
   int error = map_into_device(&entry->log);
   if (!error) {
     describe_context(&entry->log);
@@ -160,7 +160,7 @@ void gl_device_log_bind(void *variable) {
 
 // It looks again after each copy, because another thread may have copied a newer level first.
 static void copy_level(struct entry *entry) {
-  GL_RELAX_CAPTURE_MODE();
+  GL_OWN_CALLS();
   unsigned level;
   do {
     level = gl_level();

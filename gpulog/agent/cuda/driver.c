@@ -12,12 +12,14 @@ static struct { bool described; } state GL_STATE;
 bool gl_cuda_load(void) {
 #define SYMBOL(name, parameters) {"cu" #name, offsetof(struct gl_cuda, name)},
   static const struct gl_symbol symbols[] = {GL_CUDA_FUNCTIONS(SYMBOL)};
+  static const struct gl_symbol later[] = {GL_CUDA_LATER_FUNCTIONS(SYMBOL)};
   if (gl_cuda()) return true;
   if (LOAD(driver_missing)) return false;
 
   struct gl_cuda functions;
   void *library = dlopen("libcuda.so.1", RTLD_LAZY);
   if (library && gl_bind(library, symbols, COUNT(symbols), &functions)) {
+    gl_bind(library, later, COUNT(later), &functions);
     gl_publish(&gl_cuda_functions, &functions, sizeof functions);
     return gl_cuda();
   }
@@ -28,13 +30,21 @@ bool gl_cuda_load(void) {
   return false;
 }
 
-int gl_relax_capture_mode(void) {
+static __thread int own_call_depth;
+
+bool gl_in_own_call(void) { return own_call_depth > 0; }
+
+int gl_begin_own_calls(void) {
+  own_call_depth++;
   int mode = CUDA_RELAXED_CAPTURE;
   gl_cuda()->ThreadExchangeStreamCaptureMode(&mode);
   return mode;
 }
 
-void gl_restore_capture_mode(const int *mode) { gl_cuda()->ThreadExchangeStreamCaptureMode(&(int){*mode}); }
+void gl_end_own_calls(const int *capture_mode) {
+  gl_cuda()->ThreadExchangeStreamCaptureMode(&(int){*capture_mode});
+  own_call_depth--;
+}
 
 void gl_cuda_gpu_uuid(int device, char text[GL_UUID_TEXT]) {
   struct cuda_uuid gpu = {0};

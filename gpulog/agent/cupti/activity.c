@@ -1,12 +1,13 @@
 // Turns CUPTI's activity records into ours. Several threads may each convert a buffer at once.
 #include "cupti/private.h"
 
-enum { RECORDS_IN_A_FRAME = 128, NAME_HINT_BITS = 12 };
+enum { RECORDS_IN_A_FRAME = 120, NAME_HINT_BITS = 12 };
 
 struct conversion {
   struct clock_fit fit;
   bool nodes_are_a_sample;
   size_t count;
+  struct counted counted[RECORDS_IN_A_FRAME];
   struct {
     u64 head;
     struct gl_work work[RECORDS_IN_A_FRAME];
@@ -32,13 +33,17 @@ static void write_frame(struct conversion *conversion) {
   // Records that were held back come all at once. A thread that is not the program's gives the reader time for them.
   if (gl_on_worker() || gl_on_cupti_thread()) gl_ring_let_reader_catch_up();
   gl_write_records(GL_WORK, (u64 *)&conversion->body, conversion->count, sizeof(struct gl_work));
+  for (size_t i = 0; i < conversion->count; i++) gl_counted_settle(conversion->counted[i]);
   conversion->count = 0;
 }
 
 // Completes a record from CUPTI's timestamps, and queues it.
 static void add(struct conversion *conversion, struct gl_work work, u64 start, u64 end) {
+  u64 region;
+  const struct counted counted = gl_correlation_take(work.correlation, &region);
+  if (counted.light) return;
   work.count = 1;
-  work.region = gl_correlation_region(work.correlation);
+  work.region = region;
   work.start = gl_wall_time(&conversion->fit, start);
   work.end = gl_wall_time(&conversion->fit, end);
 
@@ -52,6 +57,7 @@ static void add(struct conversion *conversion, struct gl_work work, u64 start, u
   const bool is_node = work.graph && work.kind != GL_GRAPH;
   if (is_node && conversion->nodes_are_a_sample) work.flags |= GL_SAMPLED_NODE;
 
+  conversion->counted[conversion->count] = counted;
   conversion->body.work[conversion->count++] = work;
   if (conversion->count == RECORDS_IN_A_FRAME) write_frame(conversion);
 }
@@ -62,6 +68,7 @@ static void add_kernel(struct conversion *conversion, const struct kernel_activi
     gl_anchors_complete(kernel->context, gl_wall_time(fit, kernel->start), gl_wall_time(fit, kernel->end));
     return;
   }
+  if (kernel->name && gl_is_calibration_kernel(kernel->name)) return;
   const struct gl_work work = {
       .kind = GL_KERNEL,
       .name = name_id(kernel->name),
@@ -121,7 +128,7 @@ static void add_graph(struct conversion *conversion, const struct graph_activity
 
 static uint32_t kind_of(const void *record) { return *(const uint32_t *)record; }
 
-// Takes what a kernel's record needs before it: its link to a region, and the memory as it stood.
+// Takes what a kernel's record needs before it: the memory as it stood.
 static void convert_context(const struct clock_fit *fit, uint8_t *buffer, size_t valid) {
   const struct gl_cupti *cupti = gl_cupti();
   u64 last_kernel_start = 0;
@@ -129,11 +136,9 @@ static void convert_context(const struct clock_fit *fit, uint8_t *buffer, size_t
     const uint32_t kind = kind_of(record);
     if (kind == ACTIVITY_KERNEL) {
       last_kernel_start = ((const struct kernel_activity *)record)->start;
-    } else if (kind == ACTIVITY_EXTERNAL_ID) {
-      gl_correlation_note(record);
     } else if (kind == ACTIVITY_MEMORY) {
       const struct memory_activity *memory = record;
-      gl_memory_record(memory, gl_wall_time(fit, memory->time));
+      if (!gl_is_gate(memory->address)) gl_memory_record(memory, gl_wall_time(fit, memory->time));
     }
   }
   if (last_kernel_start) gl_memory_catch_up(gl_wall_time(fit, last_kernel_start));
@@ -142,7 +147,7 @@ static void convert_context(const struct clock_fit *fit, uint8_t *buffer, size_t
 void gl_activity_convert(uint8_t *buffer, size_t valid, void *workspace) {
   struct conversion *conversion = workspace;
   conversion->fit = gl_clock_fit();
-  conversion->nodes_are_a_sample = !gl_kinds_needs().all_nodes;
+  conversion->nodes_are_a_sample = !gl_kinds_nodes_count();
   conversion->count = 0;
   convert_context(&conversion->fit, buffer, valid);
 

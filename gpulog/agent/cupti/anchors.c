@@ -34,6 +34,7 @@ static struct {
 
 uint32_t gl_anchors_log_opening(const struct gl_device_log *log) {
   if (!gl_cupti_timing()) return 0;
+  gl_timers_require_exact();  // a line finds its launch by that launch's record
   struct traced_log *traced = &state.logs[state.count];
   traced->log = *log;
   gl_cupti()->GetContextId(log->context.handle, &traced->context_id);
@@ -60,7 +61,7 @@ bool gl_is_own_stream(uint32_t context, uint32_t stream) {
 }
 
 static void launch_clock_kernel(const struct traced_log *traced) {
-  GL_RELAX_CAPTURE_MODE();
+  GL_OWN_CALLS();
   STORE(traced->log.control->anchor_clock, ANCHOR_UNDER_WAY);
   u64 *destination = &traced->log.control_on_device->anchor_clock;
   void *arguments[] = {(void *)&destination};

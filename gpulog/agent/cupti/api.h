@@ -49,12 +49,11 @@ typedef void (*cupti_callback_fn)(void *data, int domain, uint32_t id, const voi
   F(ActivitySetAttribute, (uint32_t attribute, size_t * size, void *value))            \
   F(ActivityFlushAll, (uint32_t flags))                                                \
   F(ActivityGetNextRecord, (uint8_t * buffer, size_t valid, void **record))            \
-  F(ActivityGetNumDroppedRecords, (void *context, uint32_t stream, size_t *dropped))   \
-  F(ActivityPushExternalCorrelationId, (int kind, uint64_t id))                        \
-  F(ActivityPopExternalCorrelationId, (int kind, uint64_t *id))
+  F(ActivityGetNumDroppedRecords, (void *context, uint32_t stream, size_t *dropped))
 
 // Those that only some versions have.
 #define GL_CUPTI_LATER_FUNCTIONS(F)                                                                                \
+  F(GetGraphExecId, (void *executable, uint32_t *id))                                                              \
   F(ActivityEnableAndDump, (uint32_t kind))                                                                        \
   F(Subscribe_v2, (void **subscriber, cupti_callback_fn callback, void *data, struct subscriber_options *options)) \
   F(ActivityRegisterCallbacks_v2, (void *subscriber, void *request, void *complete))
@@ -71,18 +70,14 @@ enum activity_kind {
   ACTIVITY_COPY = 1,
   ACTIVITY_MEMSET = 2,
   ACTIVITY_SERIAL_KERNEL = 3,
-  ACTIVITY_DRIVER_CALL = 4,
-  ACTIVITY_RUNTIME_CALL = 5,
   ACTIVITY_KERNEL = 10,
   ACTIVITY_PEER_COPY = 22,
-  ACTIVITY_EXTERNAL_ID = 39,
   ACTIVITY_MEMORY = 49,
   ACTIVITY_WHOLE_GRAPH = 51,
 };
 
 enum {
   FLUSH_FORCED = 1,
-  OUR_EXTERNAL_KIND = 5,  // which stack of external correlation ids we use
   ATTRIBUTE_PER_THREAD_BUFFERS = 9,
 };
 
@@ -180,13 +175,6 @@ struct memory_activity {
   uint32_t from_pool;
 };
 
-struct external_id_activity {
-  uint32_t kind;
-  uint32_t external_kind;
-  uint64_t id;
-  uint32_t correlation;
-};
-
 // ---- Callbacks
 
 enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3 };
@@ -202,11 +190,19 @@ enum driver_function {
   CALL_MODULE_LOAD_DATA = 19,
   CALL_MODULE_LOAD_DATA_EX = 20,
   CALL_MODULE_LOAD_FAT_BINARY = 21,
+  CALL_MODULE_UNLOAD = 22,
   CALL_HOST_ALLOC = 39,
   CALL_HOST_REGISTER = 379,
+  CALL_BEGIN_CAPTURE = 495,
+  CALL_BEGIN_CAPTURE_PTSZ = 496,
+  CALL_END_CAPTURE = 497,
+  CALL_END_CAPTURE_PTSZ = 498,
   CALL_INSTANTIATE = 513,
   CALL_GRAPH_LAUNCH = 514,
   CALL_GRAPH_LAUNCH_PTSZ = 515,
+  CALL_GRAPH_DESTROY = 516,
+  CALL_BEGIN_CAPTURE_V2 = 539,
+  CALL_BEGIN_CAPTURE_V2_PTSZ = 540,
   CALL_MEM_CREATE = 549,
   CALL_MEM_MAP = 551,
   CALL_MEM_UNMAP = 552,
@@ -216,8 +212,14 @@ enum driver_function {
   CALL_INSTANTIATE_WITH_PARAMS_PTSZ = 657,
   CALL_LIBRARY_LOAD_DATA = 678,
   CALL_LIBRARY_LOAD_FILE = 679,
+  CALL_LIBRARY_UNLOAD = 680,
+  CALL_BEGIN_CAPTURE_TO_GRAPH = 720,
+  CALL_BEGIN_CAPTURE_TO_GRAPH_PTSZ = 721,
   CALL_GRAPH_LAUNCH_WITH_ARGUMENTS = 819,
 };
+
+// Each is more than the highest id.
+enum { DOMAINS = 8, DRIVER_CALLS = 1024, RESOURCE_EVENTS = 32 };
 
 enum { CALL_ENTERING, CALL_RETURNING };
 
@@ -226,12 +228,21 @@ struct driver_call {
   const char *function;
   const void *parameters;
   const int *result;
-  uint64_t unused[4];
+  const char *kernel_name;
+  void *context;
+  uint32_t context_id;
+  uint64_t unused;
   uint32_t correlation;
 };
 
 // The parameters of driver calls, as far as we read them.
 
+struct instantiate_parameters {
+  void **executable;
+  void *graph;
+};
+
+// Those of destroying one too.
 struct graph_launch_parameters {
   void *graph;
 };

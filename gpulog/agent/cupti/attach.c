@@ -100,14 +100,13 @@ static uint32_t start(void *library) {
         "protection of its own memory");
     return give_up(0);
   }
-  const bool sees_graph_launches = gl_callbacks_enable();
+  const bool sees_launches = gl_callbacks_enable();
   STORE(state.timing, true);
-  result = gl_kinds_start(sees_graph_launches);
+  result = gl_kinds_start(sees_launches);
   if (result) {
     say_why_not_started(result);
     return give_up(result);
   }
-  gl_region_observe(gl_correlation_region_changed);
   gl_device_log_observe(gl_anchors_log_opening);
   gl_finish_at_exit();
   return GL_CAPTURING;

@@ -1,9 +1,10 @@
-// CUPTI's callbacks, for the few things that its records do not tell. It allows one subscriber, so
-// a guest is handed our subscription, and gets the callbacks that it enables on it.
+// CUPTI's callbacks, for launches and for the few other things that its records do not tell. It allows one subscriber,
+// so a guest is handed our subscription, and gets the callbacks that it enables on it.
 #include "cupti/private.h"
 
 static void on_context_ending(const void *info) {
   void *context = ((const struct resource_info *)info)->context;
+  gl_launch_context_ending(context);
   gl_context_ending(context);
   gl_buffers_flush(0);
   uint32_t id = 0;
@@ -11,6 +12,12 @@ static void on_context_ending(const void *info) {
   gl_memory_context_ended(id);
 }
 
+static void on_unload(const struct driver_call *call) {
+  (void)call;
+  gl_strata_forget_functions();
+}
+
+// The calls of launch_api.h have callbacks too.
 static const struct handler {
   int domain;
   uint32_t id;
@@ -22,6 +29,17 @@ static const struct handler {
     {DOMAIN_DRIVER, CALL_GRAPH_LAUNCH, .around = gl_on_graph_launch},
     {DOMAIN_DRIVER, CALL_GRAPH_LAUNCH_PTSZ, .around = gl_on_graph_launch},
     {DOMAIN_DRIVER, CALL_GRAPH_LAUNCH_WITH_ARGUMENTS, .around = gl_on_graph_launch},
+    {DOMAIN_DRIVER, CALL_GRAPH_DESTROY, .around = gl_on_graph_destruction},
+    {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE, .around = gl_on_capture_begin},
+    {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE_PTSZ, .around = gl_on_capture_begin},
+    {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE_V2, .around = gl_on_capture_begin},
+    {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE_V2_PTSZ, .around = gl_on_capture_begin},
+    {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE_TO_GRAPH, .around = gl_on_capture_begin},
+    {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE_TO_GRAPH_PTSZ, .around = gl_on_capture_begin},
+    {DOMAIN_DRIVER, CALL_END_CAPTURE, .after = gl_on_capture_end},
+    {DOMAIN_DRIVER, CALL_END_CAPTURE_PTSZ, .after = gl_on_capture_end},
+    {DOMAIN_DRIVER, CALL_MODULE_UNLOAD, .around = on_unload},
+    {DOMAIN_DRIVER, CALL_LIBRARY_UNLOAD, .around = on_unload},
     {DOMAIN_DRIVER, CALL_INSTANTIATE, .around = gl_on_graph_instantiation},
     {DOMAIN_DRIVER, CALL_INSTANTIATE_V2, .around = gl_on_graph_instantiation},
     {DOMAIN_DRIVER, CALL_INSTANTIATE_WITH_FLAGS, .around = gl_on_graph_instantiation},
@@ -42,21 +60,36 @@ static const struct handler {
     {DOMAIN_RESOURCE, RESOURCE_GRAPH_INSTANTIATED, .after = gl_on_graph_instantiated},
 };
 
-enum { EVERY_DOMAIN = -1, NOT_OURS = -1 };
+// What is done on one callback. The others than ours are on only if the guest wants them.
+struct route {
+  const struct handler *handler;  // or null
+  bool is_launch;
+  bool guest_wants;
+};
 
 static struct {
   void *subscriber;
   bool guest_subscribed;
   cupti_callback_fn guest_callback;  // a guest that wants only records passes null
   void *guest_data;
-  bool guest_wants[COUNT(handlers)];  // the other callbacks are on only if it wants them
+  struct route driver_routes[DRIVER_CALLS];
+  struct route resource_routes[RESOURCE_EVENTS];
 } state GL_STATE;
 
-static int index_of(int domain, uint32_t id) {
-  for (size_t i = 0; i < COUNT(handlers); i++) {
-    if (handlers[i].domain == domain && handlers[i].id == id) return (int)i;
-  }
-  return NOT_OURS;
+static struct route *any_route(int domain, uint32_t id) {
+  if (domain == DOMAIN_DRIVER && id < DRIVER_CALLS) return &state.driver_routes[id];
+  return domain == DOMAIN_RESOURCE && id < RESOURCE_EVENTS ? &state.resource_routes[id] : NULL;
+}
+
+// Returns null for a callback that is not one of ours.
+static struct route *route_of(int domain, uint32_t id) {
+  struct route *route = any_route(domain, id);
+  return route && (route->is_launch || route->handler) ? route : NULL;
+}
+
+static void lay_routes(void) {
+  for (size_t i = 0; i < COUNT(handlers); i++) any_route(handlers[i].domain, handlers[i].id)->handler = &handlers[i];
+  for (uint32_t id = 0; id < DRIVER_CALLS; id++) state.driver_routes[id].is_launch = gl_is_launch_call(id);
 }
 
 static void handle(const struct handler *handler, const void *info) {
@@ -73,19 +106,41 @@ static void handle(const struct handler *handler, const void *info) {
   }
 }
 
-static void on_callback(void *unused, int domain, uint32_t id, const void *info) {
-  (void)unused;
-  const int index = index_of(domain, id);
-  if (index != NOT_OURS) {
-    handle(&handlers[index], info);
-    if (!LOAD(state.guest_wants[index])) return;
-  }
+static void call_guest(int domain, uint32_t id, const void *info) {
   const cupti_callback_fn guest_callback = LOAD(state.guest_callback);
   gl_assert_unlocked();
   if (guest_callback) guest_callback(LOAD(state.guest_data), domain, id, info);
 }
 
+// Our part lies nearest to the launch, so that nothing of the guest's runs while a gate is closed.
+static void on_launch(const struct route *route, uint32_t id, const struct driver_call *call) {
+  const bool guest_wants = LOAD(route->guest_wants);
+  if (call->site == CALL_ENTERING) {
+    if (guest_wants) call_guest(DOMAIN_DRIVER, id, call);
+    if (gl_is_rare_launch_call(id)) gl_on_rare_launch(call);
+    if (route->handler) handle(route->handler, call);
+    gl_on_launch(id, call);
+  } else {
+    gl_on_launch(id, call);
+    if (route->handler) handle(route->handler, call);
+    if (guest_wants) call_guest(DOMAIN_DRIVER, id, call);
+  }
+}
+
+static void on_callback(void *unused, int domain, uint32_t id, const void *info) {
+  (void)unused;
+  const struct route *route = route_of(domain, id);
+  const bool own_call = domain == DOMAIN_DRIVER && gl_in_own_call();
+  if (route && route->is_launch) {
+    if (!own_call) on_launch(route, id, info);
+    return;
+  }
+  if (route) handle(route->handler, info);
+  if (!own_call && (!route || LOAD(route->guest_wants))) call_guest(domain, id, info);
+}
+
 int gl_callbacks_subscribe(void) {
+  lay_routes();
   void *subscriber = NULL;
   const int result = gl_cupti()->Subscribe(&subscriber, on_callback, NULL);
   if (!result) STORE(state.subscriber, subscriber);
@@ -97,50 +152,58 @@ void gl_callbacks_unsubscribe(void) {
   if (subscriber) gl_cupti()->Unsubscribe(subscriber);
 }
 
-// Notes that the guest has switched a whole domain, and if that was off switches ours back on.
+static uint32_t ids_in(int domain) {
+  if (domain == DOMAIN_DRIVER) return DRIVER_CALLS;
+  return domain == DOMAIN_RESOURCE ? RESOURCE_EVENTS : 0;
+}
+
 // A CUPTI that does not know one of our calls refuses it, and that call cannot be made either.
-static void note_domain(int domain, bool guest_wants) {
-  for (size_t i = 0; i < COUNT(handlers); i++) {
-    if (domain != EVERY_DOMAIN && handlers[i].domain != domain) continue;
-    STORE(state.guest_wants[i], guest_wants);
-    if (!guest_wants) gl_cupti()->EnableCallback(1, LOAD(state.subscriber), handlers[i].domain, handlers[i].id);
+static void enable_ours(void *subscriber, int domain) {
+  for (uint32_t id = 0; id < ids_in(domain); id++) {
+    if (route_of(domain, id)) gl_cupti()->EnableCallback(1, subscriber, domain, id);
   }
 }
 
 bool gl_callbacks_enable(void) {
   void *subscriber = LOAD(state.subscriber);
   if (!subscriber || gl_cupti()->EnableCallback(1, subscriber, DOMAIN_DRIVER, CALL_GRAPH_LAUNCH)) return false;
-  note_domain(EVERY_DOMAIN, false);
+  enable_ours(subscriber, DOMAIN_DRIVER);
+  enable_ours(subscriber, DOMAIN_RESOURCE);
   return true;
 }
 
 static bool is_ours(const void *subscriber) { return subscriber && subscriber == LOAD(state.subscriber); }
 
 int gl_guest_enable_callback(uint32_t on, void *subscriber, int domain, uint32_t id) {
-  const int index = is_ours(subscriber) ? index_of(domain, id) : NOT_OURS;
-  if (index == NOT_OURS) return gl_cupti()->EnableCallback(on, subscriber, domain, id);
-  STORE(state.guest_wants[index], on != 0);
+  struct route *route = is_ours(subscriber) ? route_of(domain, id) : NULL;
+  if (!route) return gl_cupti()->EnableCallback(on, subscriber, domain, id);
+  STORE(route->guest_wants, on != 0);
   return gl_cupti()->EnableCallback(1, subscriber, domain, id);
 }
 
-// Switching a domain off takes our callbacks away for a moment. A graph launch that returned just
-// then would never leave the gate.
-static int switch_domain(uint32_t on, void *subscriber, int domain) {
-  const bool ours = is_ours(subscriber);
-  const bool launches_held = ours && !on && gl_graphs_hold(PATIENT_TRIES);
-  const struct gl_cupti *cupti = gl_cupti();
-  const int result =
-      domain == EVERY_DOMAIN ? cupti->EnableAllDomains(on, subscriber) : cupti->EnableDomain(on, subscriber, domain);
-  if (ours && !result) note_domain(domain, on);
-  if (launches_held) gl_graphs_release();
+// A domain that we use goes off one callback at a time. Ours must stay on throughout, or a launch
+// that was made just then would be neither counted nor seen to return.
+int gl_guest_enable_domain(uint32_t on, void *subscriber, int domain) {
+  const bool shared = is_ours(subscriber) && ids_in(domain);
+  if (!shared) return gl_cupti()->EnableDomain(on, subscriber, domain);
+
+  const int result = on ? gl_cupti()->EnableDomain(on, subscriber, domain) : 0;
+  for (uint32_t id = 0; !result && id < ids_in(domain); id++) {
+    struct route *route = route_of(domain, id);
+    if (route) STORE(route->guest_wants, on != 0);
+    if (!route && !on) gl_cupti()->EnableCallback(0, subscriber, domain, id);
+  }
   return result;
 }
 
-int gl_guest_enable_domain(uint32_t on, void *subscriber, int domain) {
-  return domain == EVERY_DOMAIN ? RESULT_INVALID_PARAMETER : switch_domain(on, subscriber, domain);
+int gl_guest_enable_all_domains(uint32_t on, void *subscriber) {
+  if (!is_ours(subscriber)) return gl_cupti()->EnableAllDomains(on, subscriber);
+  const int result = on ? gl_cupti()->EnableAllDomains(on, subscriber) : 0;
+  for (int domain = DOMAIN_DRIVER; !result && domain < DOMAINS; domain++) {
+    if (!on || ids_in(domain)) gl_guest_enable_domain(on, subscriber, domain);
+  }
+  return result;
 }
-
-int gl_guest_enable_all_domains(uint32_t on, void *subscriber) { return switch_domain(on, subscriber, EVERY_DOMAIN); }
 
 int gl_guest_subscribe(void **subscriber, cupti_callback_fn callback, void *data) {
   if (!LOAD(state.subscriber)) return gl_cupti()->Subscribe(subscriber, callback, data);

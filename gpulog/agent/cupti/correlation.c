@@ -1,40 +1,108 @@
-// The region that each launch was made in. We tell CUPTI a thread's region as an external id, and it
-// gives that back in a record for each API call, with the correlation id that the call's work has too.
+// What a launch's callback knew, kept until CUPTI's record of the launch comes with the same correlation id.
 #include "cupti/private.h"
 
-// Recent API calls, each at the remainder of its correlation id.
-static struct call {
-  uint32_t correlation;
+// An entry lies at the remainder of its id, or a little way after.
+enum { ENTRIES = 1 << 17, REACH = 8 };
+
+// The low half of an entry's tag. The high half is its correlation id.
+enum phase {
+  EMPTY,
+  BEING_WRITTEN,
+  AWAITED,
+  TAKEN,  // it stays for the other nodes of a graph, until its place is needed
+};
+
+struct entry {
+  u64 tag;
   u64 region;
-} calls[1 << 16];
+  struct gl_stratum *stratum;
+  u64 bytes;  // or LIGHT
+};
 
-static struct { bool records_on; } state GL_STATE;
+#define LIGHT (~0ULL)
 
-void gl_correlation_region_changed(u64 region) {
-  static __thread bool pushed;
-  // It takes a record of every API call, so it is off until the first region.
-  if (!LOAD(state.records_on)) {
-    gl_kinds_use_regions();
-    STORE(state.records_on, true);
+static struct { struct entry *entries; } state GL_STATE;
+
+static u64 tag_of(uint32_t correlation, enum phase phase) { return (u64)correlation << 32 | phase; }
+static enum phase phase_of(u64 tag) { return (enum phase)(uint32_t)tag; }
+
+// Only a process that uses exact timers pays for the memory.
+static struct entry *table(void) {
+  struct entry *entries = LOAD(state.entries);
+  if (entries) return entries;
+  struct entry *made = calloc(ENTRIES, sizeof *made);
+  if (REPLACE(state.entries, entries, made)) return made;
+  free(made);
+  return entries;
+}
+
+static struct counted counted_in(const struct entry *entry) {
+  const u64 bytes = LOAD(entry->bytes);
+  return (struct counted){.stratum = LOAD(entry->stratum), .bytes = bytes, .light = bytes == LIGHT};
+}
+
+void gl_counted_settle(struct counted counted) {
+  if (counted.stratum) gl_stratum_settle(counted.stratum, counted.bytes);
+}
+
+// An entry that is no longer awaited goes first, and then the oldest.
+static u64 readiness_to_go(u64 tag, uint32_t correlation) {
+  if (phase_of(tag) == BEING_WRITTEN) return 0;
+  const u64 age = phase_of(tag) == EMPTY ? UINT32_MAX : (uint32_t)(correlation - (tag >> 32));
+  return 1 + age + ((u64)(phase_of(tag) != AWAITED) << 32);
+}
+
+// Returns null if other threads were quicker.
+static struct entry *claim(struct entry *entries, uint32_t correlation) {
+  struct entry *best = NULL;
+  u64 best_tag = tag_of(0, BEING_WRITTEN);
+  for (uint32_t i = 0; i < REACH; i++) {
+    struct entry *entry = &entries[(correlation + i) % ENTRIES];
+    const u64 tag = LOAD(entry->tag);
+    if (readiness_to_go(tag, correlation) <= readiness_to_go(best_tag, correlation)) continue;
+    best = entry;
+    best_tag = tag;
+    const bool long_done = phase_of(tag) != AWAITED && readiness_to_go(tag, correlation) > (1ULL << 32) + ENTRIES / 2;
+    if (long_done) break;
   }
-  const struct gl_cupti *cupti = gl_cupti();
-  uint64_t previous;
-  if (pushed) cupti->ActivityPopExternalCorrelationId(OUR_EXTERNAL_KIND, &previous);
-  pushed = region && gl_cupti_timing() && !cupti->ActivityPushExternalCorrelationId(OUR_EXTERNAL_KIND, region);
+  if (!best || !REPLACE(best->tag, best_tag, tag_of(correlation, BEING_WRITTEN))) return NULL;
+
+  // Its record will find no entry, and count for itself.
+  if (phase_of(best_tag) == AWAITED) gl_counted_settle(counted_in(best));
+  return best;
 }
 
-void gl_correlation_note(const struct external_id_activity *record) {
-  if (record->external_kind != OUR_EXTERNAL_KIND) return;
-  struct call *call = &calls[record->correlation % COUNT(calls)];
-  STORE(call->correlation, 0);  // so that no thread pairs the old id with the new region
-  STORE(call->region, record->id);
-  STORE(call->correlation, record->correlation);
+void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted) {
+  struct entry *entries = table();
+  struct entry *entry = NULL;
+  for (int tries = 0; entries && !entry && tries < REACH; tries++) entry = claim(entries, correlation);
+  if (!entry) return;
+
+  if (counted.stratum) gl_stratum_await(counted.stratum, counted.bytes);
+  STORE(entry->region, region);
+  STORE(entry->stratum, counted.stratum);
+  STORE(entry->bytes, counted.light ? LIGHT : counted.bytes);
+  STORE(entry->tag, tag_of(correlation, AWAITED));
 }
 
-u64 gl_correlation_region(uint32_t correlation) {
-  const struct call *call = &calls[correlation % COUNT(calls)];
-  if (LOAD(call->correlation) != correlation) return 0;
-  const u64 region = LOAD(call->region);
-  const bool replaced_meanwhile = LOAD(call->correlation) != correlation;
-  return replaced_meanwhile ? 0 : region;
+// One call of the runtime can make several launches, and one launch several records.
+struct counted gl_correlation_take(uint32_t correlation, u64 *region) {
+  struct entry *entries = LOAD(state.entries);
+  struct counted found = {0};
+  *region = 0;
+  for (uint32_t i = 0; entries && i < REACH; i++) {
+    struct entry *entry = &entries[(correlation + i) % ENTRIES];
+    u64 tag = LOAD(entry->tag);
+    if (tag != tag_of(correlation, AWAITED) && tag != tag_of(correlation, TAKEN)) continue;
+
+    const u64 its_region = LOAD(entry->region);
+    const struct counted counted = counted_in(entry);
+    const bool first_to_take = phase_of(tag) == AWAITED && REPLACE(entry->tag, tag, tag_of(correlation, TAKEN));
+    const bool replaced_meanwhile = !first_to_take && LOAD(entry->tag) != tag_of(correlation, TAKEN);
+    if (replaced_meanwhile) continue;
+    *region = its_region;
+    if (first_to_take) return counted;
+    found.light = counted.light;
+  }
+  return found;
 }

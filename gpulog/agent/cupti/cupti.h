@@ -6,6 +6,6 @@
 
 int64_t gl_cupti_tick(void);
 void gl_cupti_finish(void);
-void gl_cupti_pause_changed(void);
+void gl_cupti_timers_changed(void);
 
 #endif

@@ -121,11 +121,10 @@ void gl_guest_note_all_kinds_off(void) { STORE(state.enabled_kinds, 0); }
 
 // A kind that we never ask for can only be the guest's.
 static bool is_for_guest(const uint8_t *record) {
-  const struct external_id_activity *activity = (const void *)record;
-  if (activity->kind >= KINDS_IN_A_SET) return true;
-  if (activity->kind == ACTIVITY_EXTERNAL_ID && activity->external_kind == OUR_EXTERNAL_KIND) return false;
+  const uint32_t kind = *(const uint32_t *)record;
+  if (kind >= KINDS_IN_A_SET) return true;
   const u64 only_ours = OUR_KINDS & ~LOAD(state.wanted_kinds);
-  return !(only_ours & KIND(activity->kind));
+  return !(only_ours & KIND(kind));
 }
 
 static bool has_room(const struct buffer *buffer, size_t bytes) {

@@ -17,8 +17,11 @@ static struct {
   u64 enabled;  // in CUPTI
   bool behind;  // `enabled` is not what is wanted
 
-  bool regions_used;
+  bool exact;
+  bool may_record;
+
   bool all_nodes;
+  bool nodes_count;
   bool sampling_nodes;
   int suspensions;
   int instantiations;  // under way
@@ -29,7 +32,7 @@ struct needs gl_kinds_needs(void) {
   return (struct needs){
       .timing = gl_cupti_timing(),
       .paused = gl_timers_paused() || LOAD(state.suspensions) > 0,
-      .regions_used = LOAD(state.regions_used),
+      .light = gl_timers_light(),
       .all_nodes = LOAD(state.all_nodes),
       .sampling_nodes = LOAD(state.sampling_nodes),
       .instantiating = LOAD(state.instantiations) > 0,
@@ -37,7 +40,17 @@ struct needs gl_kinds_needs(void) {
   };
 }
 
+bool gl_kinds_exact(void) { return LOAD(state.exact); }
+bool gl_kinds_may_record(void) { return LOAD(state.may_record); }
+bool gl_kinds_nodes_count(void) { return LOAD(state.nodes_count); }
+
+static void set_exact(bool exact) {
+  (void)EXCHANGE(state.exact, exact);
+  STORE(gl_log_header()->light, !exact && gl_cupti_timing());
+}
+
 static int enable(uint32_t kind) {
+  if (KIND(kind) & EXACT_KINDS) (void)EXCHANGE(state.may_record, true);
   const int result = gl_cupti()->ActivityEnable(kind);
   if (!result) SET_BITS(state.enabled, KIND(kind));
   return result;
@@ -58,9 +71,7 @@ static int switch_kinds(u64 off, u64 on, uint32_t awaited) {
 
 static bool traces_nodes(u64 kinds) { return kinds & KIND(ACTIVITY_KERNEL) && !(kinds & KIND(ACTIVITY_WHOLE_GRAPH)); }
 
-static int apply_in_turn(struct effort effort, uint32_t awaited) {
-  (void)EXCHANGE(state.behind, false);
-  const u64 wanted = gl_wanted_kinds(gl_kinds_needs());
+static int switch_to(u64 wanted, struct effort effort, uint32_t awaited) {
   const u64 different = wanted ^ LOAD(state.enabled);
   if (!different) return 0;
 
@@ -70,6 +81,19 @@ static int apply_in_turn(struct effort effort, uint32_t awaited) {
   gl_graphs_note_tracing(traces_nodes(LOAD(state.enabled)));
   if (launches_held) gl_graphs_release();
   if (switching != different) STORE(state.behind, true);
+  return result;
+}
+
+// Launches are left to CUPTI's records only while those are on, so that a switch leaves none untimed.
+static int apply_in_turn(struct effort effort, uint32_t awaited) {
+  (void)EXCHANGE(state.behind, false);
+  const struct needs needs = gl_kinds_needs();
+  if (!gl_wants_exact(needs)) set_exact(false);
+  const int result = switch_to(gl_wanted_kinds(needs), effort, awaited);
+
+  const u64 enabled = LOAD(state.enabled);
+  if (gl_wants_exact(needs) && enabled & KIND(ACTIVITY_KERNEL)) set_exact(true);
+  STORE(state.may_record, (enabled & EXACT_KINDS) != 0);
   return result;
 }
 
@@ -91,12 +115,24 @@ void gl_kinds_retry(void) {
   if (LOAD(state.behind)) apply(in_passing, NO_KIND);
 }
 
-// Without the callbacks for graph launches, no switch to or from timing graphs whole is safe.
-int gl_kinds_start(bool sees_graph_launches) {
+// With CUDA_LAUNCH_BLOCKING every launch would wait for the gate of light timers.
+static bool launches_block(void) {
+  const char *value = gl_env("CUDA_LAUNCH_BLOCKING");
+  return value && strtol(value, NULL, 10);
+}
+
+// Without the callbacks for launches, none is counted, and no switch to or from timing graphs whole is safe.
+int gl_kinds_start(bool sees_launches) {
   static const char *const graph_modes[] = {"sampled", "nodes", NULL};
   const bool nodes_asked_for = gl_env_choice("GPULOG_GRAPHS", 0, graph_modes);
-  STORE(state.all_nodes, nodes_asked_for || !sees_graph_launches);
-  return apply(patiently, gl_timers_paused() ? ACTIVITY_MEMORY : ACTIVITY_KERNEL);
+  const bool all_nodes = nodes_asked_for || !sees_launches;
+  STORE(state.all_nodes, all_nodes);
+  STORE(state.nodes_count, all_nodes);
+  if (all_nodes || launches_block()) gl_timers_require_exact();
+
+  const bool exact = !gl_timers_light();
+  set_exact(exact);
+  return apply(patiently, exact && !gl_timers_paused() ? ACTIVITY_KERNEL : ACTIVITY_MEMORY);
 }
 
 void gl_kinds_suspend(void) {
@@ -106,11 +142,6 @@ void gl_kinds_suspend(void) {
 
 void gl_kinds_resume(void) {
   ADD(state.suspensions, -1);
-  gl_kinds_apply();
-}
-
-void gl_kinds_use_regions(void) {
-  STORE(state.regions_used, true);
   gl_kinds_apply();
 }
 
@@ -137,6 +168,7 @@ int gl_kinds_set_for_guest(uint32_t kind, bool on) {
     CLEAR_BITS(state.guest_kinds, KIND(kind));
     return apply(patiently, kind);
   }
+  if (kind == ACTIVITY_SERIAL_KERNEL && !gl_kinds_exact()) gl_cupti_yield();
   const int result = enable_for_guest(kind);
   const bool our_kernels_only = gl_cupti_timing() && !(LOAD(state.guest_kinds) & KIND(ACTIVITY_KERNEL));
   const bool we_are_in_the_way = result == RESULT_NOT_COMPATIBLE && kind == ACTIVITY_SERIAL_KERNEL && our_kernels_only;
@@ -148,17 +180,21 @@ int gl_kinds_set_for_guest(uint32_t kind, bool on) {
 void gl_on_graph_instantiation(const struct driver_call *call) {
   static __thread bool counted;
   const bool entering = call->site == CALL_ENTERING;
+  if (!entering && !*call->result && gl_cupti_timing()) gl_graph_list_kernels(call->parameters);
   if (!gl_cupti_timing() || entering == counted) return;
   counted = entering;
   ADD(state.instantiations, entering ? 1 : -1);
   gl_kinds_apply();
 }
 
-// The last resort, for a call that we do not know or a switch that came too late. The driver may hold locks here.
+// Under light timers no graph is made ready for CUPTI to time it whole, since that cost would stay. Under exact
+// ones this is the last resort, for a call that we do not know or a switch that came too late.
+// The driver may hold locks here.
 void gl_on_graph_instantiated(const void *info) {
   (void)info;
   if (LOAD(state.enabled) & KIND(ACTIVITY_WHOLE_GRAPH)) return;
   const bool traced_all_already = EXCHANGE(state.all_nodes, true);
-  if (traced_all_already) return;
+  if (traced_all_already || !gl_kinds_exact()) return;
+  STORE(state.nodes_count, true);
   gl_say("a CUDA graph cannot be timed as a whole, so all nodes are traced from now on, which costs more");
 }

@@ -9,17 +9,17 @@ static bool times_graphs_whole(struct needs needs) {
   return !needs.paused && !needs.sampling_nodes && !needs.guest_kinds;
 }
 
+// A guest that has CUPTI record work has paid for exact timers already, and should see no events of ours.
+bool gl_wants_exact(struct needs needs) { return !needs.light || needs.guest_kinds & EXACT_KINDS; }
+
 u64 gl_wanted_kinds(struct needs needs) {
   u64 kinds = needs.guest_kinds;
   if (!needs.timing) return kinds;
 
   kinds |= KIND(ACTIVITY_MEMORY);  // even when paused, or the gauges would drift
+  if (!gl_wants_exact(needs)) return kinds;
   if (times_graphs_whole(needs)) kinds |= KIND(ACTIVITY_WHOLE_GRAPH);
-  if (needs.paused) return kinds;
-
-  kinds |= WORK_KINDS;
-  if (needs.regions_used) kinds |= REGION_KINDS;
-  return kinds;
+  return needs.paused ? kinds : kinds | WORK_KINDS;
 }
 
 // A switch is safe only while no graph is being launched. If launches do not let up, a guest

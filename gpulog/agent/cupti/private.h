@@ -5,6 +5,8 @@
 #include "cuda/cuda.h"
 #include "cupti/api.h"
 #include "cupti/cupti.h"
+#include "cupti/launch_api.h"
+#include "launch/launch.h"
 
 // ---- library.c
 
@@ -43,19 +45,21 @@ void gl_cupti_detach(void);
 enum { KINDS_IN_A_SET = 64 };
 
 #define WORK_KINDS (KIND(ACTIVITY_KERNEL) | KIND(ACTIVITY_COPY) | KIND(ACTIVITY_MEMSET) | KIND(ACTIVITY_PEER_COPY))
-#define REGION_KINDS (KIND(ACTIVITY_EXTERNAL_ID) | KIND(ACTIVITY_RUNTIME_CALL) | KIND(ACTIVITY_DRIVER_CALL))
-#define OUR_KINDS (WORK_KINDS | REGION_KINDS | KIND(ACTIVITY_MEMORY) | KIND(ACTIVITY_WHOLE_GRAPH))
+#define EXACT_KINDS (WORK_KINDS | KIND(ACTIVITY_WHOLE_GRAPH))
+#define OUR_KINDS (EXACT_KINDS | KIND(ACTIVITY_MEMORY))
 
 struct needs {
   bool timing;
   bool paused;
-  bool regions_used;
+  bool light;           // as the user would have it
   bool all_nodes;       // graphs are never timed whole
   bool sampling_nodes;  // for the moment they are not
   bool instantiating;   // some thread is instantiating a graph
   u64 guest_kinds;
 };
 
+// Reports whether launches are to be timed by CUPTI's records, and not by a sample.
+bool gl_wants_exact(struct needs needs);
 u64 gl_wanted_kinds(struct needs needs);
 // Returns the kinds that may be switched just now.
 u64 gl_switchable_kinds(bool launches_held, bool someone_waits);
@@ -63,18 +67,23 @@ u64 gl_switchable_kinds(bool launches_held, bool someone_waits);
 // ---- kinds.c: brings CUPTI in line with the plan. Each of these applies its change.
 
 // Returns CUPTI's result.
-int gl_kinds_start(bool sees_graph_launches);
+int gl_kinds_start(bool sees_launches);
 void gl_kinds_apply(void);
 // Makes a change that could not be made when it was asked for.
 void gl_kinds_retry(void);
 // Suspensions nest, and act like a pause that users do not see.
 void gl_kinds_suspend(void);
 void gl_kinds_resume(void);
-void gl_kinds_use_regions(void);
 void gl_kinds_sample_nodes(bool sampling);
 // Returns CUPTI's result.
 int gl_kinds_set_for_guest(uint32_t kind, bool on);
 struct needs gl_kinds_needs(void);
+// Reports whether a launch that is made now is left to CUPTI's record.
+bool gl_kinds_exact(void);
+// Reports whether it may get a record even if not, as in the middle of a switch.
+bool gl_kinds_may_record(void);
+// Reports whether a graph's nodes count as kernels in their own right, and not as a sample.
+bool gl_kinds_nodes_count(void);
 void gl_on_graph_instantiation(const struct driver_call *call);
 void gl_on_graph_instantiated(const void *info);
 
@@ -86,11 +95,44 @@ enum { PATIENT_TRIES = 100 };
 void gl_graphs_release(void);
 void gl_graphs_note_tracing(bool nodes_traced);
 void gl_on_graph_launch(const struct driver_call *call);
+void gl_on_graph_destruction(const struct driver_call *call);
 // Reports whether a later launch has written over the times of this one's nodes.
 bool gl_graph_times_overwritten(uint32_t correlation);
 bool gl_graphs_in_use(void);
 // Returns whether nodes are to be traced from now on.
 bool gl_graphs_decide_sampling(bool sampling);
+
+// ---- graph_kernels.c
+
+// Takes the parameters of an instantiation that has succeeded.
+void gl_graph_list_kernels(const void *parameters);
+void gl_graph_forget_kernels(void *executable);
+// Writes the list of a graph's kernels if that is due. Returns the graph's id, or 0 if it is not known.
+uint32_t gl_graph_launched(void *executable);
+
+// ---- launches.c
+
+void gl_on_launch(uint32_t id, const struct driver_call *call);
+// Call it on entering, before a graph's launch takes its lock.
+void gl_on_rare_launch(const struct driver_call *call);
+void gl_on_capture_begin(const struct driver_call *call);
+void gl_on_capture_end(const void *parameters);
+
+// ---- launch_calls.c
+
+bool gl_is_launch_call(uint32_t id);
+// The next two take the id of a launch call.
+bool gl_is_rare_launch_call(uint32_t id);
+// Returns false for a call that will do no work.
+bool gl_read_launch(uint32_t id, const struct driver_call *call, struct gl_launch *launch);
+
+// ---- copy_calls.c: each reads the parameters of some calls, and returns false if they ask for no work
+
+typedef bool read_launch_fn(const void *parameters, struct gl_launch *launch);
+read_launch_fn gl_read_linear, gl_read_peer, gl_read_batch, gl_read_rectangle, gl_read_box;
+read_launch_fn gl_read_to_array, gl_read_from_array, gl_read_between_arrays;
+read_launch_fn gl_read_set_8, gl_read_set_16, gl_read_set_32;
+read_launch_fn gl_read_set_rectangle_8, gl_read_set_rectangle_16, gl_read_set_rectangle_32;
 
 // ---- buffers.c
 
@@ -112,11 +154,19 @@ int gl_buffers_count_dropped(void *context, uint32_t stream);
 enum { CONVERSION_BYTES = 16 << 10 };
 void gl_activity_convert(uint8_t *buffer, size_t valid, void *workspace);
 
-// ---- correlation.c: the region that each launch was made in
+// ---- correlation.c
 
-void gl_correlation_region_changed(u64 region);
-void gl_correlation_note(const struct external_id_activity *record);
-u64 gl_correlation_region(uint32_t correlation);
+// How a launch was counted at its callback.
+struct counted {
+  struct gl_stratum *stratum;  // which awaits its record, or null
+  u64 bytes;
+  bool light;  // it was counted for good, so its record must not be
+};
+
+void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted);
+// Gives a launch's region. Only the first to ask gets its stratum, and must settle that.
+struct counted gl_correlation_take(uint32_t correlation, u64 *region);
+void gl_counted_settle(struct counted counted);
 
 // ---- clock.c
 
@@ -176,7 +226,7 @@ void gl_on_library_load_data(const void *parameters);
 // Returns CUPTI's result.
 int gl_callbacks_subscribe(void);
 void gl_callbacks_unsubscribe(void);
-// Reports whether graph launches will call back.
+// Reports whether launches will call back.
 bool gl_callbacks_enable(void);
 int gl_guest_subscribe(void **subscriber, cupti_callback_fn callback, void *data);
 int gl_guest_subscribe_v2(void **subscriber, cupti_callback_fn callback, void *data,

@@ -11,7 +11,7 @@ static void bind_probes(find_variable_fn find_variable, const struct load_parame
   void *context = NULL;
   if (binding || gl_cuda()->CtxGetCurrent(&context) || !context) return;
 
-  GL_RELAX_CAPTURE_MODE();
+  GL_OWN_CALLS();
   void *variable;
   size_t bytes = 0;
   if (find_variable(&variable, &bytes, *call->loaded, "gpulog_probes") || bytes != sizeof(void *)) return;

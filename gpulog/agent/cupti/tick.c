@@ -27,7 +27,7 @@ int64_t gl_cupti_tick(void) {
   if (gl_due(&state.last_flush, was_sampling ? 2 * FLUSH_PERIOD : FLUSH_PERIOD)) flush(0);
 
   const struct needs needs = gl_kinds_needs();
-  const bool alone = !needs.guest_kinds && !needs.paused;
+  const bool alone = !needs.guest_kinds && !needs.paused && !needs.light;
   const bool may_change_sampling = !needs.all_nodes && (alone || was_sampling);
   const bool sampling = may_change_sampling ? gl_graphs_decide_sampling(was_sampling) : was_sampling;
   if (sampling != was_sampling) gl_kinds_sample_nodes(sampling);
@@ -43,6 +43,6 @@ void gl_cupti_finish(void) {
   gl_buffers_count_dropped(NULL, 0);  // those after the last buffer
 }
 
-void gl_cupti_pause_changed(void) {
+void gl_cupti_timers_changed(void) {
   if (gl_cupti_timing()) gl_kinds_apply();
 }

@@ -57,6 +57,14 @@ const char *gl_name_text(uint32_t id);
 // Adds a process, a device or a context.
 void gl_write_entry(unsigned kind, const struct gl_text *text);
 
+// ---- Counters of launches (counters.c)
+
+enum { GL_COUNTERS = 43520 };  // the most in a log
+
+// Gives a counter its id and its place in the file, unless fewer than `leave_free` places would be left and the file
+// cannot grow. Returns null then.
+struct gl_counter *gl_counter_add(struct gl_counter counter, uint32_t leave_free);
+
 // ---- The host's ring (ring.c)
 
 // Counts records that are lost, for a gpulog_reason.
@@ -66,7 +74,8 @@ void gl_drop(int reason, u64 records);
 static inline u64 gl_array_head(size_t count, size_t record_bytes) { return count | (u64)(record_bytes / 8) << 32; }
 
 // Writes a frame of `count` records, which start at body[1]. It fills in body[0].
-void gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes);
+// Reports whether there was room.
+bool gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes);
 
 // Writes one record of a kind from records.h.
 #define GL_WRITE_RECORD(kind, record)                         \

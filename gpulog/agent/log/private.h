@@ -55,8 +55,8 @@ unsigned gl_log_segments(void);
 // Gives an empty file its header and the host's segment, or returns null after saying why not.
 // Call it and the next under the file's lock.
 struct gl_header *gl_log_lay_out(int folder);
-// Returns the index of a new segment for the host's dictionary, or -1 if that would not leave spare_bytes of the
-// budget.
+// Returns the index of a new segment for the host's dictionary or for counters, or -1 if that would not leave
+// spare_bytes of the budget.
 int gl_log_add_dictionary(u64 bytes, int64_t spare_bytes);
 
 // ---- folder.c
@@ -136,6 +136,12 @@ void gl_command_facts(struct gl_text *text, const struct command_line *own, cons
 
 // Adds a site unless it is there already, and reports whether there was room.
 bool gl_add_site(const u64 *site, unsigned words);
+
+// ---- counters.c
+
+uint32_t gl_counters_ready(void);
+// Takes an index below that.
+struct gl_counter *gl_counter_at(uint32_t index);
 
 // ---- scan.c
 

@@ -96,14 +96,16 @@ static bool try_to_write(unsigned kind, const u64 *body, size_t words, bool urge
   return true;
 }
 
-static void write_frame(unsigned kind, const u64 *body, size_t words, u64 records, bool urgent) {
-  if (gl_log_header() && !try_to_write(kind, body, words, urgent)) gl_drop(GPULOG_RING_FULL, records);
+static bool write_frame(unsigned kind, const u64 *body, size_t words, u64 records, bool urgent) {
+  const bool written = gl_log_header() && try_to_write(kind, body, words, urgent);
+  if (!written) gl_drop(GPULOG_RING_FULL, records);
+  return written;
 }
 
-void gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes) {
-  if (!count) return;
+bool gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes) {
+  if (!count) return true;
   body[0] = gl_array_head(count, record_bytes);
-  write_frame(kind, body, 1 + count * record_bytes / 8, count, false);
+  return write_frame(kind, body, 1 + count * record_bytes / 8, count, false);
 }
 
 void gl_write_note(const struct gl_text *text) { write_frame(GL_NOTE, text->body, gl_text_words(text), 1, false); }

@@ -8,6 +8,7 @@
 #include "log/private.h"
 
 #define LONGEST_PAUSE (10 * MILLISECOND)
+#define COUNTS_PERIOD (200 * MILLISECOND)
 #define FINISH_PATIENCE (3 * SECOND)
 
 struct buffers {
@@ -21,6 +22,7 @@ static struct {
   struct buffers *buffers;  // null unless the log is being saved
   size_t output_words;
   u64 position;  // words in the recording so far
+  int64_t last_counts;
   bool running;
   u64 writes;    // shows an exit that the thread is not stuck
   uint8_t exit;  // how the log ended, or GL_RUNNING
@@ -91,18 +93,52 @@ static void save_new_drops(struct gpulog_control *control) {
   }
 }
 
+static void save_count(const struct gl_counter *counter, u64 launches, u64 bytes, bool awaited) {
+  const struct gl_count count = {
+      .launches = launches,
+      .bytes = bytes,
+      .counter = counter->id,
+      .name = counter->name,
+      .graph = counter->graph,
+      .kind = counter->kind,
+      .device = counter->device,
+      .direction = counter->direction,
+      .awaited = awaited,
+  };
+  if (launches || bytes) save_record(GL_COUNT, &count, sizeof count);
+}
+
+static void save_new_counts(struct gl_counter *counter, bool last) {
+  const u64 launches = LOAD(counter->launches);
+  const u64 bytes = LOAD(counter->bytes);
+  save_count(counter, launches - counter->reported_launches, bytes - counter->reported_bytes, false);
+  counter->reported_launches = launches;
+  counter->reported_bytes = bytes;
+  if (!last) return;
+
+  const int64_t awaited = EXCHANGE(counter->awaited, 0);
+  const int64_t awaited_bytes = EXCHANGE(counter->awaited_bytes, 0);
+  if (awaited > 0) save_count(counter, (u64)awaited, awaited_bytes > 0 ? (u64)awaited_bytes : 0, true);
+}
+
 // Saves one batch, and reports whether there was anything in it.
 static bool save_batch(enum scan_depth depth, uint8_t exit) {
   const u64 position_before = state.position;
   struct frame *frame = &state.buffers->frame;
+  const bool last = exit != GL_RUNNING;
+  const bool counts_due = gl_due(&state.last_counts, COUNTS_PERIOD) || last;
+  const uint32_t counters = counts_due ? gl_counters_ready() : 0;  // before the scan, which then has their names
   struct scan scan = gl_scan_begin(depth);
   while (gl_scan_next(&scan, frame)) save_frame(frame->kind, frame_body(frame), frame->body_words);
+  for (uint32_t i = 0; i < counters; i++) save_new_counts(gl_counter_at(i), last);
   save_loss(scan.damaged);
   for (unsigned i = 0; i < gl_log_segments(); i++) save_new_drops(gl_log_segment(i)->control);
 
   const bool saved_any = state.position != position_before;
-  if (saved_any || exit != GL_RUNNING) {
-    const struct gl_status status = {.time = gl_wall_clock(), .capture = LOAD(gl_log_header()->capture), .exit = exit};
+  if (saved_any || last) {
+    const struct gl_header *header = gl_log_header();
+    const struct gl_status status = {
+        .time = gl_wall_clock(), .capture = LOAD(header->capture), .exit = exit, .light = LOAD(header->light)};
     save_record(GL_STATUS, &status, sizeof status);
   }
   flush();

@@ -178,7 +178,7 @@ static enum gl_visit visit(struct gl_link *link, void *context) {
 
 static int64_t collect(bool last) {
   if (gl_queue_empty(&state.queue)) return GL_IDLE_TICK;
-  GL_RELAX_CAPTURE_MODE();
+  GL_OWN_CALLS();
   struct sweep sweep = {.last = last};
   gl_queue_sweep(&state.queue, visit, &sweep);
   return sweep.energy_pending ? ENERGY_TICK : GL_IDLE_TICK;
@@ -189,7 +189,7 @@ void gl_collector_finish(void) { collect(true); }
 
 void gl_reading_wait(struct reading *reading) {
   if (reading->pool && !LOAD(reading->claimed)) {
-    GL_RELAX_CAPTURE_MODE();
+    GL_OWN_CALLS();
     const bool context_alive = gl_context_alive(gl_reading_context(reading));
     if (context_alive && !reading->stop_status) gl_cuda()->EventSynchronize(reading->stop_event);
     try_to_complete(reading, context_alive, &(struct sweep){.last = true});

@@ -59,7 +59,7 @@ void gl_reading_release(struct reading *reading) {
 
 static bool make_events(struct gl_context context, struct reading *reading) {
   if (!gl_context_enter(context)) return false;
-  GL_RELAX_CAPTURE_MODE();
+  GL_OWN_CALLS();
   int error = gl_cuda()->EventCreate(&reading->start_event, 0);
   if (!error) error = gl_cuda()->EventCreate(&reading->stop_event, 0);
   gl_context_leave();
@@ -81,7 +81,7 @@ static int make_reading(struct pool *pool, struct reading **made) {
 static int find_gpu(struct pool *pool) {
   if (LOAD(pool->gpu)) return GPULOG_OK;
   if (!gl_context_enter(pool->context)) return GPULOG_CUDA_FAILED;
-  GL_RELAX_CAPTURE_MODE();
+  GL_OWN_CALLS();
   int device;
   void *gpu = gl_cuda()->CtxGetDevice(&device) ? NULL : gl_nvml_gpu(device);
   gl_context_leave();

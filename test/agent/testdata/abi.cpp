@@ -10,6 +10,7 @@
 
 #include "cuda/api.h"
 #include "cupti/api.h"
+#include "cupti/launch_api.h"
 #include "gpulog/host.h"
 #include "meter/api.h"
 #include "nvtx/api.h"
@@ -58,6 +59,9 @@ constexpr bool passed_alike() {
 #define NVML_SIGNATURE(name, parameters) SIGNATURE(nvml##name, parameters)
 
 GL_CUDA_FUNCTIONS(CUDA_SIGNATURE)
+#if CUDA_VERSION >= 12040
+GL_CUDA_LATER_FUNCTIONS(CUDA_SIGNATURE)
+#endif
 GL_CUPTI_FUNCTIONS(CUPTI_SIGNATURE)
 GL_NVML_FUNCTIONS(NVML_SIGNATURE)
 
@@ -74,6 +78,17 @@ SAME(CUDA_NON_BLOCKING_STREAM, CU_STREAM_NON_BLOCKING);
 SAME(CUDA_PORTABLE_MEMORY, CU_MEMHOSTREGISTER_PORTABLE);
 SAME(CUDA_MAPPED_MEMORY, CU_MEMHOSTREGISTER_DEVICEMAP);
 SAME(CUDA_MAPPED_MEMORY, CU_MEMHOSTALLOC_DEVICEMAP);
+SAME(CUDA_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY);
+SAME(CUDA_WAIT_UNTIL_REACHED, CU_STREAM_WAIT_VALUE_GEQ);
+SAME(CUDA_POINTER_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+SAME(CUDA_POINTER_DEVICE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+SAME(CUDA_FUNCTION_STATIC_SHARED, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+SAME(CUDA_FUNCTION_REGISTERS, CU_FUNC_ATTRIBUTE_NUM_REGS);
+SAME(CUDA_KERNEL_NODE, CU_GRAPH_NODE_TYPE_KERNEL);
+SAME(CUDA_CHILD_NODE, CU_GRAPH_NODE_TYPE_GRAPH);
+SAME(sizeof(cuda_kernel_node), sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+FIELD(cuda_kernel_node, function, CUDA_KERNEL_NODE_PARAMS_v2, func);
+FIELD(cuda_kernel_node, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern);
 #define ATTRIBUTE(key, name, number) SAME(number, CU_DEVICE_ATTRIBUTE_##name);
 GL_CUDA_ATTRIBUTES(ATTRIBUTE)
 
@@ -93,14 +108,10 @@ SAME(RESULT_MULTIPLE_SUBSCRIBERS, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
 SAME(ACTIVITY_COPY, CUPTI_ACTIVITY_KIND_MEMCPY);
 SAME(ACTIVITY_MEMSET, CUPTI_ACTIVITY_KIND_MEMSET);
 SAME(ACTIVITY_SERIAL_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL);
-SAME(ACTIVITY_DRIVER_CALL, CUPTI_ACTIVITY_KIND_DRIVER);
-SAME(ACTIVITY_RUNTIME_CALL, CUPTI_ACTIVITY_KIND_RUNTIME);
 SAME(ACTIVITY_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 SAME(ACTIVITY_PEER_COPY, CUPTI_ACTIVITY_KIND_MEMCPY2);
-SAME(ACTIVITY_EXTERNAL_ID, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
 SAME(ACTIVITY_MEMORY, CUPTI_ACTIVITY_KIND_MEMORY2);
 SAME(ACTIVITY_WHOLE_GRAPH, CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
-SAME(OUR_EXTERNAL_KIND, CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2);
 SAME(FLUSH_FORCED, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 
 SAME(COPY_HOST_TO_DEVICE, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD);
@@ -135,6 +146,15 @@ CALL(MODULE_LOAD, ModuleLoad);
 CALL(MODULE_LOAD_DATA, ModuleLoadData);
 CALL(MODULE_LOAD_DATA_EX, ModuleLoadDataEx);
 CALL(MODULE_LOAD_FAT_BINARY, ModuleLoadFatBinary);
+CALL(MODULE_UNLOAD, ModuleUnload);
+CALL(LIBRARY_UNLOAD, LibraryUnload);
+CALL(BEGIN_CAPTURE, StreamBeginCapture);
+CALL(BEGIN_CAPTURE_PTSZ, StreamBeginCapture_ptsz);
+CALL(BEGIN_CAPTURE_V2, StreamBeginCapture_v2);
+CALL(BEGIN_CAPTURE_V2_PTSZ, StreamBeginCapture_v2_ptsz);
+CALL(END_CAPTURE, StreamEndCapture);
+CALL(END_CAPTURE_PTSZ, StreamEndCapture_ptsz);
+CALL(GRAPH_DESTROY, GraphExecDestroy);
 CALL(HOST_ALLOC, MemHostAlloc);
 CALL(HOST_REGISTER, MemHostRegister_v2);
 CALL(INSTANTIATE, GraphInstantiate);
@@ -155,6 +175,8 @@ SAME(ATTRIBUTE_PER_THREAD_BUFFERS, CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFE
 #endif
 #if CUPTI_API_VERSION >= 130200
 GL_CUPTI_LATER_FUNCTIONS(CUPTI_SIGNATURE)
+CALL(BEGIN_CAPTURE_TO_GRAPH, StreamBeginCaptureToGraph);
+CALL(BEGIN_CAPTURE_TO_GRAPH_PTSZ, StreamBeginCaptureToGraph_ptsz);
 CALL(GRAPH_LAUNCH_WITH_ARGUMENTS, GraphLaunchWithArguments);
 FIELD(subscriber_options, size, CUpti_SubscriberParams, structSize);
 FIELD(subscriber_options, allow_multiple, CUpti_SubscriberParams, allowMultipleSubscribers);
@@ -219,9 +241,6 @@ FIELD(memory_activity, time, Memory, timestamp);
 FIELD(memory_activity, device, Memory, deviceId);
 FIELD(memory_activity, context, Memory, contextId);
 FIELD(memory_activity, from_pool, Memory, isAsync);
-FIELD(external_id_activity, external_kind, CUpti_ActivityExternalCorrelation, externalKind);
-FIELD(external_id_activity, id, CUpti_ActivityExternalCorrelation, externalId);
-FIELD(external_id_activity, correlation, CUpti_ActivityExternalCorrelation, correlationId);
 
 // ---- CUPTI's callbacks
 
@@ -229,6 +248,9 @@ FIELD(resource_info, context, CUpti_ResourceData, context);
 FIELD(driver_call, site, CUpti_CallbackData, callbackSite);
 FIELD(driver_call, parameters, CUpti_CallbackData, functionParams);
 FIELD(driver_call, result, CUpti_CallbackData, functionReturnValue);
+FIELD(driver_call, kernel_name, CUpti_CallbackData, symbolName);
+FIELD(driver_call, context, CUpti_CallbackData, context);
+FIELD(driver_call, context_id, CUpti_CallbackData, contextUid);
 FIELD(driver_call, correlation, CUpti_CallbackData, correlationId);
 
 FIELD(graph_launch_parameters, graph, cuGraphLaunch_params, hGraph);
@@ -253,6 +275,84 @@ FIELD(mem_map_parameters, bytes, cuMemMap_params, size);
 FIELD(mem_map_parameters, handle, cuMemMap_params, handle);
 FIELD(mem_map_parameters, address, cuMemUnmap_params, ptr);
 FIELD(mem_map_parameters, bytes, cuMemUnmap_params, size);
+
+FIELD(instantiate_parameters, executable, cuGraphInstantiateWithFlags_params, phGraphExec);
+FIELD(instantiate_parameters, graph, cuGraphInstantiateWithFlags_params, hGraph);
+FIELD(instantiate_parameters, graph, cuGraphInstantiateWithParams_params, hGraph);
+FIELD(graph_launch_parameters, graph, cuGraphExecDestroy_params, hGraphExec);
+
+// ---- Calls that launch
+
+static_assert((int)CUPTI_CB_DOMAIN_SIZE <= (int)DOMAINS);
+static_assert((int)CUPTI_DRIVER_TRACE_CBID_SIZE <= (int)DRIVER_CALLS);
+static_assert((int)CUPTI_CBID_RESOURCE_SIZE <= (int)RESOURCE_EVENTS);
+
+// Which word of a call's parameters is its stream, or 0 if none is.
+template <class Parameters, class = void>
+constexpr size_t stream_word = 0;
+template <class Parameters>
+constexpr size_t stream_word<Parameters, std::void_t<decltype(Parameters::hStream)>> = offsetof(Parameters, hStream) /
+                                                                                       8;
+
+#define LAUNCH_CALL(name, id, suffix, twin_id, reader, stream) \
+  SAME(id, CUPTI_DRIVER_TRACE_CBID_cu##name);                  \
+  SAME(twin_id, CUPTI_DRIVER_TRACE_CBID_cu##name##suffix);     \
+  SAME(stream, stream_word<cu##name##suffix##_params>);
+#define RARE_LAUNCH_CALL(name, id) SAME(id, CUPTI_DRIVER_TRACE_CBID_cu##name);
+GL_LAUNCH_CALLS(LAUNCH_CALL)
+GL_RARE_LAUNCH_CALLS(RARE_LAUNCH_CALL)
+#if CUPTI_API_VERSION >= 130200
+GL_LATER_LAUNCH_CALLS(LAUNCH_CALL)
+GL_LATER_RARE_LAUNCH_CALLS(RARE_LAUNCH_CALL)
+FIELD(batch_parameters, to, cuMemcpyBatchAsync_v2_params, dsts);
+FIELD(batch_parameters, from, cuMemcpyBatchAsync_v2_params, srcs);
+FIELD(batch_parameters, bytes, cuMemcpyBatchAsync_v2_params, sizes);
+FIELD(batch_parameters, count, cuMemcpyBatchAsync_v2_params, count);
+FIELD(linear_parameters, bytes, cuMemcpyWithAttributesAsync_params, size);
+#endif
+
+#define SHAPE(ours, theirs)                 \
+  AT(ours, shape.grid, theirs, gridDimX);   \
+  AT(ours, shape.block, theirs, blockDimX); \
+  AT(ours, shape.shared, theirs, sharedMemBytes)
+SHAPE(kernel_parameters, cuLaunchKernel_params);
+SHAPE(kernel_parameters, cuLaunchCooperativeKernel_params);
+SHAPE(launch_configuration, CUlaunchConfig);
+FIELD(kernel_parameters, function, cuLaunchKernel_params, f);
+FIELD(launch_configuration, stream, CUlaunchConfig, hStream);
+FIELD(configured_parameters, configuration, cuLaunchKernelEx_params, config);
+FIELD(configured_parameters, function, cuLaunchKernelEx_params, f);
+
+FIELD(linear_parameters, to, cuMemcpy_params, dst);
+FIELD(linear_parameters, from, cuMemcpy_params, src);
+FIELD(linear_parameters, bytes, cuMemcpy_params, ByteCount);
+FIELD(peer_parameters, to, cuMemcpyPeer_params, dstDevice);
+FIELD(peer_parameters, from, cuMemcpyPeer_params, srcDevice);
+FIELD(peer_parameters, bytes, cuMemcpyPeer_params, ByteCount);
+FIELD(to_array_parameters, from, cuMemcpyHtoA_v2_params, srcHost);
+FIELD(to_array_parameters, bytes, cuMemcpyHtoA_v2_params, ByteCount);
+FIELD(from_array_parameters, to, cuMemcpyAtoH_v2_params, dstHost);
+FIELD(from_array_parameters, bytes, cuMemcpyAtoH_v2_params, ByteCount);
+FIELD(between_arrays_parameters, bytes, cuMemcpyAtoA_v2_params, ByteCount);
+FIELD(set_parameters, elements, cuMemsetD16_v2_params, N);
+FIELD(set_rectangle_parameters, columns, cuMemsetD2D16_v2_params, Width);
+FIELD(set_rectangle_parameters, rows, cuMemsetD2D16_v2_params, Height);
+
+SAME(SIDE_ON_HOST, CU_MEMORYTYPE_HOST);
+SAME(SIDE_ON_DEVICE, CU_MEMORYTYPE_DEVICE);
+SAME(SIDE_IN_ARRAY, CU_MEMORYTYPE_ARRAY);
+SAME(SIDE_ANYWHERE, CU_MEMORYTYPE_UNIFIED);
+#define SIDES(ours, theirs)                     \
+  AT(ours, from.type, theirs, srcMemoryType);   \
+  AT(ours, from.on_host, theirs, srcHost);      \
+  AT(ours, from.elsewhere, theirs, srcDevice);  \
+  AT(ours, to.type, theirs, dstMemoryType);     \
+  FIELD(ours, row_bytes, theirs, WidthInBytes); \
+  FIELD(ours, rows, theirs, Height)
+SIDES(rectangle_copy, CUDA_MEMCPY2D);
+SIDES(box_copy, CUDA_MEMCPY3D);
+SIDES(box_copy, CUDA_MEMCPY3D_PEER);
+FIELD(box_copy, layers, CUDA_MEMCPY3D, Depth);
 
 // ---- NVTX
 

@@ -9,17 +9,21 @@ UNIT(wanted_kinds) {
   const u64 memory = KIND(ACTIVITY_MEMORY);
   const u64 graphs = KIND(ACTIVITY_WHOLE_GRAPH);
   const u64 nodes = memory | WORK_KINDS;
-  const u64 guest = KIND(ACTIVITY_DRIVER_CALL);
+  const u64 guest = KIND(ACTIVITY_SERIAL_KERNEL + 1);  // of the driver's calls
+  const u64 kernels = KIND(ACTIVITY_KERNEL);
   const struct {
     const char *name;
     struct needs needs;
     u64 want;
   } cases[] = {
-      {"not timing", {.regions_used = true, .instantiating = true}, 0},
+      {"not timing", {.instantiating = true}, 0},
       {"yielded to a guest", {.guest_kinds = guest}, guest},
       {"the usual", {.timing = true}, nodes | graphs},
-      {"with regions", {.timing = true, .regions_used = true}, nodes | graphs | REGION_KINDS},
-      {"paused", {.timing = true, .paused = true, .regions_used = true}, memory},
+      {"light", {.timing = true, .light = true}, memory},
+      {"instantiating when light", {.timing = true, .light = true, .instantiating = true}, memory},
+      {"light beside a guest", {.timing = true, .light = true, .guest_kinds = guest}, memory | guest},
+      {"light beside a guest that times kernels", {.timing = true, .light = true, .guest_kinds = kernels}, nodes},
+      {"paused", {.timing = true, .paused = true}, memory},
       {"paused beside a guest", {.timing = true, .paused = true, .guest_kinds = guest}, memory | guest},
       {"a sample of nodes", {.timing = true, .sampling_nodes = true}, nodes},
       {"all nodes", {.timing = true, .all_nodes = true}, nodes},

@@ -1,0 +1,119 @@
+// What happens on the launching thread around each kernel, copy and launch of a graph.
+//
+// Under light timers a launch is counted, and now and then timed. Under exact timers CUPTI's record will
+// count and time it, so it is counted here only until that record has been written.
+#include "cupti/private.h"
+
+// The launch that this thread is in.
+struct pending {
+  struct gl_stratum *stratum;  // null if there is none
+  struct gl_timing *timing;    // null unless it is being timed
+  u64 bytes;
+  bool exact;
+  bool noted;  // under its correlation id
+};
+static __thread struct pending this_thread;
+
+static struct {
+  int captures;  // that may be under way. Too many costs only time.
+} state GL_STATE;
+
+void gl_on_capture_begin(const struct driver_call *call) {
+  if (call->site == CALL_ENTERING) {
+    ADD(state.captures, 1);
+  } else if (*call->result) {
+    ADD(state.captures, -1);
+  }
+}
+
+void gl_on_capture_end(const void *parameters) {
+  (void)parameters;
+  int captures = LOAD(state.captures);
+  while (captures > 0 && !REPLACE(state.captures, captures, captures - 1)) continue;
+}
+
+// A launch into a capture makes a node, and runs nothing.
+static bool is_captured(void *stream) {
+  if (LOAD(state.captures) <= 0) return false;
+  int status = 0;
+  return gl_cuda()->StreamIsCapturing(stream, &status) || status;
+}
+
+static void begin_light(struct pending *pending, struct gl_timer *timer, struct gl_launch *launch) {
+  const uint32_t weight = gl_schedule_draw(pending->stratum);
+  if (!weight) return;
+  launch->work.region = gl_region_current();
+  gl_cupti()->GetStreamIdEx(launch->context, launch->stream, 0, &launch->work.stream);
+  pending->timing = gl_sample_begin(timer, launch, pending->stratum, weight);
+}
+
+static void begin(struct pending *pending, uint32_t id, const struct driver_call *call) {
+  struct gl_launch launch;
+  if (!gl_read_launch(id, call, &launch) || is_captured(launch.stream)) return;
+  struct gl_timer *timer = gl_timer_of(&launch);
+  if (!timer) return;  // the call will fail
+  struct gl_stratum *stratum = gl_stratum_of(&launch);
+  const bool exact = gl_kinds_exact();
+  if (exact) gl_sample_note_unseen_launch();
+
+  if (exact || gl_kinds_may_record()) {
+    const struct counted counted = {.stratum = exact ? stratum : NULL, .bytes = launch.work.bytes, .light = !exact};
+    gl_correlation_note(call->correlation, gl_region_current(), counted);
+    pending->noted = true;
+  }
+  if (!stratum) {
+    if (!exact) gl_drop(GPULOG_DICTIONARY_FULL, 1);
+    return;
+  }
+  pending->stratum = stratum;
+  pending->bytes = launch.work.bytes;
+  pending->exact = exact;
+  if (!exact) begin_light(pending, timer, &launch);
+}
+
+static void end_light(const struct pending *pending, const struct driver_call *call) {
+  const bool launched = !*call->result;
+  if (pending->timing) gl_sample_end(pending->timing, launched);
+  if (!launched) {
+    gl_schedule_withdraw(pending->stratum);
+    return;
+  }
+  gl_stratum_count(pending->stratum, pending->bytes);
+
+  const bool records_came_on_meanwhile = !pending->noted && gl_kinds_may_record();
+  if (records_came_on_meanwhile) gl_correlation_note(call->correlation, 0, (struct counted){.light = true});
+}
+
+static void end(const struct pending *pending, const struct driver_call *call) {
+  if (!pending->exact) {
+    end_light(pending, call);
+  } else if (*call->result) {
+    u64 region;
+    gl_counted_settle(gl_correlation_take(call->correlation, &region));
+  }
+}
+
+void gl_on_rare_launch(const struct driver_call *call) {
+  if (!gl_cupti_timing()) return;
+  if (gl_timers_light()) gl_say("light timers cannot count %s, so this process uses exact timers", call->function);
+  gl_timers_require_exact();
+}
+
+void gl_on_launch(uint32_t id, const struct driver_call *call) {
+  struct pending *pending = &this_thread;
+  const struct pending before = *pending;
+  *pending = (struct pending){0};
+  if (call->site == CALL_RETURNING) {
+    if (before.stratum) end(&before, call);
+    return;
+  }
+
+  // A guest may have had the callbacks off just when the last launch returned.
+  if (before.timing) gl_sample_end(before.timing, false);
+
+  if (!gl_cupti_timing() || gl_timers_paused()) {
+    gl_sample_note_unseen_launch();
+  } else if (!gl_is_rare_launch_call(id)) {
+    begin(pending, id, call);
+  }
+}

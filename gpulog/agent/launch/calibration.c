@@ -1,0 +1,94 @@
+// Measures what a pair of events adds to the time of a launch, on each device and all through the run.
+//
+// Now and then a sample is preceded, in its own stream, by events around an empty kernel and around
+// nothing. A kernel with wide parameters takes the device longer to fetch, so it has readings of its own.
+#include "launch/private.h"
+
+// An empty kernel lengthens a reading. On an H100, CUPTI calls this share of that the kernel's own time.
+#define EMPTY_KERNELS_SHARE 0.47
+// Where the empty kernel cannot be loaded: its reading on an H100, as a multiple of that of nothing.
+#define EMPTY_KERNEL_OVER_NOTHING 2.4
+
+#define EMPTY_KERNEL "gpulog_empty"
+
+enum {
+  KEPT_READINGS = 16,
+  FIRST_READINGS = 4,
+  SAMPLES_FOR_EACH_READING = 32,
+  WIDE_BYTES = 1024,  // as in the PTX below
+};
+
+static const char empty_ptx[] =
+    ".version 6.3\n"
+    ".target sm_70\n"
+    ".address_size 64\n"
+    ".visible .entry " EMPTY_KERNEL
+    "() { ret; }\n"
+    ".visible .entry " EMPTY_KERNEL "_wide(.param .align 8 .b8 unused[1024]) { ret; }\n";
+
+struct readings {
+  uint32_t samples;  // that have asked whether one is due
+  uint32_t count;
+  int32_t latest[KEPT_READINGS];
+};
+
+static struct { struct readings readings[GL_ORDINALS][BRACKETS]; } state GL_STATE;
+
+bool gl_is_calibration_kernel(const char *name) { return !strncmp(name, EMPTY_KERNEL, strlen(EMPTY_KERNEL)); }
+
+void gl_calibration_load(void *empty_kernels[BRACKETS]) {
+  void *module;
+  if (gl_cuda()->ModuleLoadData(&module, empty_ptx)) return;
+  gl_cuda()->ModuleGetFunction(&empty_kernels[AROUND_NARROW_KERNEL], module, EMPTY_KERNEL);
+  gl_cuda()->ModuleGetFunction(&empty_kernels[AROUND_WIDE_KERNEL], module, EMPTY_KERNEL "_wide");
+}
+
+bool gl_calibration_launch(void *empty_kernel, void *stream) {
+  static char unused[WIDE_BYTES];
+  void *arguments[] = {unused};
+  return !gl_cuda()->LaunchKernel(empty_kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+}
+
+int gl_calibration_due(uint8_t device, enum bracket bracket) {
+  struct readings *readings = &state.readings[device][bracket];
+  const uint32_t samples = ADD(readings->samples, 1);
+  if (samples == 1) return FIRST_READINGS;
+  return samples % SAMPLES_FOR_EACH_READING == 0;
+}
+
+void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading) {
+  if (reading > MILLISECOND) return;  // another process had its turn
+  struct readings *readings = &state.readings[device][bracket];
+  STORE(readings->latest[(ADD(readings->count, 1) - 1) % KEPT_READINGS], (int32_t)reading + 1);  // 0 means none
+}
+
+// Returns the mean of the readings that were not held up by other work, or -1 if there are none.
+static double typical(const struct readings *readings) {
+  int32_t latest[KEPT_READINGS];
+  int32_t least = INT32_MAX;
+  for (size_t i = 0; i < KEPT_READINGS; i++) {
+    latest[i] = LOAD(readings->latest[i]);
+    if (latest[i] && latest[i] < least) least = latest[i];
+  }
+  double sum = 0;
+  int count = 0;
+  for (size_t i = 0; i < KEPT_READINGS; i++) {
+    if (!latest[i] || latest[i] - least > least / 2) continue;
+    sum += latest[i] - 1;
+    count++;
+  }
+  return count ? sum / count : -1;
+}
+
+int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket) {
+  const struct readings *readings = state.readings[device];
+  const double nothing = typical(&readings[AROUND_NOTHING]);
+  if (nothing < 0 || bracket == AROUND_NOTHING) return (int64_t)nothing;
+
+  double narrow = typical(&readings[AROUND_NARROW_KERNEL]);
+  if (narrow < 0) narrow = EMPTY_KERNEL_OVER_NOTHING * nothing;
+  const double own = typical(&readings[bracket]);
+  const double empty_kernel = EMPTY_KERNELS_SHARE * (narrow - nothing);
+  const double overhead = (own < 0 ? narrow : own) - empty_kernel;
+  return overhead > 0 ? (int64_t)overhead : 0;
+}

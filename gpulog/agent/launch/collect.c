@@ -1,0 +1,128 @@
+// Reads the events of samples that have ended, on the worker, and writes their records.
+#include "launch/private.h"
+
+#define BUSY_TICK (20 * MILLISECOND)
+#define TURN_PATIENCE SECOND
+
+// The device's clock is taken to run this much slow, so that its drift puts starts too early and never too late.
+#define DRIFT 5e-5
+
+// A sample is spoiled if waiting for the host may be more than one part in so many of it.
+enum { READING_FOR_EACH_SLACK = 20 };
+
+static bool elapsed(void *from, void *to, int64_t *nanoseconds) {
+  float milliseconds;
+  if (gl_cuda()->EventElapsedTime(&milliseconds, from, to)) return false;
+  *nanoseconds = (int64_t)((double)milliseconds * MILLISECOND);
+  return true;
+}
+
+// Events tell only differences, so each start is reckoned from the one before, on the monotonic clock.
+// None can be before its gate opened, which corrects the reckoning whenever a stream was idle.
+static int64_t start_of(const struct gl_timing *timing, int64_t reading) {
+  const struct gl_timer *timer = timing->timer;
+  int64_t start = timing->earliest_start;
+  int64_t since;
+  if (timer->previous && elapsed(timer->previous->start_event, timing->start_event, &since)) {
+    const int64_t reckoned = timer->previous_start + since - (int64_t)(DRIFT * (double)llabs(since));
+    if (reckoned > start) start = reckoned;
+  }
+  const int64_t latest = gl_monotonic_clock() - reading;
+  return start < latest ? start : latest;
+}
+
+static bool write_sample(struct gl_sample sample) {
+  struct {
+    u64 head;
+    struct gl_sample only;
+  } body = {0, sample};
+  return gl_write_records(GL_SAMPLE, (u64 *)&body, 1, sizeof sample);
+}
+
+// Reports whether the sample is in the log.
+static bool report(struct gl_timing *timing, int64_t start, int64_t reading) {
+  if (timing->slack > reading / READING_FOR_EACH_SLACK) return false;
+  const int64_t calibrated = gl_calibration_overhead(timing->timer->device, timing->bracket);
+  const int64_t overhead = calibrated > 0 ? calibrated : 0;
+  gl_schedule_learn(timing->stratum, reading > overhead ? reading - overhead : 0, timing->call);
+
+  struct gl_sample *sample = &timing->sample;
+  sample->work.start = start + gl_wall_clock() - gl_monotonic_clock();
+  sample->work.end = sample->work.start + reading;
+  sample->overhead = (uint32_t)overhead;
+  return write_sample(*sample);
+}
+
+static enum gl_visit give_up(struct gl_link *item, void *unused) {
+  (void)unused;
+  struct gl_timing *timing = (struct gl_timing *)item;
+  if (timing->stratum) gl_schedule_give_back(timing->stratum, timing->sample.weight);
+  gl_timing_release(timing);
+  return GL_REMOVE;
+}
+
+static enum gl_visit read_if_ended(struct gl_link *item, void *unused) {
+  struct gl_timing *timing = (struct gl_timing *)item;
+  struct gl_timer *timer = timing->timer;
+  const int status = gl_cuda()->EventQuery(timing->stop_event);
+  if (status == CUDA_NOT_READY) return GL_KEEP;
+  gl_worker_progress();
+
+  int64_t reading;
+  if (status || !elapsed(timing->start_event, timing->stop_event, &reading)) return give_up(item, unused);
+  const int64_t start = start_of(timing, reading);
+  if (!timing->stratum) {
+    if (!timing->slack) gl_calibration_add(timer->device, timing->bracket, reading);
+  } else if (!report(timing, start, reading)) {
+    gl_schedule_give_back(timing->stratum, timing->sample.weight);
+  }
+
+  if (timer->previous) gl_timing_release(timer->previous);
+  timer->previous = timing;
+  timer->previous_start = start;
+  return GL_REMOVE;
+}
+
+// Call it in the timer's turn.
+static void sweep(struct gl_timer *timer) {
+  GL_OWN_CALLS();
+  if (LOAD(timer->phase) != READY || !gl_context_enter(timer->context)) {
+    gl_queue_sweep(&timer->in_flight, give_up, NULL);
+    return;
+  }
+  gl_queue_sweep(&timer->in_flight, read_if_ended, NULL);
+  gl_context_leave();
+}
+
+// Reports whether any samples were in flight.
+static bool collect(void) {
+  bool any = false;
+  for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) {
+    if (gl_queue_empty(&timer->in_flight) || !gl_turn_take(&timer->collecting, TURN_PATIENCE)) continue;
+    any = true;
+    sweep(timer);
+    gl_turn_end(&timer->collecting);
+  }
+  return any;
+}
+
+int64_t gl_launch_tick(void) {
+  gl_schedule_tick();
+  return collect() ? BUSY_TICK : GL_IDLE_TICK;
+}
+
+void gl_launch_finish(void) {
+  gl_gates_finish();
+  collect();
+}
+
+void gl_launch_context_ending(void *context) {
+  gl_strata_forget_functions();
+  for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) {
+    if (timer->context.handle != context || LOAD(timer->phase) == UNUSABLE) continue;
+    const bool has_turn = gl_turn_take(&timer->collecting, TURN_PATIENCE);
+    if (has_turn && !gl_queue_empty(&timer->in_flight)) sweep(timer);
+    STORE(timer->phase, UNUSABLE);
+    if (has_turn) gl_turn_end(&timer->collecting);
+  }
+}

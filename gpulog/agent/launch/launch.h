@@ -1,0 +1,73 @@
+// Counting launches, and light timers: a sample of launches, each timed by a pair of events behind a gate.
+// A tracer calls this folder on the launching thread, before and after the driver's own work.
+#ifndef GPULOG_LAUNCH_H
+#define GPULOG_LAUNCH_H
+
+#include "cuda/cuda.h"
+
+// A kernel, a copy or a graph that is about to be put in a stream.
+struct gl_launch {
+  struct gl_work work;  // all that the call tells, with no times
+  void *stream;         // never 0 for a thread's own default stream
+  void *context;        // the thread's current one, or null
+  uint32_t context_id;  // which, unlike the handle, is never used again
+  void *function;       // of a kernel: a CUfunction or a CUkernel
+  const char *name;     // likewise
+  bool waits;           // the call returns only once the stream has reached it
+};
+
+// These tell what light timers make for themselves from the workload's own.
+bool gl_is_gate(u64 address);
+bool gl_is_calibration_kernel(const char *name);
+
+// ---- Streams and contexts (timer.c)
+
+// What times the launches of one context.
+struct gl_timer;
+
+// Returns the timer of the launch's stream and sets the launch's device, or returns null for a bad stream.
+struct gl_timer *gl_timer_of(struct gl_launch *launch);
+
+// ---- Counting (strata.c)
+
+// Launches that are counted and sampled together: those of a kernel at one size, the copies in one
+// direction at one size, or those of a graph.
+struct gl_stratum;
+
+// Returns null if the log has no room to count it.
+struct gl_stratum *gl_stratum_of(const struct gl_launch *launch);
+// Says that handles of functions may now be used again for others.
+void gl_strata_forget_functions(void);
+// Counts a launch that was made under light timers.
+void gl_stratum_count(struct gl_stratum *stratum, u64 bytes);
+// Counts a launch until its exact record has been written.
+void gl_stratum_await(struct gl_stratum *stratum, u64 bytes);
+void gl_stratum_settle(struct gl_stratum *stratum, u64 bytes);
+
+// ---- Choosing the sample (schedule.c)
+
+// Returns 0 to leave this launch untimed, or else the number of launches that its time will stand for.
+uint32_t gl_schedule_draw(struct gl_stratum *stratum);
+// Takes a launch that failed out of those that the next sample stands for.
+void gl_schedule_withdraw(struct gl_stratum *stratum);
+
+// ---- Timing a launch (sample.c)
+
+struct gl_timing;
+
+// Says that launches are being made that light timers do not see, and that may still be running when they next do.
+void gl_sample_note_unseen_launch(void);
+// Call it just before the launch. If it returns null, a later sample stands for the weight.
+struct gl_timing *gl_sample_begin(struct gl_timer *timer, const struct gl_launch *launch, struct gl_stratum *stratum,
+                                  uint32_t weight);
+// Call it just after.
+void gl_sample_end(struct gl_timing *timing, bool launched);
+
+// ---- Reading the times (collect.c)
+
+int64_t gl_launch_tick(void);
+void gl_launch_finish(void);
+// Takes the last samples of a context, and never touches it again.
+void gl_launch_context_ending(void *context);
+
+#endif

@@ -1,0 +1,130 @@
+// What the files of this folder share.
+#ifndef GPULOG_LAUNCH_PRIVATE_H
+#define GPULOG_LAUNCH_PRIVATE_H
+
+#include "launch/launch.h"
+
+// ---- strata.c
+
+// Threads share it with no lock.
+struct gl_stratum {
+  struct gl_counter *counter;
+  int32_t uncovered;  // launches that no sample stands for yet
+  int32_t gap;        // the launch that brings them to this many is timed
+
+  // From its samples so far.
+  uint32_t samples;
+  uint32_t stalls;  // in a row, of launches that waited for their own gate
+  int64_t mean;
+  int64_t shortest_call;  // of the driver, for a graph
+
+  u64 resources;  // of a kernel, as function.c packs them
+};
+
+// ---- schedule.c
+
+// Returns how many launches a sample should stand for on average. `young` is the number of launches
+// so far if the stratum may be timed more often while it has had few, and otherwise 0.
+uint32_t gl_sampling_period(int64_t mean, int64_t call, u64 young);
+// Adds to the allowance for timing young strata.
+void gl_schedule_tick(void);
+// Passes the weight of a sample that came to nothing on to the next.
+void gl_schedule_give_back(struct gl_stratum *stratum, uint32_t weight);
+void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t call);
+
+// ---- function.c
+
+// Adds a kernel's registers and static shared memory to its work, and reports whether its parameters are wide.
+bool gl_function_describe(struct gl_stratum *stratum, void *function, struct gl_work *work);
+// Changes whenever handles of functions may have been used again.
+uint32_t gl_functions_epoch(void);
+
+// ---- gate.c
+
+// A word in mapped memory. A stream that is told to wait for a ticket stands still until the word has reached it.
+struct gl_gate {
+  uint32_t *word;
+  void *word_on_device;
+  uint32_t last_ticket;
+  uint32_t ticket_at_last_watch;
+  int64_t opened_at;  // by whoever last moved the word, on the monotonic clock
+  struct gl_gate *next;
+};
+
+// Makes a gate in the current context. Returns a CUDA error.
+int gl_gate_make(struct gl_gate *gate);
+// Holds back what is put in the stream from now on, and reports whether it could.
+bool gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket);
+// Returns false if the gate had been opened already, by the watchdog or for a later ticket.
+bool gl_gate_open(struct gl_gate *gate, uint32_t ticket);
+// Opens all gates for good.
+void gl_gates_finish(void);
+
+// ---- calibration.c
+
+// What lies between two events.
+enum bracket {
+  AROUND_NOTHING,
+  AROUND_NARROW_KERNEL,  // one whose parameters take at most NARROW_BYTES
+  AROUND_WIDE_KERNEL,
+  BRACKETS,
+};
+
+enum { NARROW_BYTES = 256 };
+
+// Loads the empty kernels into the current context. Each stays null if it cannot be had.
+void gl_calibration_load(void *empty_kernels[BRACKETS]);
+bool gl_calibration_launch(void *empty_kernel, void *stream);
+// Returns how many readings of a bracket to take before the sample at hand.
+int gl_calibration_due(uint8_t device, enum bracket bracket);
+void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading);
+// Returns what the events add to a launch, or -1 if that is not known yet.
+int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket);
+
+// ---- timer.c
+
+// A pair of events, and what they time.
+struct gl_timing {
+  struct gl_link link;
+  struct gl_timer *timer;
+  void *start_event;
+  void *stop_event;
+
+  struct gl_stratum *stratum;  // null for a reading of the calibration
+  struct gl_sample sample;
+  enum bracket bracket;
+  void *stream;
+  bool gated;
+  uint32_t ticket;
+
+  // On the monotonic clock.
+  int64_t earliest_start;
+  int64_t call;   // how long the driver's call took
+  int64_t slack;  // how much of the reading may be time that the stream spent waiting for the host
+};
+
+struct gl_timer {
+  struct gl_timer *next;
+  struct gl_context context;
+  uint8_t device;
+  enum { UNPREPARED, PREPARING, READY, UNUSABLE } phase;
+  struct gl_gate gate;
+  void *empty_kernels[BRACKETS];
+
+  struct gl_link *spares;  // under the lock of timer.c
+  int made;
+  struct gl_queue in_flight;
+
+  struct gl_turn collecting;   // guards the next two
+  struct gl_timing *previous;  // the last that was read
+  int64_t previous_start;
+};
+
+struct gl_timer *gl_timers(void);
+// Makes the timer ready, in its context, if nobody has tried to. Reports whether it is.
+bool gl_timer_prepare(struct gl_timer *timer, bool nothing_runs);
+// Returns a timing with only its timer and its events set, or null if too many are in flight.
+struct gl_timing *gl_timing_take(struct gl_timer *timer);
+void gl_timing_release(struct gl_timing *timing);
+
+#endif

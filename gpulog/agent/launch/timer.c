@@ -1,0 +1,125 @@
+// A timer for each context: its gate, and a pool of pairs of events.
+#include "launch/private.h"
+
+enum { MOST_TIMINGS = 2048, RECENT_STREAM_BITS = 3 };
+
+static struct {
+  struct gl_lock lock;      // guards adding a timer, and the spares
+  struct gl_timer *timers;  // never removed, so they are searched with no lock
+} state GL_STATE;
+
+struct gl_timer *gl_timers(void) {
+  return LOAD(state.timers);
+}
+
+static struct gl_timer *find(u64 context_id) {
+  struct gl_timer *timer = gl_timers();
+  while (timer && timer->context.id != context_id) timer = timer->next;
+  return timer;
+}
+
+static struct gl_timer *add(struct gl_context context, int device) {
+  GL_HOLD(held, state.lock, PART);
+  struct gl_timer *timer = find(context.id);  // another thread may have added it meanwhile
+  if (timer || !held) return timer;
+  timer = calloc(1, sizeof *timer);
+  if (!timer) return NULL;
+  *timer = (struct gl_timer){.next = state.timers, .context = context, .device = (uint8_t)device};
+  STORE(state.timers, timer);
+  return timer;
+}
+
+// A stream need not be of the thread's current context.
+static struct gl_timer *timer_of_stream(const struct gl_launch *launch) {
+  GL_OWN_CALLS();
+  struct gl_context context;
+  if (gl_cuda()->StreamGetCtx(launch->stream, &context.handle)) return NULL;
+  if (gl_cuda()->CtxGetId(context.handle, &context.id)) return NULL;
+  struct gl_timer *timer = find(context.id);
+  if (timer || !gl_context_enter(context)) return timer;
+
+  int device = 0;
+  const bool known = !gl_cuda()->CtxGetDevice(&device) && device < GL_ORDINALS;
+  gl_context_leave();
+  gl_cuda_describe_devices();  // counters name their device
+  return known ? add(context, device) : NULL;
+}
+
+struct gl_timer *gl_timer_of(struct gl_launch *launch) {
+  static __thread struct recent_stream {
+    void *stream;
+    uint32_t context_id;
+    struct gl_timer *timer;
+  } recent_streams[1 << RECENT_STREAM_BITS];
+
+  struct recent_stream *recent = &recent_streams[gl_hash((uintptr_t)launch->stream) >> (64 - RECENT_STREAM_BITS)];
+  const bool same = recent->timer && recent->stream == launch->stream && recent->context_id == launch->context_id;
+  if (!same) {
+    *recent = (struct recent_stream){launch->stream, launch->context_id, timer_of_stream(launch)};
+  }
+  if (recent->timer) launch->work.device = recent->timer->device;
+  return recent->timer;
+}
+
+// Contexts on one device share its calibration, and may share their streams too.
+static bool is_alone_on_its_device(const struct gl_timer *timer) {
+  for (const struct gl_timer *other = gl_timers(); other; other = other->next) {
+    if (other != timer && other->device == timer->device && LOAD(other->phase) != UNUSABLE) return false;
+  }
+  return true;
+}
+
+static void go_exact(int error) {
+  const char *name = "an unknown error";
+  gl_cuda()->GetErrorName(error, &name);
+  GL_SAY_ONCE("light timers cannot hold a stream back (%s), so this process uses exact timers, which cost more", name);
+  gl_timers_require_exact();
+}
+
+bool gl_timer_prepare(struct gl_timer *timer, bool nothing_runs) {
+  __typeof__(timer->phase) phase = UNPREPARED;
+  if (!REPLACE(timer->phase, phase, PREPARING)) return phase == READY;
+
+  const int error = gl_gate_make(&timer->gate);
+  // Loading a module waits for the kernels that run, and one of those may be waiting for this launch.
+  if (!error && nothing_runs && is_alone_on_its_device(timer)) gl_calibration_load(timer->empty_kernels);
+  STORE(timer->phase, error ? UNUSABLE : READY);
+  if (error) go_exact(error);
+  gl_finish_at_exit();
+  return !error;
+}
+
+static struct gl_timing *take_spare(struct gl_timer *timer) {
+  GL_HOLD(held, state.lock, PART);
+  struct gl_link *spare = held ? timer->spares : NULL;
+  if (spare) timer->spares = spare->next;
+  return (struct gl_timing *)spare;
+}
+
+static struct gl_timing *make_timing(struct gl_timer *timer) {
+  const int made = LOAD(timer->made);
+  if (made >= MOST_TIMINGS / 2) gl_worker_wake();
+  struct gl_timing *timing = made < MOST_TIMINGS ? calloc(1, sizeof *timing) : NULL;
+  if (!timing) return NULL;
+  ADD(timer->made, 1);
+  if (!gl_cuda()->EventCreate(&timing->start_event, 0) && !gl_cuda()->EventCreate(&timing->stop_event, 0)) {
+    return timing;
+  }
+  free(timing);
+  return NULL;
+}
+
+struct gl_timing *gl_timing_take(struct gl_timer *timer) {
+  struct gl_timing *timing = take_spare(timer);
+  if (!timing) timing = make_timing(timer);
+  if (!timing) return NULL;
+  *timing = (struct gl_timing){.timer = timer, .start_event = timing->start_event, .stop_event = timing->stop_event};
+  return timing;
+}
+
+void gl_timing_release(struct gl_timing *timing) {
+  GL_HOLD(held, state.lock, PART);
+  if (!held) return;
+  timing->link.next = timing->timer->spares;
+  timing->timer->spares = &timing->link;
+}

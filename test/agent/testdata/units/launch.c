@@ -1,0 +1,53 @@
+// The arithmetic of light timers.
+#include "launch/private.h"
+#include "units.h"
+
+UNIT(sampling_period) {
+  EXPECT_EQUAL("a long kernel", gl_sampling_period(2 * MILLISECOND, 0, 0), 1);
+  EXPECT_EQUAL("a kernel of 96 us", gl_sampling_period(96 * MICROSECOND, 0, 0), 20);
+  EXPECT_EQUAL("one that has no time yet", gl_sampling_period(0, 0, 0), 500);
+  EXPECT_EQUAL("its first launch", gl_sampling_period(0, 0, 1), 1);
+  EXPECT_EQUAL("its hundredth", gl_sampling_period(0, 0, 100), 26);
+  EXPECT_EQUAL("its millionth", gl_sampling_period(0, 0, 1000000), 500);
+  EXPECT_EQUAL("a graph that is slow to submit", gl_sampling_period(2 * MILLISECOND, 90 * MICROSECOND, 0), 10);
+}
+
+// One launch in seven takes a hundred times as long, which a fixed gap could miss for ever or hit every time.
+UNIT(weights_are_unbiased) {
+  enum { LAUNCHES = 7000000, SHORT = 10 * MICROSECOND, LONG = MILLISECOND };
+  struct gl_counter counter = {0};
+  struct gl_stratum stratum = {.counter = &counter};
+  int64_t total = 0;
+  int64_t estimate = 0;
+  int64_t weights = 0;
+  int64_t samples = 0;
+  for (int i = 0; i < LAUNCHES; i++) {
+    const int64_t duration = i % 7 ? SHORT : LONG;
+    const uint32_t weight = gl_schedule_draw(&stratum);
+    gl_stratum_count(&stratum, 0);
+    total += duration;
+    if (!weight) continue;
+    estimate += weight * duration;
+    weights += weight;
+    samples++;
+    gl_schedule_learn(&stratum, duration, 0);
+  }
+  EXPECT_EQUAL("launches that samples stand for", weights + stratum.uncovered, LAUNCHES);
+  EXPECT_EQUAL("the estimate is within 3%", llabs(estimate - total) < total * 3 / 100, true);
+  EXPECT_EQUAL("a sample for about each 2 ms", llabs(total / samples - 2 * MILLISECOND) < MILLISECOND / 2, true);
+}
+
+UNIT(calibration) {
+  EXPECT_EQUAL("before any reading", gl_calibration_overhead(0, AROUND_NARROW_KERNEL), -1);
+  gl_calibration_add(0, AROUND_NOTHING, 1000);
+  gl_calibration_add(0, AROUND_NOTHING, 1200);
+  gl_calibration_add(0, AROUND_NOTHING, 9000);
+  EXPECT_EQUAL("with one reading held up", gl_calibration_overhead(0, AROUND_NOTHING), 1100);
+  EXPECT_EQUAL("with no empty kernel", gl_calibration_overhead(0, AROUND_WIDE_KERNEL), 1916);
+
+  gl_calibration_add(0, AROUND_NARROW_KERNEL, 3100);
+  gl_calibration_add(0, AROUND_WIDE_KERNEL, 3400);
+  EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL), 2160);
+  EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL), 2460);
+  EXPECT_EQUAL("another device", gl_calibration_overhead(1, AROUND_NOTHING), -1);
+}
