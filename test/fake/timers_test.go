@@ -148,7 +148,15 @@ func flood(t *testing.T, version string) result {
 func TestBufferCapDropsAndCounts(t *testing.T) {
 	t.Parallel()
 	r := flood(t, "27")
-	testkit.Equal(t, "launches and losses", len(r.Work)+r.Lost(gpulog.Tracer), 3001)
+	var launches, withRecords int
+	for _, w := range r.Work {
+		launches += int(w.Count)
+		if w.Flags&gpulog.Folded == 0 {
+			withRecords++
+		}
+	}
+	testkit.Equal(t, "launches", launches, 3001)
+	testkit.Equal(t, "records and losses", withRecords+r.Lost(gpulog.Tracer), 3001)
 	testkit.Equal(t, "some were dropped", r.Lost(gpulog.Tracer) > 0, true)
 }
 
