@@ -2,6 +2,7 @@ package fake
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"syscall"
 	"testing"
@@ -105,6 +106,20 @@ func TestRangesGetTheTimeOfTheKernelsInsideThem(t *testing.T) {
 	})
 }
 
+func TestRangesGetDeviceTimeInEachMode(t *testing.T) {
+	// The tolerance is for a share of a few hundred samples.
+	each(t, map[string]float64{"exact": 0.02, "light": 0.4}, func(t *testing.T, tolerance float64) {
+		mode := path.Base(t.Name())
+		r := scenario{name: "ranges_of_many_steps"}.run(t, "--nvtx", "--timers", mode)
+		times := r.regionTimes()
+		testkit.Equal(t, "ranges", slices.Sorted(maps.Keys(times)), []string{"forward", "replay", "step", "update"})
+		testkit.Equal(t, "the step", times["step"], times["forward"]+times["update"]+times["replay"])
+		testkit.Near(t, "forward", float64(times["forward"])/1e9, 0.6, tolerance)
+		testkit.Near(t, "update", float64(times["update"])/1e9, 0.2, 2*tolerance)
+		testkit.Equal(t, "it is estimated", r.RegionTimes[0].Estimated == 1, mode == "light")
+	})
+}
+
 func TestNumberedRangesLeaveTheOthersTheirTime(t *testing.T) {
 	type numbers struct {
 		epochs, batches string
@@ -137,7 +152,8 @@ func TestNumberedRangesLeaveTheOthersTheirTime(t *testing.T) {
 func TestAnOpenRangeGetsTimeAfterARestart(t *testing.T) {
 	t.Parallel()
 	const deviceSeconds = "gpu_region_device_seconds_total"
-	s := scenario{name: "range_across_restart", env: []string{"NVTX_INJECTION64_PATH=" + e2e.Library(t)}}.serve(t)
+	env := []string{"NVTX_INJECTION64_PATH=" + e2e.Library(t), "GPULOG_MODE=exact"}
+	s := scenario{name: "range_across_restart", env: env}.serve(t)
 	s.program.Await(t, "launched")
 	testkit.Eventually(t, "the first kernel", func() bool { return s.Scrape(t).By(deviceSeconds, "region")["job"] > 0 })
 	s.Stop(syscall.SIGKILL)

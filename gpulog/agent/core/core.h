@@ -74,8 +74,6 @@ void gl_region_write(const struct gl_region *region);
 // Returns the `region` of work that this thread launches now: the id of its innermost region and the names of all, or
 // 0. It may add to the dictionary, so call it under no lock.
 u64 gl_region_current(void);
-// Has a function told of each change of a thread's current region, on that thread.
-void gl_region_observe(void (*observer)(u64 id));
 
 // Finding a thread's variable costs a call in a shared library. This keeps the compiler from making it again and again.
 #define GL_THREAD_ADDRESS(variable)               \

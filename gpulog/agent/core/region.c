@@ -15,7 +15,6 @@ struct thread {
 static __thread struct thread this_thread;
 
 static struct {
-  void (*observer)(u64 id);
   int64_t wall_offset;  // from the monotonic clock
 } state GL_STATE;
 
@@ -31,8 +30,6 @@ void gl_region_forked(void) {
   this_thread.depth = 0;
   this_thread.key = 0;
 }
-
-void gl_region_observe(void (*observer)(u64 id)) { STORE(state.observer, observer); }
 
 // Regions are timed on the monotonic clock, so that a step of the wall clock changes no duration.
 void gl_region_follow_wall_clock(void) {
@@ -54,11 +51,6 @@ u64 gl_region_current(void) {
 static u64 key_of(const struct gl_open_region *region) {
   const u64 word = (u64)region->name << 1 | region->has_device_time;
   return gpulog_term(generation, gpulog_term(0, word));
-}
-
-static void tell_observer(void) {
-  void (*observer)(u64) = LOAD(state.observer);
-  if (observer) observer(gl_region_current());
 }
 
 static inline void identify(struct thread *thread, struct gl_region *region, const struct gl_caller *caller) {
@@ -109,7 +101,6 @@ void gl_region_begin(struct gl_region *region, const struct gl_caller *caller, b
   const struct gl_open_region open = {.id = region->id, .name = region->name, .has_device_time = has_device_time};
   thread->stack[thread->depth++] = open;
   thread->key += key_of(&open);
-  tell_observer();
   region->start = gl_monotonic_clock();
 }
 
@@ -127,7 +118,6 @@ bool gl_region_end(struct gl_region *region) {
   for (unsigned i = thread->depth; i > 0; i--) {
     if (thread->stack[i - 1].id != region->id) continue;
     remove_from_stack(thread, i - 1);
-    tell_observer();
     break;
   }
   return true;

@@ -64,6 +64,7 @@ static void cut_numbers(char *name) {
 // compilation.
 static void cut_xla_serial(char *name) {
   char *last_pair = strstr(name, ":#") ? strrchr(name, ',') : NULL;
+  if (!last_pair) return;
   const char *value = after_text(last_pair, ",program_id=");
   if (!value) value = after_text(last_pair, ",unique_hlo_op_id=");
   const char *end = after_text(after_number(value), "#");

@@ -90,7 +90,7 @@ SCENARIO(named_ranges) {
   }
 }
 
-// Each spin is long enough for light timers to time it, and has a length of its own.
+// Each spin has a length of its own.
 SCENARIO(nested_ranges) {
   struct gpu gpu = open_gpu(0);
   run_empty(&gpu, 1);
@@ -112,6 +112,29 @@ SCENARIO(nested_ranges) {
   launch_spin(&gpu, 32 * MILLISECOND);
   nvtx_pop_in(domain);
   synchronize(&gpu);
+}
+
+// One kernel runs in two ranges, three times as often in the first, and a graph runs in a third.
+SCENARIO(ranges_of_many_steps) {
+  struct gpu gpu = open_gpu(0);
+  nvtx_initialize();
+  nvtx_push("capture");
+  CUgraphExec graph = make_graph(&gpu);
+  nvtx_pop();
+
+  for (int step = 0; step < 400; step++) {
+    nvtx_push("step");
+    nvtx_push("forward");
+    for (int i = 0; i < 3; i++) launch_spin(&gpu, MILLISECOND / 2);
+    nvtx_pop();
+    nvtx_push("update");
+    launch_spin(&gpu, MILLISECOND / 2);
+    nvtx_pop();
+    nvtx_push("replay");
+    run_graph(&gpu, graph, 1);
+    nvtx_pop();
+    nvtx_pop();
+  }
 }
 
 static void push_numbered(const char *text, int number) {
