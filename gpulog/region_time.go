@@ -33,85 +33,77 @@ func foldRegionTimes(t *totals, times []RegionTime, _ *Process) {
 	}
 }
 
-// nesting is the part of a launch's region that names all the regions around it. See [RegionNameShift].
-type nesting struct{ newest, list uint16 }
+// nestedTimes sums the time of launches by the two ids that name the regions around each. See [RegionNameShift].
+// Its zero value is ready, and takes no memory while no work is in a region.
+type nestedTimes struct{ byName, byList map[uint32]int64 }
 
-// takeNesting leaves only the region's id in w. It reports false if that is all there was.
-func (w *Work) takeNesting() (nesting, bool) {
-	const idBits = InTrace | InSampledTrace | (1<<RegionListShift - 1)
-	n := nesting{newest: uint16(w.Region >> RegionNameShift), list: uint16(w.Region >> RegionListShift)}
-	if n.newest == 0 {
-		return nesting{}, false
+// take gives some nanoseconds to the regions that a launch's record names, and leaves only the innermost one's id in it.
+func (t *nestedTimes) take(w *Work, nanoseconds int64) {
+	name := uint32(w.Region>>RegionNameShift) % MaxNames
+	list := uint32(w.Region>>RegionListShift) % MaxNames
+	if name == 0 {
+		return
 	}
-	w.Region &= idBits
-	return n, true
+	w.Region &= InTrace | InSampledTrace | (1<<RegionListShift - 1)
+
+	if t.byName == nil {
+		t.byName = map[uint32]int64{}
+		t.byList = map[uint32]int64{}
+	}
+	t.byName[name] += nanoseconds
+	t.byList[list] += nanoseconds
 }
 
-// timeByNesting sums nanoseconds. Its zero value is ready, and takes no memory while no work is in a region.
-type timeByNesting map[nesting]int64
-
-func (t *timeByNesting) add(n nesting, nanoseconds int64) {
-	if *t == nil {
-		*t = timeByNesting{}
+func (t *nestedTimes) appendTo(b *Batch, estimated uint8) {
+	if t.byName == nil {
+		return
 	}
-	(*t)[n] += nanoseconds
+	for list, nanoseconds := range t.byList {
+		for _, name := range b.Process.nameList(list) {
+			t.byName[name] += nanoseconds
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.byName)) {
+		if nanoseconds := t.byName[name]; nanoseconds > 0 {
+			b.RegionTimes = append(b.RegionTimes, RegionTime{Nanoseconds: nanoseconds, Name: name, Estimated: estimated})
+		}
+	}
 }
 
-// addRegionTimes turns the nestings of a batch's work and samples into its RegionTimes. A recording of the batch has
-// only the latter, so its reader does not add them again.
+// addRegionTimes turns the names in the regions of a batch's work and samples into its RegionTimes. A recording of the
+// batch has only the latter, so its reader does not add them again.
 func (b *Batch) addRegionTimes() {
-	var measured, estimated timeByNesting
+	var measured, estimated nestedTimes
 	for i := range b.Work {
 		w := &b.Work[i]
-		if w.Region == 0 {
-			continue
-		}
-		n, isNested := w.takeNesting()
-		if isNested && !w.isGraphNode() { // the graph's launch has a record too
-			measured.add(n, w.Duration())
+		switch {
+		case w.Region == 0:
+		case w.isGraphNode(): // its time is in the record of the graph's launch
+			measured.take(w, 0)
+		default:
+			measured.take(w, w.Duration())
 		}
 	}
 	for i := range b.Samples {
 		s := &b.Samples[i]
-		if n, isNested := s.Work.takeNesting(); isNested {
-			estimated.add(n, s.Nanoseconds())
-		}
+		estimated.take(&s.Work, s.Nanoseconds())
 	}
 
-	b.appendRegionTimes(measured, 0)
-	b.appendRegionTimes(estimated, 1)
-}
-
-func (b *Batch) appendRegionTimes(times timeByNesting, estimated uint8) {
-	if len(times) == 0 {
-		return
-	}
-	byName := map[uint16]int64{}
-	for n, nanoseconds := range times {
-		byName[n.newest] += nanoseconds
-		for _, name := range b.Process.nameList(n.list) {
-			byName[name] += nanoseconds
-		}
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if nanoseconds := byName[name]; nanoseconds > 0 {
-			b.RegionTimes = append(b.RegionTimes, RegionTime{Nanoseconds: nanoseconds, Name: uint32(name), Estimated: estimated})
-		}
-	}
+	measured.appendTo(b, 0)
+	estimated.appendTo(b, 1)
 }
 
 // maxNesting is how deep regions nest on one thread.
 const maxNesting = 64
 
 // nameList returns the ids in a name such as "4/9/12/". It stops at anything else.
-func (p *Process) nameList(id uint16) (names []uint16) {
-	for field := range strings.SplitSeq(p.Name(uint32(id)), "/") {
+func (p *Process) nameList(id uint32) (names []uint32) {
+	for field := range strings.SplitSeq(p.Name(id), "/") {
 		name, err := strconv.ParseUint(field, 10, 16)
 		if err != nil || len(names) == maxNesting {
 			break
 		}
-		names = append(names, uint16(name))
+		names = append(names, uint32(name))
 	}
 	return names
 }
