@@ -37,7 +37,7 @@ func foldRegionTimes(t *totals, times []RegionTime, _ *Process) {
 // Its zero value is ready, and takes no memory while no work is in a region.
 type nestedTimes struct{ byName, byList map[uint32]int64 }
 
-// take gives some nanoseconds to the regions that a launch's record names, and leaves only the innermost one's id in it.
+// take gives some nanoseconds to the regions that a launch names, and leaves only the innermost one's id in it.
 func (t *nestedTimes) take(w *Work, nanoseconds int64) {
 	name := uint32(w.Region>>RegionNameShift) % MaxNames
 	list := uint32(w.Region>>RegionListShift) % MaxNames

@@ -64,6 +64,7 @@ func TestFrameworksNumbersAreCutFromNames(t *testing.T) {
 
 		"XlaModule:#hlo_module=jit_f,program_id=25#":          "XlaModule:#hlo_module=jit_f#",
 		"Thunk:#name=a/b,hlo_op=dot.3,unique_hlo_op_id=88#":   "Thunk:#name=a/b,hlo_op=dot.3#",
+		"XlaPass:#name=dce,module=jit_f,program_id=3#":        "XlaPass:#name=dce#",
 		"[Executor] _forward_step 65: 1 ctx reqs, 0 gen reqs": "[Executor] _forward_step",
 	}
 	for _, own := range []string{

@@ -71,11 +71,19 @@ static void cut_xla_serial(char *name) {
   if (end && !*end) memcpy(last_pair, "#", sizeof "#");
 }
 
+// XLA's compiler runs hundreds of passes over each module, and a program may have hundreds of modules.
+static void cut_xla_pass_module(char *name) {
+  const bool is_pass = after_text(name, "XlaPass:#name=") || after_text(name, "XlaPassPipeline:#name=");
+  char *module = is_pass ? strstr(name, ",module=") : NULL;
+  if (module) memcpy(module, "#", sizeof "#");
+}
+
 static uint32_t look_up(const char *text, size_t length) {
   char *name = strndup(text, length);
   if (!name) return 0;
   cut_numbers(name);
   cut_xla_serial(name);
+  cut_xla_pass_module(name);
   const uint32_t id = gl_region_name(name);
   free(name);
   return id;
