@@ -12,8 +12,8 @@ import (
 const (
 	// Light timers time a counter's launches about once in each sampleEvery of their cost, and so all that are longer.
 	sampleEvery = 2 * time.Millisecond
-	// maxAhead is the most time that a counter is credited for launches that no sample stands for yet.
-	maxAhead = 2 * sampleEvery
+	// longestGap is the most time between two samples of shorter launches.
+	longestGap = 2 * sampleEvery
 	// shortestSample is shown for a launch that noise makes shorter than the events' own cost.
 	shortestSample = 100 * time.Nanosecond
 	// meanDecay is what each new sample leaves of the weight of those before it, in a counter's recent mean.
@@ -40,6 +40,7 @@ type estimate struct {
 	balance   int64 // nanoseconds that the samples show, less those credited
 
 	recentNanoseconds, recentWeight float64
+	largestWeight                   float64 // of the recent samples
 }
 
 // apply takes the counts out of a batch, finishes its samples, and appends the work that both stand for.
@@ -130,6 +131,7 @@ func (s *estimate) observe(nanoseconds, weight int64) {
 	s.balance = min(max(s.balance+nanoseconds*weight, -maxSampleNanoseconds), maxSampleNanoseconds)
 	s.recentNanoseconds = s.recentNanoseconds*meanDecay + float64(nanoseconds*weight)
 	s.recentWeight = s.recentWeight*meanDecay + float64(weight)
+	s.largestWeight = max(s.largestWeight*meanDecay, float64(weight))
 }
 
 // ahead returns how many of the uncovered launches are credited before their sample comes, and their time.
@@ -138,11 +140,14 @@ func (s *estimate) ahead() (launches, nanoseconds int64) {
 		return 0, 0
 	}
 	mean := max(0, s.recentNanoseconds/s.recentWeight)
-	if mean >= float64(sampleEvery) { // each of these gets a sample, unless it is still queued or never ends
-		return 0, 0
-	}
 
-	launches = min(s.uncovered, int64(float64(maxAhead)/max(1, mean)))
+	// Only as many as can lie between two samples. More are still queued, or never ended.
+	// A graph that is slow to submit has gaps even if it is long.
+	inOneGap := 2 * (s.largestWeight - 1)
+	if mean < float64(sampleEvery) {
+		inOneGap = max(inOneGap, float64(longestGap)/max(1, mean))
+	}
+	launches = min(s.uncovered, int64(inOneGap))
 	return launches, int64(float64(launches) * mean)
 }
 

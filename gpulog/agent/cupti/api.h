@@ -192,7 +192,9 @@ enum driver_function {
   CALL_MODULE_LOAD_FAT_BINARY = 21,
   CALL_MODULE_UNLOAD = 22,
   CALL_HOST_ALLOC = 39,
+  CALL_CREATE_CONTEXT_V2 = 235,
   CALL_HOST_REGISTER = 379,
+  CALL_RETAIN_CONTEXT = 386,
   CALL_BEGIN_CAPTURE = 495,
   CALL_BEGIN_CAPTURE_PTSZ = 496,
   CALL_END_CAPTURE = 497,
@@ -206,15 +208,19 @@ enum driver_function {
   CALL_MEM_CREATE = 549,
   CALL_MEM_MAP = 551,
   CALL_MEM_UNMAP = 552,
+  CALL_GRAPH_UPDATE = 561,
   CALL_INSTANTIATE_V2 = 578,
   CALL_INSTANTIATE_WITH_FLAGS = 643,
+  CALL_CREATE_CONTEXT_V3 = 645,
   CALL_INSTANTIATE_WITH_PARAMS = 656,
   CALL_INSTANTIATE_WITH_PARAMS_PTSZ = 657,
   CALL_LIBRARY_LOAD_DATA = 678,
   CALL_LIBRARY_LOAD_FILE = 679,
   CALL_LIBRARY_UNLOAD = 680,
+  CALL_GRAPH_UPDATE_V2 = 696,
   CALL_BEGIN_CAPTURE_TO_GRAPH = 720,
   CALL_BEGIN_CAPTURE_TO_GRAPH_PTSZ = 721,
+  CALL_CREATE_CONTEXT_V4 = 757,
   CALL_GRAPH_LAUNCH_WITH_ARGUMENTS = 819,
 };
 
@@ -236,6 +242,15 @@ struct driver_call {
 };
 
 // The parameters of driver calls, as far as we read them.
+
+struct context_parameters {
+  void **context;
+};
+
+struct update_parameters {
+  void *executable;
+  void *graph;
+};
 
 struct instantiate_parameters {
   void **executable;

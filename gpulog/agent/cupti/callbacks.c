@@ -12,6 +12,10 @@ static void on_context_ending(const void *info) {
   gl_memory_context_ended(id);
 }
 
+static void on_context_made(const void *parameters) {
+  gl_launch_context_made(*((const struct context_parameters *)parameters)->context);
+}
+
 static void on_unload(const struct driver_call *call) {
   (void)call;
   gl_strata_forget_functions();
@@ -38,6 +42,12 @@ static const struct handler {
     {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE_TO_GRAPH_PTSZ, .around = gl_on_capture_begin},
     {DOMAIN_DRIVER, CALL_END_CAPTURE, .after = gl_on_capture_end},
     {DOMAIN_DRIVER, CALL_END_CAPTURE_PTSZ, .after = gl_on_capture_end},
+    {DOMAIN_DRIVER, CALL_RETAIN_CONTEXT, .after = on_context_made},
+    {DOMAIN_DRIVER, CALL_CREATE_CONTEXT_V2, .after = on_context_made},
+    {DOMAIN_DRIVER, CALL_CREATE_CONTEXT_V3, .after = on_context_made},
+    {DOMAIN_DRIVER, CALL_CREATE_CONTEXT_V4, .after = on_context_made},
+    {DOMAIN_DRIVER, CALL_GRAPH_UPDATE, .after = gl_on_graph_update},
+    {DOMAIN_DRIVER, CALL_GRAPH_UPDATE_V2, .after = gl_on_graph_update},
     {DOMAIN_DRIVER, CALL_MODULE_UNLOAD, .around = on_unload},
     {DOMAIN_DRIVER, CALL_LIBRARY_UNLOAD, .around = on_unload},
     {DOMAIN_DRIVER, CALL_INSTANTIATE, .around = gl_on_graph_instantiation},

@@ -83,7 +83,7 @@ bool gl_read_box(const void *parameters, struct gl_launch *launch) {
   return describe(launch, place_of_side(&copy->to), place_of_side(&copy->from), bytes);
 }
 
-// A batch is one launch, since its copies run in no order.
+// A batch is one copy, as in CUPTI's records, if it all goes one way.
 bool gl_read_batch(const void *parameters, struct gl_launch *launch) {
   const struct batch_parameters *batch = parameters;
   if (!batch->to || !batch->from || !batch->bytes) return false;

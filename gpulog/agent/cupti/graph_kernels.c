@@ -6,11 +6,17 @@
 
 enum { MOST_KERNELS = 1024, MOST_GRAPHS = 1 << 16, DEEPEST_CHILD = 8 };
 
+// Some programs update a graph before each launch. After the first few updates, it is read only this often.
+#define UPDATE_PERIOD SECOND
+enum { FIRST_UPDATES = 4 };
+
 // Stands in for CUPTI's ids before CUDA 12.3, and lies above them.
 enum { FIRST_OWN_ID = 1000001 };
 
 struct graph {
   uint32_t id;
+  uint32_t updates;  // that it was read after
+  int64_t last_read;
   int64_t last_written;
   size_t count;
   u64 head;  // of the frame that the kernels follow in
@@ -86,38 +92,58 @@ static uint32_t id_of(void *executable) {
   return id ? id : FIRST_OWN_ID + ADD(state.own_ids, 1) - 1;
 }
 
-// Returns the graph that is no longer kept, or null.
-static struct graph *replace(void *executable, struct graph *graph) {
+// Call it under the lock.
+static struct graph *find(void *executable) {
+  return executable ? (struct graph *)(uintptr_t)gl_map_get(&state.graphs, (uintptr_t)executable) : NULL;
+}
+
+// Takes over the graph, which may be null.
+static void replace(void *executable, struct graph *graph) {
   GL_HOLD(held, state.lock, PART);
-  if (!held) return graph;
-  struct graph *before = (struct graph *)(uintptr_t)gl_map_get(&state.graphs, (uintptr_t)executable);
-  gl_map_remove(&state.graphs, (uintptr_t)executable);
-  const bool kept =
-      graph && state.graphs.used < MOST_GRAPHS && gl_map_put(&state.graphs, (uintptr_t)executable, (uintptr_t)graph);
-  if (!kept) free(graph);
-  return before;
+  if (held) {
+    free(find(executable));
+    gl_map_remove(&state.graphs, (uintptr_t)executable);
+  }
+  const bool has_room = held && graph && state.graphs.used < MOST_GRAPHS;
+  if (!has_room || !gl_map_put(&state.graphs, (uintptr_t)executable, (uintptr_t)graph)) free(graph);
+}
+
+// Returns null if there is no memory.
+static struct graph *read_graph(void *definition, uint32_t id, uint32_t updates) {
+  struct listing listing = {.graph = malloc(bytes_for(MOST_KERNELS))};
+  if (!listing.graph) return NULL;
+  GL_OWN_CALLS();
+  *listing.graph = (struct graph){.id = id, .updates = updates, .last_read = gl_monotonic_clock()};
+  add_nodes(&listing, definition, 0);
+  free(listing.by_function.slots);
+  struct graph *shrunk = realloc(listing.graph, bytes_for(listing.graph->count));
+  return shrunk ? shrunk : listing.graph;
 }
 
 void gl_graph_list_kernels(const void *parameters) {
   const struct instantiate_parameters *call = parameters;
-  struct listing listing = {.graph = malloc(bytes_for(MOST_KERNELS))};
-  if (listing.graph) {
-    GL_OWN_CALLS();
-    *listing.graph = (struct graph){.id = id_of(*call->executable)};
-    add_nodes(&listing, call->graph, 0);
-    free(listing.by_function.slots);
-    struct graph *shrunk = realloc(listing.graph, bytes_for(listing.graph->count));
-    if (shrunk) listing.graph = shrunk;
-  }
-  free(replace(*call->executable, listing.graph));
+  replace(*call->executable, read_graph(call->graph, id_of(*call->executable), 0));
 }
 
-void gl_graph_forget_kernels(void *executable) { free(replace(executable, NULL)); }
+// Returns a graph without its kernels, or all zeros.
+static struct graph outline_of(void *executable) {
+  GL_HOLD(held, state.lock, PART);
+  const struct graph *graph = held ? find(executable) : NULL;
+  return graph ? *graph : (struct graph){0};
+}
+
+void gl_on_graph_update(const void *parameters) {
+  const struct update_parameters *call = parameters;
+  const struct graph before = outline_of(call->executable);
+  const bool due = before.updates < FIRST_UPDATES || gl_monotonic_clock() - before.last_read >= UPDATE_PERIOD;
+  if (before.id && due) replace(call->executable, read_graph(call->graph, before.id, before.updates + 1));
+}
+
+void gl_graph_forget_kernels(void *executable) { replace(executable, NULL); }
 
 uint32_t gl_graph_launched(void *executable) {
   GL_HOLD(held, state.lock, PART);
-  const bool can_look = held && executable;
-  struct graph *graph = can_look ? (struct graph *)(uintptr_t)gl_map_get(&state.graphs, (uintptr_t)executable) : NULL;
+  struct graph *graph = held ? find(executable) : NULL;
   if (!graph) return 0;
 
   const int64_t now = gl_clock(CLOCK_MONOTONIC_COARSE);

@@ -50,11 +50,15 @@ static void begin_light(struct pending *pending, struct gl_timer *timer, struct 
 static void begin(struct pending *pending, uint32_t id, const struct driver_call *call) {
   struct gl_launch launch;
   if (!gl_read_launch(id, call, &launch) || is_captured(launch.stream)) return;
+  const bool mixed_batch = launch.work.kind == GL_COPY && launch.work.direction == GL_OTHER_DIRECTION;
+  if (mixed_batch) {
+    gl_on_rare_launch(call);
+    return;
+  }
   struct gl_timer *timer = gl_timer_of(&launch);
   if (!timer) return;  // the call will fail
   struct gl_stratum *stratum = gl_stratum_of(&launch);
   const bool exact = gl_kinds_exact();
-  if (exact) gl_sample_note_unseen_launch();
 
   if (exact || gl_kinds_may_record()) {
     const struct counted counted = {.stratum = exact ? stratum : NULL, .bytes = launch.work.bytes, .light = !exact};
@@ -95,7 +99,8 @@ static void end(const struct pending *pending, const struct driver_call *call) {
 
 void gl_on_rare_launch(const struct driver_call *call) {
   if (!gl_cupti_timing()) return;
-  if (gl_timers_light()) gl_say("light timers cannot count %s, so this process uses exact timers", call->function);
+  if (gl_timers_light())
+    gl_say("light timers cannot count this use of %s, so the process uses exact timers", call->function);
   gl_timers_require_exact();
 }
 
@@ -111,9 +116,5 @@ void gl_on_launch(uint32_t id, const struct driver_call *call) {
   // A guest may have had the callbacks off just when the last launch returned.
   if (before.timing) gl_sample_end(before.timing, false);
 
-  if (!gl_cupti_timing() || gl_timers_paused()) {
-    gl_sample_note_unseen_launch();
-  } else if (!gl_is_rare_launch_call(id)) {
-    begin(pending, id, call);
-  }
+  if (gl_cupti_timing() && !gl_timers_paused() && !gl_is_rare_launch_call(id)) begin(pending, id, call);
 }

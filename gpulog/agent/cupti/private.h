@@ -104,8 +104,9 @@ bool gl_graphs_decide_sampling(bool sampling);
 
 // ---- graph_kernels.c
 
-// Takes the parameters of an instantiation that has succeeded.
+// These take the parameters of an instantiation, and of an update, that has succeeded.
 void gl_graph_list_kernels(const void *parameters);
+void gl_on_graph_update(const void *parameters);
 void gl_graph_forget_kernels(void *executable);
 // Writes the list of a graph's kernels if that is due. Returns the graph's id, or 0 if it is not known.
 uint32_t gl_graph_launched(void *executable);

@@ -15,7 +15,8 @@ enum {
   KEPT_READINGS = 16,
   FIRST_READINGS = 4,
   SAMPLES_FOR_EACH_READING = 32,
-  WIDE_BYTES = 1024,  // as in the PTX below
+  LONGEST_OVER_SHORTEST = 2,  // of the readings that count
+  WIDE_BYTES = 1024,          // as in the PTX below
 };
 
 static const char empty_ptx[] =
@@ -53,7 +54,7 @@ int gl_calibration_due(uint8_t device, enum bracket bracket) {
   struct readings *readings = &state.readings[device][bracket];
   const uint32_t samples = ADD(readings->samples, 1);
   if (samples == 1) return FIRST_READINGS;
-  return samples % SAMPLES_FOR_EACH_READING == 0;
+  return samples % SAMPLES_FOR_EACH_READING == bracket;  // apart, so that each follows the program's own work
 }
 
 void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading) {
@@ -65,7 +66,7 @@ void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading) {
 // Returns the mean of the readings that were not held up by other work, or -1 if there are none.
 static double typical(const struct readings *readings) {
   int32_t latest[KEPT_READINGS];
-  int32_t least = INT32_MAX;
+  int32_t least = MILLISECOND;
   for (size_t i = 0; i < KEPT_READINGS; i++) {
     latest[i] = LOAD(readings->latest[i]);
     if (latest[i] && latest[i] < least) least = latest[i];
@@ -73,7 +74,7 @@ static double typical(const struct readings *readings) {
   double sum = 0;
   int count = 0;
   for (size_t i = 0; i < KEPT_READINGS; i++) {
-    if (!latest[i] || latest[i] - least > least / 2) continue;
+    if (!latest[i] || latest[i] > LONGEST_OVER_SHORTEST * least) continue;
     sum += latest[i] - 1;
     count++;
   }

@@ -25,6 +25,8 @@ bool gl_is_calibration_kernel(const char *name);
 // What times the launches of one context.
 struct gl_timer;
 
+// Takes a context that the program has just made or retained.
+void gl_launch_context_made(void *context);
 // Returns the timer of the launch's stream and sets the launch's device, or returns null for a bad stream.
 struct gl_timer *gl_timer_of(struct gl_launch *launch);
 
@@ -55,8 +57,6 @@ void gl_schedule_withdraw(struct gl_stratum *stratum);
 
 struct gl_timing;
 
-// Says that launches are being made that light timers do not see, and that may still be running when they next do.
-void gl_sample_note_unseen_launch(void);
 // Call it just before the launch. If it returns null, a later sample stands for the weight.
 struct gl_timing *gl_sample_begin(struct gl_timer *timer, const struct gl_launch *launch, struct gl_stratum *stratum,
                                   uint32_t weight);

@@ -109,7 +109,7 @@ struct gl_timer {
   uint8_t device;
   enum { UNPREPARED, PREPARING, READY, UNUSABLE } phase;
   struct gl_gate gate;
-  void *empty_kernels[BRACKETS];
+  void *empty_kernels[BRACKETS];  // each may be null
 
   struct gl_link *spares;  // under the lock of timer.c
   int made;
@@ -122,7 +122,7 @@ struct gl_timer {
 
 struct gl_timer *gl_timers(void);
 // Makes the timer ready, in its context, if nobody has tried to. Reports whether it is.
-bool gl_timer_prepare(struct gl_timer *timer, bool nothing_runs);
+bool gl_timer_prepare(struct gl_timer *timer);
 // Returns a timing with only its timer and its events set, or null if too many are in flight.
 struct gl_timing *gl_timing_take(struct gl_timer *timer);
 void gl_timing_release(struct gl_timing *timing);

@@ -7,12 +7,6 @@
 // A stratum whose launches wait for their own stream so many times in a row is timed with no gate from then on.
 enum { MOST_STALLS = 2 };
 
-static struct { bool unseen_launches; } state GL_STATE;
-
-void gl_sample_note_unseen_launch(void) {
-  if (!LOAD(state.unseen_launches)) STORE(state.unseen_launches, true);
-}
-
 // Reports whether the first event is in the stream.
 static bool start(struct gl_timing *timing) {
   struct gl_gate *gate = &timing->timer->gate;
@@ -88,7 +82,7 @@ static enum bracket describe(const struct gl_launch *launch, struct gl_stratum *
 
 static struct gl_timing *begin_in_context(struct gl_timer *timer, const struct gl_launch *launch,
                                           struct gl_stratum *stratum, uint32_t weight) {
-  if (!gl_timer_prepare(timer, !LOAD(state.unseen_launches))) return NULL;
+  if (!gl_timer_prepare(timer)) return NULL;
   struct gl_timing *timing = gl_timing_take(timer);
   if (!timing) return NULL;
   timing->stratum = stratum;

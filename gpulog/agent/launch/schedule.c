@@ -20,6 +20,7 @@ enum {
   YOUNG_SHARE = 4,
   MOST_EXTRA_SAMPLES = 4096,  // of that kind at once; one more is allowed in each ALLOWANCE_PERIOD
 
+  FIRST_TO_WAKE = 8,  // of the launches of a stratum that has no time yet
   LONGEST_PERIOD = 1 << 20,
   MEAN_OVER_SAMPLES = 32,
 };
@@ -48,10 +49,18 @@ static uint32_t period_within_budget(const struct gl_stratum *stratum) {
   return gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->shortest_call), 0);
 }
 
+// Until a sample has been read, each launch may be a long one. The worker is told to look now and then.
+static uint32_t period_while_young(const struct gl_stratum *stratum) {
+  const u64 launches = LOAD(stratum->counter->launches) + 1;
+  if (LOAD(stratum->samples)) return gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->shortest_call), launches);
+  const bool power_of_two = !(launches & (launches - 1));
+  if (launches >= FIRST_TO_WAKE && power_of_two) gl_worker_wake();
+  return 1;
+}
+
 static uint32_t next_period(const struct gl_stratum *stratum) {
   const uint32_t usual = period_within_budget(stratum);
-  const u64 launches = LOAD(stratum->counter->launches) + 1;
-  const uint32_t young = gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->shortest_call), launches);
+  const uint32_t young = period_while_young(stratum);
   if (young >= usual || LOAD(state.extra_samples) >= MOST_EXTRA_SAMPLES) return usual;
   ADD(state.extra_samples, 1);
   return young;

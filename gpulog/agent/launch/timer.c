@@ -18,31 +18,45 @@ static struct gl_timer *find(u64 context_id) {
   return timer;
 }
 
-static struct gl_timer *add(struct gl_context context, int device) {
+static struct gl_timer *add(const struct gl_timer *made) {
   GL_HOLD(held, state.lock, PART);
-  struct gl_timer *timer = find(context.id);  // another thread may have added it meanwhile
+  struct gl_timer *timer = find(made->context.id);  // another thread may have added it meanwhile
   if (timer || !held) return timer;
-  timer = calloc(1, sizeof *timer);
+  timer = malloc(sizeof *timer);
   if (!timer) return NULL;
-  *timer = (struct gl_timer){.next = state.timers, .context = context, .device = (uint8_t)device};
+  *timer = *made;
+  timer->next = state.timers;
   STORE(state.timers, timer);
   return timer;
+}
+
+// Loading a module waits for all work in its context, which may in turn be waiting for this thread.
+// So only a context that has just been made gets the empty kernels.
+static struct gl_timer *timer_of_context(void *handle, bool just_made) {
+  struct gl_timer made = {.context = {.handle = handle}};
+  if (gl_cuda()->CtxGetId(handle, &made.context.id)) return NULL;
+  struct gl_timer *timer = find(made.context.id);
+  if (timer || !gl_context_enter(made.context)) return timer;
+
+  int device = 0;
+  const bool known = !gl_cuda()->CtxGetDevice(&device) && device < GL_ORDINALS;
+  made.device = (uint8_t)device;
+  if (just_made && gl_timers_light()) gl_calibration_load(made.empty_kernels);
+  gl_context_leave();
+  gl_cuda_describe_devices();  // counters name their device
+  return known ? add(&made) : NULL;
+}
+
+void gl_launch_context_made(void *context) {
+  GL_OWN_CALLS();
+  timer_of_context(context, true);
 }
 
 // A stream need not be of the thread's current context.
 static struct gl_timer *timer_of_stream(const struct gl_launch *launch) {
   GL_OWN_CALLS();
-  struct gl_context context;
-  if (gl_cuda()->StreamGetCtx(launch->stream, &context.handle)) return NULL;
-  if (gl_cuda()->CtxGetId(context.handle, &context.id)) return NULL;
-  struct gl_timer *timer = find(context.id);
-  if (timer || !gl_context_enter(context)) return timer;
-
-  int device = 0;
-  const bool known = !gl_cuda()->CtxGetDevice(&device) && device < GL_ORDINALS;
-  gl_context_leave();
-  gl_cuda_describe_devices();  // counters name their device
-  return known ? add(context, device) : NULL;
+  void *context;
+  return gl_cuda()->StreamGetCtx(launch->stream, &context) ? NULL : timer_of_context(context, false);
 }
 
 struct gl_timer *gl_timer_of(struct gl_launch *launch) {
@@ -61,14 +75,6 @@ struct gl_timer *gl_timer_of(struct gl_launch *launch) {
   return recent->timer;
 }
 
-// Contexts on one device share its calibration, and may share their streams too.
-static bool is_alone_on_its_device(const struct gl_timer *timer) {
-  for (const struct gl_timer *other = gl_timers(); other; other = other->next) {
-    if (other != timer && other->device == timer->device && LOAD(other->phase) != UNUSABLE) return false;
-  }
-  return true;
-}
-
 static void go_exact(int error) {
   const char *name = "an unknown error";
   gl_cuda()->GetErrorName(error, &name);
@@ -76,13 +82,11 @@ static void go_exact(int error) {
   gl_timers_require_exact();
 }
 
-bool gl_timer_prepare(struct gl_timer *timer, bool nothing_runs) {
+bool gl_timer_prepare(struct gl_timer *timer) {
   __typeof__(timer->phase) phase = UNPREPARED;
   if (!REPLACE(timer->phase, phase, PREPARING)) return phase == READY;
 
   const int error = gl_gate_make(&timer->gate);
-  // Loading a module waits for the kernels that run, and one of those may be waiting for this launch.
-  if (!error && nothing_runs && is_alone_on_its_device(timer)) gl_calibration_load(timer->empty_kernels);
   STORE(timer->phase, error ? UNUSABLE : READY);
   if (error) go_exact(error);
   gl_finish_at_exit();

@@ -154,6 +154,11 @@ CALL(BEGIN_CAPTURE_V2, StreamBeginCapture_v2);
 CALL(BEGIN_CAPTURE_V2_PTSZ, StreamBeginCapture_v2_ptsz);
 CALL(END_CAPTURE, StreamEndCapture);
 CALL(END_CAPTURE_PTSZ, StreamEndCapture_ptsz);
+CALL(GRAPH_UPDATE, GraphExecUpdate);
+CALL(GRAPH_UPDATE_V2, GraphExecUpdate_v2);
+CALL(RETAIN_CONTEXT, DevicePrimaryCtxRetain);
+CALL(CREATE_CONTEXT_V2, CtxCreate_v2);
+CALL(CREATE_CONTEXT_V3, CtxCreate_v3);
 CALL(GRAPH_DESTROY, GraphExecDestroy);
 CALL(HOST_ALLOC, MemHostAlloc);
 CALL(HOST_REGISTER, MemHostRegister_v2);
@@ -175,6 +180,7 @@ SAME(ATTRIBUTE_PER_THREAD_BUFFERS, CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFE
 #endif
 #if CUPTI_API_VERSION >= 130200
 GL_CUPTI_LATER_FUNCTIONS(CUPTI_SIGNATURE)
+CALL(CREATE_CONTEXT_V4, CtxCreate_v4);
 CALL(BEGIN_CAPTURE_TO_GRAPH, StreamBeginCaptureToGraph);
 CALL(BEGIN_CAPTURE_TO_GRAPH_PTSZ, StreamBeginCaptureToGraph_ptsz);
 CALL(GRAPH_LAUNCH_WITH_ARGUMENTS, GraphLaunchWithArguments);
@@ -276,6 +282,9 @@ FIELD(mem_map_parameters, handle, cuMemMap_params, handle);
 FIELD(mem_map_parameters, address, cuMemUnmap_params, ptr);
 FIELD(mem_map_parameters, bytes, cuMemUnmap_params, size);
 
+FIELD(context_parameters, context, cuDevicePrimaryCtxRetain_params, pctx);
+FIELD(update_parameters, executable, cuGraphExecUpdate_v2_params, hGraphExec);
+FIELD(update_parameters, graph, cuGraphExecUpdate_v2_params, hGraph);
 FIELD(instantiate_parameters, executable, cuGraphInstantiateWithFlags_params, phGraphExec);
 FIELD(instantiate_parameters, graph, cuGraphInstantiateWithFlags_params, hGraph);
 FIELD(instantiate_parameters, graph, cuGraphInstantiateWithParams_params, hGraph);
