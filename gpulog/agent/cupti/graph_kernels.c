@@ -125,18 +125,21 @@ void gl_graph_list_kernels(const void *parameters) {
   replace(*call->executable, read_graph(call->graph, id_of(*call->executable), 0));
 }
 
-// Returns a graph without its kernels, or all zeros.
-static struct graph outline_of(void *executable) {
+// Returns the id of a graph that is to be read again after an update, or 0.
+static uint32_t due_for_reading(void *executable, uint32_t *updates) {
   GL_HOLD(held, state.lock, PART);
   const struct graph *graph = held ? find(executable) : NULL;
-  return graph ? *graph : (struct graph){0};
+  if (!graph) return 0;
+  *updates = graph->updates;
+  const bool due = graph->updates < FIRST_UPDATES || gl_monotonic_clock() - graph->last_read >= UPDATE_PERIOD;
+  return due ? graph->id : 0;
 }
 
 void gl_on_graph_update(const void *parameters) {
   const struct update_parameters *call = parameters;
-  const struct graph before = outline_of(call->executable);
-  const bool due = before.updates < FIRST_UPDATES || gl_monotonic_clock() - before.last_read >= UPDATE_PERIOD;
-  if (before.id && due) replace(call->executable, read_graph(call->graph, before.id, before.updates + 1));
+  uint32_t updates;
+  const uint32_t id = due_for_reading(call->executable, &updates);
+  if (id) replace(call->executable, read_graph(call->graph, id, updates + 1));
 }
 
 void gl_graph_forget_kernels(void *executable) { replace(executable, NULL); }
