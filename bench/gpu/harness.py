@@ -93,12 +93,17 @@ class Worker:
         return self.answer(TURN_LIMIT)
 
     def control(self, *flags: str) -> None:
-        subprocess.run([BINARY, "control", "--dir", self.folder, *flags], check=True, stdout=subprocess.DEVNULL)
+        result = subprocess.run([BINARY, "control", "--dir", self.folder, *flags], capture_output=True, text=True)
+        if result.returncode != 0:
+            raise Failed(f"control of {self.name}: {result.stderr}")
 
     def modes(self) -> list[str]:
         """Returns the mode of each process whose timers are running, as the exporter shows it."""
-        with urllib.request.urlopen(f"http://{self.address}/metrics", timeout=TURN_LIMIT) as response:
-            metrics = response.read().decode()
+        try:
+            with urllib.request.urlopen(f"http://{self.address}/metrics", timeout=TURN_LIMIT) as response:
+                metrics = response.read().decode()
+        except OSError as error:
+            raise Failed(f"the exporter of {self.name}: {error}") from error
         return re.findall(r'^gpu_workload_timed_processes\{.*mode="(\w+)".*\} [1-9]', metrics, re.MULTILINE)
 
     def await_mode(self, mode: str) -> None:

@@ -67,7 +67,7 @@ WORKS = {
     "stream": Work("tiny_kernels", 5000, "kernel", 2, weight=3, setup_seconds=1),
     "step": Work("large_training", 2, "step", 6, weight=18, setup_seconds=8, limit=0.005),
     "regions": Work("annotated_decoding", 8, "token", 16, weight=28, setup_seconds=8, contenders=WITH_REGIONS),
-    "compiled": Work("compiled_decoding", 64, "token", 8, weight=20, setup_seconds=55, limit=0.02),
+    "compiled": Work("compiled_decoding", 64, "token", 8, weight=20, setup_seconds=32, limit=0.02),
     "decoding-after-exact": Work(
         "decoding", 8, "token", 2, weight=12, setup_seconds=5, contenders=("bare", "light"), after_exact=True
     ),

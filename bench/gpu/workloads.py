@@ -170,7 +170,9 @@ def flax_training(units: int) -> Turn:
     """Trains convolutions followed by attention. XLA launches some of that as graphs, and some kernel by kernel."""
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     # Processes that tune while they share the GPU would choose different kernels.
-    os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0 " + os.environ.get("XLA_FLAGS", "")
+    # Untuned, cuBLAS has better matrix products than Triton.
+    flags = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false "
+    os.environ["XLA_FLAGS"] = flags + os.environ.get("XLA_FLAGS", "")
     import jax
     import optax
     from flax import linen as nn
@@ -178,7 +180,7 @@ def flax_training(units: int) -> Turn:
     class Classifier(nn.Module):  # type: ignore[misc]
         @nn.compact  # type: ignore[untyped-decorator]
         def __call__(self, x: Any) -> Any:
-            for features in (32, 64, 256):
+            for features in (16, 32, 256):
                 x = nn.gelu(nn.LayerNorm()(nn.Conv(features, (3, 3), strides=2)(x)))
             x = x.reshape(len(x), -1, x.shape[-1])
             for _ in range(2):
@@ -190,7 +192,7 @@ def flax_training(units: int) -> Turn:
     optimizer = optax.adam(1e-4)
 
     def begin(key: Any) -> Any:
-        images = jax.random.normal(key, (64, 128, 128, 3))
+        images = jax.random.normal(key, (32, 64, 64, 3))
         weights = model.init(key, images)
         return images, (weights, optimizer.init(weights))
 

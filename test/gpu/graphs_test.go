@@ -37,7 +37,7 @@ func checkGraphsCountOnce(t *testing.T, env []string) {
 
 			metrics := e.Scrape(t)
 			launches := metrics.By("gpu_graph_launches_total", "graph")
-			nodeSeconds := metrics.By("gpu_graph_kernel_sampled_seconds_total", "kernel")
+			nodeSeconds := metrics.By("gpu_graph_kernel_seconds_total", "kernel")
 			kernels, _ := metrics.Sum("gpu_kernel_launches_total") // rightly absent in one mode; the other needs it
 			t.Log(launches, nodeSeconds, metrics.By("gpu_exporter_records_dropped_total", "reason"))
 			testkit.Equal(t, "launches", slices.Collect(maps.Values(launches)), []float64{rounds, rounds})
