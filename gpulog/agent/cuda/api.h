@@ -72,12 +72,14 @@ struct cuda_uuid {
 enum {
   CUDA_OUT_OF_MEMORY = 2,
   CUDA_NOT_READY = 600,
+  CUDA_NOT_SUPPORTED = 801,
   CUDA_IMPLICIT_CAPTURE = 906,  // the legacy stream was used while another stream is being captured
   CUDA_RELAXED_CAPTURE = 2,
   CUDA_NON_BLOCKING_STREAM = 1,
   CUDA_PORTABLE_MEMORY = 1,
   CUDA_MAPPED_MEMORY = 2,
   CUDA_LAST_DEFAULT_STREAM = 2,  // handles up to this name the default streams
+  CUDA_LEGACY_STREAM = 1,
   CUDA_PER_THREAD_STREAM = 2,
   CUDA_WAIT_UNTIL_REACHED = 0,
   CUDA_POINTER_MEMORY_TYPE = 2,

@@ -8,7 +8,9 @@
 struct pending {
   struct gl_stratum *stratum;  // null if there is none
   struct gl_timing *timing;    // null unless it is being timed
+  struct gl_stream *entered;   // null unless it is light, and not being timed
   u64 bytes;
+  bool waits;
   bool exact;
   bool noted;  // under its correlation id
 };
@@ -39,12 +41,22 @@ static bool is_captured(void *stream) {
   return gl_cuda()->StreamIsCapturing(stream, &status) || status;
 }
 
-static void begin_light(struct pending *pending, struct gl_timer *timer, struct gl_launch *launch) {
+static void begin_light(struct pending *pending, struct gl_stream *stream, struct gl_launch *launch) {
   const uint32_t weight = gl_schedule_draw(pending->stratum);
-  if (!weight) return;
-  launch->work.region = gl_region_current();
-  gl_cupti()->GetStreamIdEx(launch->context, launch->stream, 0, &launch->work.stream);
-  pending->timing = gl_sample_begin(timer, launch, pending->stratum, weight);
+  if (weight) {
+    launch->work.region = gl_region_current();
+    gl_cupti()->GetStreamIdEx(launch->context, launch->stream, 0, &launch->work.stream);
+    pending->timing = gl_sample_begin(stream, launch, pending->stratum, weight);
+  }
+  if (pending->timing) return;
+  pending->entered = stream;
+  pending->waits = launch->waits;
+  gl_stream_enter(stream, launch->waits);
+}
+
+static void leave_stream(const struct pending *pending, bool launched) {
+  if (pending->timing) gl_sample_end(pending->timing, launched);
+  if (pending->entered) gl_stream_leave(pending->entered, pending->waits);
 }
 
 static void begin(struct pending *pending, uint32_t id, const struct driver_call *call) {
@@ -55,8 +67,8 @@ static void begin(struct pending *pending, uint32_t id, const struct driver_call
     gl_on_rare_launch(call);
     return;
   }
-  struct gl_timer *timer = gl_timer_of(&launch);
-  if (!timer) return;  // the call will fail
+  struct gl_stream *stream = gl_stream_of(&launch);
+  if (!stream) return;  // the call will fail
   struct gl_stratum *stratum = gl_stratum_of(&launch);
   const bool exact = gl_kinds_exact();
 
@@ -72,12 +84,12 @@ static void begin(struct pending *pending, uint32_t id, const struct driver_call
   pending->stratum = stratum;
   pending->bytes = launch.work.bytes;
   pending->exact = exact;
-  if (!exact) begin_light(pending, timer, &launch);
+  if (!exact) begin_light(pending, stream, &launch);
 }
 
 static void end_light(const struct pending *pending, const struct driver_call *call) {
   const bool launched = !*call->result;
-  if (pending->timing) gl_sample_end(pending->timing, launched);
+  leave_stream(pending, launched);
   if (!launched) {
     gl_schedule_withdraw(pending->stratum);
     return;
@@ -113,8 +125,7 @@ void gl_on_launch(uint32_t id, const struct driver_call *call) {
     return;
   }
 
-  // A guest may have had the callbacks off just when the last launch returned.
-  if (before.timing) gl_sample_end(before.timing, false);
+  leave_stream(&before, false);  // in case the last launch never returned, as when a signal handler jumped out of it
 
   if (gl_cupti_timing() && !gl_timers_paused() && !gl_is_rare_launch_call(id)) begin(pending, id, call);
 }

@@ -92,11 +92,11 @@ int gl_gate_make(struct gl_gate *gate) {
   return error ? error : gl_cuda()->MemHostGetDevicePointer_v2(&gate->word_on_device, page, 0);
 }
 
-bool gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket) {
+int gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket) {
   *ticket = ADD(gate->last_ticket, 1);
   gl_event_raise(&state.in_use);
-  if (LOAD(state.finished)) return false;
-  return !gl_cuda()->StreamWaitValue32_v2(stream, gate->word_on_device, *ticket, CUDA_WAIT_UNTIL_REACHED);
+  if (LOAD(state.finished)) return CUDA_NOT_READY;
+  return gl_cuda()->StreamWaitValue32_v2(stream, gate->word_on_device, *ticket, CUDA_WAIT_UNTIL_REACHED);
 }
 
 void gl_gates_finish(void) {

@@ -20,15 +20,18 @@ struct gl_launch {
 bool gl_is_gate(u64 address);
 bool gl_is_calibration_kernel(const char *name);
 
-// ---- Streams and contexts (timer.c)
-
-// What times the launches of one context.
-struct gl_timer;
+// ---- Contexts and streams (timer.c, stream.c)
 
 // Takes a context that the program has just made or retained.
 void gl_launch_context_made(void *context);
-// Returns the timer of the launch's stream and sets the launch's device, or returns null for a bad stream.
-struct gl_timer *gl_timer_of(struct gl_launch *launch);
+
+struct gl_stream;
+
+// Returns the launch's stream and sets its device, or returns null for a bad stream.
+struct gl_stream *gl_stream_of(struct gl_launch *launch);
+// These go around a launch that is not timed.
+void gl_stream_enter(struct gl_stream *stream, bool waits);
+void gl_stream_leave(struct gl_stream *stream, bool waits);
 
 // ---- Counting (strata.c)
 
@@ -58,7 +61,7 @@ void gl_schedule_withdraw(struct gl_stratum *stratum);
 struct gl_timing;
 
 // Call it just before the launch. If it returns null, a later sample stands for the weight.
-struct gl_timing *gl_sample_begin(struct gl_timer *timer, const struct gl_launch *launch, struct gl_stratum *stratum,
+struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_launch *launch, struct gl_stratum *stratum,
                                   uint32_t weight);
 // Call it just after.
 void gl_sample_end(struct gl_timing *timing, bool launched);

@@ -14,7 +14,7 @@ struct gl_stratum {
 
   // From its samples so far.
   uint32_t samples;
-  uint32_t stalls;  // in a row, of launches that waited for their own gate
+  uint32_t stalls;  // samples since one last got through its gate in time
   int64_t mean;
   int64_t shortest_call;  // of the driver, for a graph
 
@@ -53,8 +53,8 @@ struct gl_gate {
 
 // Makes a gate in the current context. Returns a CUDA error.
 int gl_gate_make(struct gl_gate *gate);
-// Holds back what is put in the stream from now on, and reports whether it could.
-bool gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket);
+// Holds back what is put in the stream from now on. Returns a CUDA error.
+int gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket);
 // Returns false if the gate had been opened already, by the watchdog or for a later ticket.
 bool gl_gate_open(struct gl_gate *gate, uint32_t ticket);
 // Opens all gates for good.
@@ -81,6 +81,21 @@ void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading);
 // Returns what the events add to a launch, or -1 if that is not known yet.
 int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket);
 
+// ---- stream.c
+
+struct gl_stream {
+  _Alignas(64) u64 traffic;  // on a cache line of its own
+  int64_t impatient_until;
+  struct gl_timer *timer;
+  uint8_t device;
+  bool guarded;  // it stands for one stream, which threads may share
+};
+
+// These go around a launch that is timed. The first reports whether other launches are out of its way, and the
+// second whether they stayed so. A call that waits for its stream keeps none of them waiting.
+bool gl_stream_reserve(struct gl_stream *stream, bool waits, uint32_t *mark);
+bool gl_stream_release(struct gl_stream *stream, bool waits, uint32_t mark);
+
 // ---- timer.c
 
 // A pair of events, and what they time.
@@ -94,8 +109,11 @@ struct gl_timing {
   struct gl_sample sample;
   enum bracket bracket;
   void *stream;
+  bool waits;
   bool gated;
   uint32_t ticket;
+  struct gl_stream *reserved;
+  uint32_t mark;
 
   // On the monotonic clock.
   int64_t earliest_start;
@@ -111,6 +129,9 @@ struct gl_timer {
   struct gl_gate gate;
   void *empty_kernels[BRACKETS];  // each may be null
 
+  struct gl_map streams;  // by handle, under the lock of stream.c
+  struct gl_stream unguarded;
+
   struct gl_link *spares;  // under the lock of timer.c
   int made;
   struct gl_queue in_flight;
@@ -121,6 +142,9 @@ struct gl_timer {
 };
 
 struct gl_timer *gl_timers(void);
+struct gl_timer *gl_timer_of_context(void *context);
+// Says that the gate cannot be used, and has the process go exact.
+void gl_timer_give_up(struct gl_timer *timer, int error);
 // Makes the timer ready, in its context, if nobody has tried to. Reports whether it is.
 bool gl_timer_prepare(struct gl_timer *timer);
 // Returns a timing with only its timer and its events set, or null if too many are in flight.

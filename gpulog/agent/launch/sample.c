@@ -4,43 +4,62 @@
 // in a program that is correct without us: all of it happens within the program's own call.
 #include "launch/private.h"
 
-// A stratum whose launches wait for their own stream so many times in a row is timed with no gate from then on.
-enum { MOST_STALLS = 2 };
+// About what the host adds to a reading with no gate, if the stream was idle.
+#define UNGATED_SLACK (10 * MICROSECOND)
 
 // Reports whether the first event is in the stream.
 static bool start(struct gl_timing *timing) {
   struct gl_gate *gate = &timing->timer->gate;
-  if (timing->gated && !gl_gate_close(gate, timing->stream, &timing->ticket)) return false;
+  const int error = timing->gated ? gl_gate_close(gate, timing->stream, &timing->ticket) : 0;
+  if (error == CUDA_NOT_SUPPORTED) gl_timer_give_up(timing->timer, error);
+  if (error) return false;
   timing->earliest_start = gl_monotonic_clock();
   if (!gl_cuda()->EventRecord(timing->start_event, timing->stream)) return true;
   if (timing->gated) gl_gate_open(gate, timing->ticket);
   return false;
 }
 
-// If the gate was opened early but the stream has not come to it yet, as behind a full queue, all is still in time.
-static void note_early_opening(struct gl_timing *timing, int64_t now) {
-  if (gl_cuda()->EventQuery(timing->start_event) == CUDA_NOT_READY) return;
+// Returns the slack of a launch that was not behind a closed gate throughout.
+static int64_t slack_of(const struct gl_timing *timing, int64_t now) {
+  // If the stream has not come to it yet, as behind a full queue, all is still in time.
+  if (timing->waits || gl_cuda()->EventQuery(timing->start_event) == CUDA_NOT_READY) return 0;
+  if (!timing->gated) return UNGATED_SLACK;
   const int64_t opened_at = LOAD(timing->timer->gate.opened_at);
   const bool known = opened_at > timing->earliest_start && opened_at < now;
-  timing->slack = now - (known ? opened_at : timing->earliest_start);
+  return now - (known ? opened_at : timing->earliest_start);
 }
 
-// Opens the gate, whatever else happens. Reports whether the timing is now in flight.
+// Opens the gate, whatever else happens. Reports whether the second event is in the stream.
 static bool stop(struct gl_timing *timing, bool launched) {
   const bool recorded = launched && !gl_cuda()->EventRecord(timing->stop_event, timing->stream);
   const int64_t now = gl_monotonic_clock();
   timing->call = now - timing->earliest_start;
   if (timing->gated && gl_gate_open(&timing->timer->gate, timing->ticket)) {
     timing->earliest_start = now;
-  } else if (timing->gated && recorded) {
-    note_early_opening(timing, now);
+  } else if (recorded) {
+    timing->slack = slack_of(timing, now);
   }
-  if (!recorded) return false;
+  return recorded;
+}
 
-  struct gl_stratum *stratum = timing->stratum;
-  if (stratum && timing->gated) STORE(stratum->stalls, timing->slack ? LOAD(stratum->stalls) + 1 : 0);
-  gl_queue_add(&timing->timer->in_flight, &timing->link);
-  return true;
+static void submit_or_release(struct gl_timing *timing, bool usable) {
+  if (usable) {
+    gl_queue_add(&timing->timer->in_flight, &timing->link);
+  } else {
+    gl_timing_release(timing);
+  }
+}
+
+// Launches that keep waiting for their own gate get it less and less often.
+static bool deserves_gate(const struct gl_stratum *stratum) {
+  const uint32_t stalls = LOAD(stratum->stalls);
+  return !(stalls & (stalls - 1));
+}
+
+static void note_stall(const struct gl_timing *timing) {
+  if (timing->waits) return;
+  const bool in_time = timing->gated && !timing->slack;
+  STORE(timing->stratum->stalls, in_time ? 0 : LOAD(timing->stratum->stalls) + 1);
 }
 
 static void take_reading(struct gl_timer *timer, void *stream, enum bracket bracket) {
@@ -50,12 +69,12 @@ static void take_reading(struct gl_timer *timer, void *stream, enum bracket brac
   timing->stream = stream;
   timing->gated = true;
 
-  bool in_flight = start(timing);
-  if (in_flight) {
-    const bool launched = bracket == AROUND_NOTHING || gl_calibration_launch(timer->empty_kernels[bracket], stream);
-    in_flight = stop(timing, launched);
+  if (!start(timing)) {
+    gl_timing_release(timing);
+    return;
   }
-  if (!in_flight) gl_timing_release(timing);
+  const bool launched = bracket == AROUND_NOTHING || gl_calibration_launch(timer->empty_kernels[bracket], stream);
+  submit_or_release(timing, stop(timing, launched));
 }
 
 // An empty kernel needs room on a multiprocessor, so it goes only before a launch that does too.
@@ -80,31 +99,40 @@ static enum bracket describe(const struct gl_launch *launch, struct gl_stratum *
   return work->kind == GL_COPY && work->direction == GL_MEMSET ? AROUND_NOTHING : AROUND_NARROW_KERNEL;
 }
 
-static struct gl_timing *begin_in_context(struct gl_timer *timer, const struct gl_launch *launch,
+static bool reserve_and_start(struct gl_timing *timing, const struct gl_launch *launch) {
+  if (!gl_stream_reserve(timing->reserved, launch->waits, &timing->mark)) return false;
+  calibrate(timing->timer, launch, timing->bracket);
+  if (start(timing)) return true;
+  gl_stream_release(timing->reserved, launch->waits, timing->mark);
+  return false;
+}
+
+static struct gl_timing *begin_in_context(struct gl_stream *stream, const struct gl_launch *launch,
                                           struct gl_stratum *stratum, uint32_t weight) {
-  if (!gl_timer_prepare(timer)) return NULL;
-  struct gl_timing *timing = gl_timing_take(timer);
+  struct gl_timing *timing = gl_timer_prepare(stream->timer) ? gl_timing_take(stream->timer) : NULL;
   if (!timing) return NULL;
   timing->stratum = stratum;
   timing->sample.weight = weight;
   timing->sample.counter = stratum->counter->id;
   timing->bracket = describe(launch, stratum, &timing->sample.work);
   timing->stream = launch->stream;
-  timing->gated = !launch->waits && LOAD(stratum->stalls) < MOST_STALLS;
+  timing->reserved = stream;
+  timing->waits = launch->waits;
+  timing->gated = !launch->waits && deserves_gate(stratum);
 
-  calibrate(timer, launch, timing->bracket);
-  if (start(timing)) return timing;
+  if (reserve_and_start(timing, launch)) return timing;
   gl_timing_release(timing);
   return NULL;
 }
 
-struct gl_timing *gl_sample_begin(struct gl_timer *timer, const struct gl_launch *launch, struct gl_stratum *stratum,
+struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_launch *launch, struct gl_stratum *stratum,
                                   uint32_t weight) {
   GL_OWN_CALLS();
-  const bool is_current = launch->context == timer->context.handle;
+  const struct gl_context context = stream->timer->context;
+  const bool is_current = launch->context == context.handle;
   struct gl_timing *timing = NULL;
-  if (is_current || gl_context_enter(timer->context)) {
-    timing = begin_in_context(timer, launch, stratum, weight);
+  if (is_current || gl_context_enter(context)) {
+    timing = begin_in_context(stream, launch, stratum, weight);
     if (!is_current) gl_context_leave();
   }
   if (!timing) gl_schedule_give_back(stratum, weight);
@@ -113,7 +141,11 @@ struct gl_timing *gl_sample_begin(struct gl_timer *timer, const struct gl_launch
 
 void gl_sample_end(struct gl_timing *timing, bool launched) {
   GL_OWN_CALLS();
-  if (stop(timing, launched)) return;
-  gl_schedule_give_back(timing->stratum, timing->sample.weight);
-  gl_timing_release(timing);
+  const bool recorded = stop(timing, launched);
+  const bool alone = gl_stream_release(timing->reserved, timing->waits, timing->mark);
+  if (recorded) note_stall(timing);
+
+  const bool usable = recorded && alone;
+  if (!usable) gl_schedule_give_back(timing->stratum, timing->sample.weight);
+  submit_or_release(timing, usable);
 }

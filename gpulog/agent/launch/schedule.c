@@ -85,7 +85,9 @@ void gl_schedule_withdraw(struct gl_stratum *stratum) { ADD(stratum->uncovered, 
 
 // A weight that found no sample for a million launches is dropped, and the reader reports it as untimed.
 void gl_schedule_give_back(struct gl_stratum *stratum, uint32_t weight) {
-  if (weight < LONGEST_PERIOD) ADD(stratum->uncovered, (int32_t)weight);
+  if (weight >= LONGEST_PERIOD) return;
+  ADD(stratum->gap, (int32_t)weight);  // so that the next sample comes no sooner for it
+  ADD(stratum->uncovered, (int32_t)weight);
 }
 
 void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t call) {

@@ -1,7 +1,7 @@
 // A timer for each context: its gate, and a pool of pairs of events.
 #include "launch/private.h"
 
-enum { MOST_TIMINGS = 2048, RECENT_STREAM_BITS = 3 };
+enum { MOST_TIMINGS = 2048 };
 
 static struct {
   struct gl_lock lock;      // guards adding a timer, and the spares
@@ -22,9 +22,10 @@ static struct gl_timer *add(const struct gl_timer *made) {
   GL_HOLD(held, state.lock, PART);
   struct gl_timer *timer = find(made->context.id);  // another thread may have added it meanwhile
   if (timer || !held) return timer;
-  timer = malloc(sizeof *timer);
+  timer = aligned_alloc(_Alignof(struct gl_timer), sizeof *timer);
   if (!timer) return NULL;
   *timer = *made;
+  timer->unguarded = (struct gl_stream){.timer = timer, .device = timer->device};
   timer->next = state.timers;
   STORE(state.timers, timer);
   return timer;
@@ -52,30 +53,12 @@ void gl_launch_context_made(void *context) {
   timer_of_context(context, true);
 }
 
-// A stream need not be of the thread's current context.
-static struct gl_timer *timer_of_stream(const struct gl_launch *launch) {
-  GL_OWN_CALLS();
-  void *context;
-  return gl_cuda()->StreamGetCtx(launch->stream, &context) ? NULL : timer_of_context(context, false);
+struct gl_timer *gl_timer_of_context(void *context) {
+  return timer_of_context(context, false);
 }
 
-struct gl_timer *gl_timer_of(struct gl_launch *launch) {
-  static __thread struct recent_stream {
-    void *stream;
-    uint32_t context_id;
-    struct gl_timer *timer;
-  } recent_streams[1 << RECENT_STREAM_BITS];
-
-  struct recent_stream *recent = &recent_streams[gl_hash((uintptr_t)launch->stream) >> (64 - RECENT_STREAM_BITS)];
-  const bool same = recent->timer && recent->stream == launch->stream && recent->context_id == launch->context_id;
-  if (!same) {
-    *recent = (struct recent_stream){launch->stream, launch->context_id, timer_of_stream(launch)};
-  }
-  if (recent->timer) launch->work.device = recent->timer->device;
-  return recent->timer;
-}
-
-static void go_exact(int error) {
+void gl_timer_give_up(struct gl_timer *timer, int error) {
+  STORE(timer->phase, UNUSABLE);
   const char *name = "an unknown error";
   gl_cuda()->GetErrorName(error, &name);
   GL_SAY_ONCE("light timers cannot hold a stream back (%s), so this process uses exact timers, which cost more", name);
@@ -87,10 +70,13 @@ bool gl_timer_prepare(struct gl_timer *timer) {
   if (!REPLACE(timer->phase, phase, PREPARING)) return phase == READY;
 
   const int error = gl_gate_make(&timer->gate);
-  STORE(timer->phase, error ? UNUSABLE : READY);
-  if (error) go_exact(error);
+  if (error) {
+    gl_timer_give_up(timer, error);
+    return false;
+  }
   gl_finish_at_exit();
-  return !error;
+  STORE(timer->phase, READY);
+  return true;
 }
 
 static struct gl_timing *take_spare(struct gl_timer *timer) {

@@ -1,0 +1,126 @@
+// The streams that launches go to, and keeping other threads' launches out from between a sample's events.
+#include <sched.h>
+
+#include "launch/private.h"
+
+// The longest that a sample waits for other launches in its stream, or they for it.
+#define PATIENCE (10 * MILLISECOND)
+#define SPIN_FOR (100 * MICROSECOND)
+// After waiting in vain, samples in that stream do not wait for so long.
+#define IMPATIENT_FOR SECOND
+
+// The parts of a stream's traffic.
+#define UNDER_WAY 1ULL  // counts the launches whose calls have not returned
+#define UNDER_WAY_MASK 0xffffffULL
+#define RESERVED (1ULL << 24)  // by a sample
+#define BEGUN (1ULL << 32)     // counts the launches that have begun
+
+enum { MOST_STREAMS = 4096, RECENT_BITS = 4 };
+
+static struct {
+  struct gl_lock lock;  // guards each timer's streams
+} state GL_STATE;
+
+// A stream's handle is often used again, and then so is this.
+static struct gl_stream *find_or_add(struct gl_timer *timer, const void *handle) {
+  const u64 key = handle ? (uintptr_t)handle : CUDA_LEGACY_STREAM;
+  GL_HOLD(held, state.lock, PART);
+  if (!held || key == CUDA_PER_THREAD_STREAM) return &timer->unguarded;
+  struct gl_stream *stream = (struct gl_stream *)(uintptr_t)gl_map_get(&timer->streams, key);
+  if (stream) return stream;
+
+  stream = timer->streams.used < MOST_STREAMS ? aligned_alloc(_Alignof(struct gl_stream), sizeof *stream) : NULL;
+  if (!stream || !gl_map_put(&timer->streams, key, (uintptr_t)stream)) {
+    free(stream);
+    return &timer->unguarded;
+  }
+  *stream = (struct gl_stream){.timer = timer, .device = timer->device, .guarded = true};
+  return stream;
+}
+
+// A stream need not be of the thread's current context.
+static struct gl_stream *ask_driver(void *handle) {
+  GL_OWN_CALLS();
+  void *context;
+  struct gl_timer *timer = gl_cuda()->StreamGetCtx(handle, &context) ? NULL : gl_timer_of_context(context);
+  return timer ? find_or_add(timer, handle) : NULL;
+}
+
+struct gl_stream *gl_stream_of(struct gl_launch *launch) {
+  static __thread struct recent {
+    void *handle;
+    uint32_t context_id;
+    struct gl_stream *stream;
+  } recent_streams[1 << RECENT_BITS];
+
+  struct recent *recent = &recent_streams[gl_hash((uintptr_t)launch->stream) >> (64 - RECENT_BITS)];
+  const bool same = recent->stream && recent->handle == launch->stream && recent->context_id == launch->context_id;
+  if (!same) *recent = (struct recent){launch->stream, launch->context_id, ask_driver(launch->stream)};
+  if (recent->stream) launch->work.device = recent->stream->device;
+  return recent->stream;
+}
+
+// Reports whether those bits of the traffic became 0 in time.
+static bool wait_until_clear(const struct gl_stream *stream, u64 bits) {
+  const int64_t began = gl_monotonic_clock();
+  while (LOAD(stream->traffic) & bits) {
+    const int64_t waited = gl_monotonic_clock() - began;
+    if (waited > PATIENCE) return false;
+    if (waited < SPIN_FOR) {
+      sched_yield();
+    } else {
+      usleep(SPIN_FOR / MICROSECOND);
+    }
+  }
+  return true;
+}
+
+// A call that waits for its stream has queued its work long before it returns, so nothing waits for it.
+static u64 while_under_way(bool waits) { return waits ? 0 : UNDER_WAY; }
+
+void gl_stream_enter(struct gl_stream *stream, bool waits) {
+  if (!stream->guarded) return;
+  bool patient = true;
+  for (u64 traffic = LOAD(stream->traffic);; traffic = LOAD(stream->traffic)) {
+    if (patient && traffic & RESERVED) {
+      patient = wait_until_clear(stream, RESERVED);
+      if (!patient) CLEAR_BITS(stream->traffic, RESERVED);  // that sample is spoiled now
+    } else if (REPLACE(stream->traffic, traffic, traffic + BEGUN + while_under_way(waits))) {
+      return;
+    }
+  }
+}
+
+void gl_stream_leave(struct gl_stream *stream, bool waits) {
+  if (stream->guarded && !waits) ADD(stream->traffic, -UNDER_WAY);
+}
+
+static bool take_reservation(struct gl_stream *stream) {
+  while (__atomic_fetch_or(&stream->traffic, RESERVED, __ATOMIC_ACQ_REL) & RESERVED) {
+    if (!wait_until_clear(stream, RESERVED)) return false;
+  }
+  return true;
+}
+
+bool gl_stream_reserve(struct gl_stream *stream, bool waits, uint32_t *mark) {
+  if (!stream->guarded) return true;
+  const bool busy = LOAD(stream->traffic) & (RESERVED | UNDER_WAY_MASK);
+  if (busy && gl_monotonic_clock() < LOAD(stream->impatient_until)) return false;
+
+  const bool reserved = take_reservation(stream);
+  if (!reserved || !wait_until_clear(stream, UNDER_WAY_MASK)) {
+    if (reserved) CLEAR_BITS(stream->traffic, RESERVED);
+    STORE(stream->impatient_until, gl_monotonic_clock() + IMPATIENT_FOR);
+    return false;
+  }
+  *mark = (uint32_t)(ADD(stream->traffic, BEGUN) / BEGUN);
+  if (waits) CLEAR_BITS(stream->traffic, RESERVED);
+  return true;
+}
+
+bool gl_stream_release(struct gl_stream *stream, bool waits, uint32_t mark) {
+  if (!stream->guarded) return true;
+  const bool alone = (uint32_t)(LOAD(stream->traffic) / BEGUN) == mark;
+  if (alone && !waits) CLEAR_BITS(stream->traffic, RESERVED);
+  return alone;
+}
