@@ -155,7 +155,7 @@ func TestDeclarationsMatchNVIDIAs(t *testing.T) {
 	fakesOnly(t)
 	t.Parallel()
 	t.Run("CUDA and CUPTI", func(t *testing.T) {
-		compareHeaders(t, []string{"cuda.h", "cuda_calls.h", "cuda_copies.h", "cupti.h", "cupti_records.h"},
+		compareHeaders(t, []string{"cuda.h", "cuda_calls.h", "cuda_copies.h", "memory.h", "cupti.h", "cupti_records.h"},
 			toolkitHeaders(t, "CUDA12_HOME", "cupti.h"), toolkitHeaders(t, "CUDA13_HOME", "cupti.h"))
 	})
 	t.Run("NVTX", func(t *testing.T) {

@@ -7,42 +7,107 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-// awaitMiB waits for a gauge of memory to show some MiB on the device, pinned and mapped.
-func awaitMiB(t *testing.T, s session, family string, want [3]int) {
+// held is some MiB of each kind of memory.
+type held struct{ Device, Pinned, Mapped int }
+
+// step is a word that a scenario waits at, and what it holds there.
+type step struct {
+	word string
+	want held
+}
+
+// awaitMiB waits for a gauge of memory to show what is wanted.
+func awaitMiB(t *testing.T, s session, family string, at step) {
 	t.Helper()
-	var got [3]int
-	defer func() { testkit.Equal(t, family, got, want) }()
+	var got held
+	defer func() { testkit.Equal(t, "MiB at "+at.word, got, at.want) }()
 	testkit.Eventually(t, family, func() bool {
-		held := s.Scrape(t).By(family, "kind")
-		for i, kind := range []string{"device", "pinned", "mapped"} {
-			got[i] = int(held[kind]) >> 20
+		bytes := s.Scrape(t).By(family, "kind")
+		got = held{int(bytes["device"]) >> 20, int(bytes["pinned"]) >> 20, int(bytes["mapped"]) >> 20}
+		return got == at.want
+	})
+}
+
+// checkSteps follows a scenario in both modes. The last step is for the peaks, once it has ended.
+func checkSteps(t *testing.T, name string, steps ...step) {
+	each(t, map[string]string{"light": "light", "exact": "exact"}, func(t *testing.T, mode string) {
+		s := scenario{name: name, env: []string{"GPULOG_MODE=" + mode}}.serve(t)
+		last := len(steps) - 1
+		for _, step := range steps[:last] {
+			s.program.Await(t, step.word)
+			awaitMiB(t, s, "gpu_workload_allocated_bytes", step)
+			s.answer()
 		}
-		return got == want
+		s.finish(t)
+		awaitMiB(t, s, "gpu_workload_allocated_peak_bytes", steps[last])
+		peaks := s.Scrape(t).By("gpu_workload_allocated_peak_bytes", "kind")
+		testkit.Equal(t, "the host has a figure", peaks["host"] > 0, true)
 	})
 }
 
 func TestMemoryOfEachKind(t *testing.T) {
-	t.Parallel()
-	s := scenario{name: "memory"}.serve(t)
-	for _, step := range []struct {
-		word string
-		mib  [3]int
-	}{
-		{word: "allocated", mib: [3]int{84, 8, 7}},
-		{word: "freed", mib: [3]int{16, 0, 1}},
-		{word: "pool emptied", mib: [3]int{0, 0, 1}},
-	} {
-		s.program.Await(t, step.word)
-		awaitMiB(t, s, "gpu_workload_allocated_bytes", step.mib)
-		s.answer()
-	}
-	s.finish(t)
-	awaitMiB(t, s, "gpu_workload_allocated_peak_bytes", [3]int{84, 8, 7})
-	peaks := s.Scrape(t).By("gpu_workload_allocated_peak_bytes", "kind")
-	testkit.Equal(t, "the host has a figure", peaks["host"] > 0, true)
+	checkSteps(t, "memory",
+		step{"allocated", held{Device: 84, Pinned: 10, Mapped: 7}},
+		step{"freed", held{Device: 16, Mapped: 1}},
+		step{"failed to free", held{Device: 16, Mapped: 2}},
+		step{"freed after all", held{Mapped: 2}},
+		step{"peaks", held{Device: 84, Pinned: 10, Mapped: 7}})
 }
 
-// Only a call's callback says that memory is mapped, and here a flush takes the record before the call has returned.
+func TestPhysicalMemoryCountsOnceWhileItIsHeld(t *testing.T) {
+	checkSteps(t, "physical_memory",
+		step{"created", held{Device: 64}},
+		step{"mapped three times", held{Device: 66}},
+		step{"released while mapped", held{Device: 64}},
+		step{"retained and unmapped", held{Device: 68}},
+		step{"released again", held{Device: 4}},
+		step{"peaks", held{Device: 68}})
+}
+
+func TestPoolsCountWhatTheyHold(t *testing.T) {
+	checkSteps(t, "pools",
+		step{"in the default pool", held{Device: 64}},
+		step{"kept after use", held{Device: 128, Pinned: 32}},
+		step{"trimmed", held{Device: 32, Pinned: 32}},
+		step{"destroyed", held{}},
+		step{"peaks", held{Device: 128, Pinned: 32}})
+}
+
+func TestMemoryOfGraphs(t *testing.T) {
+	checkSteps(t, "graph_memory",
+		step{"capturing", held{Device: 32}},
+		step{"launched", held{Device: 96}},
+		step{"trimmed", held{Device: 32}},
+		step{"peaks", held{Device: 96}})
+}
+
+func TestPeaksAddUpOnlyWhatWasHeldTogether(t *testing.T) {
+	type peak struct {
+		scenario string
+		mib      uint64
+	}
+	each(t, map[string]peak{
+		"an array":          {scenario: "array_then_allocation", mib: 32},
+		"a pool":            {scenario: "passing_pool", mib: 16 + 128},
+		"a series of pools": {scenario: "short_lived_pools", mib: 64},
+	}, func(t *testing.T, want peak) {
+		r := scenario{name: want.scenario}.run(t)
+		r.undisturbed(t)
+		testkit.Equal(t, "most MiB", r.peaks(gpulog.DeviceMemory), map[uint8]uint64{0: want.mib})
+	})
+}
+
+func TestAllocationsFromAPoolWriteNoRecords(t *testing.T) {
+	t.Parallel()
+	r := scenario{name: "pool_for_every_tensor"}.run(t)
+	r.undisturbed(t)
+	testkit.Equal(t, "most MiB", r.peaks(gpulog.DeviceMemory), map[uint8]uint64{0: 32})
+	if len(r.Memory) > 1000 {
+		t.Errorf("20,000 allocations made %d records", len(r.Memory))
+	}
+}
+
+// A flush takes the allocation's record before the call has returned.
 func TestMappedMemoryWhoseRecordComesFirst(t *testing.T) {
 	t.Parallel()
 	r := scenario{name: "mapped_memory", script: "driver.allocation_ms=700"}.run(t)

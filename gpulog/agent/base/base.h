@@ -2,6 +2,7 @@
 #ifndef GPULOG_BASE_H
 #define GPULOG_BASE_H
 
+#include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -188,6 +189,46 @@ int gl_env_choice(const char *name, int fallback, const char *const *choices);
 // Returns a variable's value, which may end in K or M, rounded up to a power of two.
 u64 gl_env_size(const char *name, u64 fallback, u64 least, u64 most);
 
+// ---- Loaded objects (objects.c, loads.c)
+
+// The program or a library, with the tables of its dynamic section.
+struct gl_object {
+  const char *path;  // empty for the program
+  uintptr_t address;
+  const ElfW(Phdr) * segments;
+  size_t segment_count;
+  const ElfW(Dyn) * dynamic;
+  uintptr_t values[DT_NUM];  // by tag
+  uintptr_t gnu_hash;
+  uintptr_t base;  // to add to those values that are addresses
+};
+
+// Returns false for an object with no dynamic section.
+bool gl_object_read(const struct dl_phdr_info *loaded, struct gl_object *object);
+
+// Gives the first object that passes a test, which must not call the loader.
+typedef bool (*gl_object_test)(const struct gl_object *object, const void *key);
+bool gl_find_object(gl_object_test matches, const void *key, struct gl_object *found);
+
+bool gl_object_holds(const struct gl_object *object, const void *address);
+// Reads through all of the object's code and constants.
+bool gl_object_has_text(const struct gl_object *object, const char *text);
+bool gl_object_imports(const struct gl_object *object, const char *name);
+// Returns null if the object does not define it.
+ElfW(Sym) * gl_object_definition(const struct gl_object *object, const char *name);
+size_t gl_object_symbol_count(const struct gl_object *object);
+ElfW(Sym) * gl_object_symbol(const struct gl_object *object, size_t index);
+const char *gl_object_string(const struct gl_object *object, uintptr_t offset);
+
+// Returns an empty string if it has none.
+static inline const char *gl_object_soname(const struct gl_object *object) {
+  return gl_object_string(object, object->values[DT_SONAME]);
+}
+
+// Tells one observer of each C++ library that is loaded from now on, from inside its constructors. It may also be
+// told of any object at other times, and more than once.
+bool gl_observe_loads(void (*observer)(const struct gl_object *object));
+
 // ---- Other libraries and their memory (symbols.c, hook.c, readable.c)
 
 // A function of a library, and the offset of the pointer to it in a table of functions.
@@ -218,6 +259,10 @@ enum { GL_MAX_HOOKS = 32 };
 // Sends the rest of the process's calls of a library's functions to their replacements, skipping
 // those that it lacks. Look up the real functions first. On failure nothing is changed, and errno says why.
 bool gl_hook(void *library, const struct gl_hook *hooks, size_t count);
+// The same for each of a library's functions that has a replacement.
+bool gl_hook_each(const struct gl_object *library, void *(*replacement_of)(const char *name));
+// The same for one function, but the references to it that are bound already stay as they are.
+bool gl_hook_later_callers(const struct gl_object *library, ElfW(Sym) * symbol, void *replacement);
 
 bool gl_word_is_readable(uintptr_t address);
 

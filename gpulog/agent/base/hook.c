@@ -5,7 +5,6 @@
 // load later. Then the references that other objects have already bound are rewritten.
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <sys/mman.h>
 
 #include "base/base.h"
@@ -19,28 +18,20 @@ struct redirection {
 };
 
 struct job {
-  address library;  // where it is loaded
-  const char *soname;
-  struct redirection redirections[GL_MAX_HOOKS];
+  const struct gl_object *library;
+  struct redirection *redirections;
   size_t count;
   int error;  // of the first write that failed
-};
-
-// The tables of a loaded object.
-struct tables {
-  const ElfW(Dyn) * dynamic;
-  address values[DT_NUM];  // by tag
-  address base;            // to add to those that are addresses
 };
 
 static address page_of(address at) { return at & -(address)sysconf(_SC_PAGESIZE); }
 
 // Returns the protection that the loader gave the page of a word.
-static int protection_of(const struct dl_phdr_info *object, address word) {
+static int protection_of(const struct gl_object *object, address word) {
   int protection = 0;
-  for (int i = 0; i < object->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-    const address start = object->dlpi_addr + segment->p_vaddr;
+  for (size_t i = 0; i < object->segment_count; i++) {
+    const ElfW(Phdr) *segment = &object->segments[i];
+    const address start = object->address + segment->p_vaddr;
     const address end = start + segment->p_memsz;
     const bool read_only_after_relocation = segment->p_type == PT_GNU_RELRO;
     if (read_only_after_relocation && word >= page_of(start) && word < page_of(end)) return PROT_READ;
@@ -53,7 +44,7 @@ static int protection_of(const struct dl_phdr_info *object, address word) {
 }
 
 // Stores one word in an object's memory, and leaves its page protected as it was.
-static void write_word(struct job *job, const struct dl_phdr_info *object, address *word, address value) {
+static void write_word(struct job *job, const struct gl_object *object, address *word, address value) {
   const int protection = protection_of(object, (address)word);
   void *page = (void *)page_of((address)word);
   if (mprotect(page, 1, protection | PROT_WRITE)) {
@@ -64,52 +55,27 @@ static void write_word(struct job *job, const struct dl_phdr_info *object, addre
   mprotect(page, 1, protection);
 }
 
-static bool read_tables(const struct dl_phdr_info *object, struct tables *tables) {
-  *tables = (struct tables){0};
-  for (int i = 0; i < object->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-    if (segment->p_type == PT_DYNAMIC) tables->dynamic = (void *)(object->dlpi_addr + segment->p_vaddr);
-  }
-  if (!tables->dynamic) return false;
-  for (const ElfW(Dyn) *entry = tables->dynamic; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag >= 0 && entry->d_tag < DT_NUM) tables->values[entry->d_tag] = entry->d_un.d_ptr;
-  }
-  // The loader makes the addresses absolute, unless the dynamic section is read-only.
-  const bool relative = tables->values[DT_STRTAB] < object->dlpi_addr;
-  tables->base = relative ? object->dlpi_addr : 0;
-  return true;
-}
-
-static const char *string_at(const struct tables *tables, address offset) {
-  return (const char *)(tables->base + tables->values[DT_STRTAB] + offset);
-}
-
-static bool links_to(const struct tables *tables, const char *soname) {
-  for (const ElfW(Dyn) *entry = tables->dynamic; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag == DT_NEEDED && !strcmp(string_at(tables, entry->d_un.d_val), soname)) return true;
+static bool links_to(const struct gl_object *object, const struct gl_object *library) {
+  const char *soname = gl_object_soname(library);
+  for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++) {
+    if (entry->d_tag == DT_NEEDED && !strcmp(gl_object_string(object, entry->d_un.d_val), soname)) return true;
   }
   return false;
 }
 
-static int rewrite_symbols(struct dl_phdr_info *object, size_t size, void *data) {
-  (void)size;
-  struct job *job = data;
-  struct tables tables;
-  if (object->dlpi_addr != job->library || !read_tables(object, &tables)) return 0;
-  job->soname = string_at(&tables, tables.values[DT_SONAME]);
+static void rewrite_symbols(struct job *job) {
   for (size_t i = 0; i < job->count; i++) {
     const struct redirection *redirection = &job->redirections[i];
-    write_word(job, object, &redirection->symbol->st_value, redirection->to - job->library);
+    write_word(job, job->library, &redirection->symbol->st_value, redirection->to - job->library->address);
   }
-  return 1;
 }
 
 // Only a reference that holds an old address is written. So an object that another thread is
 // loading just now, which gets the new addresses from the symbol table, is left alone.
-static void rewrite_relocations(struct job *job, const struct dl_phdr_info *object, address table, size_t bytes) {
-  const ElfW(Rela) *relocations = (const void *)table;
-  for (size_t n = 0; n < bytes / sizeof *relocations; n++) {
-    address *reference = (address *)(object->dlpi_addr + relocations[n].r_offset);
+static void rewrite_relocations(struct job *job, const struct gl_object *object, int table_tag, int size_tag) {
+  const ElfW(Rela) *relocations = (const void *)(object->base + object->values[table_tag]);
+  for (size_t n = 0; n < object->values[size_tag] / sizeof *relocations; n++) {
+    address *reference = (address *)(object->address + relocations[n].r_offset);
     const bool names_a_symbol = ELF64_R_SYM(relocations[n].r_info) != 0;
     if (!names_a_symbol || (address)reference % sizeof *reference) continue;
     const address bound = LOAD(*reference);
@@ -119,16 +85,14 @@ static void rewrite_relocations(struct job *job, const struct dl_phdr_info *obje
   }
 }
 
-static int rewrite_references(struct dl_phdr_info *object, size_t size, void *data) {
+static int rewrite_references(struct dl_phdr_info *loaded, size_t size, void *data) {
   (void)size;
   struct job *job = data;
-  struct tables tables;
-  if (object->dlpi_addr == job->library || !read_tables(object, &tables)) return 0;
-  rewrite_relocations(job, object, tables.base + tables.values[DT_JMPREL], tables.values[DT_PLTRELSZ]);
+  struct gl_object object;
+  if (loaded->dlpi_addr == job->library->address || !gl_object_read(loaded, &object)) return 0;
+  rewrite_relocations(job, &object, DT_JMPREL, DT_PLTRELSZ);
   // Going through all data relocations of a large framework takes long, and few objects need it.
-  if (links_to(&tables, job->soname)) {
-    rewrite_relocations(job, object, tables.base + tables.values[DT_RELA], tables.values[DT_RELASZ]);
-  }
+  if (links_to(&object, job->library)) rewrite_relocations(job, &object, DT_RELA, DT_RELASZ);
   return 0;
 }
 
@@ -139,9 +103,9 @@ static void wait_for_the_loader(void) {
 }
 
 static void redirect(struct job *job) {
-  dl_iterate_phdr(rewrite_symbols, job);
+  rewrite_symbols(job);
   wait_for_the_loader();
-  if (job->soname) dl_iterate_phdr(rewrite_references, job);
+  dl_iterate_phdr(rewrite_references, job);
 }
 
 static void undo(struct job *job) {
@@ -154,31 +118,68 @@ static void undo(struct job *job) {
   redirect(job);
 }
 
-// Fails for a function that shares its address with another, whose symbol cannot be told from the other's.
-static bool add_redirection(struct job *job, void *library, const struct gl_hook *hook) {
-  void *real = dlsym(library, hook->name);
-  if (!real) return true;
-  Dl_info found;
-  ElfW(Sym) *symbol = NULL;
-  dladdr1(real, &found, (void **)&symbol, RTLD_DL_SYMENT);
-  if (!symbol || strcmp(found.dli_sname, hook->name) != 0) return false;
-  job->redirections[job->count++] =
-      (struct redirection){.symbol = symbol, .from = (address)real, .to = (address)hook->replacement};
-  return true;
+static bool redirect_or_undo(struct job *job) {
+  redirect(job);
+  const int error = job->error;
+  if (error) undo(job);
+  errno = error;
+  return !error;
+}
+
+static void add_redirection(struct job *job, ElfW(Sym) * symbol, void *replacement) {
+  const address real = job->library->address + symbol->st_value;
+  job->redirections[job->count++] = (struct redirection){.symbol = symbol, .from = real, .to = (address)replacement};
+}
+
+// References to two functions at one address cannot be told apart.
+static bool shares_its_address(const struct gl_object *library, const ElfW(Sym) * symbol) {
+  const size_t count = gl_object_symbol_count(library);
+  for (size_t i = 0; i < count; i++) {
+    const ElfW(Sym) *other = gl_object_symbol(library, i);
+    if (other != symbol && other->st_value == symbol->st_value) return true;
+  }
+  return false;
 }
 
 bool gl_hook(void *library, const struct gl_hook *hooks, size_t count) {
   struct link_map *map;
+  struct gl_object object;
   errno = ENOEXEC;
   if (count > GL_MAX_HOOKS || dlinfo(library, RTLD_DI_LINKMAP, (void *)&map)) return false;
-  struct job job = {.library = map->l_addr};
-  for (size_t i = 0; i < count; i++) {
-    if (!add_redirection(&job, library, &hooks[i])) return false;
-  }
+  if (!gl_find_object(gl_object_holds, map->l_ld, &object)) return false;
 
-  redirect(&job);
-  const int error = job.error;
-  if (error) undo(&job);
-  errno = error;
-  return !error;
+  struct redirection redirections[GL_MAX_HOOKS];
+  struct job job = {.library = &object, .redirections = redirections};
+  for (size_t i = 0; i < count; i++) {
+    ElfW(Sym) *symbol = gl_object_definition(&object, hooks[i].name);
+    if (!symbol) continue;
+    if (shares_its_address(&object, symbol)) return false;
+    add_redirection(&job, symbol, hooks[i].replacement);
+  }
+  return redirect_or_undo(&job);
+}
+
+bool gl_hook_each(const struct gl_object *library, void *(*replacement_of)(const char *name)) {
+  const size_t count = gl_object_symbol_count(library);
+  if (!count) return true;
+  struct job job = {.library = library, .redirections = calloc(count, sizeof *job.redirections)};
+  if (!job.redirections) return false;
+  for (size_t i = 0; i < count; i++) {
+    ElfW(Sym) *symbol = gl_object_symbol(library, i);
+    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) continue;
+    void *replacement = replacement_of(gl_object_string(library, symbol->st_name));
+    if (replacement) add_redirection(&job, symbol, replacement);
+  }
+  const bool hooked = redirect_or_undo(&job);
+  free(job.redirections);
+  return hooked;
+}
+
+bool gl_hook_later_callers(const struct gl_object *library, ElfW(Sym) * symbol, void *replacement) {
+  struct redirection redirection;
+  struct job job = {.library = library, .redirections = &redirection};
+  add_redirection(&job, symbol, replacement);
+  rewrite_symbols(&job);
+  errno = job.error;
+  return !job.error;
 }

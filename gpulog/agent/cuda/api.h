@@ -27,6 +27,9 @@
   F(MemAlloc_v2, (void **memory, size_t bytes))                                                         \
   F(MemHostRegister_v2, (void *memory, size_t bytes, unsigned flags))                                   \
   F(MemHostGetDevicePointer_v2, (void **on_device, void *on_host, unsigned flags))                      \
+  F(DeviceGetDefaultMemPool, (void **pool, int device))                                                 \
+  F(MemPoolGetAttribute, (void *pool, int attribute, void *value))                                      \
+  F(DeviceGetGraphMemAttribute, (int device, int attribute, void *value))                               \
   F(MemcpyHtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream))                       \
   F(StreamCreate, (void **stream, unsigned flags))                                                      \
   F(StreamSynchronize, (void *stream))                                                                  \

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "cupti/memory_api.h"
+
 // The API versions that these declarations were checked against. CUDA 12 counts them up, and
 // later ones are MMmmpp: the toolkit's major and minor version, and a patch that moves no field.
 enum {
@@ -33,6 +35,7 @@ typedef void (*cupti_callback_fn)(void *data, int domain, uint32_t id, const voi
   F(GetResultString, (int result, const char **text))                                  \
   F(GetTimestamp, (uint64_t * time))                                                   \
   F(GetContextId, (void *context, uint32_t *id))                                       \
+  F(GetDeviceId, (void *context, uint32_t *device))                                    \
   F(GetStreamIdEx, (void *context, void *stream, uint8_t per_thread, uint32_t *id))    \
   F(Finalize, (void))                                                                  \
   F(Subscribe, (void **subscriber, cupti_callback_fn callback, void *data))            \
@@ -151,14 +154,7 @@ struct graph_activity {
 
 enum { MEMORY_RELEASED = 2 };  // an operation
 
-enum memory_kind {
-  MEMORY_PINNED = 2,
-  MEMORY_DEVICE,
-  MEMORY_ARRAY,
-  MEMORY_MANAGED,
-  MEMORY_DEVICE_STATIC,
-  MEMORY_MANAGED_STATIC,
-};
+enum memory_kind { MEMORY_ARRAY = 4, MEMORY_DEVICE_STATIC = 6, MEMORY_MANAGED_STATIC = 7 };
 
 struct memory_activity {
   uint32_t kind;
@@ -171,15 +167,13 @@ struct memory_activity {
   uint32_t unused0[3];
   uint32_t device;
   uint32_t context;
-  uint32_t unused1[3];
-  uint32_t from_pool;
 };
 
 // ---- Callbacks
 
-enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3 };
+enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3, DOMAIN_NVTX = 5 };
 
-enum resource_event { RESOURCE_CONTEXT_ENDING = 2, RESOURCE_GRAPH_INSTANTIATED = 18 };
+enum resource_event { RESOURCE_CONTEXT_CREATED = 1, RESOURCE_CONTEXT_ENDING = 2, RESOURCE_GRAPH_INSTANTIATED = 18 };
 
 struct resource_info {
   void *context;
@@ -191,9 +185,7 @@ enum driver_function {
   CALL_MODULE_LOAD_DATA_EX = 20,
   CALL_MODULE_LOAD_FAT_BINARY = 21,
   CALL_MODULE_UNLOAD = 22,
-  CALL_HOST_ALLOC = 39,
   CALL_CREATE_CONTEXT_V2 = 235,
-  CALL_HOST_REGISTER = 379,
   CALL_RETAIN_CONTEXT = 386,
   CALL_BEGIN_CAPTURE = 495,
   CALL_BEGIN_CAPTURE_PTSZ = 496,
@@ -205,9 +197,6 @@ enum driver_function {
   CALL_GRAPH_DESTROY = 516,
   CALL_BEGIN_CAPTURE_V2 = 539,
   CALL_BEGIN_CAPTURE_V2_PTSZ = 540,
-  CALL_MEM_CREATE = 549,
-  CALL_MEM_MAP = 551,
-  CALL_MEM_UNMAP = 552,
   CALL_GRAPH_UPDATE = 561,
   CALL_INSTANTIATE_V2 = 578,
   CALL_INSTANTIATE_WITH_FLAGS = 643,
@@ -267,38 +256,12 @@ struct load_parameters {
   const void *image;  // where the call takes one
 };
 
-struct host_alloc_parameters {
-  void **memory;
-  size_t bytes;
-  unsigned flags;
-};
+enum { CALL_CORE_DUMP_SET = 703, CALL_CORE_DUMP_SET_GLOBAL = 704 };
+enum { CORE_DUMP_ON_EXCEPTION = 1, CORE_DUMP_ON_TRIGGER = 4 };
 
-struct host_register_parameters {
-  void *memory;
-  size_t bytes;
-  unsigned flags;
-};
-
-enum { LOCATION_DEVICE = 1 };
-
-struct allocation_properties {
-  uint32_t unused[2];
-  uint32_t location;
-  uint32_t device;
-};
-
-struct mem_create_parameters {
-  const uint64_t *handle;
-  size_t bytes;
-  const struct allocation_properties *properties;
-};
-
-// Those of cuMemUnmap are the first two.
-struct mem_map_parameters {
-  uint64_t address;
-  size_t bytes;
-  size_t offset;
-  uint64_t handle;
+struct core_dump_parameters {
+  uint32_t setting;
+  const void *value;
 };
 
 #endif

@@ -112,12 +112,32 @@ static uint32_t start(void *library) {
   return GL_CAPTURING;
 }
 
-static uint32_t attach(void) {
+// Says why, if some tool would not work beside CUPTI. That has to be known beforehand: once CUPTI 13 has had a client,
+// the driver refuses every other tool until the process ends, even after cuptiFinalize.
+static bool must_stay_away(void) {
   const char *tool = launching_tool();
   if (tool) {
     gl_say("%s runs this process, so kernel timers are off", tool);
-    return GL_YIELDED;
+    return true;
   }
+  const char *cause = gl_core_dumps_asked_for();
+  if (cause) {
+    gl_say("kernel timers are off in this process, because CUDA's core dumps do not work beside them and %s", cause);
+    return true;
+  }
+  const char *owner = gl_env("GPULOG_CUPTI") ? NULL : gl_guest_with_static_cupti();
+  if (owner) {
+    gl_say(
+        "%s has a statically linked CUPTI, which cannot be shared, so kernel timers are off in this process: to time "
+        "kernels and do without its profiler, set GPULOG_CUPTI to the path of libcupti.so",
+        owner);
+    return true;
+  }
+  return false;
+}
+
+static uint32_t attach(void) {
+  if (must_stay_away()) return GL_YIELDED;
   void *library = gl_cupti_load();
   return library ? start(library) : GL_UNAVAILABLE;
 }

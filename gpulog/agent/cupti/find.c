@@ -29,7 +29,8 @@ static int gather_clues(struct dl_phdr_info *object, size_t size, void *data) {
   const char *last_slash = strrchr(path, '/');
   if (!last_slash) return 0;
 
-  if (after(last_slash, "/libcupti")) snprintf(clues->cupti, PATH_MAX, "%s", path);
+  // Of several copies, the first is the likeliest to be the framework's own.
+  if (!*clues->cupti && after(last_slash, "/libcupti")) snprintf(clues->cupti, PATH_MAX, "%s", path);
 
   // Any site-packages or dist-packages will do, but best is one that NVIDIA's libraries came from.
   const char *packages = strstr(path, "-packages/");

@@ -1,4 +1,6 @@
 // What a guest gets when it calls CUPTI. While we are not attached, each call goes straight through.
+#include <dlfcn.h>
+
 #include "cupti/private.h"
 
 static int register_callbacks(cupti_request_fn request, cupti_complete_fn complete) {
@@ -89,6 +91,27 @@ static int finalize(void) {
   return 0;
 }
 
+// For its NVTX callbacks, a guest points NVTX at the library that one of CUPTI's functions lies in. If that function
+// is one of these hooks, the library is this one, and the guest would get no ranges.
+static void point_nvtx_at_cupti(void) {
+  const char *variable = "NVTX_INJECTION64_PATH";
+  const char *path = gl_env(variable);
+  Dl_info ours;
+  Dl_info cupti;
+  if (!path || !dladdr(point_nvtx_at_cupti, &ours) || !dladdr(gl_cupti()->GetVersion, &cupti)) return;
+  if (!strcmp(path, ours.dli_fname)) setenv(variable, cupti.dli_fname, true);
+}
+
+static int enable_callback(uint32_t on, void *subscriber, int domain, uint32_t id) {
+  if (on && domain == DOMAIN_NVTX) point_nvtx_at_cupti();
+  return gl_guest_enable_callback(on, subscriber, domain, id);
+}
+
+static int enable_domain(uint32_t on, void *subscriber, int domain) {
+  if (on && domain == DOMAIN_NVTX) point_nvtx_at_cupti();
+  return gl_guest_enable_domain(on, subscriber, domain);
+}
+
 bool gl_guest_hook(void *library) {
   static const struct gl_hook hooks[] = {
       {"cuptiActivityRegisterCallbacks", register_callbacks},
@@ -106,9 +129,9 @@ bool gl_guest_hook(void *library) {
       {"cuptiSubscribe", gl_guest_subscribe},
       {"cuptiSubscribe_v2", gl_guest_subscribe_v2},
       {"cuptiUnsubscribe", gl_guest_unsubscribe},
-      {"cuptiEnableCallback", gl_guest_enable_callback},
-      {"cuptiEnableDomain", gl_guest_enable_domain},
+      {"cuptiEnableCallback", enable_callback},
+      {"cuptiEnableDomain", enable_domain},
       {"cuptiEnableAllDomains", gl_guest_enable_all_domains},
   };
-  return gl_hook(library, hooks, COUNT(hooks));
+  return gl_hook(library, hooks, COUNT(hooks)) && gl_guest_share_with_copies(library);
 }

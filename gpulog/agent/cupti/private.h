@@ -198,23 +198,65 @@ void gl_anchors_complete(uint32_t context, int64_t start, int64_t end);
 // Reports whether a stream is a device log's, whose copies are none of the workload's.
 bool gl_is_own_stream(uint32_t context, uint32_t stream);
 
-// ---- mapped.c
-
-void gl_on_host_alloc(const struct driver_call *call);
-void gl_on_host_register(const struct driver_call *call);
-// Takes the record of an allocation or a release of pinned memory, and reports whether that is mapped.
-bool gl_mapped_note_record(const struct memory_activity *record, int64_t time);
-
 // ---- memory.c
 
+// Gauges are indexed by memory kind. Those of devices come after these, so index 0 is unused and means none.
+enum {
+  MAX_DEVICES = 64,
+  NO_GAUGE = GL_DEVICE_MEMORY,
+  FIRST_DEVICE_GAUGE = GL_HOST_MEMORY + 1,
+  GAUGES = FIRST_DEVICE_GAUGE + MAX_DEVICES,
+};
+
+size_t gl_device_gauge(uint32_t device);
+size_t gl_location_gauge(struct memory_location location, uint32_t allocation_type);
+// Takes a change that has happened just now.
+void gl_memory_change(size_t gauge, int64_t bytes);
 void gl_memory_record(const struct memory_activity *record, int64_t time);
 // Applies the changes that calls made up to a time.
 void gl_memory_catch_up(int64_t until);
-void gl_memory_context_ended(uint32_t context);
 void gl_memory_report(void);
+
+// ---- allocations.c
+
+void gl_on_mem_alloc(const void *parameters);
+void gl_on_mem_alloc_pitch(const void *parameters);
+void gl_on_mem_alloc_managed(const void *parameters);
+void gl_on_mem_alloc_host(const void *parameters);
+void gl_on_host_alloc(const void *parameters);
+void gl_on_host_register(const void *parameters);
+void gl_on_mem_free(const struct driver_call *call);
+// Notes a change that a record told of, so that the end of its context can undo it.
+void gl_allocations_note_record(uint32_t context, size_t gauge, int64_t bytes);
+void gl_memory_context_ended(uint32_t context);
+
+// ---- physical.c
+
 void gl_on_mem_create(const void *parameters);
+void gl_on_mem_retain(const void *parameters);
 void gl_on_mem_map(const void *parameters);
-void gl_on_mem_unmap(const void *parameters);
+void gl_on_mem_release(const struct driver_call *call);
+void gl_on_mem_unmap(const struct driver_call *call);
+
+// ---- pools.c
+
+void gl_on_context_created(const void *info);
+void gl_on_pool_use(const void *parameters);
+void gl_on_graph_memory_use(const void *parameters);
+void gl_on_pool_create(const void *parameters);
+void gl_on_pool_get(const void *parameters);
+void gl_on_pool_destroy(const struct driver_call *call);
+// Reports whether the program allocates from pools so often that a record of each allocation would slow it.
+bool gl_pools_busy(void);
+// Brings the gauges in line with what the pools hold. It comes before any other change to them, or a peak could add
+// up memory that was never held at one time.
+void gl_pools_measure(void);
+
+// ---- core_dumps.c
+
+// Returns what asks for them, as a clause, or null.
+const char *gl_core_dumps_asked_for(void);
+void gl_on_core_dump_setting(const void *parameters);
 
 // ---- probes.c
 
@@ -252,6 +294,13 @@ void gl_guest_forward(uint8_t *buffer, size_t valid);
 void gl_guest_deliver(void);
 void gl_guest_add_dropped(size_t records);
 size_t gl_guest_take_dropped(void);
+
+// ---- guest_copies.c
+
+// Has each other libcupti that is loaded, now or later, pass its calls on to the one that we have hooked.
+bool gl_guest_share_with_copies(void *library);
+// Returns the name of a loaded object that has CUPTI linked into it, or null.
+const char *gl_guest_with_static_cupti(void);
 
 // ---- guest_hooks.c
 

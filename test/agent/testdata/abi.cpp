@@ -127,10 +127,7 @@ SAME(COPY_HOST_TO_HOST, CUPTI_ACTIVITY_MEMCPY_KIND_HTOH);
 SAME(COPY_PEER_TO_PEER, CUPTI_ACTIVITY_MEMCPY_KIND_PTOP);
 
 SAME(MEMORY_RELEASED, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE);
-SAME(MEMORY_PINNED, CUPTI_ACTIVITY_MEMORY_KIND_PINNED);
-SAME(MEMORY_DEVICE, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
 SAME(MEMORY_ARRAY, CUPTI_ACTIVITY_MEMORY_KIND_ARRAY);
-SAME(MEMORY_MANAGED, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED);
 SAME(MEMORY_DEVICE_STATIC, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC);
 SAME(MEMORY_MANAGED_STATIC, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC);
 
@@ -140,7 +137,6 @@ SAME(RESOURCE_GRAPH_INSTANTIATED, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED);
 SAME(RESOURCE_CONTEXT_ENDING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 SAME(CALL_ENTERING, CUPTI_API_ENTER);
 SAME(CALL_RETURNING, CUPTI_API_EXIT);
-SAME(LOCATION_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE);
 
 #define CALL(ours, theirs) SAME(CALL_##ours, CUPTI_DRIVER_TRACE_CBID_cu##theirs)
 CALL(MODULE_LOAD, ModuleLoad);
@@ -161,8 +157,6 @@ CALL(RETAIN_CONTEXT, DevicePrimaryCtxRetain);
 CALL(CREATE_CONTEXT_V2, CtxCreate_v2);
 CALL(CREATE_CONTEXT_V3, CtxCreate_v3);
 CALL(GRAPH_DESTROY, GraphExecDestroy);
-CALL(HOST_ALLOC, MemHostAlloc);
-CALL(HOST_REGISTER, MemHostRegister_v2);
 CALL(INSTANTIATE, GraphInstantiate);
 CALL(INSTANTIATE_V2, GraphInstantiate_v2);
 CALL(INSTANTIATE_WITH_FLAGS, GraphInstantiateWithFlags);
@@ -170,9 +164,6 @@ CALL(INSTANTIATE_WITH_PARAMS, GraphInstantiateWithParams);
 CALL(INSTANTIATE_WITH_PARAMS_PTSZ, GraphInstantiateWithParams_ptsz);
 CALL(GRAPH_LAUNCH, GraphLaunch);
 CALL(GRAPH_LAUNCH_PTSZ, GraphLaunch_ptsz);
-CALL(MEM_CREATE, MemCreate);
-CALL(MEM_MAP, MemMap);
-CALL(MEM_UNMAP, MemUnmap);
 CALL(LIBRARY_LOAD_DATA, LibraryLoadData);
 CALL(LIBRARY_LOAD_FILE, LibraryLoadFromFile);
 
@@ -247,7 +238,6 @@ FIELD(memory_activity, bytes, Memory, bytes);
 FIELD(memory_activity, time, Memory, timestamp);
 FIELD(memory_activity, device, Memory, deviceId);
 FIELD(memory_activity, context, Memory, contextId);
-FIELD(memory_activity, from_pool, Memory, isAsync);
 
 // ---- CUPTI's callbacks
 
@@ -269,19 +259,6 @@ FIELD(load_parameters, loaded, cuModuleLoadFatBinary_params, module);
 FIELD(load_parameters, loaded, cuLibraryLoadFromFile_params, library);
 FIELD(load_parameters, loaded, cuLibraryLoadData_params, library);
 FIELD(load_parameters, image, cuLibraryLoadData_params, code);
-FIELD(host_alloc_parameters, memory, cuMemHostAlloc_params, pp);
-FIELD(host_alloc_parameters, flags, cuMemHostAlloc_params, Flags);
-FIELD(host_register_parameters, memory, cuMemHostRegister_v2_params, p);
-FIELD(host_register_parameters, flags, cuMemHostRegister_v2_params, Flags);
-FIELD(mem_create_parameters, handle, cuMemCreate_params, handle);
-FIELD(mem_create_parameters, properties, cuMemCreate_params, prop);
-FIELD(allocation_properties, location, CUmemAllocationProp, location.type);
-FIELD(allocation_properties, device, CUmemAllocationProp, location.id);
-FIELD(mem_map_parameters, address, cuMemMap_params, ptr);
-FIELD(mem_map_parameters, bytes, cuMemMap_params, size);
-FIELD(mem_map_parameters, handle, cuMemMap_params, handle);
-FIELD(mem_map_parameters, address, cuMemUnmap_params, ptr);
-FIELD(mem_map_parameters, bytes, cuMemUnmap_params, size);
 
 FIELD(context_parameters, context, cuDevicePrimaryCtxRetain_params, pctx);
 FIELD(update_parameters, executable, cuGraphExecUpdate_v2_params, hGraphExec);
@@ -363,6 +340,103 @@ SIDES(rectangle_copy, CUDA_MEMCPY2D);
 SIDES(box_copy, CUDA_MEMCPY3D);
 SIDES(box_copy, CUDA_MEMCPY3D_PEER);
 FIELD(box_copy, layers, CUDA_MEMCPY3D, Depth);
+
+// ---- The calls that concern memory and core dumps
+
+CALL(MEM_FREE_HOST, MemFreeHost);
+CALL(HOST_ALLOC, MemHostAlloc);
+CALL(MEM_ALLOC, MemAlloc_v2);
+CALL(MEM_ALLOC_PITCH, MemAllocPitch_v2);
+CALL(MEM_FREE, MemFree_v2);
+CALL(MEM_ALLOC_HOST, MemAllocHost_v2);
+CALL(HOST_UNREGISTER, MemHostUnregister);
+CALL(MEM_ALLOC_MANAGED, MemAllocManaged);
+CALL(HOST_REGISTER, MemHostRegister_v2);
+CALL(MEM_CREATE, MemCreate);
+CALL(MEM_RELEASE, MemRelease);
+CALL(MEM_MAP, MemMap);
+CALL(MEM_UNMAP, MemUnmap);
+CALL(MEM_RETAIN, MemRetainAllocationHandle);
+CALL(MEM_ALLOC_ASYNC, MemAllocAsync);
+CALL(MEM_ALLOC_ASYNC_PTSZ, MemAllocAsync_ptsz);
+CALL(MEM_FREE_ASYNC, MemFreeAsync);
+CALL(MEM_FREE_ASYNC_PTSZ, MemFreeAsync_ptsz);
+CALL(POOL_CREATE, MemPoolCreate);
+CALL(POOL_DESTROY, MemPoolDestroy);
+CALL(POOL_ALLOC, MemAllocFromPoolAsync);
+CALL(POOL_ALLOC_PTSZ, MemAllocFromPoolAsync_ptsz);
+CALL(ADD_ALLOC_NODE, GraphAddMemAllocNode);
+
+SAME(DOMAIN_NVTX, CUPTI_CB_DOMAIN_NVTX);
+SAME(RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+SAME(LOCATION_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE);
+SAME(POOL_RESERVED, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+SAME(POOL_MOST_RESERVED, CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH);
+SAME(GRAPHS_RESERVED, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT);
+SAME(GRAPHS_MOST_RESERVED, CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH);
+
+FIELD(memory_location, type, CUmemLocation, type);
+FIELD(memory_location, device, CUmemLocation, id);
+FIELD(allocation_properties, type, CUmemAllocationProp, type);
+FIELD(allocation_properties, location, CUmemAllocationProp, location);
+FIELD(allocation_properties, type, CUmemPoolProps, allocType);
+FIELD(allocation_properties, location, CUmemPoolProps, location);
+FIELD(alloc_parameters, address, cuMemAlloc_v2_params, dptr);
+FIELD(alloc_parameters, bytes, cuMemAlloc_v2_params, bytesize);
+FIELD(alloc_parameters, address, cuMemAllocManaged_params, dptr);
+FIELD(alloc_parameters, bytes, cuMemAllocManaged_params, bytesize);
+FIELD(alloc_parameters, address, cuMemAllocHost_v2_params, pp);
+FIELD(alloc_parameters, bytes, cuMemAllocHost_v2_params, bytesize);
+FIELD(alloc_parameters, address, cuMemHostAlloc_params, pp);
+FIELD(alloc_parameters, bytes, cuMemHostAlloc_params, bytesize);
+FIELD(alloc_parameters, flags, cuMemHostAlloc_params, Flags);
+FIELD(alloc_pitch_parameters, address, cuMemAllocPitch_v2_params, dptr);
+FIELD(alloc_pitch_parameters, pitch, cuMemAllocPitch_v2_params, pPitch);
+FIELD(alloc_pitch_parameters, rows, cuMemAllocPitch_v2_params, Height);
+FIELD(host_register_parameters, address, cuMemHostRegister_v2_params, p);
+FIELD(host_register_parameters, bytes, cuMemHostRegister_v2_params, bytesize);
+FIELD(host_register_parameters, flags, cuMemHostRegister_v2_params, Flags);
+FIELD(free_parameters, freed, cuMemFree_v2_params, dptr);
+FIELD(free_parameters, freed, cuMemFreeAsync_params, dptr);
+FIELD(free_parameters, freed, cuMemFreeHost_params, p);
+FIELD(free_parameters, freed, cuMemHostUnregister_params, p);
+FIELD(free_parameters, freed, cuMemRelease_params, handle);
+FIELD(free_parameters, freed, cuMemPoolDestroy_params, pool);
+FIELD(mem_create_parameters, handle, cuMemCreate_params, handle);
+FIELD(mem_create_parameters, bytes, cuMemCreate_params, size);
+FIELD(mem_create_parameters, properties, cuMemCreate_params, prop);
+FIELD(mem_create_parameters, handle, cuMemRetainAllocationHandle_params, handle);
+FIELD(mem_map_parameters, address, cuMemMap_params, ptr);
+FIELD(mem_map_parameters, bytes, cuMemMap_params, size);
+FIELD(mem_map_parameters, handle, cuMemMap_params, handle);
+FIELD(mem_map_parameters, address, cuMemUnmap_params, ptr);
+FIELD(mem_map_parameters, bytes, cuMemUnmap_params, size);
+FIELD(pool_create_parameters, pool, cuMemPoolCreate_params, pool);
+FIELD(pool_create_parameters, properties, cuMemPoolCreate_params, poolProps);
+
+#if CUDA_VERSION >= 12030
+CALL(ADD_NODE, GraphAddNode);
+CALL(ADD_NODE_V2, GraphAddNode_v2);
+CALL(CORE_DUMP_SET, CoredumpSetAttribute);
+CALL(CORE_DUMP_SET_GLOBAL, CoredumpSetAttributeGlobal);
+SAME(CORE_DUMP_ON_EXCEPTION, CU_COREDUMP_ENABLE_ON_EXCEPTION);
+SAME(CORE_DUMP_ON_TRIGGER, CU_COREDUMP_ENABLE_USER_TRIGGER);
+FIELD(core_dump_parameters, setting, cuCoredumpSetAttribute_params, attrib);
+FIELD(core_dump_parameters, value, cuCoredumpSetAttribute_params, value);
+FIELD(core_dump_parameters, setting, cuCoredumpSetAttributeGlobal_params, attrib);
+FIELD(core_dump_parameters, value, cuCoredumpSetAttributeGlobal_params, value);
+#endif
+#if CUDA_VERSION >= 13000
+CALL(POOL_GET, MemGetMemPool);
+CALL(POOL_GET_DEFAULT, MemGetDefaultMemPool);
+SAME(ALLOCATION_MANAGED, CU_MEM_ALLOCATION_TYPE_MANAGED);
+FIELD(pool_get_parameters, pool, cuMemGetMemPool_params, pool);
+FIELD(pool_get_parameters, location, cuMemGetMemPool_params, location);
+FIELD(pool_get_parameters, type, cuMemGetMemPool_params, type);
+FIELD(pool_get_parameters, pool, cuMemGetDefaultMemPool_params, pool_out);
+FIELD(pool_get_parameters, location, cuMemGetDefaultMemPool_params, location);
+FIELD(pool_get_parameters, type, cuMemGetDefaultMemPool_params, type);
+#endif
 
 // ---- NVTX
 

@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 #include <sys/vfs.h>
 
-#include "driver.h"
+#include "memory.h"
 
 // Set in the addresses of device memory, so that the host crashes on using one, as it would on a real one.
 #define ON_DEVICE (1ULL << 60)
+
+enum { PITCH_ALIGNMENT = 512 };
 
 static struct allocation *allocations;
 
@@ -51,6 +53,7 @@ static CUresult release(const struct call *call, CUdeviceptr address) {
 
   const struct allocation released = **link;
   remove_at(link);
+  if (released.pooled) return_to_pool(address, released.bytes);
   if (tracer) tracer->memory_changed(call, released, true);
   return CUDA_SUCCESS;
 }
@@ -80,34 +83,65 @@ void *resolve(CUdeviceptr address, size_t bytes) {
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
-  BEGIN(cuMemAlloc_v2, CONTEXT);
+  const cuMemAlloc_v2_params parameters = {address, bytes};
+  BEGIN(cuMemAlloc_v2, CONTEXT, .parameters = &parameters);
   REQUIRE(check_no_capture());
   *address = allocate(&call, bytes, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
   return END(CUDA_SUCCESS);
 }
 
+CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t rows, unsigned element_bytes) {
+  const cuMemAllocPitch_v2_params parameters = {address, pitch, width, rows, element_bytes};
+  BEGIN(cuMemAllocPitch_v2, CONTEXT, .parameters = &parameters);
+  REQUIRE(check_no_capture());
+  *pitch = round_up(width, PITCH_ALIGNMENT);
+  *address = allocate(&call, *pitch * rows, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+  return END(CUDA_SUCCESS);
+}
+
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
-  BEGIN(cuMemAllocManaged, CONTEXT);
+  const cuMemAllocManaged_params parameters = {address, bytes, flags};
+  BEGIN(cuMemAllocManaged, CONTEXT, .parameters = &parameters);
   REQUIRE(check_no_capture());
   *address = allocate(&call, bytes, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED);
   return END(CUDA_SUCCESS);
 }
 
-CUresult cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream stream) {
-  BEGIN(cuMemAllocAsync, CONTEXT);
-  *address = add(&call, (struct allocation){.bytes = bytes, .kind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, .pooled = true});
-  return END(CUDA_SUCCESS);
+CUdeviceptr allocate_pooled(const struct call *call, size_t bytes, unsigned kind) {
+  return add(call, (struct allocation){.bytes = bytes, .kind = kind, .pooled = true});
 }
 
 CUresult cuMemFree_v2(CUdeviceptr address) {
-  BEGIN(cuMemFree_v2, CONTEXT);
+  const cuMemFree_v2_params parameters = {address};
+  BEGIN(cuMemFree_v2, CONTEXT, .parameters = &parameters);
   REQUIRE(check_no_capture());
   return END(release(&call, address));
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-  BEGIN(cuMemFreeAsync, CONTEXT);
+  const cuMemFreeAsync_params parameters = {address, stream};
+  BEGIN(cuMemFreeAsync, CONTEXT, .parameters = &parameters);
   return END(release(&call, address));
+}
+
+// It has one level of one-byte elements, and its handle is its address.
+CUresult cuMipmappedArrayCreate(CUmipmappedArray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels) {
+  BEGIN(cuMipmappedArrayCreate, CONTEXT);
+  *array = (CUmipmappedArray)allocate(&call, descriptor->Width * descriptor->Height, CUPTI_ACTIVITY_MEMORY_KIND_ARRAY);
+  return END(CUDA_SUCCESS);
+}
+
+CUresult cuMipmappedArrayDestroy(CUmipmappedArray array) {
+  BEGIN(cuMipmappedArrayDestroy, CONTEXT);
+  return END(release(&call, (uintptr_t)array));
+}
+
+CUresult cuMemAllocHost_v2(void **memory, size_t bytes) {
+  const cuMemAllocHost_v2_params parameters = {memory, bytes};
+  BEGIN(cuMemAllocHost_v2, CONTEXT, .parameters = &parameters);
+  REQUIRE(check_no_capture());
+  *memory = (void *)allocate(&call, bytes, CUPTI_ACTIVITY_MEMORY_KIND_PINNED);
+  return END(CUDA_SUCCESS);
 }
 
 CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
@@ -119,7 +153,8 @@ CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
 }
 
 CUresult cuMemFreeHost(void *memory) {
-  BEGIN(cuMemFreeHost, CONTEXT);
+  const cuMemFreeHost_params parameters = {memory};
+  BEGIN(cuMemFreeHost, CONTEXT, .parameters = &parameters);
   return END(release(&call, (uintptr_t)memory));
 }
 
@@ -157,7 +192,8 @@ CUresult cuMemHostRegister_v2(void *memory, size_t bytes, unsigned flags) {
 }
 
 CUresult cuMemHostUnregister(void *memory) {
-  BEGIN(cuMemHostUnregister, CONTEXT);
+  const cuMemHostUnregister_params parameters = {memory};
+  BEGIN(cuMemHostUnregister, CONTEXT, .parameters = &parameters);
   return END(release(&call, (uintptr_t)memory));
 }
 

@@ -1,32 +1,29 @@
-// Memory of each kind.
+// Memory that belongs to a context, of each kind.
+#include "../../api/memory.h"
 #include "../program.h"
 
-static CUmemGenericAllocationHandle create_physical(unsigned location, size_t bytes) {
-  const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {.type = location}};
-  CUmemGenericAllocationHandle handle;
-  CHECK(cuMemCreate(&handle, bytes, &properties, 0));
-  return handle;
+enum { UNSIGNED_BYTES = 1 };  // a format of arrays
+
+static CUmipmappedArray create_array(size_t mebibytes) {
+  const CUDA_ARRAY3D_DESCRIPTOR descriptor = {
+      .Width = 1024 * mebibytes, .Height = 1024, .Format = UNSIGNED_BYTES, .NumChannels = 1};
+  CUmipmappedArray array;
+  CHECK(cuMipmappedArrayCreate(&array, &descriptor, 1));
+  return array;
 }
 
-// Maps two pieces of 2 MiB side by side, as an expandable allocator does.
-static CUdeviceptr map_4_mib(unsigned location) {
-  CUdeviceptr range;
-  CHECK(cuMemAddressReserve(&range, 4 * MIB, 0, 0, 0));
-  CHECK(cuMemMap(range, 2 * MIB, 0, create_physical(location, 2 * MIB), 0));
-  CHECK(cuMemMap(range + 2 * MIB, 2 * MIB, 0, create_physical(location, 2 * MIB), 0));
-  return range;
-}
-
-// Holds 84 MiB on the device, 8 MiB pinned and 7 MiB mapped, and then only 16, 0 and 1.
+// Holds 84 MiB on the device, 10 MiB pinned and 7 MiB mapped, and then only 16, 0 and 1.
 SCENARIO(memory) {
   const struct gpu gpu = open_gpu(0);
-  CUdeviceptr device, pooled, managed;
+  CUdeviceptr device, pitched, managed;
+  size_t pitch;
   CHECK(cuMemAlloc_v2(&device, 64 * MIB));
-  CHECK(cuMemAllocAsync(&pooled, 16 * MIB, gpu.stream));
-  const CUdeviceptr range = map_4_mib(CU_MEM_LOCATION_TYPE_DEVICE);
+  CHECK(cuMemAllocPitch_v2(&pitched, &pitch, 1000, 16 * 1024, 4));
+  CUmipmappedArray array = create_array(4);
 
-  void *pinned;
+  void *pinned, *also_pinned;
   CHECK(cuMemHostAlloc(&pinned, 8 * MIB, 0));
+  CHECK(cuMemAllocHost_v2(&also_pinned, 2 * MIB));
 
   void *registered = aligned_alloc(4096, 2 * MIB);
   CHECK(cuMemHostRegister_v2(registered, 2 * MIB, CU_MEMHOSTREGISTER_DEVICEMAP));
@@ -35,17 +32,32 @@ SCENARIO(memory) {
   run_empty(&gpu, 1);
   wait_for_test("allocated");
 
-  CHECK(cuMemFree_v2(device));
-  CHECK(cuMemUnmap(range, 4 * MIB));
+  CHECK(cuMemFreeAsync(device, gpu.stream));
+  CHECK(cuMipmappedArrayDestroy(array));
   CHECK(cuMemFreeHost(pinned));
+  CHECK(cuMemFreeHost(also_pinned));
   CHECK(cuMemHostUnregister(registered));
   free(registered);
   CHECK(cuMemFree_v2(managed));
+  synchronize(&gpu);
   wait_for_test("freed");
 
-  CHECK(cuMemFreeAsync(pooled, gpu.stream));
-  run_empty(&gpu, 1);
-  wait_for_test("pool emptied");
+  CHECK(cuStreamBeginCapture_v2(gpu.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  EXPECT(cuMemFree_v2(pitched) == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  EXPECT(cuStreamEndCapture(gpu.stream, &(CUgraph){0}) == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  allocate_mapped(MIB);
+  wait_for_test("failed to free");
+
+  CHECK(cuMemFree_v2(pitched));
+  wait_for_test("freed after all");
+}
+
+// The array's record comes after the callback of the allocation that takes its place.
+SCENARIO(array_then_allocation) {
+  open_gpu(0);
+  CUdeviceptr memory;
+  CHECK(cuMipmappedArrayDestroy(create_array(32)));
+  CHECK(cuMemAlloc_v2(&memory, 16 * MIB));
 }
 
 SCENARIO(mapped_memory) {
@@ -56,19 +68,13 @@ SCENARIO(mapped_memory) {
   CHECK(cuMemHostRegister_v2(registered, 2 * MIB, CU_MEMHOSTREGISTER_DEVICEMAP));
 }
 
-// Remaps 4 MiB of the host's more often than any queue of changes is long.
-SCENARIO(remapped_host_memory) {
-  const struct gpu gpu = open_gpu(0);
-  for (int i = 0; i < 1000; i++) CHECK(cuMemUnmap(map_4_mib(CU_MEM_LOCATION_TYPE_HOST_NUMA), 4 * MIB));
-  run_empty(&gpu, 1);
-}
-
 // A context's end frees its memory, and CUPTI has no records of that.
 SCENARIO(resets) {
   for (int i = 0; i < 3; i++) {
     const struct gpu gpu = open_gpu(0);
     CUdeviceptr memory;
-    CHECK(cuMemAlloc_v2(&memory, 32 * MIB));
+    CHECK(cuMemAlloc_v2(&memory, 24 * MIB));
+    create_array(8);
     run_empty(&gpu, 10);
     CHECK(cuDevicePrimaryCtxReset_v2(0));
   }
@@ -78,7 +84,8 @@ SCENARIO(destroyed_contexts) {
   for (int i = 0; i < 3; i++) {
     const struct gpu gpu = open_new_context();
     CUdeviceptr memory;
-    CHECK(cuMemAlloc_v2(&memory, 32 * MIB));
+    CHECK(cuMemAlloc_v2(&memory, 24 * MIB));
+    create_array(8);
     run_empty(&gpu, 10);
     CHECK(cuCtxDestroy_v2(gpu.context));
   }
