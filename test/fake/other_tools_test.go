@@ -34,7 +34,9 @@ func TestGuestsWithACopyOfCUPTI(t *testing.T) {
 		"NVTX":         {name: "copy_used_for_nvtx", want: reports{"NVTX will load CUPTI": 1}},
 	}, func(t *testing.T, g guest) {
 		g.args = []string{realCUPTI12(t)}
-		g.checkShared(t, g.linked(t).run(t))
+		s := g.linked(t)
+		s.env = []string{"ASAN_OPTIONS=detect_leaks=0"} // NVIDIA's library leaks when it is unloaded
+		g.checkShared(t, s.run(t))
 	})
 }
 

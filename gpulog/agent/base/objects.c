@@ -51,12 +51,22 @@ bool gl_object_holds(const struct gl_object *object, const void *address) {
   return false;
 }
 
+// In a program that is built with AddressSanitizer, memmem would abort at the gaps between constants.
+__attribute__((no_sanitize_address)) static bool contains(const char *bytes, size_t size, const char *text) {
+  for (size_t start = 0; start < size; start++) {
+    size_t same = 0;
+    while (text[same] && start + same < size && bytes[start + same] == text[same]) same++;
+    if (!text[same]) return true;
+  }
+  return false;
+}
+
 bool gl_object_has_text(const struct gl_object *object, const char *text) {
   for (size_t i = 0; i < object->segment_count; i++) {
     const ElfW(Phdr) *segment = &object->segments[i];
     const bool constant = segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R;
     const void *start = (const void *)(object->address + segment->p_vaddr);
-    if (constant && memmem(start, segment->p_filesz, text, strlen(text))) return true;
+    if (constant && contains(start, segment->p_filesz, text)) return true;
   }
   return false;
 }

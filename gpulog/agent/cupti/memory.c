@@ -31,6 +31,10 @@ static struct {
   size_t applied_count;
 
   unsigned reports;
+
+  // These two are used without the lock.
+  bool has_arrays;
+  bool records_too_costly;  // when the kinds of record were last chosen
 } state GL_STATE;
 
 // The static functions that use the state run under its lock.
@@ -118,6 +122,21 @@ void gl_memory_record(const struct memory_activity *record, int64_t time) {
   apply((struct change){.gauge = gauge, .bytes = bytes, .time = time});
 }
 
+// CUPTI cannot leave out the records of a pool's allocations, which take twice as long as the allocations do.
+bool gl_memory_records_too_costly(void) { return gl_pools_busy() && !LOAD(state.has_arrays); }
+
+static void review_records(void) {
+  const bool too_costly = gl_memory_records_too_costly();
+  const bool before = EXCHANGE(state.records_too_costly, too_costly);
+  if (too_costly != before) gl_kinds_apply();
+}
+
+void gl_on_array_create(const struct driver_call *call) {
+  if (call->site != CALL_ENTERING || !gl_cupti_timing()) return;
+  const bool had_arrays = EXCHANGE(state.has_arrays, true);
+  if (!had_arrays && gl_pools_busy()) gl_kinds_apply();
+}
+
 static int64_t status_bytes(const char *status, const char *key) {
   const char *line = strstr(status, key);
   return line ? strtoll(line + strlen(key), NULL, 10) * 1024 : 0;
@@ -134,6 +153,7 @@ static struct gauge resident_set(void) {
 
 // Reads the figures of the pools and the host. Now and then it repeats the others, for an exporter that has restarted.
 void gl_memory_report(void) {
+  review_records();
   gl_pools_measure();
   const struct gauge host = resident_set();
   GL_HOLD(held, state.lock, PART);

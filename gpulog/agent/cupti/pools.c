@@ -102,6 +102,7 @@ static void measure_device(int device) {
   gl_cuda()->DeviceGetGraphMemAttribute(device, GRAPHS_RESERVED, &graphs->measured.now);
   gl_cuda()->DeviceGetGraphMemAttribute(device, GRAPHS_MOST_RESERVED, &graphs->measured.most);
 
+  if (!LOAD(state.allocations)) return;  // asking for the default pool would create it
   void *default_pool;
   if (!gl_cuda()->DeviceGetDefaultMemPool(&default_pool, device)) add_in_turn(default_pool, graphs->gauge);
 }

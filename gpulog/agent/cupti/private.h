@@ -216,6 +216,9 @@ void gl_memory_record(const struct memory_activity *record, int64_t time);
 // Applies the changes that calls made up to a time.
 void gl_memory_catch_up(int64_t until);
 void gl_memory_report(void);
+// Reports whether CUPTI's records of memory would cost more than they tell.
+bool gl_memory_records_too_costly(void);
+void gl_on_array_create(const struct driver_call *call);
 
 // ---- allocations.c
 
