@@ -68,7 +68,7 @@ var rules = map[string]reports{
 	},
 	"first_client_starts_a_thread": {"by questions": 0, "any by subscribing": 1, "more by registering": 0},
 	"finalize_ends_everything":     {"subscribing again": 0, "kernels": 5, "callbacks": 5},
-	"callbacks_do_not_nest":        {"callbacks": 2, "the kernel is named": 1, "kept from the entry": 5, "records": 2},
+	"callbacks_nest":               {"callbacks": 4, "the kernel is named": 1, "kept from the entry": 5, "records": 2},
 	"callbacks_pass_parameters": {
 		"cuMemHostAlloc": 0, "bytes": 4096, "flags": 2, "has memory": 1,
 		"the ending context is named": 1, "and has an id": 1,

@@ -132,6 +132,17 @@ enum {
 };
 
 typedef struct {
+  CUcontext *pctx;
+  CUdevice dev;
+} cuDevicePrimaryCtxRetain_params;
+
+typedef struct {
+  CUcontext *pctx;
+  unsigned flags;
+  CUdevice dev;
+} cuCtxCreate_v2_params;
+
+typedef struct {
   void **pp;
   size_t bytesize;
   unsigned Flags;

@@ -115,7 +115,7 @@ static unsigned kind_for(const struct work *work) {
 }
 
 bool record_work(struct work *work) {
-  if (!is_traceable(work->kind)) return false;
+  if (!is_traceable(work->kind) || work->unrecorded) return false;
   const unsigned kind = kind_for(work);
   if (!is_on(kind, work->stream->context)) return false;
 

@@ -25,17 +25,10 @@ CUptiResult check_subscriber(CUpti_SubscriberHandle handle) {
   return handle == &subscriber && subscriber.subscribed ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-// The driver calls that a callback makes give no callbacks.
 void call_subscriber(unsigned domain, uint32_t id, const void *info) {
-  static __thread int depth;
   const CUpti_CallbackFunc callback = subscriber.callback;
   void *data = subscriber.data;
-  if (!callback || !subscriber.enabled[domain][id]) return;
-  if (depth && domain == CUPTI_CB_DOMAIN_DRIVER_API) return;
-
-  depth++;
-  OUTSIDE_LOCK(callback(data, domain, id, info));
-  depth--;
+  if (callback && subscriber.enabled[domain][id]) OUTSIDE_LOCK(callback(data, domain, id, info));
 }
 
 void reset_subscriber(void) { memset(&subscriber, 0, sizeof subscriber); }

@@ -51,7 +51,8 @@ static void destroy(struct context *context) {
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device) {
-  BEGIN(cuDevicePrimaryCtxRetain, DRIVER);
+  const cuDevicePrimaryCtxRetain_params parameters = {handle, device};
+  BEGIN(cuDevicePrimaryCtxRetain, DRIVER, .parameters = &parameters);
   REQUIRE(check_device(device));
   if (!handles[device].context) create(&handles[device], device);
   *handle = &handles[device];
@@ -67,7 +68,8 @@ CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
 }
 
 CUresult cuCtxCreate_v2(CUcontext *handle, unsigned flags, CUdevice device) {
-  BEGIN(cuCtxCreate_v2, DRIVER);
+  const cuCtxCreate_v2_params parameters = {handle, flags, device};
+  BEGIN(cuCtxCreate_v2, DRIVER, .parameters = &parameters);
   REQUIRE(check_device(device));
   for (size_t i = MOST_GPUS; i < COUNT(handles); i++) {
     if (handles[i].context) continue;

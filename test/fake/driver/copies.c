@@ -122,12 +122,22 @@ TWINS(cuMemcpyPeerAsync, _ptsz,
       (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t bytes, CUstream stream),
       NULL, copy_peer, to, to_context, from, from_context, bytes, stream)
 
+static struct work plan_in_batch(const cuMemcpyBatchAsync_v2_params *p, size_t index) {
+  return plan_line(unified(p->dsts[index]), unified(p->srcs[index]), p->sizes[index]);
+}
+
+// The record of the first copy in each direction stands for all of them.
 static CUresult copy_batch(const struct call *call, const cuMemcpyBatchAsync_v2_params *p) {
   struct stream *stream;
   TRY(find_stream(call, p->hStream, &stream));
   if (stream == stream->context->legacy_stream) return CUDA_ERROR_INVALID_VALUE;
   for (size_t i = 0; i < p->count; i++) {
-    const struct work plan = plan_line(unified(p->dsts[i]), unified(p->srcs[i]), p->sizes[i]);
+    struct work plan = plan_in_batch(p, i);
+    for (size_t other = 0; other < p->count; other++) {
+      if (plan_in_batch(p, other).copy.direction != plan.copy.direction) continue;
+      if (other < i) plan.unrecorded = true;
+      if (other > i) plan.copy.bytes += p->sizes[other];
+    }
     TRY(transfer(call, p->hStream, &plan, false));
   }
   return CUDA_SUCCESS;

@@ -54,6 +54,7 @@ struct work {
   int64_t queued, duration, start, end;
   int64_t delay;  // from when the stream comes to it until its start
   bool ended;
+  bool unrecorded;  // CUPTI has no record of its own for it
   // Does what the work does to memory, once its duration is over. CUDA_ERROR_NOT_READY makes it go on.
   CUresult (*effect)(const struct work *work);
 

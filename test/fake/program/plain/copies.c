@@ -128,15 +128,19 @@ SCENARIO(every_copy_call) {
   finish_and_report();
 }
 
-// One call copies in three directions.
+// One call makes two copies to the device, and with the argument "mixed" one in each of two more directions.
 SCENARIO(batch_of_copies) {
   allocate_all();
   CUdeviceptr to[] = {device, device + MIB, (uintptr_t)pinned + MIB, other + MIB};
   CUdeviceptr from[] = {(uintptr_t)pinned, (uintptr_t)pinned, other, other};
-  size_t bytes[] = {0, 0, next_bytes(DEVICE_TO_HOST), next_bytes(DEVICE_TO_DEVICE)};
-  for (int i = 0; i < 2; i++) bytes[i] = next_bytes(HOST_TO_DEVICE);
+  const enum direction directions[] = {HOST_TO_DEVICE, HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE};
+  const size_t count = strcmp(arguments[0], "mixed") == 0 ? 4 : 2;
+  size_t bytes[4];
+  for (size_t i = 0; i < count; i++) bytes[i] = next_bytes(directions[i]);
   CUmemcpyAttributes attributes = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM};
-  CHECK(TWIN_OF(cuMemcpyBatchAsync_v2, )(to, from, bytes, 4, &attributes, &(size_t){0}, 1, gpu.stream));
+
+  // Drivers before CUDA 13 lack it, so it is not linked.
+  CHECK(TWIN_OF(cuMemcpyBatchAsync_v2, )(to, from, bytes, count, &attributes, &(size_t){0}, 1, gpu.stream));
   finish_and_report();
 }
 

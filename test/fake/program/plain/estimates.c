@@ -87,21 +87,50 @@ SCENARIO(copies_of_two_sizes) {
   }
 }
 
+enum { THREADS = 4, LAUNCHES_EACH = 1000 };
+
 static void *spin_on_shared_stream(void *shared) {
   const struct gpu *gpu = shared;
   CHECK(cuCtxSetCurrent(gpu->context));
-  for (int i = 0; i < 1000; i++) {
-    launch_spin(gpu, 100 * MICROSECOND);
-    if (i % 50 == 0) synchronize(gpu);
+  for (int i = 0; i < LAUNCHES_EACH; i++) launch_spin(gpu, 100 * MICROSECOND);
+  return NULL;
+}
+
+// The queue is full, so each launch lasts long enough for another thread's to come between the events of a sample.
+SCENARIO(threads_on_one_stream) {
+  struct gpu gpu = open_gpu(0);
+  script("driver.queue_limit=64");
+  run_on_threads(THREADS, spin_on_shared_stream, &gpu);
+  spun = THREADS * LAUNCHES_EACH * 100 * MICROSECOND;
+  finish(&gpu);
+}
+
+static void *spin_on_idle_stream(void *shared) {
+  const struct gpu own = with_new_stream(shared);
+  for (int i = 0; i < LAUNCHES_EACH; i++) {
+    launch_spin(&own, 100 * MICROSECOND);
+    synchronize(&own);
   }
   return NULL;
 }
 
-// Another thread's launch can come between the two events of a sample.
-SCENARIO(threads_on_one_stream) {
+// Launches are slow, so the samples of several threads overlap.
+SCENARIO(threads_on_idle_streams) {
   struct gpu gpu = open_gpu(0);
-  script("driver.idle_launch_us=20");
-  run_on_threads(4, spin_on_shared_stream, &gpu);
-  spun = 4 * 1000 * 100 * MICROSECOND;
+  script("driver.idle_launch_us=100");
+  run_on_threads(THREADS, spin_on_idle_stream, &gpu);
+  spun = THREADS * LAUNCHES_EACH * 100 * MICROSECOND;
+  finish(&gpu);
+}
+
+// The host is held up in three launches in a row, as when its container is throttled.
+SCENARIO(host_held_up) {
+  const struct gpu gpu = open_gpu(0);
+  for (int i = 0; i < 2000; i++) {
+    if (i == 0) script("driver.idle_launch_us=15000");
+    if (i == 3) script("driver.idle_launch_us=100");
+    spin_blocks(&gpu, 1, 100 * MICROSECOND);
+    synchronize(&gpu);
+  }
   finish(&gpu);
 }

@@ -119,17 +119,21 @@ static CUgraph capture_spins(const struct gpu *gpu, enum kernel kernel, int coun
 }
 
 // Launches a long graph of spins after every 60 launches of a short graph of other spins, until the test has seen
-// enough. With the argument "phases", only the long graph is launched after the first round.
+// enough. With the argument "phases", it launches only the short graph, and then only the long one.
 SCENARIO(mix_of_graphs) {
   const struct gpu gpu = open_gpu(0);
-  CUgraphExec rare = make_executable(capture_spins(&gpu, SPIN, 4, 5 * MILLISECOND));
+  CUgraphExec rare = make_executable(capture_spins(&gpu, SPIN, 4, 3 * MILLISECOND));
   CUgraphExec frequent = make_executable(capture_spins(&gpu, OTHER_SPIN, 4, 100 * MICROSECOND));
-  int frequent_launches = 60;
-  do {
-    for (int i = 0; i < frequent_launches; i++) run_graph(&gpu, frequent, 1);
+  const bool in_phases = strcmp(arguments[0], "phases") == 0;
+  while (!test_has_answered()) {
+    for (int i = 0; i < 60; i++) run_graph(&gpu, frequent, 1);
+    if (!in_phases) run_graph(&gpu, rare, 1);
+  }
+  if (in_phases) wait_for_test("second phase");
+  while (!test_has_answered()) {
     run_graph(&gpu, rare, 1);
-    if (strcmp(arguments[0], "phases") == 0) frequent_launches = 0;
-  } while (!test_has_answered());
+    sleep_ms(50);  // CUPTI hands over no buffer that has unfinished work
+  }
   CHECK(cuGraphExecDestroy(rare));
   CHECK(cuGraphExecDestroy(frequent));
 }

@@ -101,16 +101,16 @@ static void launch_from_callback(void *gpu, unsigned domain, uint32_t id, const 
   static int callbacks;
   const CUpti_CallbackData *call = info;
   report("callbacks", ++callbacks);
-  if (call->callbackSite == CUPTI_API_ENTER) {
+  if (callbacks == 1) {
     report("the kernel is named", strcmp(call->symbolName, "shaped") == 0);
     *call->correlationData = 5;
     launch_empty(gpu, 1);
-  } else {
+  } else if (callbacks == 4) {
     report("kept from the entry", (int64_t)*call->correlationData);
   }
 }
 
-SCENARIO(rule_callbacks_do_not_nest) {
+SCENARIO(rule_callbacks_nest) {
   struct gpu gpu = open_gpu(0);
   CUlibrary library;
   gpu.kernels[SHAPED] = load_kernel(&library, SHAPED);
