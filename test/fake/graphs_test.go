@@ -2,15 +2,12 @@ package fake
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
-	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
 
 // graphTime is that of a spin and an empty kernel on the fake.
@@ -30,14 +27,12 @@ func launchGraphsUntil(t *testing.T, s session, family string) float64 {
 
 func TestGraphsAreTimedWholeAndSampled(t *testing.T) {
 	t.Parallel()
-	recording := filepath.Join(t.TempDir(), "recording")
-	s := scenario{name: "graphs"}.serve(t, "--record", recording)
-	rounds := launchGraphsUntil(t, s, "gpu_graph_kernel_sampled_seconds_total")
+	s, recording := scenario{name: "graphs"}.serveAndRecord(t)
+	rounds := launchGraphsUntil(t, s, "gpu_graph_kernel_seconds_total")
 	launches := s.Scrape(t).By("gpu_kernel_launches_total", "kernel")
 	testkit.Equal(t, "kernels outside graphs", launches, map[string]float64{"shaped": rounds})
 
-	s.Stop(syscall.SIGTERM)
-	checkNothingOverlaps(t, e2e.Read(t, recording).Work)
+	checkNothingOverlaps(t, recording().Work)
 }
 
 // checkNothingOverlaps finds the times that CUPTI wrote over: on one stream, each launch follows the one before.

@@ -15,6 +15,7 @@ import (
 
 var (
 	onGPU     = flag.Bool("gpu", false, "use the real driver, CUPTI and NVML, and skip the tests that script the fakes")
+	idleGPU   = flag.Bool("idle-gpu", false, "with -gpu: nothing else uses the GPU, so estimates must be near the truth")
 	sanitizer = flag.String("sanitizer", "", "build the fakes and the programs with -fsanitize= this")
 	sanitize  = flag.Bool("sanitize", testkit.InCI(), "also run all tests under the sanitizers")
 )

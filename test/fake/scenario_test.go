@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -136,6 +137,23 @@ func (s scenario) serve(t *testing.T, flags ...string) session {
 	return session{Exporter: exporter, program: testkit.Start(t, cmd), input: input}
 }
 
+// serveAndRecord is serve with a recording. The function that it returns stops the exporter, and reads that.
+func (s scenario) serveAndRecord(t *testing.T) (session, func() result) {
+	t.Helper()
+	recording := filepath.Join(t.TempDir(), "recording")
+	served := s.serve(t, "--record", recording)
+	return served, func() result {
+		served.Stop(syscall.SIGTERM)
+		return recorded(t, recording)
+	}
+}
+
+// recorded returns what a file holds.
+func recorded(t *testing.T, file string) result {
+	t.Helper()
+	return result{Result: e2e.Result{Records: e2e.Read(t, file)}}
+}
+
 // answer lets a scenario go on that waits for the test.
 func (s session) answer() { _, _ = io.WriteString(s.input, "\n") }
 
@@ -163,3 +181,6 @@ func each[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {
 		})
 	}
 }
+
+// caseName returns the name of the case that each is running, with underscores for its spaces.
+func caseName(t *testing.T) string { return filepath.Base(t.Name()) }

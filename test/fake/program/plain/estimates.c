@@ -70,6 +70,18 @@ SCENARIO(short_kernels) {
   finish(&gpu);
 }
 
+// It loads no module, so a script can make the library's own fail.
+SCENARIO(kernels_of_a_library) {
+  CHECK(cuInit(0));
+  struct gpu gpu = {0};
+  CHECK(cuDevicePrimaryCtxRetain(&gpu.context, 0));
+  gpu = with_new_stream(&gpu);
+  CUlibrary library;
+  gpu.kernels[SPIN] = load_kernel(&library, SPIN);
+  for (int i = 0; i < 100; i++) spin_blocks(&gpu, 1, 100 * MICROSECOND);
+  finish(&gpu);
+}
+
 SCENARIO(tiny_kernels) {
   const struct gpu gpu = open_gpu(0);
   for (int i = 0; i < 100; i++) run_empty(&gpu, 500);

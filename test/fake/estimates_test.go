@@ -1,0 +1,140 @@
+package fake
+
+import (
+	"testing"
+	"time"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
+)
+
+func TestLongKernelsAreAlwaysTimed(t *testing.T) {
+	hosts := map[string]string{"the host waits": "waits", "the host runs ahead": "ahead"}
+	eachAlone(t, hosts, func(t *testing.T, host string) {
+		r := scenario{name: "long_kernels", args: []string{host}}.light(t)
+		testkit.Equal(t, "launches", r.launches(), counts{"spin": 60, "empty": 600, "other_spin": 1})
+		r.estimated(t, "spin", time.Duration(r.reports["spun"]), 0.05)
+		r.estimated(t, "other_spin", 500*time.Microsecond, 0.05)
+		mostlyTimed(t, r, "spin", 60)
+	})
+}
+
+// mostlyTimed checks that the launches of a long kernel were each timed. On a busy machine the host is now and then
+// held up in a launch, which spoils that sample and gives its weight to the next.
+func mostlyTimed(t *testing.T, r result, kernel string, launches int) {
+	t.Helper()
+	if timed := len(r.samples(kernel)); timed < launches*2/3 || timed > launches {
+		t.Errorf("%d of %d launches of %s were timed", timed, launches, kernel)
+	}
+}
+
+// The shares are over five standard deviations of the sampling. A sampler that keeps to a period is 80% off.
+func TestEstimatesAreNearTheTruth(t *testing.T) {
+	type estimateCase struct {
+		scenario
+		share float64
+	}
+	eachAlone(t, map[string]estimateCase{
+		"three sizes":             {scenario{name: "one_function_at_three_sizes"}, 0.08},
+		"a period of 2":           {scenario{name: "periodic", args: []string{"2"}}, 0.25},
+		"a period of 20":          {scenario{name: "periodic", args: []string{"20"}}, 0.25},
+		"a kernel that grows":     {scenario{name: "kernel_that_grows"}, 0.25},
+		"threads on one stream":   {scenario{name: "threads_on_one_stream"}, 0.15},
+		"threads on idle streams": {scenario{name: "threads_on_idle_streams"}, 0.15},
+		"a host that was held up": {scenario{name: "host_held_up"}, 0.15},
+	}, func(t *testing.T, c estimateCase) {
+		r := c.light(t)
+		r.estimated(t, "spin", time.Duration(r.reports["spun"]), c.share)
+	})
+}
+
+// The events cost nearly a third of these kernels' time, and the host takes twice that time to launch one.
+func TestTheCostOfEventsIsTakenOff(t *testing.T) {
+	parallelOnFakes(t)
+	s := scenario{name: "short_kernels"}
+	if !*onGPU {
+		s.script = "driver.event_ns=2000 driver.kernel_delay_ns=1100 driver.idle_launch_us=20"
+	}
+	s.light(t).estimated(t, "spin", time.Duration(s.run(t).nanoseconds()["spin"]), 0.12)
+}
+
+func TestEstimatesNeedNoKernelOfTheLibrarysOwn(t *testing.T) {
+	t.Parallel()
+	r := scenario{name: "kernels_of_a_library", script: "cuModuleLoadData=222 driver.event_ns=2000"}.light(t)
+	r.estimated(t, "spin", time.Duration(r.reports["spun"]), 0.05)
+}
+
+func TestCopiesAreEstimated(t *testing.T) {
+	parallelOnFakes(t)
+	s := scenario{name: "copies_of_two_sizes"}
+	const direction = "host_to_device"
+	s.light(t).estimated(t, direction, time.Duration(s.run(t).nanoseconds()[direction]), 0.2)
+}
+
+func TestFewOfManyTinyKernelsAreTimed(t *testing.T) {
+	t.Parallel()
+	const launches = 50000
+	r := scenario{name: "tiny_kernels"}.light(t)
+	testkit.Equal(t, "launches", r.launches(), counts{"empty": launches})
+
+	// The first launches are timed more often, until they are known to be short.
+	var weights, inSecondHalf uint32
+	for _, s := range r.samples("empty") {
+		weights += s.Weight
+		if weights > launches/2 {
+			inSecondHalf++
+		}
+	}
+	if inSecondHalf > launches/2/200 {
+		t.Errorf("%d of the last %d launches were timed", inSecondHalf, launches/2)
+	}
+	if weights > launches || weights < launches*3/4 {
+		t.Errorf("the samples stand for %d of %d launches", weights, launches)
+	}
+}
+
+func TestSamplesDescribeTheirLaunch(t *testing.T) {
+	t.Parallel()
+	began := time.Now()
+	light := scenario{name: "kernels"}.light(t)
+	var work []gpulog.Work
+	for _, s := range light.Samples {
+		work = append(work, s.Work)
+	}
+	onWallClock(t, work, began)
+
+	got := only(t, "samples of shaped", light.samples("shaped")).Work
+	want := only(t, "shaped", scenario{name: "kernels"}.run(t).Kernels("shaped"))
+	testkit.Equal(t, "grid", got.Grid, want.Grid)
+	testkit.Equal(t, "block", got.Block, want.Block)
+	testkit.Equal(t, "shared memory", got.Shared, want.Shared)
+	testkit.Equal(t, "registers", got.Registers, want.Registers)
+
+	streams := map[uint32]bool{got.Stream: true}
+	for _, s := range light.samples("spin") {
+		streams[s.Work.Stream] = true
+	}
+	testkit.Equal(t, "streams", len(streams), 2)
+}
+
+func TestSamplesReachMetricsWhileTheProcessRuns(t *testing.T) {
+	t.Parallel()
+	s := scenario{name: "three_phases"}.in("light").serve(t)
+	s.AwaitSum(t, "gpu_kernel_launches_total", 100)
+	testkit.Eventually(t, "occupancy", func() bool {
+		return s.Scrape(t).By("gpu_kernel_theoretical_occupancy_ratio", "kernel")["empty"] > 0
+	})
+}
+
+func TestSamplesBelongToTheRegionOfTheirLaunch(t *testing.T) {
+	t.Parallel()
+	r := scenario{name: "ranges", env: []string{"NVTX_INJECTION64_PATH=" + e2e.Library(t)}}.light(t)
+	outer := only(t, "outer", r.MeterReadings("outer"))
+	inner := only(t, "inner", r.MeterReadings("inner"))
+	testkit.Equal(t, "the spin's range", only(t, "spin", r.samples("spin")).Work.Region, outer.ID)
+	testkit.Equal(t, "the shaped kernel's range", only(t, "shaped", r.samples("shaped")).Work.Region, inner.ID)
+	for _, s := range r.samples("empty") {
+		testkit.Equal(t, "the range of another thread's launch", s.Work.Region, 0)
+	}
+}
