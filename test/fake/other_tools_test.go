@@ -8,7 +8,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-// realCUPTI12 returns NVIDIA's own library. As a second copy it needs no real driver, since none of its calls reach one.
+// realCUPTI12 returns NVIDIA's own library. As a second copy it needs no real driver, since it never calls one.
 func realCUPTI12(t *testing.T) string {
 	t.Helper()
 	paths, _ := filepath.Glob(filepath.Join(toolkit(t, "CUDA12_HOME"), "targets", "*", "lib", "libcupti.so.12"))
@@ -43,12 +43,13 @@ func TestGuestsWithACopyOfCUPTI(t *testing.T) {
 func TestGuestWithACopyOfCUPTIUnderLightTimers(t *testing.T) {
 	fakesOnly(t)
 	t.Parallel()
-	s := scenario{program: profiled, name: "copy_loaded_later", args: []string{realCUPTI12(t)}}
+	s := scenario{program: profiled, name: "copy_used_twice", args: []string{realCUPTI12(t)}}
 	s.env = []string{"GPULOG_MODE=light"}
 	r := s.run(t)
 	r.undisturbed(t)
 	testkit.Equal(t, "the guest's reports", r.reports,
 		reports{"kernels": 10, "callbacks": 10, "kernels of the linked profiler": 10})
+	testkit.Equal(t, "our launches", r.launches()["empty"], 40)
 }
 
 func TestGuestThatLinksACopyOfCUPTI(t *testing.T) {

@@ -17,7 +17,8 @@ import (
 func checkProfilers(t *testing.T, env []string, scenario, want string, additions int) {
 	t.Parallel()
 	inEachMode(t, func(t *testing.T, mode string) {
-		r := underRun(t, append([]string{"GPULOG_TIMERS=" + mode}, env...), []string{"python3", script("tools.py"), scenario})
+		command := []string{"python3", script("tools.py"), scenario}
+		r := underRun(t, append([]string{"GPULOG_TIMERS=" + mode}, env...), command)
 		testkit.Equal(t, "what the profilers saw", strings.TrimSpace(r.Stdout), want)
 		testkit.Equal(t, "capture", r.Capture, gpulog.Capturing)
 		testkit.Equal(t, "additions", launchesOf(r.Records, "_add"), additions)
@@ -54,18 +55,13 @@ func TestStaticallyLinkedProfiler(t *testing.T) {
 
 // The GPU writes one dump at a time, so these do not run side by side.
 func TestCoreDumpIsWritten(t *testing.T) {
-	const withoutMemory = "skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory"
 	for mode, asking := range map[string]struct{ env, flags []string }{
 		"light": {env: []string{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1"}},
 		"exact": {flags: []string{"-DASKS_FOR_DUMP"}},
 	} {
 		t.Run(mode, func(t *testing.T) {
 			dump := filepath.Join(t.TempDir(), "dump")
-			env := append([]string{
-				"GPULOG_TIMERS=" + mode,
-				"CUDA_COREDUMP_FILE=" + dump,
-				"CUDA_COREDUMP_GENERATION_FLAGS=skip_abort," + withoutMemory,
-			}, asking.env...)
+			env := append([]string{"GPULOG_TIMERS=" + mode, "CUDA_COREDUMP_FILE=" + dump}, asking.env...)
 			r := e2e.Try(t, env, "--", compileTool(t, asking.flags...))
 			testkit.Equal(t, "capture", r.Capture, gpulog.Yielded)
 			testkit.Equal(t, "messages about it", strings.Count(r.Stderr, "core dumps"), 1)

@@ -133,6 +133,7 @@ static void review_records(void) {
 
 void gl_on_array_create(const struct driver_call *call) {
   if (call->site != CALL_ENTERING || !gl_cupti_timing()) return;
+  gl_pools_measure();
   const bool had_arrays = EXCHANGE(state.has_arrays, true);
   if (!had_arrays && gl_pools_busy()) gl_kinds_apply();
 }

@@ -1,6 +1,8 @@
 // Built with -DPROFILER, it profiles ten kernels with CUPTI and prints their number. Otherwise its kernel faults, and
 // with -DASKS_FOR_DUMP it has switched core dumps on.
 #include <cuda.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -42,8 +44,10 @@ int main() {
   cuInit(0);
   cuCoredumpSetAttributeGlobal(CU_COREDUMP_ENABLE_ON_EXCEPTION, &on, &size);
 #endif
+  const rlimit no_host_core = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_host_core);
   store<<<1, 1>>>(nullptr);
-  printf("launch: %s\n", cudaGetErrorName(cudaGetLastError()));
-  printf("wait: %s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+  // A wait can return before the dump is written. The driver aborts the process once it is.
+  for (int i = 0; i < 200 && cudaDeviceSynchronize() == cudaSuccess; i++) usleep(100000);
 }
 #endif

@@ -54,6 +54,14 @@ SCENARIO(copy_loaded_again) {
   profile_with_both(load_copy(), &gpu);
 }
 
+SCENARIO(copy_used_twice) {
+  const struct gpu gpu = open_gpu(0);
+  void *copy = load_copy();
+  profile_ten_with(copy, &gpu);
+  run_empty(&gpu, 10);
+  profile_with_both(copy, &gpu);
+}
+
 SCENARIO(copy_left_unused) {
   const struct gpu gpu = open_gpu(0);
   uint32_t version;
