@@ -16,6 +16,7 @@
 typedef unsigned long long u64;
 
 #define EXPORT __attribute__((visibility("default")))
+#define GL_HOT __attribute__((hot))  // the linker puts such functions side by side
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // Access to variables that threads share without a lock. A LOAD sees all that came before the STORE that it reads.
@@ -313,5 +314,11 @@ static inline size_t gl_text_words(const struct gl_text *text) { return 1 + (tex
 
 // Mixes a key's bits, so that the top ones make a good index.
 static inline u64 gl_hash(u64 key) { return key * 0x9e3779b97f4a7c15ULL; }
+
+// Adds a word to the hash of several.
+static inline u64 gl_combine(u64 hash, u64 word) {
+  const u64 mixed = gl_hash(hash ^ word);
+  return mixed ^ mixed >> 32;
+}
 
 #endif

@@ -226,7 +226,7 @@ struct driver_call {
   const char *kernel_name;
   void *context;
   uint32_t context_id;
-  uint64_t unused;
+  uint64_t *kept;  // for the subscriber, from entering until returning
   uint32_t correlation;
 };
 

@@ -165,8 +165,7 @@ static void on_launch(const struct route *route, uint32_t id, const struct drive
   }
 }
 
-static void on_callback(void *unused, int domain, uint32_t id, const void *info) {
-  (void)unused;
+__attribute__((noinline)) static void dispatch(int domain, uint32_t id, const void *info) {
   const struct route *route = route_of(domain, id);
   const bool own_call = domain == DOMAIN_DRIVER && gl_in_own_call();
   if (route && route->is_launch) {
@@ -175,6 +174,11 @@ static void on_callback(void *unused, int domain, uint32_t id, const void *info)
   }
   if (route) handle(route->handler, info);
   if (!own_call && (!route || LOAD(route->guest_wants))) call_guest(domain, id, info);
+}
+
+GL_HOT static void on_callback(void *unused, int domain, uint32_t id, const void *info) {
+  (void)unused;
+  if (domain != DOMAIN_DRIVER || !gl_on_repeated_launch(id, info)) dispatch(domain, id, info);
 }
 
 int gl_callbacks_subscribe(void) {
@@ -212,10 +216,15 @@ bool gl_callbacks_enable(void) {
 
 static bool is_ours(const void *subscriber) { return subscriber && subscriber == LOAD(state.subscriber); }
 
+static void note_guests_wish(struct route *route, bool wanted) {
+  if (wanted && route->is_launch) gl_launches_share();
+  STORE(route->guest_wants, wanted);
+}
+
 int gl_guest_enable_callback(uint32_t on, void *subscriber, int domain, uint32_t id) {
   struct route *route = is_ours(subscriber) ? route_of(domain, id) : NULL;
   if (!route) return gl_cupti()->EnableCallback(on, subscriber, domain, id);
-  STORE(route->guest_wants, on != 0);
+  note_guests_wish(route, on);
   return gl_cupti()->EnableCallback(1, subscriber, domain, id);
 }
 
@@ -228,7 +237,7 @@ int gl_guest_enable_domain(uint32_t on, void *subscriber, int domain) {
   const int result = on ? gl_cupti()->EnableDomain(on, subscriber, domain) : 0;
   for (uint32_t id = 0; !result && id < ids_in(domain); id++) {
     struct route *route = route_of(domain, id);
-    if (route) STORE(route->guest_wants, on != 0);
+    if (route) note_guests_wish(route, on);
     if (!route && !on) gl_cupti()->EnableCallback(0, subscriber, domain, id);
   }
   return result;

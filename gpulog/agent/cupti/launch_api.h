@@ -72,6 +72,9 @@
   CALL(Memcpy3DWithAttributesAsync, 839) \
   CALL(Memcpy3DWithAttributesAsync_ptsz, 840)
 
+// The usual ones.
+enum { CALL_KERNEL = 307, CALL_KERNEL_PTSZ = 442, CALL_CONFIGURED_KERNEL = 652, CALL_CONFIGURED_KERNEL_PTSZ = 653 };
+
 struct launch_shape {
   unsigned grid[3];
   unsigned block[3];
@@ -81,6 +84,7 @@ struct launch_shape {
 struct kernel_parameters {
   void *function;
   struct launch_shape shape;
+  void *stream;
 };
 
 struct launch_configuration {

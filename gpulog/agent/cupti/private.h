@@ -113,6 +113,12 @@ uint32_t gl_graph_launched(void *executable);
 
 // ---- launches.c
 
+// Takes the callback of any driver call, and reports whether that was a launch that needs nothing more.
+bool gl_on_repeated_launch(uint32_t id, const struct driver_call *call);
+// Says whether all that a launch needs, for now, is to be counted and sampled.
+void gl_launches_set_plain(bool plain);
+// Says that a guest gets the callbacks of launches, and so may use what CUPTI keeps for a call.
+void gl_launches_share(void);
 void gl_on_launch(uint32_t id, const struct driver_call *call);
 // Call it on entering, before a graph's launch takes its lock.
 void gl_on_rare_launch(const struct driver_call *call);

@@ -1,7 +1,6 @@
 // Reads the events of samples that have ended, on the worker, and writes their records.
 #include "launch/private.h"
 
-#define BUSY_TICK (20 * MILLISECOND)
 #define TURN_PATIENCE SECOND
 
 // The device's clock is taken to run this much slow, so that its drift puts starts too early and never too late.
@@ -94,21 +93,18 @@ static void sweep(struct gl_timer *timer) {
   gl_context_leave();
 }
 
-// Reports whether any samples were in flight.
-static bool collect(void) {
-  bool any = false;
+static void collect(void) {
   for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) {
     if (gl_queue_empty(&timer->in_flight) || !gl_turn_take(&timer->collecting, TURN_PATIENCE)) continue;
-    any = true;
     sweep(timer);
     gl_turn_end(&timer->collecting);
   }
-  return any;
 }
 
 int64_t gl_launch_tick(void) {
   gl_schedule_tick();
-  return collect() ? BUSY_TICK : GL_IDLE_TICK;
+  collect();
+  return GL_IDLE_TICK;
 }
 
 void gl_launch_finish(void) {

@@ -52,7 +52,6 @@ static bool open_overdue_gates(void) {
 }
 
 static void watch_until_quiet(void) {
-  gl_worker_wake();  // there will be samples to read
   for (int quiet = 0; quiet < QUIET_WATCHES && !LOAD(state.finished);) {
     usleep(WATCH_PERIOD / MICROSECOND);
     quiet = open_overdue_gates() ? 0 : quiet + 1;

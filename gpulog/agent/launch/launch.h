@@ -56,6 +56,15 @@ uint32_t gl_schedule_draw(struct gl_stratum *stratum);
 // Takes a launch that failed out of those that the next sample stands for.
 void gl_schedule_withdraw(struct gl_stratum *stratum);
 
+// ---- Launches of kernels that are like earlier ones (repeats.c)
+
+// A key is a hash of all that decides a launch's stratum and stream.
+void gl_repeat_remember(u64 key, struct gl_stratum *stratum, struct gl_stream *stream);
+// Does all that comes before a launch under light timers, and returns what gl_repeat_end takes after it.
+// It does nothing and returns 0 unless the key is known and the launch needs nothing more.
+uint32_t gl_repeat_begin(u64 key);
+void gl_repeat_end(uint32_t ids, bool launched);
+
 // ---- Timing a launch (sample.c)
 
 struct gl_timing;

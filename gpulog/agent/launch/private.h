@@ -81,15 +81,33 @@ void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading);
 // Returns what the events add to a launch, or -1 if that is not known yet.
 int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket);
 
+// ---- repeats.c
+
+void gl_repeats_forget(void);
+
 // ---- stream.c
+
+// The parts of a stream's traffic.
+#define UNDER_WAY 1ULL  // counts the launches whose calls have not returned
+#define UNDER_WAY_MASK 0xffffffULL
+#define RESERVED (1ULL << 24)  // by a sample
+#define BEGUN (1ULL << 32)     // counts the launches that have begun
 
 struct gl_stream {
   _Alignas(64) u64 traffic;  // on a cache line of its own
   int64_t impatient_until;
   struct gl_timer *timer;
+  uint16_t id;  // or 0 if it stands for all those that there was no room for
   uint8_t device;
   bool guarded;  // it stands for one stream, which threads may share
 };
+
+// A call that waits for its stream has queued its work long before it returns, so it is never under way.
+static inline bool gl_stream_try_to_enter(struct gl_stream *stream, u64 in_the_way, bool waits) {
+  if (!stream->guarded) return true;
+  u64 traffic = LOAD(stream->traffic);
+  return !(traffic & in_the_way) && REPLACE(stream->traffic, traffic, traffic + BEGUN + (waits ? 0 : UNDER_WAY));
+}
 
 // These go around a launch that is timed. The first reports whether other launches are out of its way, and the
 // second whether they stayed so. A call that waits for its stream keeps none of them waiting.

@@ -25,13 +25,12 @@ static struct {
   u64 *cache;
 } state GL_STATE;
 
-void gl_strata_forget_functions(void) { ADD(state.epoch, 1); }
-uint32_t gl_functions_epoch(void) { return LOAD(state.epoch); }
-
-static u64 combine(u64 hash, u64 value) {
-  const u64 mixed = gl_hash(hash ^ value);
-  return mixed ^ mixed >> 32;
+void gl_strata_forget_functions(void) {
+  ADD(state.epoch, 1);
+  gl_repeats_forget();
 }
+
+uint32_t gl_functions_epoch(void) { return LOAD(state.epoch); }
 
 // Amounts in one class differ by at most half of the least.
 static u64 class_of(u64 amount) {
@@ -50,7 +49,7 @@ static u64 size_of(const struct gl_work *work) {
 static u64 key_of(const struct gl_counter *counter, u64 size) {
   const u64 codes = counter->kind | (u64)counter->device << 8 | (u64)counter->direction << 16;
   const u64 ids = counter->name | (u64)counter->graph << 32;
-  return combine(combine(1, codes | size << 24), ids) | 1;
+  return gl_combine(gl_combine(1, codes | size << 24), ids) | 1;
 }
 
 // The next two run under the lock. They return an id, or 0 if there is no room.
@@ -100,7 +99,7 @@ static u64 hash_of(const struct gl_launch *launch, u64 size) {
   const struct gl_work *work = &launch->work;
   const u64 codes = work->kind | (u64)work->device << 8 | (u64)work->direction << 16;
   const u64 ids = LOAD(state.epoch) | (u64)work->graph << 32;
-  return gl_hash(combine(combine(combine(1, (uintptr_t)launch->function), codes | size << 24), ids));
+  return gl_hash(gl_combine(gl_combine(gl_combine(1, (uintptr_t)launch->function), codes | size << 24), ids));
 }
 
 struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {

@@ -9,33 +9,29 @@
 // After waiting in vain, samples in that stream do not wait for so long.
 #define IMPATIENT_FOR SECOND
 
-// The parts of a stream's traffic.
-#define UNDER_WAY 1ULL  // counts the launches whose calls have not returned
-#define UNDER_WAY_MASK 0xffffffULL
-#define RESERVED (1ULL << 24)  // by a sample
-#define BEGUN (1ULL << 32)     // counts the launches that have begun
-
 enum { MOST_STREAMS = 4096, RECENT_BITS = 4 };
 
 static struct {
-  struct gl_lock lock;  // guards each timer's streams
+  struct gl_lock lock;        // guards each timer's streams too
+  struct gl_stream *streams;  // by id
+  uint16_t count;
 } state GL_STATE;
 
 // A stream's handle is often used again, and then so is this.
 static struct gl_stream *find_or_add(struct gl_timer *timer, const void *handle) {
   const u64 key = handle ? (uintptr_t)handle : CUDA_LEGACY_STREAM;
   GL_HOLD(held, state.lock, PART);
-  if (!held || key == CUDA_PER_THREAD_STREAM) return &timer->unguarded;
-  struct gl_stream *stream = (struct gl_stream *)(uintptr_t)gl_map_get(&timer->streams, key);
-  if (stream) return stream;
+  if (!held) return &timer->unguarded;
+  const u64 known = gl_map_get(&timer->streams, key);
+  if (known) return &state.streams[known];
 
-  stream = timer->streams.used < MOST_STREAMS ? aligned_alloc(_Alignof(struct gl_stream), sizeof *stream) : NULL;
-  if (!stream || !gl_map_put(&timer->streams, key, (uintptr_t)stream)) {
-    free(stream);
-    return &timer->unguarded;
-  }
-  *stream = (struct gl_stream){.timer = timer, .device = timer->device, .guarded = true};
-  return stream;
+  if (!state.streams) state.streams = aligned_alloc(_Alignof(struct gl_stream), MOST_STREAMS * sizeof *state.streams);
+  const uint16_t id = state.count + 1;
+  if (!state.streams || id == MOST_STREAMS || !gl_map_put(&timer->streams, key, id)) return &timer->unguarded;
+  state.count = id;
+  state.streams[id] =
+      (struct gl_stream){.timer = timer, .id = id, .device = timer->device, .guarded = key != CUDA_PER_THREAD_STREAM};
+  return &state.streams[id];
 }
 
 // A stream need not be of the thread's current context.
@@ -75,19 +71,12 @@ static bool wait_until_clear(const struct gl_stream *stream, u64 bits) {
   return true;
 }
 
-// A call that waits for its stream has queued its work long before it returns, so nothing waits for it.
-static u64 while_under_way(bool waits) { return waits ? 0 : UNDER_WAY; }
-
 void gl_stream_enter(struct gl_stream *stream, bool waits) {
-  if (!stream->guarded) return;
-  bool patient = true;
-  for (u64 traffic = LOAD(stream->traffic);; traffic = LOAD(stream->traffic)) {
-    if (patient && traffic & RESERVED) {
-      patient = wait_until_clear(stream, RESERVED);
-      if (!patient) CLEAR_BITS(stream->traffic, RESERVED);  // that sample is spoiled now
-    } else if (REPLACE(stream->traffic, traffic, traffic + BEGUN + while_under_way(waits))) {
-      return;
-    }
+  u64 in_the_way = RESERVED;
+  while (!gl_stream_try_to_enter(stream, in_the_way, waits)) {
+    if (wait_until_clear(stream, in_the_way)) continue;
+    CLEAR_BITS(stream->traffic, RESERVED);  // that sample is spoiled now
+    in_the_way = 0;
   }
 }
 

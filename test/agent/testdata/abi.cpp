@@ -156,6 +156,10 @@ CALL(GRAPH_UPDATE_V2, GraphExecUpdate_v2);
 CALL(RETAIN_CONTEXT, DevicePrimaryCtxRetain);
 CALL(CREATE_CONTEXT_V2, CtxCreate_v2);
 CALL(CREATE_CONTEXT_V3, CtxCreate_v3);
+CALL(KERNEL, LaunchKernel);
+CALL(KERNEL_PTSZ, LaunchKernel_ptsz);
+CALL(CONFIGURED_KERNEL, LaunchKernelEx);
+CALL(CONFIGURED_KERNEL_PTSZ, LaunchKernelEx_ptsz);
 CALL(GRAPH_DESTROY, GraphExecDestroy);
 CALL(INSTANTIATE, GraphInstantiate);
 CALL(INSTANTIATE_V2, GraphInstantiate_v2);
@@ -248,6 +252,7 @@ FIELD(driver_call, result, CUpti_CallbackData, functionReturnValue);
 FIELD(driver_call, kernel_name, CUpti_CallbackData, symbolName);
 FIELD(driver_call, context, CUpti_CallbackData, context);
 FIELD(driver_call, context_id, CUpti_CallbackData, contextUid);
+FIELD(driver_call, kept, CUpti_CallbackData, correlationData);
 FIELD(driver_call, correlation, CUpti_CallbackData, correlationId);
 
 FIELD(graph_launch_parameters, graph, cuGraphLaunch_params, hGraph);
@@ -303,6 +308,7 @@ FIELD(linear_parameters, bytes, cuMemcpyWithAttributesAsync_params, size);
   AT(ours, shape.block, theirs, blockDimX); \
   AT(ours, shape.shared, theirs, sharedMemBytes)
 SHAPE(kernel_parameters, cuLaunchKernel_params);
+FIELD(kernel_parameters, stream, cuLaunchKernel_params, hStream);
 SHAPE(kernel_parameters, cuLaunchCooperativeKernel_params);
 SHAPE(launch_configuration, CUlaunchConfig);
 FIELD(kernel_parameters, function, cuLaunchKernel_params, f);
