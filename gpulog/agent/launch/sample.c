@@ -4,8 +4,11 @@
 // in a program that is correct without us: all of it happens within the program's own call.
 #include "launch/private.h"
 
-// About what the host adds to a reading with no gate, if the stream was idle.
-#define UNGATED_SLACK (10 * MICROSECOND)
+// About what the host adds to a graph's reading with no gate. The graph runs while the rest of it is submitted.
+#define UNGATED_GRAPH_SLACK (10 * MICROSECOND)
+
+// A kernel whose launches wait for it so many times in a row always does, and no events can time it.
+enum { MOST_STALLS = 256 };
 
 // Reports whether the first event is in the stream.
 static bool start(struct gl_timing *timing) {
@@ -23,7 +26,7 @@ static bool start(struct gl_timing *timing) {
 static int64_t slack_of(const struct gl_timing *timing, int64_t now) {
   // If the stream has not come to it yet, as behind a full queue, all is still in time.
   if (timing->waits || gl_cuda()->EventQuery(timing->start_event) == CUDA_NOT_READY) return 0;
-  if (!timing->gated) return UNGATED_SLACK;
+  if (!timing->gated) return timing->sample.work.kind == GL_GRAPH ? UNGATED_GRAPH_SLACK : timing->call;
   const int64_t opened_at = LOAD(timing->timer->gate.opened_at);
   const bool known = opened_at > timing->earliest_start && opened_at < now;
   return now - (known ? opened_at : timing->earliest_start);
@@ -59,7 +62,11 @@ static bool deserves_gate(const struct gl_stratum *stratum) {
 static void note_stall(const struct gl_timing *timing) {
   if (timing->waits) return;
   const bool in_time = timing->gated && !timing->slack;
-  STORE(timing->stratum->stalls, in_time ? 0 : LOAD(timing->stratum->stalls) + 1);
+  const uint32_t stalls = in_time ? 0 : LOAD(timing->stratum->stalls) + 1;
+  STORE(timing->stratum->stalls, stalls);
+  if (stalls < MOST_STALLS || timing->sample.work.kind != GL_KERNEL) return;
+  GL_SAY_ONCE("launches of a kernel wait until it has run, so this process uses exact timers, which cost more");
+  gl_timers_require_exact();
 }
 
 static void take_reading(struct gl_timer *timer, void *stream, enum bracket bracket) {
