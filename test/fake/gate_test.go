@@ -17,7 +17,7 @@ func TestTheGateHarmsNothing(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{
 		"lazy_loading", "larger_stack", "full_queue", "graph_longer_than_the_queue", "dependent_launches",
-		"cooperative_launches", "default_streams", "copies_that_wait", "global_capture",
+		"cooperative_launches", "default_streams", "copies_that_wait", "global_capture", "slow_launches",
 		"kernel_that_waits_for_a_later_one", "stream_that_waits_for_the_host",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -216,6 +216,17 @@ SCENARIO(gate_and_stream_that_waits_for_the_host) {
   finish(&chain);
 }
 
+// The host is held up in many launches in a row, for longer than the library lets a gate stay closed.
+SCENARIO(gate_and_slow_launches) {
+  struct chain chain = open_chain();
+  for (int i = 0; i < 20; i++) {
+    script(i < 8 ? "driver.idle_launch_us=20000" : "driver.idle_launch_us=0");
+    take_steps(&chain, 1, LONG);
+    synchronize(&chain.gpu);
+  }
+  finish(&chain);
+}
+
 // The test stops and continues this. Launches are slow, so that most stops come inside one.
 SCENARIO(gate_and_signals) {
   struct chain chain = open_chain();
