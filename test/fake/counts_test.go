@@ -19,6 +19,7 @@ func TestLaunchesAreCountedExactly(t *testing.T) {
 		"every_launch_call":       {"empty": 255, "shaped": 255, "graph": 3},
 		"threads":                 {"empty": 32000},
 		"four_contexts":           {"empty": 4000, "spin": 4},
+		"many_sizes_and_graphs":   {"empty": 20 * 20 * 30, "shaped": 1, "graph": 5000},
 		"failed_launches":         {"empty": 10},
 		"captured_launches":       {"spin": 6},
 		"fault":                   {"empty": 3, "fault": 1},
@@ -70,6 +71,19 @@ func TestMetricsHaveTheSameLabelsInBothModes(t *testing.T) {
 		testkit.Equal(t, "bytes", m.By("gpu_memcpy_bytes_total", "direction"), map[string]float64{"memset": 2 << 20})
 		testkit.Equal(t, "graphs have time", m.By("gpu_graph_seconds_total", "graph")["graph 2"] > 0, true)
 	})
+}
+
+// They are more than there are events for. A real driver would not queue so many launches.
+func TestLaunchesBehindALongKernelAreEstimatedOrReportedUntimed(t *testing.T) {
+	fakesOnly(t)
+	t.Parallel()
+	r := scenario{name: "backlog_behind_long_kernel"}.light(t)
+	testkit.Equal(t, "launches", r.launches(), counts{"gate": 1, "empty": 60000})
+	testkit.Equal(t, "the long kernel was timed", len(r.samples("gate")), 1)
+
+	// The calibration takes half of an empty kernel's time for the events' cost, as it is on an H100.
+	withTime := 60000 - r.sumBy(func(w gpulog.Work) int64 { return int64(w.UntimedLaunches()) })["empty"]
+	r.estimated(t, "empty", time.Duration(withTime)*time.Microsecond, 0.6)
 }
 
 func TestLightTimersOnSeveralGPUs(t *testing.T) {

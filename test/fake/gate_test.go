@@ -67,3 +67,9 @@ func TestStopsInsideALaunchSpoilNothing(t *testing.T) {
 	testkit.Equal(t, "any step was timed", len(r.samples("step")) > 0, true)
 	checkNoStepIsInflated(t, r)
 }
+
+func TestNoGateStaysClosedAtExit(t *testing.T) {
+	fakesOnly(t) // a real driver may itself crash when it is used during its exit handler
+	t.Parallel()
+	scenario{name: "exit_while_a_thread_launches"}.light(t)
+}

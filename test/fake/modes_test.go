@@ -76,6 +76,20 @@ func TestGuestsBesideLightTimers(t *testing.T) {
 	})
 }
 
+func TestAGuestThatComesAndGoesKeepsCountsExact(t *testing.T) {
+	t.Parallel()
+	r := scenario{program: profiled, name: "guest_beside_threads"}.light(t)
+	rounds := r.reports["rounds"]
+	testkit.Equal(t, "the fewest kernels that the guest saw, up to its own ten", r.reports["fewest kernels"], 10)
+	testkit.Equal(t, "launches", r.launches(), counts{"empty": 100, "shaped": 10 * rounds, "graph": rounds})
+}
+
+func TestPausingLightTimersWhileGraphsAreLaunched(t *testing.T) {
+	t.Parallel()
+	launches := scenario{name: "graphs_while_switching"}.light(t).graphLaunches()
+	testkit.Equal(t, "launches of the last graph", launches[max(0, len(launches)-1):], []int{100})
+}
+
 // control asks the session's process to change its timers.
 func (s session) control(t *testing.T, flags ...string) {
 	t.Helper()

@@ -56,6 +56,37 @@ static void *run_in_own_context(void *unused) {
 
 SCENARIO(four_contexts) { run_on_threads(CONTEXT_THREADS, run_in_own_context, NULL); }
 
+// Returns 1, 2, 3, 4, 6, 8, 12 and so on, each of which is in another class of size.
+static unsigned next_size(unsigned size) {
+  const bool power_of_two = !(size & (size - 1));
+  return size + (size == 1 ? 1 : size / (power_of_two ? 2 : 3));
+}
+
+// More sizes and more graphs than get a counter each.
+SCENARIO(many_sizes_and_graphs) {
+  const struct gpu gpu = open_gpu(0);
+  for (unsigned blocks = 1; blocks <= 1024; blocks = next_size(blocks)) {
+    for (unsigned threads = 1; threads <= 1024; threads = next_size(threads)) {
+      for (unsigned shared = 1; shared <= 32768; shared = next_size(shared)) {
+        CHECK(cuLaunchKernel(gpu.kernels[EMPTY], blocks, 1, 1, threads, 1, 1, shared, gpu.stream, NULL, NULL));
+      }
+    }
+  }
+  launch(&gpu, SHAPED, 0, 0, 0);
+
+  begin_capture(&gpu);
+  launch_spin(&gpu, 0);
+  CUgraph graph = end_capture(&gpu);
+  for (int i = 0; i < 5000; i++) {
+    CUgraphExec executable;
+    CHECK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    CHECK(cuGraphLaunch(executable, gpu.stream));
+    CHECK(cuGraphExecDestroy(executable));
+  }
+  synchronize(&gpu);
+  CHECK(cuGraphDestroy(graph));
+}
+
 static void launch_badly(const struct gpu *gpu, enum kernel kernel) {
   EXPECT(cuLaunchKernel(gpu->kernels[kernel], 1, 1, 1, TOO_MANY_THREADS, 1, 1, 0, gpu->stream, NULL, NULL));
   EXPECT(cuLaunchKernel(gpu->kernels[kernel], 0, 1, 1, 1, 1, 1, 0, gpu->stream, NULL, NULL));

@@ -238,3 +238,25 @@ SCENARIO(gate_and_signals) {
   } while (!test_has_answered());
   finish(&chain);
 }
+
+static void *launch_for_ever(void *gpu) {
+  const struct gpu own = with_new_stream(gpu);
+  while (!cuLaunchKernel(own.kernels[SPIN], 1, 1, 1, 1, 1, 1, 0, own.stream, (void *[]){&(int64_t){LONG}}, NULL)) {
+    cuStreamSynchronize(own.stream);
+  }
+  return NULL;
+}
+
+static void wait_for_gpu(int status, void *gpu) {
+  if (!cuCtxSetCurrent(((struct gpu *)gpu)->context)) cuCtxSynchronize();
+}
+
+// The library's watchdog has stopped when this exit handler waits for the launches of a thread that still runs.
+SCENARIO(exit_while_a_thread_launches) {
+  static struct gpu gpu;
+  on_exit(wait_for_gpu, &gpu);
+  gpu = open_gpu(0);
+  script("driver.idle_launch_us=2000");
+  CHECK(pthread_detach(start_thread(launch_for_ever, &gpu)));
+  sleep_ms(100);
+}

@@ -1,0 +1,36 @@
+// A guest that comes and goes while other threads launch, and so turns light timers exact and back.
+#include "profiler.h"
+
+static bool stopping;
+static int rounds;
+
+static void *launch_rounds(void *gpu) {
+  const struct gpu own = with_new_stream(gpu);
+  CUgraphExec graph = make_graph(&own);
+  while (!__atomic_load_n(&stopping, __ATOMIC_ACQUIRE)) {
+    for (int i = 0; i < 10; i++) launch(&own, SHAPED, 0, 0, 0);
+    run_graph(&own, graph, 1);
+    __atomic_fetch_add(&rounds, 1, __ATOMIC_RELAXED);
+  }
+  CHECK(cuGraphExecDestroy(graph));
+  return NULL;
+}
+
+// In each round a thread launches ten kernels and a graph. Launches are slow, so that switches come inside them.
+SCENARIO(guest_beside_threads) {
+  struct gpu gpu = open_gpu(0);
+  script("driver.idle_launch_us=50");
+  const pthread_t threads[] = {start_thread(launch_rounds, &gpu), start_thread(launch_rounds, &gpu)};
+  int fewest = 10;
+  for (int i = 0; i < 10; i++) {
+    sleep_ms(10);
+    start_profiling(KERNELS_KIND);
+    run_empty(&gpu, 10);
+    const int kernels = stop_profiling(KERNELS_KIND).timed_kernels;
+    if (kernels < fewest) fewest = kernels;
+  }
+  __atomic_store_n(&stopping, true, __ATOMIC_RELEASE);
+  for (int i = 0; i < 2; i++) CHECK(pthread_join(threads[i], NULL));
+  report("fewest kernels", fewest);
+  report("rounds", rounds);
+}
