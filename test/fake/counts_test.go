@@ -21,7 +21,7 @@ func TestLaunchesAreCountedExactly(t *testing.T) {
 		"four_contexts":           {"empty": 4000, "spin": 4},
 		"many_sizes_and_graphs":   {"empty": 20 * 20 * 30, "shaped": 1, "graph": 5000},
 		"failed_launches":         {"empty": 10},
-		"captured_launches":       {"spin": 6},
+		"captured_launches":       {"spin": 6, "empty": 6000},
 		"fault":                   {"empty": 3, "fault": 1},
 		"exit_behind_long_kernel": {"empty": 3, "gate": 1},
 	}, func(t *testing.T, want counts) {
@@ -32,6 +32,13 @@ func TestLaunchesAreCountedExactly(t *testing.T) {
 			testkit.Equal(t, mode+" bytes", r.bytes(), counts{})
 			testkit.Equal(t, mode+" timers are light", r.Light == 1, mode == "light")
 		}
+	})
+}
+
+func TestRefusedLaunchesAreNotCounted(t *testing.T) {
+	fakesOnly(t)
+	inBothModes(t, func(t *testing.T, mode string) {
+		testkit.Equal(t, "launches", scenario{name: "refused_launches"}.in(mode).run(t).launches(), counts{"empty": 6000})
 	})
 }
 

@@ -1,6 +1,7 @@
 package fake
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -20,11 +21,12 @@ func TestLongKernelsAreAlwaysTimed(t *testing.T) {
 	})
 }
 
-// mostlyTimed checks that the launches of a long kernel were each timed. On a busy machine the host is now and then
-// held up in a launch, which spoils that sample and gives its weight to the next.
+// mostlyTimed checks that a kernel's launches of one block, which are long, were each timed. On a busy machine the host
+// is now and then held up in a launch, which spoils that sample and gives its weight to the next.
 func mostlyTimed(t *testing.T, r result, kernel string, launches int) {
 	t.Helper()
-	if timed := len(r.samples(kernel)); timed < launches*2/3 || timed > launches {
+	short := func(s gpulog.Sample) bool { return s.Work.Grid[0] != 1 }
+	if timed := len(slices.DeleteFunc(r.samples(kernel), short)); timed < launches*2/3 || timed > launches {
 		t.Errorf("%d of %d launches of %s were timed", timed, launches, kernel)
 	}
 }

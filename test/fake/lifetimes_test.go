@@ -19,7 +19,7 @@ func TestThingsEndWithSamplesInFlight(t *testing.T) {
 			if name == "children_forked" { // a child has lost the threads that pointed to some of its memory
 				s.env = []string{"ASAN_OPTIONS=detect_leaks=0"}
 			}
-			want := counts{"spin": 12, "other_spin": 12}
+			want := counts{"spin": 3 * 504, "other_spin": 3 * 504}
 			testkit.Equal(t, "launches under exact timers", s.run(t).launches(), want)
 
 			r := s.light(t)

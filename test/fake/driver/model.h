@@ -77,6 +77,7 @@ struct work {
   struct {
     CUdeviceptr address;
     uint32_t value;
+    bool stood_still;
     struct work *work;
   } wait;
 

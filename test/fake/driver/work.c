@@ -58,7 +58,7 @@ void enqueue(struct work *work) {
   }
   order_with_legacy_stream(work->stream);
   append(work);
-  fake_advance();  // a wait that is not over now ends after this work was queued
+  fake_advance();  // so that a wait that has to stand still is seen to
 }
 
 static bool is_idle(const struct stream *stream) {
@@ -71,7 +71,13 @@ static bool is_idle(const struct stream *stream) {
 CUresult prepare_launch(struct stream *stream) {
   TRY(check_no_implicit_capture(stream));
   const int64_t host_time = fake_setting("driver.idle_launch_us", 0) * MICROSECOND;
-  if (host_time && is_idle(stream)) fake_sleep(host_time);
+  if (!host_time || !is_idle(stream)) return CUDA_SUCCESS;
+
+  // The GPU goes on meanwhile, and notices if another thread ends a wait.
+  for (int64_t left = host_time; left > 0; left -= POLL_INTERVAL) {
+    fake_sleep(left < POLL_INTERVAL ? left : POLL_INTERVAL);
+    fake_advance();
+  }
   return CUDA_SUCCESS;
 }
 
@@ -103,8 +109,10 @@ static bool run(struct work *work, int64_t now) {
   const CUresult result = work->effect ? work->effect(work) : CUDA_SUCCESS;
   if (result == CUDA_ERROR_NOT_READY) {
     work->duration = now - work->start;
+    work->wait.stood_still = work->kind == WAIT;
     return false;
   }
+  if (work->wait.stood_still) work->end = fake_now();  // the host may have stored the value only just now
   stream->context->fault = result;
   stream->idle_since = work->end;
   return true;

@@ -107,6 +107,17 @@ SCENARIO(failed_launches) {
   }
 }
 
+// The driver refuses 1,000 launches that are just like the 6,000 around them.
+SCENARIO(refused_launches) {
+  const struct gpu gpu = open_gpu(0);
+  for (int i = 0; i < 5; i++) run_empty(&gpu, 1000);
+  script("cuLaunchKernel=2");
+  for (int i = 0; i < 1000; i++)
+    EXPECT(cuLaunchKernel(gpu.kernels[EMPTY], 1, 1, 1, 1, 1, 1, 0, gpu.stream, NULL, NULL));
+  script("cuLaunchKernel=0");
+  run_empty(&gpu, 1000);
+}
+
 static void capture_and_discard(const struct gpu *gpu, CUdeviceptr memory) {
   begin_capture(gpu);
   launch_spin(gpu, 3 * MILLISECOND);
@@ -120,13 +131,14 @@ static void capture_and_discard(const struct gpu *gpu, CUdeviceptr memory) {
   CHECK(cuGraphDestroy(graph));
 }
 
-// Only 6 spins are launched. They are long, so that their captured twins would be timed too.
+// Only 6 spins and 6,000 empty kernels are launched. Their captured twins would be timed, and only counted.
 SCENARIO(captured_launches) {
   struct gpu gpu = open_gpu(0);
   CUdeviceptr memory;
   CHECK(cuMemAlloc_v2(&memory, 2 * MIB));
   for (int i = 0; i < 6; i++) {
     if (i == 3) gpu.stream = CU_STREAM_PER_THREAD;
+    run_empty(&gpu, 1000);
     capture_and_discard(&gpu, memory);
     launch_spin(&gpu, 3 * MILLISECOND);
   }

@@ -1,5 +1,5 @@
-// Things that end while launches that were sampled are still on their way. Each scenario launches 12 spins and 12
-// other spins, of 3 milliseconds.
+// Things that end while launches that were sampled are still on their way. Each scenario launches three batches of
+// spins, and three of other spins.
 #include <sys/wait.h>
 
 #include "../program.h"
@@ -8,7 +8,11 @@ enum { ROUNDS = 6 };
 
 static enum kernel kernel_in(int round) { return round % 2 ? OTHER_SPIN : SPIN; }
 
-static void launch_four(const struct gpu *gpu, enum kernel kernel) {
+// A batch is 500 launches that are mostly only counted, and then 4 that are all timed.
+static void launch_batch(const struct gpu *gpu, enum kernel kernel) {
+  for (int i = 0; i < 500; i++) {
+    CHECK(cuLaunchKernel(gpu->kernels[kernel], 2, 1, 1, 1, 1, 1, 0, gpu->stream, (void *[]){&(int64_t){0}}, NULL));
+  }
   for (int i = 0; i < 4; i++) launch(gpu, kernel, 3 * MILLISECOND, 0, 0);
 }
 
@@ -26,7 +30,7 @@ SCENARIO(contexts_destroyed) {
     struct gpu gpu = {0};
     CHECK(cuCtxCreate_v2(&gpu.context, 0, 0));
     reload(&gpu, kernel_in(round));
-    launch_four(&gpu, kernel_in(round));
+    launch_batch(&gpu, kernel_in(round));
     synchronize(&gpu);
     CHECK(cuCtxDestroy_v2(gpu.context));
   }
@@ -35,7 +39,7 @@ SCENARIO(contexts_destroyed) {
 SCENARIO(contexts_reset) {
   for (int round = 0; round < ROUNDS; round++) {
     const struct gpu gpu = open_gpu(0);
-    launch_four(&gpu, kernel_in(round));
+    launch_batch(&gpu, kernel_in(round));
     CHECK(cuDevicePrimaryCtxReset_v2(0));
   }
 }
@@ -44,7 +48,7 @@ SCENARIO(modules_unloaded) {
   struct gpu gpu = open_gpu(0);
   for (int round = 0; round < ROUNDS; round++) {
     CUmodule module = reload(&gpu, kernel_in(round));
-    launch_four(&gpu, kernel_in(round));
+    launch_batch(&gpu, kernel_in(round));
     synchronize(&gpu);
     CHECK(cuModuleUnload(module));
   }
@@ -55,7 +59,7 @@ SCENARIO(libraries_unloaded) {
   for (int round = 0; round < ROUNDS; round++) {
     CUlibrary library;
     gpu.kernels[kernel_in(round)] = load_kernel(&library, kernel_in(round));
-    launch_four(&gpu, kernel_in(round));
+    launch_batch(&gpu, kernel_in(round));
     synchronize(&gpu);
     CHECK(cuLibraryUnload(library));
   }
@@ -66,7 +70,7 @@ SCENARIO(streams_destroyed) {
   script("driver.unmap_streams=1");
   for (int round = 0; round < ROUNDS; round++) {
     const struct gpu own = with_new_stream(&gpu);
-    launch_four(&own, kernel_in(round));
+    launch_batch(&own, kernel_in(round));
     CHECK(cuStreamDestroy_v2(own.stream));
   }
   CHECK(cuCtxSynchronize());
@@ -75,8 +79,8 @@ SCENARIO(streams_destroyed) {
 static void *launch_and_end(void *shared) {
   struct gpu gpu = *(struct gpu *)shared;
   CHECK(cuCtxSetCurrent(gpu.context));
-  launch_four(&gpu, SPIN);
-  launch_four(&gpu, OTHER_SPIN);
+  launch_batch(&gpu, SPIN);
+  launch_batch(&gpu, OTHER_SPIN);
   return NULL;
 }
 
@@ -90,7 +94,7 @@ SCENARIO(threads_ended) {
 SCENARIO(children_forked) {
   const struct gpu gpu = open_gpu(0);
   for (int round = 0; round < ROUNDS; round++) {
-    launch_four(&gpu, kernel_in(round));
+    launch_batch(&gpu, kernel_in(round));
     const pid_t child = fork();
     if (child == 0) exit(0);
     EXPECT(waitpid(child, NULL, 0) == child);
