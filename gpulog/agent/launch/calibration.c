@@ -1,6 +1,6 @@
 // Measures what a pair of events adds to the time of a launch, on each device and all through the run.
 //
-// Now and then a sample is preceded, in its own stream, by events around an empty kernel and around
+// Now and then a sample is followed, in its own stream, by events around an empty kernel and around
 // nothing. A kernel with wide parameters takes the device longer to fetch, so it has readings of its own.
 #include "launch/private.h"
 
@@ -15,6 +15,7 @@ enum {
   KEPT_READINGS = 16,
   FIRST_READINGS = 4,
   SAMPLES_FOR_EACH_READING = 32,
+  EARLY_PERIOD = 4,
   LONGEST_OVER_SHORTEST = 2,  // of the readings that count
   WIDE_BYTES = 1024,          // as in the PTX below
 };
@@ -28,6 +29,7 @@ static const char empty_ptx[] =
     ".visible .entry " EMPTY_KERNEL "_wide(.param .align 8 .b8 unused[1024]) { ret; }\n";
 
 struct readings {
+  bool begun;
   uint32_t samples;  // that have asked whether one is due
   uint32_t count;
   int32_t latest[KEPT_READINGS];
@@ -50,11 +52,18 @@ bool gl_calibration_launch(void *empty_kernel, void *stream) {
   return !gl_cuda()->LaunchKernel(empty_kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
 }
 
-int gl_calibration_due(uint8_t device, enum bracket bracket) {
+int gl_calibration_due_before(uint8_t device, enum bracket bracket) {
   struct readings *readings = &state.readings[device][bracket];
-  const uint32_t samples = ADD(readings->samples, 1);
-  if (samples == 1) return FIRST_READINGS;
-  return samples % SAMPLES_FOR_EACH_READING == bracket;  // apart, so that each follows the program's own work
+  const bool first = !LOAD(readings->begun) && !EXCHANGE(readings->begun, true);
+  return first ? FIRST_READINGS : 0;
+}
+
+// A reading is longer if the host submits more work meanwhile. So it comes last in its call, as a sample
+// does, and the brackets take turns. They come more often until the first ones have been replaced.
+int gl_calibration_due_after(uint8_t device, enum bracket bracket) {
+  const uint32_t samples = ADD(state.readings[device][bracket].samples, 1);
+  const uint32_t period = samples < EARLY_PERIOD * KEPT_READINGS ? EARLY_PERIOD : SAMPLES_FOR_EACH_READING;
+  return samples % period == bracket;
 }
 
 void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading) {

@@ -75,8 +75,9 @@ enum { NARROW_BYTES = 256 };
 // Loads the empty kernels into the current context. Each stays null if it cannot be had.
 void gl_calibration_load(void *empty_kernels[BRACKETS]);
 bool gl_calibration_launch(void *empty_kernel, void *stream);
-// Returns how many readings of a bracket to take before the sample at hand.
-int gl_calibration_due(uint8_t device, enum bracket bracket);
+// These return how many readings of a bracket to take before the sample at hand, and after it.
+int gl_calibration_due_before(uint8_t device, enum bracket bracket);
+int gl_calibration_due_after(uint8_t device, enum bracket bracket);
 void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading);
 // Returns what the events add to a launch, or -1 if that is not known yet.
 int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket);
@@ -127,6 +128,7 @@ struct gl_timing {
   struct gl_sample sample;
   enum bracket bracket;
   void *stream;
+  bool in_own_context;  // the launching thread's current one
   bool waits;
   bool gated;
   uint32_t ticket;

@@ -84,13 +84,14 @@ static void take_reading(struct gl_timer *timer, void *stream, enum bracket brac
   submit_or_release(timing, stop(timing, launched));
 }
 
-// An empty kernel needs room on a multiprocessor, so it goes only before a launch that does too.
-static void calibrate(struct gl_timer *timer, const struct gl_launch *launch, enum bracket needed) {
-  for (enum bracket bracket = AROUND_NOTHING; bracket <= needed; bracket++) {
-    const bool possible =
-        bracket == AROUND_NOTHING || (timer->empty_kernels[bracket] && launch->work.kind == GL_KERNEL);
-    const int readings = possible ? gl_calibration_due(timer->device, bracket) : 0;
-    for (int i = 0; i < readings; i++) take_reading(timer, launch->stream, bracket);
+// An empty kernel needs room on a multiprocessor, so it goes only beside a launch that does too.
+static void calibrate(const struct gl_timing *sample, int (*due)(uint8_t device, enum bracket bracket)) {
+  struct gl_timer *timer = sample->timer;
+  const bool is_kernel = sample->sample.work.kind == GL_KERNEL;
+  for (enum bracket bracket = AROUND_NOTHING; bracket <= sample->bracket; bracket++) {
+    const bool possible = bracket == AROUND_NOTHING || (is_kernel && timer->empty_kernels[bracket]);
+    const int readings = possible ? due(timer->device, bracket) : 0;
+    for (int i = 0; i < readings; i++) take_reading(timer, sample->stream, bracket);
   }
 }
 
@@ -108,7 +109,7 @@ static enum bracket describe(const struct gl_launch *launch, struct gl_stratum *
 
 static bool reserve_and_start(struct gl_timing *timing, const struct gl_launch *launch) {
   if (!gl_stream_reserve(timing->reserved, launch->waits, &timing->mark)) return false;
-  calibrate(timing->timer, launch, timing->bracket);
+  calibrate(timing, gl_calibration_due_before);
   if (start(timing)) return true;
   gl_stream_release(timing->reserved, launch->waits, timing->mark);
   return false;
@@ -125,6 +126,7 @@ static struct gl_timing *begin_in_context(struct gl_stream *stream, const struct
   timing->stream = launch->stream;
   timing->reserved = stream;
   timing->waits = launch->waits;
+  timing->in_own_context = launch->context == stream->timer->context.handle;
   timing->gated = !launch->waits && deserves_gate(stratum);
 
   if (reserve_and_start(timing, launch)) return timing;
@@ -149,6 +151,7 @@ struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_laun
 void gl_sample_end(struct gl_timing *timing, bool launched) {
   GL_OWN_CALLS();
   const bool recorded = stop(timing, launched);
+  if (recorded && timing->in_own_context) calibrate(timing, gl_calibration_due_after);
   const bool alone = gl_stream_release(timing->reserved, timing->waits, timing->mark);
   if (recorded) note_stall(timing);
 
