@@ -111,7 +111,9 @@ func TestSamplesDescribeTheirLaunch(t *testing.T) {
 	testkit.Equal(t, "grid", got.Grid, want.Grid)
 	testkit.Equal(t, "block", got.Block, want.Block)
 	testkit.Equal(t, "shared memory", got.Shared, want.Shared)
-	testkit.Equal(t, "registers", got.Registers, want.Registers)
+	const fewestInCUPTI = 16 // on an H100, where the driver says 6 for this kernel
+	testkit.Equal(t, "it has registers", got.Registers > 0, true)
+	testkit.Equal(t, "registers", max(got.Registers, fewestInCUPTI), want.Registers)
 
 	streams := map[uint32]bool{got.Stream: true}
 	for _, s := range light.samples("spin") {

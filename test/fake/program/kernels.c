@@ -56,6 +56,7 @@ const char kernels_ptx[] = PREAMBLE
     ".visible .entry step" STEP_PARAMETERS " {\n" STEP_PTX
     "}\n"
 
+    // It needs more stack than a context starts with. The store's place is not known, so the array has to stay.
     ".visible .entry deep() {\n"
     "  .local .align 4 .b8 words[2048];\n"
     "  .reg .b64 place, offset;\n"
