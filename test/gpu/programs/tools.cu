@@ -47,7 +47,7 @@ int main() {
   const rlimit no_host_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_host_core);
   store<<<1, 1>>>(nullptr);
-  // A wait can return before the dump is written. The driver aborts the process once it is.
-  for (int i = 0; i < 200 && cudaDeviceSynchronize() == cudaSuccess; i++) usleep(100000);
+  cudaDeviceSynchronize();
+  sleep(10);  // the wait returns before the dump is written, and the driver aborts the process once it is
 }
 #endif
