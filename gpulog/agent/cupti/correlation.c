@@ -67,8 +67,11 @@ static struct entry *claim(struct entry *entries, uint32_t correlation) {
   }
   if (!best || !REPLACE(best->tag, best_tag, tag_of(correlation, BEING_WRITTEN))) return NULL;
 
-  // Its record will find no entry, and count for itself.
-  if (phase_of(best_tag) == AWAITED) gl_counted_settle(counted_in(best));
+  if (phase_of(best_tag) != AWAITED) return best;
+
+  // Its record will find no entry, and count for itself. Only its link to a region is lost.
+  gl_counted_settle(counted_in(best));
+  if (LOAD(best->region)) gl_drop(GPULOG_TRACER, 1);
   return best;
 }
 

@@ -8,10 +8,10 @@
 
 #include "launch/private.h"
 
-#define WATCH_PERIOD (4 * MILLISECOND)
 #define LONGEST_SLEEP (3600 * SECOND)
 
 enum {
+  GATE_SPACING = 128,   // bytes
   QUIET_WATCHES = 250,  // after so many with no new ticket, the watchdog sleeps
   FAR_AHEAD = 1 << 30,  // of any ticket; they are compared round a circle
 };
@@ -19,6 +19,7 @@ enum {
 static struct {
   struct gl_gate *gates;  // never removed
   enum { NOT_STARTED, STARTED, NO_THREAD } watchdog;
+  unsigned threads;  // that have been given a gate
   bool finished;
   struct gl_event in_use;
 } state GL_STATE;
@@ -76,19 +77,30 @@ static bool start_watchdog(void) {
 }
 
 // The page is ours and is never unmapped, so the watchdog can touch it after its context has gone.
-int gl_gate_make(struct gl_gate *gate) {
+int gl_gates_make(struct gl_gate gates[GATES]) {
   const size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
   if (!start_watchdog()) return CUDA_OUT_OF_MEMORY;
   void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) return CUDA_OUT_OF_MEMORY;
   madvise(page, bytes, MADV_DONTFORK);  // a copy on write would leave the device with the child's page
 
-  gate->word = page;
-  gate->next = LOAD(state.gates);
-  while (!REPLACE(state.gates, gate->next, gate)) continue;
+  for (size_t i = 0; i < GATES; i++) {
+    gates[i].word = (uint32_t *)((char *)page + i * GATE_SPACING);
+    gates[i].next = LOAD(state.gates);
+    while (!REPLACE(state.gates, gates[i].next, &gates[i])) continue;
+  }
 
-  const int error = gl_cuda()->MemHostRegister_v2(page, bytes, CUDA_MAPPED_MEMORY);
-  return error ? error : gl_cuda()->MemHostGetDevicePointer_v2(&gate->word_on_device, page, 0);
+  void *on_device = NULL;
+  int error = gl_cuda()->MemHostRegister_v2(page, bytes, CUDA_MAPPED_MEMORY);
+  if (!error) error = gl_cuda()->MemHostGetDevicePointer_v2(&on_device, page, 0);
+  for (size_t i = 0; !error && i < GATES; i++) gates[i].word_on_device = (char *)on_device + i * GATE_SPACING;
+  return error;
+}
+
+struct gl_gate *gl_gate_of_thread(struct gl_gate gates[GATES]) {
+  static __thread unsigned number;
+  if (!number) number = ADD(state.threads, 1);
+  return &gates[number % GATES];
 }
 
 int gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket) {

@@ -41,6 +41,9 @@ uint32_t gl_functions_epoch(void);
 
 // ---- gate.c
 
+// The watchdog opens a gate that has been closed for one to two of these.
+#define WATCH_PERIOD (4 * MILLISECOND)
+
 // A word in mapped memory. A stream that is told to wait for a ticket stands still until the word has reached it.
 struct gl_gate {
   uint32_t *word;
@@ -51,8 +54,12 @@ struct gl_gate {
   struct gl_gate *next;
 };
 
-// Makes a gate in the current context. Returns a CUDA error.
-int gl_gate_make(struct gl_gate *gate);
+// Threads that share a gate can open it early for one another, so a context has several.
+enum { GATES = 16 };
+
+// Makes them in the current context. Returns a CUDA error.
+int gl_gates_make(struct gl_gate gates[GATES]);
+struct gl_gate *gl_gate_of_thread(struct gl_gate gates[GATES]);
 // Holds back what is put in the stream from now on. Returns a CUDA error.
 int gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket);
 // Returns false if the gate had been opened already, by the watchdog or for a later ticket.
@@ -130,7 +137,7 @@ struct gl_timing {
   void *stream;
   bool in_own_context;  // the launching thread's current one
   bool waits;
-  bool gated;
+  struct gl_gate *gate;  // or null
   uint32_t ticket;
   struct gl_stream *reserved;
   uint32_t mark;
@@ -146,7 +153,7 @@ struct gl_timer {
   struct gl_context context;
   uint8_t device;
   enum { UNPREPARED, PREPARING, READY, UNUSABLE } phase;
-  struct gl_gate gate;
+  struct gl_gate gates[GATES];
   void *empty_kernels[BRACKETS];  // each may be null
 
   struct gl_map streams;  // by handle, under the lock of stream.c

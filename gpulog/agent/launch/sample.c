@@ -12,13 +12,12 @@ enum { MOST_STALLS = 256 };
 
 // Reports whether the first event is in the stream.
 static bool start(struct gl_timing *timing) {
-  struct gl_gate *gate = &timing->timer->gate;
-  const int error = timing->gated ? gl_gate_close(gate, timing->stream, &timing->ticket) : 0;
+  const int error = timing->gate ? gl_gate_close(timing->gate, timing->stream, &timing->ticket) : 0;
   if (error == CUDA_NOT_SUPPORTED) gl_timer_give_up(timing->timer, error);
   if (error) return false;
   timing->earliest_start = gl_monotonic_clock();
   if (!gl_cuda()->EventRecord(timing->start_event, timing->stream)) return true;
-  if (timing->gated) gl_gate_open(gate, timing->ticket);
+  if (timing->gate) gl_gate_open(timing->gate, timing->ticket);
   return false;
 }
 
@@ -26,8 +25,8 @@ static bool start(struct gl_timing *timing) {
 static int64_t slack_of(const struct gl_timing *timing, int64_t now) {
   // If the stream has not come to it yet, as behind a full queue, all is still in time.
   if (timing->waits || gl_cuda()->EventQuery(timing->start_event) == CUDA_NOT_READY) return 0;
-  if (!timing->gated) return timing->sample.work.kind == GL_GRAPH ? UNGATED_GRAPH_SLACK : timing->call;
-  const int64_t opened_at = LOAD(timing->timer->gate.opened_at);
+  if (!timing->gate) return timing->sample.work.kind == GL_GRAPH ? UNGATED_GRAPH_SLACK : timing->call;
+  const int64_t opened_at = LOAD(timing->gate->opened_at);
   const bool known = opened_at > timing->earliest_start && opened_at < now;
   return now - (known ? opened_at : timing->earliest_start);
 }
@@ -37,7 +36,7 @@ static bool stop(struct gl_timing *timing, bool launched) {
   const bool recorded = launched && !gl_cuda()->EventRecord(timing->stop_event, timing->stream);
   const int64_t now = gl_monotonic_clock();
   timing->call = now - timing->earliest_start;
-  if (timing->gated && gl_gate_open(&timing->timer->gate, timing->ticket)) {
+  if (timing->gate && gl_gate_open(timing->gate, timing->ticket)) {
     timing->earliest_start = now;
   } else if (recorded) {
     timing->slack = slack_of(timing, now);
@@ -61,7 +60,7 @@ static bool deserves_gate(const struct gl_stratum *stratum) {
 
 static void note_stall(const struct gl_timing *timing) {
   if (timing->waits) return;
-  const bool in_time = timing->gated && !timing->slack;
+  const bool in_time = timing->gate && (!timing->slack || timing->call < WATCH_PERIOD);
   const uint32_t stalls = in_time ? 0 : LOAD(timing->stratum->stalls) + 1;
   STORE(timing->stratum->stalls, stalls);
   if (stalls < MOST_STALLS || timing->sample.work.kind != GL_KERNEL) return;
@@ -74,7 +73,7 @@ static void take_reading(struct gl_timer *timer, void *stream, enum bracket brac
   if (!timing) return;
   timing->bracket = bracket;
   timing->stream = stream;
-  timing->gated = true;
+  timing->gate = gl_gate_of_thread(timer->gates);
 
   if (!start(timing)) {
     gl_timing_release(timing);
@@ -127,7 +126,7 @@ static struct gl_timing *begin_in_context(struct gl_stream *stream, const struct
   timing->reserved = stream;
   timing->waits = launch->waits;
   timing->in_own_context = launch->context == stream->timer->context.handle;
-  timing->gated = !launch->waits && deserves_gate(stratum);
+  if (!launch->waits && deserves_gate(stratum)) timing->gate = gl_gate_of_thread(stream->timer->gates);
 
   if (reserve_and_start(timing, launch)) return timing;
   gl_timing_release(timing);

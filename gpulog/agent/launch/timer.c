@@ -1,4 +1,4 @@
-// A timer for each context: its gate, and a pool of pairs of events.
+// A timer for each context: its gates, and a pool of pairs of events.
 #include "launch/private.h"
 
 enum { MOST_TIMINGS = 2048 };
@@ -69,7 +69,7 @@ bool gl_timer_prepare(struct gl_timer *timer) {
   __typeof__(timer->phase) phase = UNPREPARED;
   if (!REPLACE(timer->phase, phase, PREPARING)) return phase == READY;
 
-  const int error = gl_gate_make(&timer->gate);
+  const int error = gl_gates_make(timer->gates);
   if (error) {
     gl_timer_give_up(timer, error);
     return false;
