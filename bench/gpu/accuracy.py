@@ -21,6 +21,7 @@ class Work(NamedTuple):
 
 WORKS = {
     "decoding": Work("decoding", 64),
+    "training": Work("small_training", 16),
     "resnet": Work("resnet_training", 16),
     "flax": Work("flax_training", 50),
 }

@@ -1,7 +1,7 @@
 // The least that any kernel tracer can cost: an injected library that has CUPTI record kernels, and discards them.
-#include <dlfcn.h>
 #include <stdint.h>
-#include <stdlib.h>
+
+#include "load_cupti.h"
 
 enum {
   BUFFER_BYTES = 256 << 10,
@@ -20,14 +20,6 @@ static void buffer_completed(void *context, uint32_t stream, uint8_t *buffer, si
   (void)size;
   (void)valid;
   free(buffer);
-}
-
-static void *load_cupti(void) {
-  void *cupti = dlopen("libcupti.so.13", RTLD_LAZY);
-  if (!cupti) cupti = dlopen("/usr/local/cuda/extras/CUPTI/lib64/libcupti.so", RTLD_LAZY);
-  if (!cupti) cupti = dlopen("/usr/local/cuda/lib64/libcupti.so", RTLD_LAZY);
-  if (!cupti) abort();
-  return cupti;
 }
 
 // The driver calls this when CUDA_INJECTION64_PATH names the library.

@@ -12,7 +12,7 @@ import harness
 import numpy as np
 import overhead
 
-DISCARDING = os.path.join(os.environ["GPU_EXPORTER_ROOT"], "build", "gpu", "discard.so")
+BUILT = os.path.join(os.environ["GPU_EXPORTER_ROOT"], "build", "gpu")
 
 LEAST_ROUNDS = 5
 ENDING_SECONDS = 5  # that the processes take to exit
@@ -31,7 +31,8 @@ class Contender(NamedTuple):
 
 CONTENDERS = {
     "bare": Contender(replicated=True),
-    "discarding": Contender(env={"CUDA_INJECTION64_PATH": DISCARDING}),
+    "discarding": Contender(env={"CUDA_INJECTION64_PATH": os.path.join(BUILT, "discard.so")}),
+    "callbacks": Contender(env={"CUDA_INJECTION64_PATH": os.path.join(BUILT, "callbacks.so")}, replicated=True),
     "torch.profiler": Contender(profiled=True, every=4),  # it takes longer to stop than a turn lasts
     "light": Contender("light", replicated=True),
     "exact": Contender("exact"),
@@ -40,7 +41,7 @@ CONTENDERS = {
     "light+meters": Contender("light", metered=True, replicated=True),
     "exact+meters": Contender("exact", metered=True),
 }
-TOOLS = ("bare", "discarding", "torch.profiler", "light", "exact")
+TOOLS = ("bare", "callbacks", "discarding", "torch.profiler", "light", "exact")
 WITH_REGIONS = ("bare", "light", "light+nvtx", "light+meters", "exact", "exact+nvtx", "exact+meters")
 
 

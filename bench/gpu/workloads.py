@@ -109,10 +109,10 @@ def small_training(units: int) -> Turn:
 def large_training(units: int) -> Turn:
     """A step keeps an H100 busy for about 100 ms."""
     model = llama(
-        vocab_size=4096, hidden_size=1024, intermediate_size=4096, num_hidden_layers=16, num_attention_heads=8
+        vocab_size=4096, hidden_size=2048, intermediate_size=8192, num_hidden_layers=4, num_attention_heads=16
     )
     model.gradient_checkpointing_enable()  # so that many processes fit on one GPU
-    return training(model, batch=12, tokens=1024, steps=units)
+    return training(model, batch=16, tokens=1024, steps=units)
 
 
 def piecewise_graphs(units: int) -> Turn:

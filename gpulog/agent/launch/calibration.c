@@ -4,8 +4,10 @@
 // nothing. A kernel with wide parameters takes the device longer to fetch, so it has readings of its own.
 #include "launch/private.h"
 
-// An empty kernel lengthens a reading. On an H100, CUPTI calls this share of that the kernel's own time.
-#define EMPTY_KERNELS_SHARE 0.47
+// An empty kernel lengthens a reading, and only a part of that is the events' cost. This share of it is not, by
+// CUPTI's times for a language model's kernels on an H100. Those with wide parameters take longer to start.
+#define NARROW_KERNELS_SHARE 0.40
+#define WIDE_KERNELS_SHARE 0.28
 // Where the empty kernel cannot be loaded: its reading on an H100, as a multiple of that of nothing.
 #define EMPTY_KERNEL_OVER_NOTHING 2.4
 
@@ -98,7 +100,8 @@ int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket) {
   double narrow = typical(&readings[AROUND_NARROW_KERNEL]);
   if (narrow < 0) narrow = EMPTY_KERNEL_OVER_NOTHING * nothing;
   const double own = typical(&readings[bracket]);
-  const double empty_kernel = EMPTY_KERNELS_SHARE * (narrow - nothing);
+  const double share = bracket == AROUND_WIDE_KERNEL ? WIDE_KERNELS_SHARE : NARROW_KERNELS_SHARE;
+  const double empty_kernel = share * (narrow - nothing);
   const double overhead = (own < 0 ? narrow : own) - empty_kernel;
   return overhead > 0 ? (int64_t)overhead : 0;
 }
