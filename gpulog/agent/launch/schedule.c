@@ -90,6 +90,15 @@ void gl_schedule_give_back(struct gl_stratum *stratum, uint32_t weight) {
   ADD(stratum->uncovered, (int32_t)weight);
 }
 
+// The gap may have been drawn before the launches were known to be long. What is left of it is drawn again, and not
+// all of it. That could make the very next launch due, which is often the first of a step and unlike the others.
+static void shorten_gap(struct gl_stratum *stratum) {
+  const uint32_t period = period_within_budget(stratum);
+  const int32_t uncovered = LOAD(stratum->uncovered);
+  const int64_t left = (int64_t)LOAD(stratum->gap) - uncovered;
+  if (left >= 2 * (int64_t)period) STORE(stratum->gap, uncovered + random_gap(period));
+}
+
 void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t call) {
   const uint32_t samples = ADD(stratum->samples, 1);
   const int64_t mean = LOAD(stratum->mean);
@@ -99,7 +108,5 @@ void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t cal
   const bool is_graph = stratum->counter->kind == GL_GRAPH;
   if (is_graph && (samples == 1 || call < LOAD(stratum->shortest_call))) STORE(stratum->shortest_call, call);
 
-  // The gap may have been drawn before the launches were known to be long.
-  const uint32_t period = period_within_budget(stratum);
-  if ((uint32_t)LOAD(stratum->gap) >= 2 * period) STORE(stratum->gap, random_gap(period));
+  shorten_gap(stratum);
 }
