@@ -112,13 +112,24 @@ void gl_launch_finish(void) {
   collect();
 }
 
+// Call it in the timer's turn.
+static void take_last_samples(struct gl_timer *timer) {
+  if (!gl_queue_empty(&timer->in_flight)) sweep(timer);
+  gl_queue_sweep(&timer->in_flight, give_up, NULL);
+  if (timer->previous) gl_timing_release(timer->previous);
+  timer->previous = NULL;
+}
+
 void gl_launch_context_ending(void *context) {
   gl_strata_forget_functions();
   for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) {
-    if (timer->context.handle != context || LOAD(timer->phase) == UNUSABLE) continue;
-    const bool has_turn = gl_turn_take(&timer->collecting, TURN_PATIENCE);
-    if (has_turn && !gl_queue_empty(&timer->in_flight)) sweep(timer);
-    STORE(timer->phase, UNUSABLE);
-    if (has_turn) gl_turn_end(&timer->collecting);
+    if (timer->context.handle != context || LOAD(timer->phase) == ENDED) continue;
+    if (!gl_turn_take(&timer->collecting, TURN_PATIENCE)) {
+      STORE(timer->phase, UNUSABLE);
+      continue;
+    }
+    take_last_samples(timer);
+    gl_timer_end(timer);
+    gl_turn_end(&timer->collecting);
   }
 }

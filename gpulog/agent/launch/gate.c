@@ -77,11 +77,9 @@ static bool start_watchdog(void) {
 }
 
 // The page is ours and is never unmapped, so the watchdog can touch it after its context has gone.
-int gl_gates_make(struct gl_gate gates[GATES]) {
-  const size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
-  if (!start_watchdog()) return CUDA_OUT_OF_MEMORY;
+static bool make_gates(struct gl_gate gates[GATES], size_t bytes) {
   void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) return CUDA_OUT_OF_MEMORY;
+  if (page == MAP_FAILED) return false;
   madvise(page, bytes, MADV_DONTFORK);  // a copy on write would leave the device with the child's page
 
   for (size_t i = 0; i < GATES; i++) {
@@ -89,7 +87,15 @@ int gl_gates_make(struct gl_gate gates[GATES]) {
     gates[i].next = LOAD(state.gates);
     while (!REPLACE(state.gates, gates[i].next, &gates[i])) continue;
   }
+  return true;
+}
 
+int gl_gates_prepare(struct gl_gate gates[GATES]) {
+  const size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
+  const bool made = gates[0].word || make_gates(gates, bytes);
+  if (!made || !start_watchdog()) return CUDA_OUT_OF_MEMORY;
+
+  void *page = gates[0].word;
   void *on_device = NULL;
   int error = gl_cuda()->MemHostRegister_v2(page, bytes, CUDA_MAPPED_MEMORY);
   if (!error) error = gl_cuda()->MemHostGetDevicePointer_v2(&on_device, page, 0);

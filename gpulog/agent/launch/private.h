@@ -57,8 +57,8 @@ struct gl_gate {
 // Threads that share a gate can open it early for one another, so a context has several.
 enum { GATES = 16 };
 
-// Makes them in the current context. Returns a CUDA error.
-int gl_gates_make(struct gl_gate gates[GATES]);
+// Makes them usable in the current context. Returns a CUDA error.
+int gl_gates_prepare(struct gl_gate gates[GATES]);
 struct gl_gate *gl_gate_of_thread(struct gl_gate gates[GATES]);
 // Holds back what is put in the stream from now on. Returns a CUDA error.
 int gl_gate_close(struct gl_gate *gate, void *stream, uint32_t *ticket);
@@ -148,11 +148,12 @@ struct gl_timing {
   int64_t slack;  // how much of the reading may be time that the stream spent waiting for the host
 };
 
+// It outlives its context, and serves the next one that has the same handle and device.
 struct gl_timer {
   struct gl_timer *next;
   struct gl_context context;
   uint8_t device;
-  enum { UNPREPARED, PREPARING, READY, UNUSABLE } phase;
+  enum { UNPREPARED, PREPARING, READY, UNUSABLE, ENDED } phase;
   struct gl_gate gates[GATES];
   void *empty_kernels[BRACKETS];  // each may be null
 
@@ -160,7 +161,7 @@ struct gl_timer {
   struct gl_stream unguarded;
 
   struct gl_link *spares;  // under the lock of timer.c
-  int made;
+  int timings;             // spare or not
   struct gl_queue in_flight;
 
   struct gl_turn collecting;   // guards the next two
@@ -177,5 +178,7 @@ bool gl_timer_prepare(struct gl_timer *timer);
 // Returns a timing with only its timer and its events set, or null if too many are in flight.
 struct gl_timing *gl_timing_take(struct gl_timer *timer);
 void gl_timing_release(struct gl_timing *timing);
+// Frees the spare timings, whose events end with the context, and offers the timer to a later one.
+void gl_timer_end(struct gl_timer *timer);
 
 #endif

@@ -14,7 +14,23 @@ struct gl_timer *gl_timers(void) {
 
 static struct gl_timer *find(u64 context_id) {
   struct gl_timer *timer = gl_timers();
-  while (timer && timer->context.id != context_id) timer = timer->next;
+  while (timer && LOAD(timer->context.id) != context_id) timer = timer->next;
+  return timer;
+}
+
+// Once its handle has been used again, a context has gone, and with it the registration of its gates.
+static bool can_serve(const struct gl_timer *timer, const struct gl_timer *made) {
+  const bool same_place = timer->context.handle == made->context.handle && timer->device == made->device;
+  return same_place && LOAD(timer->phase) == ENDED && !LOAD(timer->timings);
+}
+
+static struct gl_timer *use_again(const struct gl_timer *made) {
+  struct gl_timer *timer = gl_timers();
+  while (timer && !can_serve(timer, made)) timer = timer->next;
+  if (!timer) return NULL;
+  memcpy((void *)timer->empty_kernels, (const void *)made->empty_kernels, sizeof timer->empty_kernels);
+  STORE(timer->phase, UNPREPARED);
+  STORE(timer->context.id, made->context.id);
   return timer;
 }
 
@@ -22,6 +38,9 @@ static struct gl_timer *add(const struct gl_timer *made) {
   GL_HOLD(held, state.lock, PART);
   struct gl_timer *timer = find(made->context.id);  // another thread may have added it meanwhile
   if (timer || !held) return timer;
+  timer = use_again(made);
+  if (timer) return timer;
+
   timer = aligned_alloc(_Alignof(struct gl_timer), sizeof *timer);
   if (!timer) return NULL;
   *timer = *made;
@@ -69,7 +88,7 @@ bool gl_timer_prepare(struct gl_timer *timer) {
   __typeof__(timer->phase) phase = UNPREPARED;
   if (!REPLACE(timer->phase, phase, PREPARING)) return phase == READY;
 
-  const int error = gl_gates_make(timer->gates);
+  const int error = gl_gates_prepare(timer->gates);
   if (error) {
     gl_timer_give_up(timer, error);
     return false;
@@ -87,11 +106,11 @@ static struct gl_timing *take_spare(struct gl_timer *timer) {
 }
 
 static struct gl_timing *make_timing(struct gl_timer *timer) {
-  const int made = LOAD(timer->made);
-  if (made >= MOST_TIMINGS / 2) gl_worker_wake();
-  struct gl_timing *timing = made < MOST_TIMINGS ? calloc(1, sizeof *timing) : NULL;
+  const int timings = LOAD(timer->timings);
+  if (timings >= MOST_TIMINGS / 2) gl_worker_wake();
+  struct gl_timing *timing = timings < MOST_TIMINGS ? calloc(1, sizeof *timing) : NULL;
   if (!timing) return NULL;
-  ADD(timer->made, 1);
+  ADD(timer->timings, 1);  // a failure counts too, since it may leave an event behind
   if (!gl_cuda()->EventCreate(&timing->start_event, 0) && !gl_cuda()->EventCreate(&timing->stop_event, 0)) {
     return timing;
   }
@@ -112,4 +131,12 @@ void gl_timing_release(struct gl_timing *timing) {
   if (!held) return;
   timing->link.next = timing->timer->spares;
   timing->timer->spares = &timing->link;
+}
+
+void gl_timer_end(struct gl_timer *timer) {
+  for (struct gl_timing *spare = take_spare(timer); spare; spare = take_spare(timer)) {
+    free(spare);
+    ADD(timer->timings, -1);
+  }
+  STORE(timer->phase, ENDED);
 }
