@@ -88,6 +88,12 @@ void gl_correlation_note(uint32_t correlation, u64 region, struct counted counte
   STORE(entry->tag, tag_of(correlation, AWAITED));
 }
 
+bool gl_correlation_note_light(uint32_t correlation) {
+  if (!gl_kinds_may_record()) return false;
+  gl_correlation_note(correlation, 0, (struct counted){.light = true});
+  return true;
+}
+
 // One call of the runtime can make several launches, and one launch several records.
 struct counted gl_correlation_take(uint32_t correlation, u64 *region) {
   struct entry *entries = LOAD(state.entries);

@@ -46,8 +46,9 @@ static const char *name_of(const struct cuda_kernel_node *node) {
 static size_t index_of_name(struct graph *graph, uint32_t name) {
   size_t index = 0;
   while (index < graph->count && graph->kernels[index].name != name) index++;
-  if (index == graph->count)
+  if (index == graph->count) {
     graph->kernels[graph->count++] = (struct gl_graph_kernel){.graph = graph->id, .name = name};
+  }
   return index;
 }
 

@@ -52,7 +52,7 @@ static void set_exact(bool exact) {
 static int enable(uint32_t kind) {
   if (KIND(kind) & EXACT_KINDS) {
     (void)EXCHANGE(state.may_record, true);
-    gl_launches_set_plain(false);
+    gl_repeats_allow(false);
   }
   const int result = gl_cupti()->ActivityEnable(kind);
   if (!result) SET_BITS(state.enabled, KIND(kind));
@@ -97,7 +97,7 @@ static int apply_in_turn(struct effort effort, uint32_t awaited) {
   const u64 enabled = LOAD(state.enabled);
   if (gl_wants_exact(needs) && enabled & KIND(ACTIVITY_KERNEL)) set_exact(true);
   STORE(state.may_record, (enabled & EXACT_KINDS) != 0);
-  gl_launches_set_plain(needs.timing && !needs.paused && !gl_wants_exact(needs) && !gl_kinds_may_record());
+  gl_repeats_allow(needs.timing && !needs.paused && !gl_wants_exact(needs) && !gl_kinds_may_record());
   return result;
 }
 
@@ -109,7 +109,7 @@ static int apply(struct effort effort, uint32_t awaited) {
     return result;
   }
   STORE(state.behind, true);
-  gl_launches_set_plain(false);
+  gl_repeats_allow(false);
   const u64 missing = gl_wanted_kinds(gl_kinds_needs()) & ~LOAD(state.enabled);
   return missing & KIND(awaited) ? enable(awaited) : 0;
 }

@@ -113,17 +113,31 @@ uint32_t gl_graph_launched(void *executable);
 
 // ---- launches.c
 
+void gl_on_launch(uint32_t id, const struct driver_call *call);
+// Has the process go exact, for a call that light timers cannot count. Inside a graph's launch, which holds a lock,
+// the switch is left to the worker.
+void gl_on_rare_launch(const struct driver_call *call);
+
+// ---- repeated_launches.c
+
 // Takes the callback of any driver call, and reports whether that was a launch that needs nothing more.
 bool gl_on_repeated_launch(uint32_t id, const struct driver_call *call);
-// Says whether all that a launch needs, for now, is to be counted and sampled.
-void gl_launches_set_plain(bool plain);
-// Says that a guest gets the callbacks of launches, and so may use what CUPTI keeps for a call.
+// Lets later launches that are like this one take the short way.
+void gl_repeats_learn(uint32_t id, const struct driver_call *call, struct gl_stratum *stratum,
+                      struct gl_stream *stream);
+// The short way is allowed while timers run and are light, and CUPTI makes no records of work.
+void gl_repeats_allow(bool allowed);
+// Suspensions nest.
+void gl_repeats_suspend(void);
+void gl_repeats_resume(void);
+// Says that a guest gets the callbacks of launches, which ends the short way for good.
 void gl_launches_share(void);
-void gl_on_launch(uint32_t id, const struct driver_call *call);
-// Call it on entering, before a graph's launch takes its lock.
-void gl_on_rare_launch(const struct driver_call *call);
+
+// ---- stream_captures.c
+
+bool gl_is_captured(void *stream);
 void gl_on_capture_begin(const struct driver_call *call);
-void gl_on_capture_end(const void *parameters);
+void gl_on_capture_end(const struct driver_call *call);
 
 // ---- launch_calls.c
 
@@ -171,6 +185,8 @@ struct counted {
 };
 
 void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted);
+// Keeps a launch that light timers count from counting again by a record. Reports whether it may get one.
+bool gl_correlation_note_light(uint32_t correlation);
 // Gives a launch's region. Only the first to ask gets its stratum, and must settle that.
 struct counted gl_correlation_take(uint32_t correlation, u64 *region);
 void gl_counted_settle(struct counted counted);
