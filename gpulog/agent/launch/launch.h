@@ -16,7 +16,7 @@ struct gl_launch {
   bool waits;           // the call returns only once the stream has reached it
 };
 
-// These tell what light timers make for themselves from the workload's own.
+// These recognise the memory and the kernels of light timers, which are none of the workload's.
 bool gl_is_gate(u64 address);
 bool gl_is_calibration_kernel(const char *name);
 

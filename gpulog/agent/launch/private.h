@@ -95,7 +95,7 @@ void gl_repeats_forget(void);
 
 // ---- stream.c
 
-// The parts of a stream's traffic.
+// A stream's traffic is one word, so that a launch needs one atomic operation. These are its fields.
 #define UNDER_WAY 1ULL  // counts the launches whose calls have not returned
 #define UNDER_WAY_MASK 0xffffffULL
 #define RESERVED (1ULL << 24)  // by a sample
@@ -103,11 +103,11 @@ void gl_repeats_forget(void);
 
 struct gl_stream {
   _Alignas(64) u64 traffic;  // on a cache line of its own
-  int64_t impatient_until;
+  int64_t impatient_until;   // until then, a sample does not wait for other launches
   struct gl_timer *timer;
-  uint16_t id;  // or 0 if it stands for all those that there was no room for
+  uint16_t id;  // or 0 for a timer's unguarded one
   uint8_t device;
-  bool guarded;  // it stands for one stream, which threads may share
+  bool guarded;  // its traffic is kept, since it is one stream that threads may share
 };
 
 // A call that waits for its stream has queued its work long before it returns, so it is never under way.
@@ -140,7 +140,7 @@ struct gl_timing {
   struct gl_gate *gate;  // or null
   uint32_t ticket;
   struct gl_stream *reserved;
-  uint32_t mark;
+  uint32_t mark;  // the launches that had begun in that stream when it was reserved
 
   // On the monotonic clock.
   int64_t earliest_start;
@@ -157,8 +157,8 @@ struct gl_timer {
   struct gl_gate gates[GATES];
   void *empty_kernels[BRACKETS];  // each may be null
 
-  struct gl_map streams;  // by handle, under the lock of stream.c
-  struct gl_stream unguarded;
+  struct gl_map streams;       // by handle, under the lock of stream.c
+  struct gl_stream unguarded;  // stands for the streams that there was no room for
 
   struct gl_link *spares;  // under the lock of timer.c
   int timings;             // spare or not

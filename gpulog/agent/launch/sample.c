@@ -7,7 +7,8 @@
 // About what the host adds to a graph's reading with no gate. The graph runs while the rest of it is submitted.
 #define UNGATED_GRAPH_SLACK (10 * MICROSECOND)
 
-// A kernel whose launches wait for it so many times in a row always does, and no events can time it.
+// A sample stalls if its call does not return until the watchdog has opened the gate, or if it had no gate.
+// A kernel that stalls so many times in a row has launches that wait for it to run, and no events can time it.
 enum { MOST_STALLS = 256 };
 
 // Reports whether the first event is in the stream.
@@ -21,7 +22,7 @@ static bool start(struct gl_timing *timing) {
   return false;
 }
 
-// Returns the slack of a launch that was not behind a closed gate throughout.
+// Returns how long the stream may have waited for the host, if the launch was not behind a closed gate throughout.
 static int64_t slack_of(const struct gl_timing *timing, int64_t now) {
   // If the stream has not come to it yet, as behind a full queue, all is still in time.
   if (timing->waits || gl_cuda()->EventQuery(timing->start_event) == CUDA_NOT_READY) return 0;
@@ -52,7 +53,7 @@ static void submit_or_release(struct gl_timing *timing, bool usable) {
   }
 }
 
-// Launches that keep waiting for their own gate get it less and less often.
+// A stall holds the program up, so during a run of them the gate is tried only at each power of two.
 static bool deserves_gate(const struct gl_stratum *stratum) {
   const uint32_t stalls = LOAD(stratum->stalls);
   return !(stalls & (stalls - 1));

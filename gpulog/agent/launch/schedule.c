@@ -1,4 +1,4 @@
-// Chooses which launches are timed.
+// Chooses which launches are timed. A stratum's period is the mean number of launches from one sample to the next.
 //
 // A sample stands for itself and for its stratum's launches since the one before. That gap is drawn at
 // random before the sample is seen, so the sum of gaps times durations is an unbiased estimate of the
@@ -20,8 +20,8 @@ enum {
   YOUNG_SHARE = 4,
   MOST_EXTRA_SAMPLES = 4096,  // of that kind at once; one more is allowed in each ALLOWANCE_PERIOD
 
-  FIRST_TO_WAKE = 8,  // of the launches of a stratum that has no time yet
-  LONGEST_PERIOD = 1 << 20,
+  LAUNCHES_BEFORE_WAKING = 8,  // the worker, for a stratum that has no time yet
+  MOST_WEIGHT = 1 << 20,
   MEAN_OVER_SAMPLES = 32,
 };
 
@@ -34,7 +34,7 @@ uint32_t gl_sampling_period(int64_t mean, int64_t call, u64 young) {
   const int64_t time_for_a_sample = TIME_FOR_EACH_COST * (SAMPLE_COST + call);
   const int64_t time_of_a_launch = (mean > call ? mean : call) + LAUNCH_COST;
   const u64 within_budget = (u64)((time_for_a_sample + time_of_a_launch - 1) / time_of_a_launch);
-  const u64 for_its_age = young ? 1 + young / YOUNG_SHARE : LONGEST_PERIOD;
+  const u64 for_its_age = young ? 1 + young / YOUNG_SHARE : within_budget;
   return (uint32_t)(within_budget < for_its_age ? within_budget : for_its_age);
 }
 
@@ -54,7 +54,7 @@ static uint32_t period_while_young(const struct gl_stratum *stratum) {
   const u64 launches = LOAD(stratum->counter->launches) + 1;
   if (LOAD(stratum->samples)) return gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->shortest_call), launches);
   const bool power_of_two = !(launches & (launches - 1));
-  if (launches >= FIRST_TO_WAKE && power_of_two) gl_worker_wake();
+  if (launches >= LAUNCHES_BEFORE_WAKING && power_of_two) gl_worker_wake();
   return 1;
 }
 
@@ -85,7 +85,7 @@ void gl_schedule_withdraw(struct gl_stratum *stratum) { ADD(stratum->uncovered, 
 
 // A weight that found no sample for a million launches is dropped, and the reader reports it as untimed.
 void gl_schedule_give_back(struct gl_stratum *stratum, uint32_t weight) {
-  if (weight >= LONGEST_PERIOD) return;
+  if (weight >= MOST_WEIGHT) return;
   ADD(stratum->gap, (int32_t)weight);  // so that the next sample comes no sooner for it
   ADD(stratum->uncovered, (int32_t)weight);
 }
