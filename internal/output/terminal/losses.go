@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
@@ -16,6 +17,12 @@ type loss struct {
 	line     string            // with a label, %s stands for its value
 	lineWith map[string]string // plainer lines for the values that are known
 }
+
+const untimedLaunches = "Launches that were counted without a time"
+
+// usualUntimedShare is the most of all launches that light timers leave with no time in a healthy job. Those are of
+// kernels that ran only once or twice, and whose samples were spoiled.
+const usualUntimedShare = 0.01
 
 // losses are in the order of their lines: whole processes first, and mere detail last. docs/summaries.md explains each.
 var losses = []loss{
@@ -32,7 +39,7 @@ var losses = []loss{
 	{family: "gpu_exporter_unfinished_processes_total", line: "Processes that still ran at the end"},
 	{family: "gpu_exporter_unclean_exits_total", line: "Processes that ended abruptly, and may lack their last times"},
 	{family: "gpu_exporter_untimed_processes_total", label: "reason", line: "Processes whose timers were %s"},
-	{family: "gpu_exporter_untimed_launches_total", line: "Launches that were counted without a time"},
+	{family: "gpu_exporter_untimed_launches_total", line: untimedLaunches},
 	{
 		family: "gpu_exporter_recording_skipped_total",
 		label:  "reason",
@@ -55,19 +62,27 @@ const (
 
 // losses returns the last lines of a summary, which say what it lacks.
 func (r Run) losses(s Screen) []string {
+	t := r.sum().Cumulative()
+	launches := t.Coverage(gpulog.Kernel, gpulog.Copy, gpulog.Graph).Launches
+	isLight := t.By("gpu_exporter_records_total", "kind")["sample"] > 0
+
 	missing := slices.Concat(r.Missing, r.unusedFolders(s))
 	var leftOut []string
 	for _, c := range r.count(lossCounts) {
 		line := c.name + ": " + whole(c.n) + where(c.parts, s)
-		if c.kind == onPurpose {
+		isUsual := isLight && c.name == untimedLaunches && c.n <= usualUntimedShare*launches
+		if c.kind == onPurpose || isUsual {
 			leftOut = append(leftOut, line)
 		} else {
 			missing = append(missing, line)
 		}
 	}
 
-	read, _ := r.sum().Cumulative().Sum("gpu_exporter_records_total")
+	read, _ := t.Sum("gpu_exporter_records_total")
 	first := whole(read) + " records read; "
+	if isLight { // most launches have no record
+		first = whole(launches) + " launches counted, " + first
+	}
 	switch dropped := r.droppedRecords(s); {
 	case dropped != "":
 		first += "dropped: " + dropped

@@ -73,6 +73,24 @@ func TestWhatIsLeftOutOnPurposeIsNoLoss(t *testing.T) {
 	})
 }
 
+func TestAFewUntimedLaunchesAreUsualUnderLightTimers(t *testing.T) {
+	for _, c := range []struct{ kind, untimed, want string }{
+		{kind: "sample", untimed: "2", want: "2000 launches counted, 90 records read; dropped: none"},
+		{kind: "sample", untimed: "200", want: "2000 launches counted, 90 records read; incomplete:"},
+		{kind: "kernel", untimed: "2", want: "90 records read; incomplete:"},
+	} {
+		job := parse(t,
+			`gpu_coverage_launches_total{kind="kernel"} 1500`,
+			`gpu_coverage_launches_total{kind="graph"} 500`,
+			`gpu_exporter_records_total{kind="`+c.kind+`"} 90`,
+			`gpu_exporter_untimed_launches_total `+c.untimed,
+		)
+		testkit.Equal(t, "lines", ranks(job).losses(Screen{}), []string{
+			c.want, "Launches that were counted without a time: " + c.untimed,
+		})
+	}
+}
+
 func TestAnExporterWithoutItsFolder(t *testing.T) {
 	up := parse(t, "gpu_exporter_folder_up 1")
 	down := parse(t, "gpu_exporter_folder_up 0")
