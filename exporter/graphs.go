@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/graphsplit"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
@@ -22,7 +21,7 @@ func (p *process) addGraph(w *gpulog.Work) {
 // That is p, unless it is a recording's pool. A pool has the sums of a rank's processes, whose samples may lie before
 // the recording's cap. So if only one process of that rank has had graphs, the pool's are taken for its own.
 func (p *process) graphOwner(b *gpulog.Batch) *process {
-	if len(b.Work)+len(b.GraphKernels) == 0 || !analysis.IsPool(p.source) {
+	if len(b.Work)+len(b.GraphKernels) == 0 || !p.source.IsPool() {
 		return p
 	}
 

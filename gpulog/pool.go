@@ -1,6 +1,9 @@
 package gpulog
 
-import "math"
+import (
+	"maps"
+	"math"
+)
 
 // A pool holds the totals of all processes of one rank of a workload, so that a recording's sums grow with the number
 // of kernels, and not with that of processes. In the file it is a process of its own, with its own dictionary.
@@ -32,7 +35,7 @@ const streamBytes = 2 << 10
 
 // of returns the pool that takes a process's totals.
 func (ps *pools) of(p *Process) *pool {
-	key := poolKey{workload: p.Workload(), rank: p.Rank()}
+	key := poolKeyOf(p)
 	if ps.byKey[key] == nil && ps.room.left < forNames {
 		ps.room.shed++
 		key = poolKey{workload: Other}
@@ -50,6 +53,12 @@ func (ps *pools) of(p *Process) *pool {
 	ps.inOrder = append(ps.inOrder, added)
 	return added
 }
+
+func poolKeyOf(p *Process) poolKey { return poolKey{workload: p.Workload(), rank: p.Rank()} }
+
+// IsPool reports whether p is no real process, but holds the sums that a recording made of one rank's processes.
+// A pool's only facts are its workload and its rank, whereas a producer always has a session and a pid.
+func (p *Process) IsPool() bool { return maps.Equal(p.Facts, poolKeyOf(p).facts()) }
 
 func (k poolKey) facts() Facts {
 	facts := Facts{"GPULOG_WORKLOAD": k.workload}

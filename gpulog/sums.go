@@ -93,7 +93,7 @@ func endKeyOf(s *stream) endKey {
 		uuids = append(uuids, p.UUID(index))
 	}
 	return endKey{
-		poolKey: poolKey{workload: p.Workload(), rank: p.Rank()},
+		poolKey: poolKeyOf(p),
 		monitor: p.Facts[monitorFact],
 		devices: strings.Join(uuids, " "),
 		capture: s.status.Capture,

@@ -63,7 +63,7 @@ func (f *Findings) close() {
 
 // add runs the analyses over one batch. Each may use the findings of those before it.
 func (f *Findings) add(b *gpulog.Batch, needs Needs) {
-	f.Now = max(f.Now, timeOf(b))
+	f.Now = max(f.Now, TimeOf(b))
 
 	if needs&NeedBusy != 0 {
 		f.Busy.Add(b, f.Classes)
@@ -77,12 +77,4 @@ func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 	if needs&NeedLaunches != 0 {
 		f.Launches.Add(b)
 	}
-}
-
-// timeOf returns when a batch was read. A saved log does not say, so there its last work stands in.
-func timeOf(b *gpulog.Batch) int64 {
-	if b.Time == 0 && len(b.Work) > 0 {
-		return b.Work[len(b.Work)-1].End
-	}
-	return b.Time
 }

@@ -126,6 +126,17 @@ func TestTheRecordsOfLightTimers(t *testing.T) {
 	}
 }
 
+func TestEstimatesInASavedLogHaveTheTimeOfItsLastLaunch(t *testing.T) {
+	b := newBatch()
+	b.Time = 0
+	b.Work = []gpulog.Work{{End: 6e5, Count: 400, Flags: gpulog.Estimated | gpulog.Folded}}
+	b.Samples = []gpulog.Sample{{Work: gpulog.Work{Start: noon - 20, End: noon, Count: 1}, Weight: 1}}
+
+	estimate, _, _ := strings.Cut(write(t, formats["text"], b), "\n")
+	testkit.Contains(t, estimate, "T12:00:00.000000Z kernel", "count=400")
+	testkit.Contains(t, write(t, formats["perfetto"], b), `"count":400`)
+}
+
 type fullDisk struct{}
 
 func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }

@@ -2,15 +2,17 @@ package dump
 
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 )
 
 func describeWork(b *gpulog.Batch, e *entry, write func(*entry)) {
+	readAt := analysis.TimeOf(b)
 	for i := range b.Work {
 		w := &b.Work[i]
 		if w.Flags&gpulog.Estimated != 0 {
-			e.setEstimate(b, w)
+			e.setEstimate(b.Process, w, readAt)
 		} else {
 			e.setWork(b.Process, w)
 		}
@@ -18,9 +20,9 @@ func describeWork(b *gpulog.Batch, e *entry, write func(*entry)) {
 	}
 }
 
-// setEstimate shows what a kernel, a direction of copies or a graph had gained when the batch was read.
-func (e *entry) setEstimate(b *gpulog.Batch, w *gpulog.Work) {
-	e.reset(w.Kind.String(), kernelname.OfWork(b.Process, w).Label, b.Time)
+// setEstimate shows what a kernel, a direction of copies or a graph had gained when its batch was read.
+func (e *entry) setEstimate(p *gpulog.Process, w *gpulog.Work, readAt int64) {
+	e.reset(w.Kind.String(), kernelname.OfWork(p, w).Label, readAt)
 	e.track = track{shows: estimatesOnDevice, device: w.Device}
 	if w.Duration() > 0 { // otherwise its launches get their time from a later record, if at all
 		e.duration = w.Duration()
@@ -52,8 +54,9 @@ func describeSamples(b *gpulog.Batch, e *entry, write func(*entry)) {
 }
 
 func describeGraphKernels(b *gpulog.Batch, e *entry, write func(*entry)) {
+	readAt := analysis.TimeOf(b)
 	for _, k := range b.GraphKernels {
-		e.reset("graph_kernel", kernelname.Of(b.Process.Name(k.Name)).Label, b.Time)
+		e.reset("graph_kernel", kernelname.Of(b.Process.Name(k.Name)).Label, readAt)
 		e.add("graph", int64(k.Graph))
 		e.add("nodes", int64(k.Nodes))
 		write(e)
