@@ -41,6 +41,9 @@ type estimate struct {
 
 	recentNanoseconds, recentWeight float64
 	largestWeight                   float64 // of the recent samples
+
+	sampledUntil int64 // the end of the latest sample
+	timeToRun    int64 // from then until the process's clean exit; 0 before that
 }
 
 // apply takes the counts out of a batch, finishes its samples, and appends the work that both stand for.
@@ -63,7 +66,7 @@ func (e *estimator) apply(b *Batch) {
 
 	if b.Exit.ended() {
 		for _, id := range slices.Sorted(maps.Keys(e.byCounter)) {
-			b.Work = e.byCounter[id].appendUntimed(b.Work)
+			b.Work = e.byCounter[id].appendLast(b.Work, b.Status)
 		}
 	}
 }
@@ -79,6 +82,7 @@ func (e *estimator) takeSample(sample *Sample) {
 	// The sums take a negative duration as it is. Raising it would make short kernels seem longer on average.
 	nanoseconds := w.Duration() - int64(sample.Overhead)
 	s.observe(nanoseconds, int64(sample.Weight))
+	s.sampledUntil = max(s.sampledUntil, w.End)
 
 	w.End = w.Start + max(nanoseconds, min(w.Duration(), int64(shortestSample)))
 	sample.Counter = 0
@@ -147,7 +151,8 @@ func (s *estimate) ahead() (launches, nanoseconds int64) {
 	if mean < float64(sampleEvery) {
 		inOneGap = max(inOneGap, float64(longestGap)/max(1, mean))
 	}
-	launches = min(s.uncovered, int64(inOneGap))
+	couldHaveRun := float64(s.timeToRun) / max(1, mean)
+	launches = min(s.uncovered, int64(max(inOneGap, couldHaveRun)))
 	return launches, int64(float64(launches) * mean)
 }
 
@@ -166,7 +171,19 @@ func (s *estimate) appendGain(work []Work, c Count) []Work {
 	return work
 }
 
-// appendUntimed appends what says how many launches were left with no time when the process ended.
+// appendLast appends what is left when the process has ended.
+//
+// A gap may be far longer than usual: it was drawn before anything was known of the counter, or its sample was spoiled.
+// No sample will close the last one. So after a clean exit, all of its launches that had the time to run are credited.
+func (s *estimate) appendLast(work []Work, status Status) []Work {
+	if status.Exit == Clean && status.Time > s.sampledUntil {
+		s.timeToRun = min(status.Time-s.sampledUntil, maxSampleNanoseconds)
+		work = s.appendGain(work, s.what)
+	}
+	return s.appendUntimed(work)
+}
+
+// appendUntimed appends what says how many launches were left with no time.
 func (s *estimate) appendUntimed(work []Work) []Work {
 	credited, _ := s.ahead()
 	if s.uncovered <= credited {

@@ -19,6 +19,7 @@ const (
 	ms = int64(time.Millisecond)
 
 	eventOverhead = 2500 // nanoseconds
+	sampleStart   = 1e18
 )
 
 // lightKernel is a kernel under light timers, as a producer sees it.
@@ -54,8 +55,7 @@ func (k *lightKernel) launch(b *gpulog.Batch, n int) {
 }
 
 func sampleOf(counter uint32, nanoseconds int64, weight uint32) gpulog.Sample {
-	const start = 1e18
-	w := gpulog.Work{Name: counter, Start: start, End: start + nanoseconds + eventOverhead, Count: 1}
+	w := gpulog.Work{Name: counter, Start: sampleStart, End: sampleStart + nanoseconds + eventOverhead, Count: 1}
 	return gpulog.Sample{Work: w, Weight: weight, Counter: counter, Overhead: eventOverhead}
 }
 
@@ -96,6 +96,13 @@ func estimated(t *testing.T, batches ...*gpulog.Batch) (after []workTotals) {
 func samples(all ...gpulog.Sample) *gpulog.Batch { return &gpulog.Batch{Samples: all} }
 func counted(all ...gpulog.Count) *gpulog.Batch  { return &gpulog.Batch{Counts: all} }
 func ending(exit gpulog.Exit) *gpulog.Batch      { return &gpulog.Batch{Status: gpulog.Status{Exit: exit}} }
+
+// endingAfter is ending for a process that ran so long after the start of its samples.
+func endingAfter(exit gpulog.Exit, nanoseconds int64) *gpulog.Batch {
+	b := ending(exit)
+	b.Time = sampleStart + nanoseconds
+	return b
+}
 
 func TestEstimatesAreUnbiased(t *testing.T) {
 	source := rand.NewPCG(0, 0)
@@ -182,6 +189,21 @@ func TestHowLaunchesAreCredited(t *testing.T) {
 		},
 	} {
 		testkit.Equal(t, name, estimated(t, c.batches...), c.want)
+	}
+}
+
+func TestTheLastGapIsCreditedAsFarAsItCanHaveRun(t *testing.T) {
+	for name, c := range map[string]struct {
+		last                 *gpulog.Batch
+		nanoseconds, untimed int64
+	}{
+		"the program waited":       {last: endingAfter(gpulog.Clean, 1000*ms), nanoseconds: 150 * ms},
+		"it left launches queued":  {last: endingAfter(gpulog.Clean, 31*ms), nanoseconds: 30 * ms, untimed: 40},
+		"it may have hung":         {last: endingAfter(gpulog.Unclean, 1000*ms), nanoseconds: 3 * ms, untimed: 49},
+		"its end's time is absent": {last: ending(gpulog.Clean), nanoseconds: 3 * ms, untimed: 49},
+	} {
+		got := estimated(t, samples(sampleOf(1, 3*ms, 1)), counted(countOf(1, 50)), c.last)
+		testkit.Equal(t, name, got[2], workTotals{Launches: 50, Nanoseconds: c.nanoseconds, Untimed: c.untimed})
 	}
 }
 
