@@ -33,7 +33,7 @@ type Exit uint8
 // The ways in which records end.
 const (
 	Running  Exit = iota // they have not
-	Clean                // the process closed its log
+	Clean                // the process closed its log, or had no record outstanding
 	Unclean              // it died first
 	Detached             // the reader stopped first
 )

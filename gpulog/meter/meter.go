@@ -56,7 +56,7 @@ func New(name string, what Quantity) (*Meter, error) {
 }
 
 // Shutdown ends the program's log in good order. Go runs no exit handlers, so without this call the exit counts as
-// unclean, and the last kernels and GPU readings are missing.
+// unclean, the last launches are counted with no time, and the last GPU readings are missing.
 func Shutdown() error {
 	shutdownLibrary()
 	return closeHostLog()

@@ -76,7 +76,7 @@ struct gl_header {
   struct gl_preamble preamble;
   // how many are ready
   uint32_t segments;
-  // 1 once the producer has ended cleanly
+  // 1 while no record is outstanding, so that an end is clean however it comes
   uint32_t closed;
   // the state of the kernel timers
   uint32_t capture;
@@ -475,7 +475,7 @@ enum {
 enum {
   // they have not
   GL_RUNNING = 0,
-  // the process closed its log
+  // the process closed its log, or had no record outstanding
   GL_CLEAN = 1,
   // it died first
   GL_UNCLEAN = 2,

@@ -50,7 +50,7 @@ func (p *Preamble) Check() error {
 type Header struct {
 	Preamble Preamble
 	Segments atomic.Uint32 // how many are ready
-	Closed   atomic.Uint32 // 1 once the producer has ended cleanly
+	Closed   atomic.Uint32 // 1 while no record is outstanding, so that an end is clean however it comes
 	Capture  atomic.Uint32 // the state of the kernel timers
 	Light    atomic.Uint32 // 1 while CUDA's timers are light
 	_        [4]uint32
