@@ -13,13 +13,17 @@
 
 #define EMPTY_KERNEL "gpulog_empty"
 
+// Readings count if they are at most so many times the shortest. Some are longer because the device had to fetch
+// their commands. That happens to a launch in a long queue too, but seldom to one that an idle stream starts at once.
+#define LONGEST_IF_QUEUED 2.0
+#define LONGEST_IF_IDLE 1.08
+
 enum {
   KEPT_READINGS = 16,
   FIRST_READINGS = 4,
   SAMPLES_FOR_EACH_READING = 32,
   EARLY_PERIOD = 4,
-  LONGEST_OVER_SHORTEST = 2,  // of the readings that count
-  WIDE_BYTES = 1024,          // as in the PTX below
+  WIDE_BYTES = 1024,  // as in the PTX below
 };
 
 static const char empty_ptx[] =
@@ -75,31 +79,32 @@ void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading) {
 }
 
 // Returns the mean of the readings that were not held up by other work, or -1 if there are none.
-static double typical(const struct readings *readings) {
+static double typical(const struct readings *readings, bool queued) {
   int32_t latest[KEPT_READINGS];
   int32_t least = MILLISECOND;
   for (size_t i = 0; i < KEPT_READINGS; i++) {
     latest[i] = LOAD(readings->latest[i]);
     if (latest[i] && latest[i] < least) least = latest[i];
   }
+  const double longest = least * (queued ? LONGEST_IF_QUEUED : LONGEST_IF_IDLE);
   double sum = 0;
   int count = 0;
   for (size_t i = 0; i < KEPT_READINGS; i++) {
-    if (!latest[i] || latest[i] > LONGEST_OVER_SHORTEST * least) continue;
+    if (!latest[i] || latest[i] > longest) continue;
     sum += latest[i] - 1;
     count++;
   }
   return count ? sum / count : -1;
 }
 
-int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket) {
+int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket, bool queued) {
   const struct readings *readings = state.readings[device];
-  const double nothing = typical(&readings[AROUND_NOTHING]);
+  const double nothing = typical(&readings[AROUND_NOTHING], queued);
   if (nothing < 0 || bracket == AROUND_NOTHING) return (int64_t)nothing;
 
-  double narrow = typical(&readings[AROUND_NARROW_KERNEL]);
+  double narrow = typical(&readings[AROUND_NARROW_KERNEL], queued);
   if (narrow < 0) narrow = EMPTY_KERNEL_OVER_NOTHING * nothing;
-  const double own = typical(&readings[bracket]);
+  const double own = typical(&readings[bracket], queued);
   const double share = bracket == AROUND_WIDE_KERNEL ? WIDE_KERNELS_SHARE : NARROW_KERNELS_SHARE;
   const double empty_kernel = share * (narrow - nothing);
   const double overhead = (own < 0 ? narrow : own) - empty_kernel;

@@ -2,6 +2,8 @@
 #include "launch/private.h"
 
 #define TURN_PATIENCE SECOND
+// A launch that starts so long after its gate opened has been in a queue.
+#define QUEUED_FOR (100 * MICROSECOND)
 
 // The device's clock is taken to run this much slow, so that its drift puts starts too early and never too late.
 #define DRIFT 5e-5
@@ -41,7 +43,8 @@ static bool write_sample(struct gl_sample sample) {
 // Reports whether the sample is in the log.
 static bool report(struct gl_timing *timing, int64_t start, int64_t reading) {
   if (timing->slack > reading / READING_FOR_EACH_SLACK) return false;
-  const int64_t calibrated = gl_calibration_overhead(timing->timer->device, timing->bracket);
+  const bool queued = start - timing->earliest_start > QUEUED_FOR;
+  const int64_t calibrated = gl_calibration_overhead(timing->timer->device, timing->bracket, queued);
   const int64_t overhead = calibrated > 0 ? calibrated : 0;
   gl_schedule_learn(timing->stratum, reading > overhead ? reading - overhead : 0, timing->call);
 

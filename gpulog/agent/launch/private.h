@@ -86,8 +86,8 @@ bool gl_calibration_launch(void *empty_kernel, void *stream);
 int gl_calibration_due_before(uint8_t device, enum bracket bracket);
 int gl_calibration_due_after(uint8_t device, enum bracket bracket);
 void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading);
-// Returns what the events add to a launch, or -1 if that is not known yet.
-int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket);
+// Returns what the events add to a launch, or -1 if that is not known yet. A queued one waited behind other work.
+int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket, bool queued);
 
 // ---- repeats.c
 

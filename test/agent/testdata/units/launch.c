@@ -38,16 +38,17 @@ UNIT(weights_are_unbiased) {
 }
 
 UNIT(calibration) {
-  EXPECT_EQUAL("before any reading", gl_calibration_overhead(0, AROUND_NARROW_KERNEL), -1);
+  EXPECT_EQUAL("before any reading", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, true), -1);
   gl_calibration_add(0, AROUND_NOTHING, 1000);
   gl_calibration_add(0, AROUND_NOTHING, 1200);
   gl_calibration_add(0, AROUND_NOTHING, 9000);
-  EXPECT_EQUAL("with one reading held up", gl_calibration_overhead(0, AROUND_NOTHING), 1100);
-  EXPECT_EQUAL("with no empty kernel", gl_calibration_overhead(0, AROUND_WIDE_KERNEL), 2208);
+  EXPECT_EQUAL("with one reading held up", gl_calibration_overhead(0, AROUND_NOTHING, true), 1100);
+  EXPECT_EQUAL("on an idle stream", gl_calibration_overhead(0, AROUND_NOTHING, false), 1000);
+  EXPECT_EQUAL("with no empty kernel", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, true), 2208);
 
   gl_calibration_add(0, AROUND_NARROW_KERNEL, 3100);
   gl_calibration_add(0, AROUND_WIDE_KERNEL, 3400);
-  EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL), 2300);
-  EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL), 2840);
-  EXPECT_EQUAL("another device", gl_calibration_overhead(1, AROUND_NOTHING), -1);
+  EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, true), 2300);
+  EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, true), 2840);
+  EXPECT_EQUAL("another device", gl_calibration_overhead(1, AROUND_NOTHING, true), -1);
 }
