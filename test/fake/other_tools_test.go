@@ -107,6 +107,24 @@ func TestCoreDumpsKeepCUPTIAway(t *testing.T) {
 	})
 }
 
+// An injection that reports success is enough to keep the driver from writing a dump.
+func TestInjectionReportsFailureForCoreDumps(t *testing.T) {
+	fakesOnly(t)
+	type outcome struct {
+		env     []string
+		success int64
+	}
+	const dumps = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1"
+	each(t, map[string]outcome{
+		"no dumps":            {success: 1},
+		"dumps":               {env: []string{dumps}},
+		"dumps and no timers": {env: []string{dumps, "GPULOG_TIMERS=off"}},
+	}, func(t *testing.T, want outcome) {
+		r := scenario{name: "result_of_injection", env: want.env}.run(t)
+		testkit.Equal(t, "reports", r.reports, reports{"success": want.success})
+	})
+}
+
 func TestProgramThatSwitchesCoreDumpsOn(t *testing.T) {
 	fakesOnly(t)
 	t.Parallel()

@@ -149,7 +149,7 @@ EXPORT int InitializeInjection(void) {
   if (first_copy) return first_copy();
 
   const bool called_before = EXCHANGE(called, true);
-  if (called_before || !gl_start(GL_EXISTING_FOLDER) || gl_timers_off()) return 1;
-  gl_capture_report(attach());
-  return 1;
+  if (!called_before && gl_start(GL_EXISTING_FOLDER) && !gl_timers_off()) gl_capture_report(attach());
+  // After an injection that reports success the driver writes no core dumps, whatever the library does.
+  return !gl_core_dumps_asked_for();
 }

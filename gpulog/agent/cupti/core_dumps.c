@@ -27,5 +27,5 @@ void gl_on_core_dump_setting(const void *parameters) {
   if (!is_a_switch || !*(const bool *)call->value) return;
   GL_SAY_ONCE(
       "the program asks for CUDA's core dumps, which do not work once kernel timers have started: set "
-      "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 or GPULOG_TIMERS=off");
+      "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1, which keeps the timers off");
 }

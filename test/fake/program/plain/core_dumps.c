@@ -1,6 +1,13 @@
-// Asking for core dumps in a way that cannot be seen beforehand.
+// Core dumps, in a program that does not link to the calls for them.
 #include "../../api/memory.h"
 #include "../program.h"
+
+// Asks the library again what it told the driver.
+SCENARIO(result_of_injection) {
+  CHECK(cuInit(0));
+  int (*initialize)(void) = function_in(getenv("CUDA_INJECTION64_PATH"), "InitializeInjection");
+  report("success", initialize());
+}
 
 // The argument is the setting, 0 or 1.
 SCENARIO(core_dumps_by_dlsym) {

@@ -32,8 +32,8 @@ SCENARIO(memory) {
   run_empty(&gpu, 1);
   wait_for_test("allocated");
 
-  CHECK(cuMemFreeAsync(device, gpu.stream));
   CHECK(cuMipmappedArrayDestroy(array));
+  CHECK(cuMemFreeAsync(device, gpu.stream));
   CHECK(cuMemFreeHost(pinned));
   CHECK(cuMemFreeHost(also_pinned));
   CHECK(cuMemHostUnregister(registered));

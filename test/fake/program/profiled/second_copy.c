@@ -13,6 +13,11 @@ static void *load_copy(void) {
   return copy;
 }
 
+// The fake refuses this, so it must not get that far.
+static void switch_invalid_callback(void *copy, CUpti_SubscriberHandle subscriber, bool on) {
+  CALL(copy, cuptiEnableCallback, on, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, 0);
+}
+
 static void profile_ten_with(void *copy, const struct gpu *gpu) {
   int launches = 0;
   CUpti_SubscriberHandle subscriber;
@@ -20,7 +25,9 @@ static void profile_ten_with(void *copy, const struct gpu *gpu) {
   CALL(copy, cuptiActivityEnable, KERNELS_KIND);
   CALL(copy, cuptiActivityRegisterCallbacks, give_buffer, take_buffer);
   CALL(copy, cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+  switch_invalid_callback(copy, subscriber, true);
   run_empty(gpu, 10);
+  switch_invalid_callback(copy, subscriber, false);
   CALL(copy, cuptiActivityFlushAll, FORCED);
   CALL(copy, cuptiActivityDisable, KERNELS_KIND);
   CALL(copy, cuptiUnsubscribe, subscriber);
