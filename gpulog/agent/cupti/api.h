@@ -213,6 +213,8 @@ enum driver_function {
   CALL_GRAPH_LAUNCH_WITH_ARGUMENTS = 819,
 };
 
+enum { FIRST_CALLBACK = 1 };  // in each domain
+
 // Each is more than the highest id.
 enum { DOMAINS = 8, DRIVER_CALLS = 1024, RESOURCE_EVENTS = 32 };
 

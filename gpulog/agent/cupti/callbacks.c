@@ -235,7 +235,7 @@ int gl_guest_enable_domain(uint32_t on, void *subscriber, int domain) {
   if (!shared) return gl_cupti()->EnableDomain(on, subscriber, domain);
 
   const int result = on ? gl_cupti()->EnableDomain(on, subscriber, domain) : 0;
-  for (uint32_t id = 0; !result && id < ids_in(domain); id++) {
+  for (uint32_t id = FIRST_CALLBACK; !result && id < ids_in(domain); id++) {
     struct route *route = route_of(domain, id);
     if (route) note_guests_wish(route, on);
     if (!route && !on) gl_cupti()->EnableCallback(0, subscriber, domain, id);

@@ -104,7 +104,7 @@ static void point_nvtx_at_cupti(void) {
 
 static int enable_callback(uint32_t on, void *subscriber, int domain, uint32_t id) {
   // No callback has this id. Proton switches it on and off all the same, which would switch all of ours off.
-  if (id == 0 && gl_cupti_attached()) return 0;
+  if (id < FIRST_CALLBACK && gl_cupti_attached()) return 0;
   if (on && domain == DOMAIN_NVTX) point_nvtx_at_cupti();
   return gl_guest_enable_callback(on, subscriber, domain, id);
 }
