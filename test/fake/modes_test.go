@@ -84,6 +84,13 @@ func TestAGuestThatComesAndGoesKeepsCountsExact(t *testing.T) {
 	testkit.Equal(t, "launches", r.launches(), counts{"empty": 100, "shaped": 10 * rounds, "graph": rounds})
 }
 
+func TestALaunchThatOutlastsAGuestIsCountedOnce(t *testing.T) {
+	fakesOnly(t)
+	t.Parallel()
+	r := scenario{program: profiled, name: "guest_within_one_launch"}.light(t)
+	testkit.Equal(t, "launches", r.launches(), counts{"gate": 1, "shaped": 1})
+}
+
 func TestPausingLightTimersWhileGraphsAreLaunched(t *testing.T) {
 	t.Parallel()
 	launches := scenario{name: "graphs_while_switching"}.light(t).graphLaunches()

@@ -34,3 +34,34 @@ SCENARIO(guest_beside_threads) {
   report("fewest kernels", fewest);
   report("rounds", rounds);
 }
+
+static void *launch_shaped(void *shared) {
+  const struct gpu *gpu = shared;
+  CHECK(cuCtxSetCurrent(gpu->context));
+  launch(gpu, SHAPED, 0, 0, 0);
+  return NULL;
+}
+
+// One launch begins before the guest starts, gets a record, and waits for room in the queue until the guest has
+// flushed.
+SCENARIO(guest_within_one_launch) {
+  struct gpu gpu = open_gpu(0);
+  const struct mapped gate = allocate_mapped(sizeof(uint64_t));
+  close_gate(&gpu, gate);
+  script("cuLaunchKernel=block");
+  const pthread_t thread = start_thread(launch_shaped, &gpu);
+  wait_for_call("cuLaunchKernel");
+
+  start_profiling(KERNELS_KIND);
+  script("driver.queue_limit=1 cuLaunchKernel=0");
+  UNTIL(take_seen().kernels > 0) {
+    sleep_ms(10);
+    CHECK(cuptiActivityFlushAll(FORCED));
+  }
+  stop_profiling(KERNELS_KIND);
+
+  script("driver.queue_limit=1000");
+  open_gate(gate);
+  CHECK(pthread_join(thread, NULL));
+  synchronize(&gpu);
+}
