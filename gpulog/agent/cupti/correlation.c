@@ -21,7 +21,18 @@ struct entry {
 
 #define LIGHT (~0ULL)
 
-static struct { struct entry *entries; } state GL_STATE;
+// No record comes so many calls late.
+enum { LATEST_RECORD = 1 << 24 };
+
+static struct {
+  struct entry *entries;
+  uint32_t last_noted;
+
+  // The ids between these two are of the launches that light timers last counted with no entry.
+  uint32_t unnoted_after;
+  uint32_t unnoted_before;
+  bool awaiting_first;  // entry since then, whose id will be the second
+} state GL_STATE;
 
 static u64 tag_of(uint32_t correlation, enum phase phase) { return (u64)correlation << 32 | phase; }
 static enum phase phase_of(u64 tag) { return (enum phase)(uint32_t)tag; }
@@ -75,7 +86,24 @@ static struct entry *claim(struct entry *entries, uint32_t correlation) {
   return best;
 }
 
+// A launch that is under way just now may yet get a record.
+void gl_correlation_leave_light(void) {
+  const uint32_t last_noted = LOAD(state.last_noted);
+  STORE(state.unnoted_after, last_noted);
+  STORE(state.unnoted_before, last_noted - LATEST_RECORD);
+  STORE(state.awaiting_first, true);
+}
+
+static bool was_counted_unnoted(uint32_t correlation) {
+  const uint32_t after = LOAD(state.unnoted_after);
+  const uint32_t distance = correlation - after;
+  return correlation && distance && distance < LOAD(state.unnoted_before) - after;
+}
+
 void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted) {
+  STORE(state.last_noted, correlation);
+  if (LOAD(state.awaiting_first) && EXCHANGE(state.awaiting_first, false)) STORE(state.unnoted_before, correlation);
+
   struct entry *entries = table();
   struct entry *entry = NULL;
   for (int tries = 0; entries && !entry && tries < REACH; tries++) entry = claim(entries, correlation);
@@ -88,16 +116,10 @@ void gl_correlation_note(uint32_t correlation, u64 region, struct counted counte
   STORE(entry->tag, tag_of(correlation, AWAITED));
 }
 
-bool gl_correlation_note_light(uint32_t correlation) {
-  if (!gl_kinds_may_record()) return false;
-  gl_correlation_note(correlation, 0, (struct counted){.light = true});
-  return true;
-}
-
 // One call of the runtime can make several launches, and one launch several records.
 struct counted gl_correlation_take(uint32_t correlation, u64 *region) {
   struct entry *entries = LOAD(state.entries);
-  struct counted found = {0};
+  struct counted found = {.light = was_counted_unnoted(correlation)};
   *region = 0;
   for (uint32_t i = 0; entries && i < REACH; i++) {
     struct entry *entry = &entries[(correlation + i) % ENTRIES];

@@ -14,7 +14,6 @@ struct pending {
   struct gl_timing *timing;  // null unless it is being timed
   u64 bytes;
   bool waits;
-  bool noted;  // under its correlation id
 };
 static __thread struct pending this_thread;
 
@@ -24,6 +23,7 @@ void gl_on_rare_launch(const struct driver_call *call) {
     gl_say("light timers cannot count this use of %s, so the process uses exact timers", call->function);
   }
   gl_timers_require_exact();
+  gl_correlation_note(call->correlation, gl_region_current(), (struct counted){0});
 }
 
 // Returns null if the launch is not to be timed, or cannot be.
@@ -38,7 +38,7 @@ static struct gl_timing *begin_sample(struct gl_launch *launch, struct gl_stratu
 static struct pending begin_light(struct gl_launch *launch, struct gl_stratum *stratum, struct gl_stream *stream) {
   struct pending pending = {
       .kind = LIGHT, .stratum = stratum, .stream = stream, .bytes = launch->work.bytes, .waits = launch->waits};
-  pending.noted = gl_correlation_note_light(launch->work.correlation);
+  if (gl_kinds_may_record()) gl_correlation_note(launch->work.correlation, 0, (struct counted){.light = true});
   pending.timing = begin_sample(launch, stratum, stream);
   if (!pending.timing) gl_stream_enter(stream, launch->waits);
   return pending;
@@ -87,7 +87,6 @@ static void end_light(const struct pending *pending, const struct driver_call *c
     return;
   }
   gl_stratum_count(pending->stratum, pending->bytes);
-  if (!pending->noted) gl_correlation_note_light(call->correlation);
 }
 
 // A launch that failed will get no record.

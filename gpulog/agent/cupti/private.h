@@ -185,8 +185,8 @@ struct counted {
 };
 
 void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted);
-// Keeps a launch that light timers count from counting again by a record. Reports whether it may get one.
-bool gl_correlation_note_light(uint32_t correlation);
+// Says that records are about to come on, under light timers.
+void gl_correlation_leave_light(void);
 // Gives a launch's region. Only the first to ask gets its stratum, and must settle that.
 struct counted gl_correlation_take(uint32_t correlation, u64 *region);
 void gl_counted_settle(struct counted counted);

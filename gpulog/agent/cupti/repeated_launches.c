@@ -56,7 +56,6 @@ static inline bool begin_repeat(uint32_t id, const struct driver_call *call) {
 static inline bool end_repeat(const struct driver_call *call) {
   if ((*call->kept & MARK_BITS) != REPEAT_MARK) return false;
   gl_repeat_end((uint32_t)*call->kept, !*call->result);
-  if (!LOAD(state.allowed)) gl_correlation_note_light(call->correlation);
   return true;
 }
 
