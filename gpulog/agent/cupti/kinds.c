@@ -134,10 +134,11 @@ int gl_kinds_start(bool sees_launches) {
   const bool all_nodes = nodes_asked_for || !sees_launches;
   STORE(state.all_nodes, all_nodes);
   STORE(state.nodes_count, all_nodes);
-  if (all_nodes || launches_block()) gl_timers_require_exact();
 
-  const bool exact = !gl_timers_light();
+  const bool must_be_exact = all_nodes || launches_block();
+  const bool exact = must_be_exact || !gl_timers_light();
   set_exact(exact);
+  if (must_be_exact) gl_timers_require_exact();
   return apply(patiently, exact && !gl_timers_paused() ? ACTIVITY_KERNEL : ACTIVITY_MEMORY);
 }
 
