@@ -107,6 +107,14 @@ func TestAllocationsFromAPoolWriteNoRecords(t *testing.T) {
 	}
 }
 
+func TestBusyPoolSwitchesRecordsOffUntilAnArrayNeedsThem(t *testing.T) {
+	fakesOnly(t)
+	t.Parallel()
+	r := scenario{name: "array_beside_a_busy_pool", env: []string{"GPULOG_MODE=light"}}.run(t)
+	r.undisturbed(t)
+	testkit.Equal(t, "most MiB", r.peaks(gpulog.DeviceMemory), map[uint8]uint64{0: 64})
+}
+
 // A flush takes the allocation's record before the call has returned.
 func TestMappedMemoryWhoseRecordComesFirst(t *testing.T) {
 	t.Parallel()

@@ -16,7 +16,7 @@ u64 gl_wanted_kinds(struct needs needs) {
   u64 kinds = needs.guest_kinds;
   if (!needs.timing) return kinds;
 
-  kinds |= KIND(ACTIVITY_MEMORY);  // even when paused, or the gauges would drift
+  if (!needs.no_memory) kinds |= KIND(ACTIVITY_MEMORY);  // even when paused, or the gauges would drift
   if (!gl_wants_exact(needs)) return kinds;
   if (times_graphs_whole(needs)) kinds |= KIND(ACTIVITY_WHOLE_GRAPH);
   return needs.paused ? kinds : kinds | WORK_KINDS;

@@ -55,6 +55,7 @@ struct needs {
   bool all_nodes;       // graphs are never timed whole
   bool sampling_nodes;  // for the moment they are not
   bool instantiating;   // some thread is instantiating a graph
+  bool no_memory;       // its records would cost too much
   u64 guest_kinds;
 };
 

@@ -20,6 +20,7 @@ UNIT(wanted_kinds) {
       {"yielded to a guest", {.guest_kinds = guest}, guest},
       {"the usual", {.timing = true}, nodes | graphs},
       {"light", {.timing = true, .light = true}, memory},
+      {"light with busy pools", {.timing = true, .light = true, .no_memory = true}, 0},
       {"instantiating when light", {.timing = true, .light = true, .instantiating = true}, memory},
       {"light beside a guest", {.timing = true, .light = true, .guest_kinds = guest}, memory | guest},
       {"light beside a guest that times kernels", {.timing = true, .light = true, .guest_kinds = kernels}, nodes},

@@ -60,6 +60,19 @@ SCENARIO(array_then_allocation) {
   CHECK(cuMemAlloc_v2(&memory, 16 * MIB));
 }
 
+// It allocates from a pool until the library has switched the records of memory off.
+SCENARIO(array_beside_a_busy_pool) {
+  const struct gpu gpu = open_gpu(0);
+  script("cuptiActivityDisable=0");
+  for (int i = 0; i < 20000; i++) {
+    CUdeviceptr memory;
+    CHECK(cuMemAllocAsync(&memory, 4096, gpu.stream));
+    CHECK(cuMemFreeAsync(memory, gpu.stream));
+  }
+  wait_for_call("cuptiActivityDisable");
+  create_array(64);
+}
+
 SCENARIO(mapped_memory) {
   static void *registered;
   registered = aligned_alloc(4096, 2 * MIB);
