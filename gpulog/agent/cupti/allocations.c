@@ -119,20 +119,29 @@ void gl_on_host_register(const void *parameters) {
   count_in_current_context(call->address, call->bytes, host_gauge(call->flags));
 }
 
+// What this thread's call is freeing. Its key is 0 if that is none of these, as with a pool's memory.
+static __thread struct allocation freeing;
+
 // Another thread may be given the same address before this call has returned. So the memory counts as freed on entry,
 // and is counted again if the call fails.
 void gl_on_mem_free(const struct driver_call *call) {
-  static __thread struct allocation freeing;
-  if (!gl_cupti_timing()) return;
   if (call->site == CALL_RETURNING) {
     if (*call->result) count(freeing);
     freeing.key = 0;
     return;
   }
+  if (!gl_cupti_timing()) return;
   freeing = forget(((const struct free_parameters *)call->parameters)->freed);
-  if (!freeing.key) return;  // a pool's, for one
+  if (!freeing.key) return;
   gl_pools_measure();
   gl_memory_change(freeing.gauge, -freeing.bytes);
+}
+
+// CUPTI crashes on making the record of this call for memory that is not a pool's.
+void gl_on_mem_free_async(const struct driver_call *call) {
+  if (call->site == CALL_RETURNING && freeing.key) gl_memory_suspend_records(false);
+  gl_on_mem_free(call);
+  if (call->site == CALL_ENTERING && freeing.key) gl_memory_suspend_records(true);
 }
 
 void gl_allocations_note_record(uint32_t context, size_t gauge, int64_t bytes) {

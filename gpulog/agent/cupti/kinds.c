@@ -36,7 +36,7 @@ struct needs gl_kinds_needs(void) {
       .all_nodes = LOAD(state.all_nodes),
       .sampling_nodes = LOAD(state.sampling_nodes),
       .instantiating = LOAD(state.instantiations) > 0,
-      .no_memory = gl_memory_records_too_costly(),
+      .no_memory = gl_memory_records_unwanted(),
       .guest_kinds = LOAD(state.guest_kinds),
   };
 }

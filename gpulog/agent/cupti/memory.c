@@ -32,7 +32,8 @@ static struct {
 
   unsigned reports;
 
-  // These two are used without the lock.
+  // These are used without the lock.
+  int suspensions;
   bool has_arrays;
   bool records_too_costly;  // when the kinds of record were last chosen
 } state GL_STATE;
@@ -123,10 +124,17 @@ void gl_memory_record(const struct memory_activity *record, int64_t time) {
 }
 
 // CUPTI cannot leave out the records of a pool's allocations, which take twice as long as the allocations do.
-bool gl_memory_records_too_costly(void) { return gl_pools_busy() && !LOAD(state.has_arrays); }
+static bool records_too_costly(void) { return gl_pools_busy() && !LOAD(state.has_arrays); }
+
+bool gl_memory_records_unwanted(void) { return LOAD(state.suspensions) > 0 || records_too_costly(); }
+
+void gl_memory_suspend_records(bool suspended) {
+  ADD(state.suspensions, suspended ? 1 : -1);
+  gl_kinds_apply();
+}
 
 static void review_records(void) {
-  const bool too_costly = gl_memory_records_too_costly();
+  const bool too_costly = records_too_costly();
   const bool before = EXCHANGE(state.records_too_costly, too_costly);
   if (too_costly != before) gl_kinds_apply();
 }

@@ -55,7 +55,7 @@ struct needs {
   bool all_nodes;       // graphs are never timed whole
   bool sampling_nodes;  // for the moment they are not
   bool instantiating;   // some thread is instantiating a graph
-  bool no_memory;       // its records would cost too much
+  bool no_memory;       // its records would do harm
   u64 guest_kinds;
 };
 
@@ -239,8 +239,10 @@ void gl_memory_record(const struct memory_activity *record, int64_t time);
 // Applies the changes that calls made up to a time.
 void gl_memory_catch_up(int64_t until);
 void gl_memory_report(void);
-// Reports whether CUPTI's records of memory would cost more than they tell.
-bool gl_memory_records_too_costly(void);
+// Reports whether CUPTI's records of memory would slow or crash the program.
+bool gl_memory_records_unwanted(void);
+// Suspensions of those records nest.
+void gl_memory_suspend_records(bool suspended);
 void gl_on_array_create(const struct driver_call *call);
 
 // ---- allocations.c
@@ -252,6 +254,7 @@ void gl_on_mem_alloc_host(const void *parameters);
 void gl_on_host_alloc(const void *parameters);
 void gl_on_host_register(const void *parameters);
 void gl_on_mem_free(const struct driver_call *call);
+void gl_on_mem_free_async(const struct driver_call *call);
 // Notes a change that a record told of, so that the end of its context can undo it.
 void gl_allocations_note_record(uint32_t context, size_t gauge, int64_t bytes);
 void gl_memory_context_ended(uint32_t context);

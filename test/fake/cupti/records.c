@@ -139,6 +139,9 @@ void record_graph(struct work *first, struct work *last) {
 // Nothing in the record says whether pinned memory is mapped.
 void record_memory(const struct call *call, struct allocation allocation, bool released) {
   if (!is_on(CUPTI_ACTIVITY_KIND_MEMORY2, allocation.context)) return;
+  if (call->id == CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync && !allocation.pooled) {
+    fake_crash("memory that is not a pool's was freed with cuMemFreeAsync while its records were on");
+  }
   const CUpti_ActivityMemory4 record = {
       .kind = CUPTI_ACTIVITY_KIND_MEMORY2,
       .memoryOperationType =
