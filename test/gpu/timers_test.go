@@ -17,7 +17,7 @@ import (
 
 // What the scenario "basics" of timers.cu does.
 const (
-	basicsDeviceMiB = 64 + 16 + 4 // from cudaMalloc, a pool and cuMemMap
+	basicsDeviceMiB = 64 + 32 + 4 // from cudaMalloc, what a pool holds for 16, and cuMemCreate
 	shapedThreads   = 128         // in a block of the kernel "shaped"
 )
 

@@ -30,6 +30,7 @@ static CUdeviceptr map_device_memory(size_t bytes) {
   CUdeviceptr range;
   CHECK(cuMemAddressReserve(&range, bytes, 0, 0, 0));
   CHECK(cuMemMap(range, bytes, 0, handle, 0));
+  CHECK(cuMemRelease(handle));  // the mapping keeps the memory
   return range;
 }
 
@@ -77,6 +78,7 @@ static void basics() {
   launch_timed();
 
   CHECK(cudaFreeAsync(pooled, nullptr));
+  CHECK(cudaDeviceSynchronize());  // at which the pool gives its memory back
   CHECK(cuMemUnmap(mapped, 4 * MIB));
   CHECK(cudaFree(device));
   CHECK(cudaHostUnregister(registered));
