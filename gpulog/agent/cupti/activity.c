@@ -138,7 +138,7 @@ static void convert_context(const struct clock_fit *fit, uint8_t *buffer, size_t
       last_kernel_start = ((const struct kernel_activity *)record)->start;
     } else if (kind == ACTIVITY_MEMORY) {
       const struct memory_activity *memory = record;
-      if (!gl_is_gate(memory->address)) gl_memory_record(memory, gl_wall_time(fit, memory->time));
+      gl_memory_record(memory, gl_wall_time(fit, memory->time));
     }
   }
   if (last_kernel_start) gl_memory_catch_up(gl_wall_time(fit, last_kernel_start));

@@ -24,13 +24,6 @@ static struct {
   struct gl_event in_use;
 } state GL_STATE;
 
-bool gl_is_gate(u64 address) {
-  for (const struct gl_gate *gate = LOAD(state.gates); gate; gate = gate->next) {
-    if ((uintptr_t)gate->word == address) return true;
-  }
-  return false;
-}
-
 bool gl_gate_open(struct gl_gate *gate, uint32_t ticket) {
   uint32_t seen = LOAD(*gate->word);
   do {

@@ -16,8 +16,7 @@ struct gl_launch {
   bool waits;           // the call returns only once the stream has reached it
 };
 
-// These recognise the memory and the kernels of light timers, which are none of the workload's.
-bool gl_is_gate(u64 address);
+// Recognises the kernels of light timers, which are none of the workload's.
 bool gl_is_calibration_kernel(const char *name);
 
 // ---- Contexts and streams (timer.c, stream.c)
