@@ -15,7 +15,7 @@ import (
 
 // lastingCost is what a user must know of exact timers in a process that had light ones.
 const lastingCost = "some of the cost of exact timers stays until a process ends, even once they are light again: " +
-	"about 0.6 µs a launch on an H100, and CUDA graphs stay somewhat slower"
+	"about 1 µs a launch on an H100, and more for a CUDA graph"
 
 // lastRecordsWithin is how long after a window of exact timers its last records are waited for. A process takes a
 // request within 100 ms, and flushes every 400 ms.
