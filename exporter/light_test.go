@@ -191,3 +191,16 @@ func TestAServerWithManyKernelsAndGraphsHasAboutAThousandSeries(t *testing.T) {
 	}
 	t.Log(series, "series")
 }
+
+// In this recording from an H100, a flax model takes 100 steps. Exact timers gave the same counts, and 9.896 s.
+func TestARealJobUnderLightTimers(t *testing.T) {
+	r := newRig(t, exporter.Options{})
+	testkit.Check(t, new(files.Reader).Read(testkit.Path("testdata", "v1", "light-flax.gpulog.gz"), r))
+
+	all := r.totals()
+	testkit.Equal(t, "kernels", sum(t, all, "gpu_kernel_launches_total"), 1400)
+	testkit.Equal(t, "graphs", sum(t, all, "gpu_graph_launches_total"), 700)
+	testkit.Equal(t, "timed launches", sum(t, all, "gpu_coverage_timed_launches_total"), 824)
+	seconds := sum(t, all, "gpu_kernel_seconds_total") + sum(t, all, "gpu_graph_unsplit_seconds_total")
+	testkit.Near(t, "seconds", seconds, 9.896, 0.01)
+}
