@@ -1,8 +1,6 @@
 package exporter
 
 import (
-	"math"
-
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
@@ -38,14 +36,7 @@ func (c *coverage) addWork(w *gpulog.Work) {
 
 func (c *coverage) addSample(s *gpulog.Sample) {
 	c.timed.launches += s.Timed()
-	c.timed.nanoseconds += measuredNanoseconds(s)
-}
-
-// measuredNanoseconds returns the time of the launches that a sample really timed. A folded sample has only their
-// weighted mean, which is as near to each as a histogram's bucket is wide.
-func measuredNanoseconds(s *gpulog.Sample) uint64 {
-	timedShare := float64(s.Timed()) / float64(s.Launches())
-	return uint64(math.Round(float64(s.Nanoseconds()) * timedShare))
+	c.timed.nanoseconds += uint64(s.TimedNanoseconds())
 }
 
 func (p *process) addCoverage(covered *coverageByKind) {

@@ -130,7 +130,7 @@ func (p *process) addKernel(d *device, w *gpulog.Work) {
 func (p *process) addKernelSample(s *gpulog.Sample) {
 	d := p.device(s.Work.Device)
 	k, r := p.kernelRow(d, &s.Work, 0) // the estimated work gives the row its weight
-	r.add(catalog.KernelMeasured, float64(measuredNanoseconds(s)))
+	r.add(catalog.KernelMeasured, float64(s.TimedNanoseconds()))
 	if s.InHistogram() {
 		k.observe(r, &s.Work, d.limits, s.Seconds(), s.Launches())
 	} else {

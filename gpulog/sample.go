@@ -12,6 +12,7 @@ type Sample struct {
 	Counter  uint32 // the id of its counter, or 0 once a reader has taken it into the estimates
 	Overhead uint32 // nanoseconds that the events add, or 0 once a reader has taken them off
 	_        uint32
+	Measured int64 // if the work is Folded, the sum of the durations with no weights
 }
 
 // Launches returns how many launches the sample stands for.
@@ -26,6 +27,14 @@ func (s *Sample) Nanoseconds() int64 {
 		return s.Work.Duration()
 	}
 	return s.Work.Duration() * int64(s.Weight)
+}
+
+// TimedNanoseconds returns the time of the launches that were really timed.
+func (s *Sample) TimedNanoseconds() int64 {
+	if s.Work.Flags&Folded != 0 {
+		return s.Measured
+	}
+	return s.Work.Duration()
 }
 
 // Seconds returns the length of one launch. For a folded sample, that is the weighted mean.
@@ -57,7 +66,7 @@ func (s *Sample) valid(p *Process) bool {
 		return false
 	}
 	if w.Flags&Folded != 0 {
-		return s.Counter == 0 && w.Flags&^Alike == Folded
+		return s.Counter == 0 && w.Flags&^Alike == Folded && s.Measured >= 0 && s.Measured <= w.Duration()
 	}
 	return w.Flags == 0 && w.Count == 1 && w.Duration() <= maxSampleNanoseconds/int64(s.Weight)
 }
@@ -75,6 +84,7 @@ func foldSamples(t *totals, samples []Sample, _ *Process) {
 		sum.Work.End += s.Nanoseconds()
 		sum.Work.Count += s.Work.Count
 		sum.Weight += s.Weight
+		sum.Measured += s.TimedNanoseconds()
 	}
 }
 

@@ -521,13 +521,16 @@ struct gl_sample {
   // nanoseconds that the events add, or 0 once a reader has taken them off
   uint32_t overhead;
   uint32_t unused_at_116;
+  // if the work is Folded, the sum of the durations with no weights
+  int64_t measured;
 };
-_Static_assert(sizeof(struct gl_sample) == 120, "as in Go");
+_Static_assert(sizeof(struct gl_sample) == 128, "as in Go");
 _Static_assert(offsetof(struct gl_sample, work) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_sample, weight) == 104, "as in Go");
 _Static_assert(offsetof(struct gl_sample, counter) == 108, "as in Go");
 _Static_assert(offsetof(struct gl_sample, overhead) == 112, "as in Go");
 _Static_assert(offsetof(struct gl_sample, unused_at_116) == 116, "as in Go");
+_Static_assert(offsetof(struct gl_sample, measured) == 120, "as in Go");
 
 // Count is what one of a process's launch counters has gained. A reader turns counts into Work records, so no sink sees
 // one.
