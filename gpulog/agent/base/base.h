@@ -267,7 +267,7 @@ bool gl_hook_later_callers(const struct gl_object *library, ElfW(Sym) * symbol, 
 
 bool gl_word_is_readable(uintptr_t address);
 
-// ---- Containers (map.c, queue.c, text.c)
+// ---- Containers (map.c, queue.c, spares.c, text.c)
 
 // A hash map that grows. Keys are not 0, and a value of 0 means none. Its user provides the lock.
 struct gl_map {
@@ -301,6 +301,16 @@ bool gl_queue_empty(const struct gl_queue *queue);
 // If another thread is sweeping, this does nothing.
 void gl_queue_sweep(struct gl_queue *queue, enum gl_visit (*visit)(struct gl_link *, void *), void *context);
 
+// Items that are kept to be used again. All zeros is an empty list.
+struct gl_spares {
+  struct gl_lock lock;
+  struct gl_link *first;
+};
+
+// Returns null if there is none.
+struct gl_link *gl_spares_take(struct gl_spares *spares);
+void gl_spares_add(struct gl_spares *spares, struct gl_link *item);
+
 // The body of a frame that holds an id and then strings.
 struct gl_text {
   size_t bytes;    // of the strings
@@ -311,6 +321,12 @@ void gl_text_begin(struct gl_text *text, u64 id);
 // Appends a string and its NUL, cut to the room that is left.
 void gl_text_add(struct gl_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 static inline size_t gl_text_words(const struct gl_text *text) { return 1 + (text->bytes + 7) / 8; }
+
+// Returns what follows a prefix in a text, or null if the text is null or starts otherwise.
+static inline const char *gl_after_prefix(const char *text, const char *prefix) {
+  const size_t length = strlen(prefix);
+  return text && !strncmp(text, prefix, length) ? text + length : NULL;
+}
 
 // Mixes a key's bits, so that the top ones make a good index.
 static inline u64 gl_hash(u64 key) { return key * 0x9e3779b97f4a7c15ULL; }

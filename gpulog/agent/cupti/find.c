@@ -17,11 +17,6 @@ struct clues {
   int runtime_major;
 };
 
-// Returns what follows a prefix, or null.
-static const char *after(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 static int gather_clues(struct dl_phdr_info *object, size_t size, void *data) {
   (void)size;
   struct clues *clues = data;
@@ -30,7 +25,7 @@ static int gather_clues(struct dl_phdr_info *object, size_t size, void *data) {
   if (!last_slash) return 0;
 
   // Of several copies, the first is the likeliest to be the framework's own.
-  if (!*clues->cupti && after(last_slash, "/libcupti")) snprintf(clues->cupti, PATH_MAX, "%s", path);
+  if (!*clues->cupti && gl_after_prefix(last_slash, "/libcupti")) snprintf(clues->cupti, PATH_MAX, "%s", path);
 
   // Any site-packages or dist-packages will do, but best is one that NVIDIA's libraries came from.
   const char *packages = strstr(path, "-packages/");
@@ -39,7 +34,7 @@ static int gather_clues(struct dl_phdr_info *object, size_t size, void *data) {
     snprintf(clues->python_packages, PATH_MAX, "%.*s", length, path);
   }
 
-  const char *runtime_version = after(last_slash, "/libcudart.so.");
+  const char *runtime_version = gl_after_prefix(last_slash, "/libcudart.so.");
   if (runtime_version) {
     clues->runtime_major = (int)strtol(runtime_version, NULL, 10);
     snprintf(clues->runtime_folder, PATH_MAX, "%.*s", (int)(last_slash - path), path);

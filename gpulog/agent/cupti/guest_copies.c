@@ -20,8 +20,7 @@ static void *function_in_use(const char *name) {
 // In a copy that has been redirected, as in the one in use, cuptiSubscribe is our hook.
 static bool is_unshared_copy(const struct gl_object *object, const void *unused) {
   (void)unused;
-  const char *prefix = "libcupti";
-  if (strncmp(gl_object_soname(object), prefix, strlen(prefix)) != 0) return false;
+  if (!gl_after_prefix(gl_object_soname(object), "libcupti")) return false;
   const ElfW(Sym) *subscribe = gl_object_definition(object, "cuptiSubscribe");
   if (!subscribe || ELF64_ST_TYPE(subscribe->st_info) != STT_FUNC) return false;
   return object->address + subscribe->st_value != (uintptr_t)gl_guest_subscribe;

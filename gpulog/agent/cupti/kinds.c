@@ -176,12 +176,9 @@ int gl_kinds_set_for_guest(uint32_t kind, bool on) {
     CLEAR_BITS(state.guest_kinds, KIND(kind));
     return apply(patiently, kind);
   }
-  if (kind == ACTIVITY_SERIAL_KERNEL && !gl_kinds_exact()) gl_cupti_yield();
-  const int result = enable_for_guest(kind);
-  const bool our_kernels_only = gl_cupti_timing() && !(LOAD(state.guest_kinds) & KIND(ACTIVITY_KERNEL));
-  const bool we_are_in_the_way = result == RESULT_NOT_COMPATIBLE && kind == ACTIVITY_SERIAL_KERNEL && our_kernels_only;
-  if (!we_are_in_the_way) return result;
-  gl_cupti_yield();
+  // The serial kind excludes ours. A guest that has ours on too would be refused without us as well.
+  const bool would_be_refused = LOAD(state.guest_kinds) & KIND(ACTIVITY_KERNEL);
+  if (kind == ACTIVITY_SERIAL_KERNEL && !would_be_refused) gl_cupti_yield();
   return enable_for_guest(kind);
 }
 

@@ -128,14 +128,13 @@ void gl_repeats_learn(uint32_t id, const struct driver_call *call, struct gl_str
                       struct gl_stream *stream);
 // The short way is allowed while timers run and are light, and CUPTI makes no records of work.
 void gl_repeats_allow(bool allowed);
-// Suspensions nest.
-void gl_repeats_suspend(void);
-void gl_repeats_resume(void);
 // Says that a guest gets the callbacks of launches, which ends the short way for good.
 void gl_launches_share(void);
 
 // ---- stream_captures.c
 
+// It may be too high, which costs only time. It is a variable because every launch reads it.
+extern int gl_captures_under_way;
 bool gl_is_captured(void *stream);
 void gl_on_capture_begin(const struct driver_call *call);
 void gl_on_capture_end(const struct driver_call *call);

@@ -9,12 +9,9 @@
 static struct {
   bool allowed;
   bool guest_listens;
-  int suspensions;
 } state GL_STATE;
 
 void gl_repeats_allow(bool allowed) { (void)EXCHANGE(state.allowed, allowed); }
-void gl_repeats_suspend(void) { ADD(state.suspensions, 1); }
-void gl_repeats_resume(void) { ADD(state.suspensions, -1); }
 void gl_launches_share(void) { (void)EXCHANGE(state.guest_listens, true); }
 
 static inline u64 hash_kernel(u64 call, const void *function, const struct launch_shape *shape, const void *stream) {
@@ -45,7 +42,7 @@ void gl_repeats_learn(uint32_t id, const struct driver_call *call, struct gl_str
 }
 
 static inline bool begin_repeat(uint32_t id, const struct driver_call *call) {
-  const bool possible = LOAD(state.allowed) && !LOAD(state.guest_listens) && !LOAD(state.suspensions);
+  const bool possible = LOAD(state.allowed) && !LOAD(state.guest_listens) && !LOAD(gl_captures_under_way);
   const u64 key = possible ? repeat_key(id, call) : 0;
   const uint32_t ids = key ? gl_repeat_begin(key) : 0;
   *call->kept = ids ? REPEAT_MARK | ids : 0;

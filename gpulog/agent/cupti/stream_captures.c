@@ -2,29 +2,25 @@
 // timed.
 #include "cupti/private.h"
 
-static struct {
-  int captures;  // that may be under way. Too many costs only time.
-} state GL_STATE;
+int gl_captures_under_way GL_STATE;
 
 // Only the driver knows which streams have joined a capture, so meanwhile it is asked about every launch.
 bool gl_is_captured(void *stream) {
-  if (!LOAD(state.captures)) return false;
+  if (!LOAD(gl_captures_under_way)) return false;
   int status = 0;
   return gl_cuda()->StreamIsCapturing(stream, &status) || status;
 }
 
 static void count_end(void) {
-  int captures = LOAD(state.captures);
+  int captures = LOAD(gl_captures_under_way);
   do {
     if (!captures) return;
-  } while (!REPLACE(state.captures, captures, captures - 1));
-  gl_repeats_resume();
+  } while (!REPLACE(gl_captures_under_way, captures, captures - 1));
 }
 
 void gl_on_capture_begin(const struct driver_call *call) {
   if (call->site == CALL_ENTERING) {
-    gl_repeats_suspend();
-    ADD(state.captures, 1);
+    ADD(gl_captures_under_way, 1);
   } else if (*call->result) {
     count_end();
   }

@@ -43,7 +43,7 @@ struct readings {
 
 static struct { struct readings readings[GL_ORDINALS][BRACKETS]; } state GL_STATE;
 
-bool gl_is_calibration_kernel(const char *name) { return !strncmp(name, EMPTY_KERNEL, strlen(EMPTY_KERNEL)); }
+bool gl_is_calibration_kernel(const char *name) { return gl_after_prefix(name, EMPTY_KERNEL); }
 
 void gl_calibration_load(void *empty_kernels[BRACKETS]) {
   void *module;

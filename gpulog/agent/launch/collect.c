@@ -32,14 +32,6 @@ static int64_t start_of(const struct gl_timing *timing, int64_t reading) {
   return start < latest ? start : latest;
 }
 
-static bool write_sample(struct gl_sample sample) {
-  struct {
-    u64 head;
-    struct gl_sample only;
-  } body = {0, sample};
-  return gl_write_records(GL_SAMPLE, (u64 *)&body, 1, sizeof sample);
-}
-
 // Reports whether the sample is in the log.
 static bool report(struct gl_timing *timing, int64_t start, int64_t reading) {
   if (timing->slack > reading / READING_FOR_EACH_SLACK) return false;
@@ -52,7 +44,7 @@ static bool report(struct gl_timing *timing, int64_t start, int64_t reading) {
   sample->work.start = start + gl_wall_clock() - gl_monotonic_clock();
   sample->work.end = sample->work.start + reading;
   sample->overhead = (uint32_t)overhead;
-  return write_sample(*sample);
+  return GL_WRITE_RECORD(GL_SAMPLE, *sample);
 }
 
 static enum gl_visit give_up(struct gl_link *item, void *unused) {

@@ -160,8 +160,8 @@ struct gl_timer {
   struct gl_map streams;       // by handle, under the lock of stream.c
   struct gl_stream unguarded;  // stands for the streams that there was no room for
 
-  struct gl_link *spares;  // under the lock of timer.c
-  int timings;             // spare or not
+  struct gl_spares spares;
+  int timings;  // spare or not
   struct gl_queue in_flight;
 
   struct gl_turn collecting;   // guards the next two

@@ -4,7 +4,7 @@
 enum { MOST_TIMINGS = 2048 };
 
 static struct {
-  struct gl_lock lock;      // guards adding a timer, and the spares
+  struct gl_lock lock;      // guards adding a timer
   struct gl_timer *timers;  // never removed, so they are searched with no lock
 } state GL_STATE;
 
@@ -98,13 +98,6 @@ bool gl_timer_prepare(struct gl_timer *timer) {
   return true;
 }
 
-static struct gl_timing *take_spare(struct gl_timer *timer) {
-  GL_HOLD(held, state.lock, PART);
-  struct gl_link *spare = held ? timer->spares : NULL;
-  if (spare) timer->spares = spare->next;
-  return (struct gl_timing *)spare;
-}
-
 static struct gl_timing *make_timing(struct gl_timer *timer) {
   const int timings = LOAD(timer->timings);
   if (timings >= MOST_TIMINGS / 2) gl_worker_wake();
@@ -119,22 +112,17 @@ static struct gl_timing *make_timing(struct gl_timer *timer) {
 }
 
 struct gl_timing *gl_timing_take(struct gl_timer *timer) {
-  struct gl_timing *timing = take_spare(timer);
+  struct gl_timing *timing = (struct gl_timing *)gl_spares_take(&timer->spares);
   if (!timing) timing = make_timing(timer);
   if (!timing) return NULL;
   *timing = (struct gl_timing){.timer = timer, .start_event = timing->start_event, .stop_event = timing->stop_event};
   return timing;
 }
 
-void gl_timing_release(struct gl_timing *timing) {
-  GL_HOLD(held, state.lock, PART);
-  if (!held) return;
-  timing->link.next = timing->timer->spares;
-  timing->timer->spares = &timing->link;
-}
+void gl_timing_release(struct gl_timing *timing) { gl_spares_add(&timing->timer->spares, &timing->link); }
 
 void gl_timer_end(struct gl_timer *timer) {
-  for (struct gl_timing *spare = take_spare(timer); spare; spare = take_spare(timer)) {
+  for (struct gl_link *spare = gl_spares_take(&timer->spares); spare; spare = gl_spares_take(&timer->spares)) {
     free(spare);
     ADD(timer->timings, -1);
   }

@@ -14,11 +14,9 @@ struct target {
   const char *text;
 };
 
-static bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
-
 static bool is_python(const char *program) {
   const char *slash = strrchr(program, '/');
-  return starts_with(slash ? slash + 1 : program, "python");
+  return gl_after_prefix(slash ? slash + 1 : program, "python");
 }
 
 // Returns null after the last argument.
@@ -36,7 +34,7 @@ struct option {
 // Short options can share an argument, as in "-um".
 static struct option option_with_value(const char *argument) {
   if (!strcmp(argument, "--check-hash-based-pycs")) return (struct option){.letter = '-', .value = ""};
-  const char *letter = starts_with(argument, "--") ? NULL : strpbrk(argument, "cmWX");
+  const char *letter = gl_after_prefix(argument, "--") ? NULL : strpbrk(argument, "cmWX");
   if (!letter) return (struct option){0};
   return (struct option){.letter = *letter, .value = letter + 1};
 }
@@ -70,7 +68,7 @@ void gl_command_facts(struct gl_text *text, const struct command_line *own, cons
   if (own->length) gl_text_add(text, "program=%s", own->text);
 
   struct target target = python_target(own);
-  const bool is_worker = target.kind == CODE && starts_with(target.text, "from multiprocessing.");
+  const bool is_worker = target.kind == CODE && gl_after_prefix(target.text, "from multiprocessing.");
   if (is_worker) target = python_target(parent);
   if (target.kind == SCRIPT) gl_text_add(text, "script=%s", target.text);
   if (target.kind == MODULE && *target.text) gl_text_add(text, "module=%s", target.text);

@@ -25,7 +25,7 @@ const char *gl_folder_path(void) {
 }
 
 bool gl_folder_has_default_name(const char *name) { return !strcmp(name, default_path() + strlen(SHARED_MEMORY)); }
-bool gl_folder_has_run_name(const char *name) { return !strncmp(name, RUN_PREFIX, strlen(RUN_PREFIX)); }
+bool gl_folder_has_run_name(const char *name) { return gl_after_prefix(name, RUN_PREFIX); }
 
 // Returns a path's last name, with any slashes that follow it.
 static const char *last_name(const char *path) {

@@ -77,15 +77,15 @@ static inline u64 gl_array_head(size_t count, size_t record_bytes) { return coun
 // Reports whether there was room.
 bool gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes);
 
-// Writes one record of a kind from records.h.
+// Writes one record of a kind from records.h, and gives whether there was room.
 #define GL_WRITE_RECORD(kind, record)                         \
-  do {                                                        \
+  ({                                                          \
     struct {                                                  \
       u64 head;                                               \
       __typeof__(record) only;                                \
     } body_ = {0, record};                                    \
     gl_write_records(kind, (u64 *)&body_, 1, sizeof(record)); \
-  } while (0)
+  })
 
 void gl_write_note(const struct gl_text *text);
 // Writes what host code logged at a site.

@@ -6,13 +6,13 @@ enum { MAX_READINGS = 16384 };
 struct pool {
   struct pool *next;
   struct gl_context context;
-  struct gl_link *spares;
+  struct gl_spares spares;
   int made;
   void *gpu;  // NVML's handle, once energy has been asked for
 };
 
 static struct {
-  struct gl_lock lock;  // guards adding a pool, and the spares
+  struct gl_lock lock;  // guards adding a pool
   struct pool *pools;   // never removed, so they are searched with no lock
 } state GL_STATE;
 
@@ -38,23 +38,13 @@ static struct pool *add_pool(struct gl_context context) {
   return pool;
 }
 
-static struct reading *take_spare(struct pool *pool) {
-  GL_HOLD(held, state.lock, PART);
-  struct gl_link *spare = held ? pool->spares : NULL;
-  if (spare) pool->spares = spare->next;
-  return (struct reading *)spare;
-}
-
 void gl_reading_release(struct reading *reading) {
   if (!reading || ADD(reading->references, -1) > 0) return;
-  if (!reading->pool) {
+  if (reading->pool) {
+    gl_spares_add(&reading->pool->spares, &reading->link);
+  } else {
     free(reading);
-    return;
   }
-  GL_HOLD(held, state.lock, PART);
-  if (!held) return;
-  reading->link.next = reading->pool->spares;
-  reading->pool->spares = &reading->link;
 }
 
 static bool make_events(struct gl_context context, struct reading *reading) {
@@ -99,7 +89,7 @@ int gl_reading_take(struct gl_context context, bool energy, struct reading **tak
   }
   int status = energy ? find_gpu(pool) : GPULOG_OK;
   if (status) return status;
-  struct reading *reading = take_spare(pool);
+  struct reading *reading = (struct reading *)gl_spares_take(&pool->spares);
   if (!reading) status = make_reading(pool, &reading);
   if (status) return status;
 

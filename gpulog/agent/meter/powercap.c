@@ -43,8 +43,8 @@ static void read_attribute(const char *folder, const char *name, char text[NUMBE
 static void add_zone(const char *folder) {
   char name[NUMBER_TEXT];
   read_attribute(folder, "name", name);
-  const bool is_package = !strncmp(name, "package", strlen("package"));
-  const bool is_memory = !strncmp(name, "dram", strlen("dram"));
+  const bool is_package = gl_after_prefix(name, "package");
+  const bool is_memory = gl_after_prefix(name, "dram");
   if (!is_package && !is_memory) return;
 
   struct zone *zone = &state.zones[state.count];

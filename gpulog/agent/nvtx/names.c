@@ -11,13 +11,7 @@ enum { CACHE_BITS = 14 };
 // below the hash's other bits.
 static u64 cache[1 << CACHE_BITS];
 
-// These take and return a place in a text, or null once something has not matched.
-
-static inline const char *after_text(const char *text, const char *expected) {
-  const size_t length = strlen(expected);
-  return text && !strncmp(text, expected, length) ? text + length : NULL;
-}
-
+// Like gl_after_prefix, for a run of digits.
 static inline const char *after_number(const char *text) {
   if (!text || !isdigit((unsigned char)*text)) return NULL;
   while (isdigit((unsigned char)*text)) text++;
@@ -27,10 +21,10 @@ static inline const char *after_number(const char *text) {
 // PyTorch's emit_nvtx() follows an operator's name with ", seq = 7, op_id = 42, sizes = [[8, 3]], input_op_ids = ...".
 // It leaves out what it does not know. A seq alone is a user's, since operators always have an id.
 static bool is_pytorch_suffix(const char *suffix) {
-  const char *after_seq = after_number(after_text(suffix, ", seq = "));
-  const char *after_id = after_number(after_text(after_seq ? after_seq : suffix, ", op_id = "));
+  const char *after_seq = after_number(gl_after_prefix(suffix, ", seq = "));
+  const char *after_id = after_number(gl_after_prefix(after_seq ? after_seq : suffix, ", op_id = "));
   if (!after_id) return false;
-  return !*after_id || after_text(after_id, ", sizes = [") || after_text(after_id, ", input_op_ids = [");
+  return !*after_id || gl_after_prefix(after_id, ", sizes = [") || gl_after_prefix(after_id, ", input_op_ids = [");
 }
 
 static size_t length_without_pytorch_suffix(const char *text) {
@@ -54,7 +48,7 @@ static const struct {
 
 static void cut_numbers(char *name) {
   for (size_t i = 0; i < COUNT(numbered_forms); i++) {
-    char *rest = (char *)after_text(name, numbered_forms[i].kept);
+    char *rest = (char *)gl_after_prefix(name, numbered_forms[i].kept);
     int matched = 0;
     if (rest && sscanf(rest, numbered_forms[i].rest, &matched) == 0 && matched && !rest[matched]) *rest = '\0';
   }
@@ -65,15 +59,15 @@ static void cut_numbers(char *name) {
 static void cut_xla_serial(char *name) {
   char *last_pair = strstr(name, ":#") ? strrchr(name, ',') : NULL;
   if (!last_pair) return;
-  const char *value = after_text(last_pair, ",program_id=");
-  if (!value) value = after_text(last_pair, ",unique_hlo_op_id=");
-  const char *end = after_text(after_number(value), "#");
+  const char *value = gl_after_prefix(last_pair, ",program_id=");
+  if (!value) value = gl_after_prefix(last_pair, ",unique_hlo_op_id=");
+  const char *end = gl_after_prefix(after_number(value), "#");
   if (end && !*end) memcpy(last_pair, "#", sizeof "#");
 }
 
 // XLA's compiler runs hundreds of passes over each module, and a program may have hundreds of modules.
 static void cut_xla_pass_module(char *name) {
-  const bool is_pass = after_text(name, "XlaPass:#name=") || after_text(name, "XlaPassPipeline:#name=");
+  const bool is_pass = gl_after_prefix(name, "XlaPass:#name=") || gl_after_prefix(name, "XlaPassPipeline:#name=");
   char *module = is_pass ? strstr(name, ",module=") : NULL;
   if (module) memcpy(module, "#", sizeof "#");
 }
