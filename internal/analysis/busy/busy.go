@@ -5,6 +5,7 @@ package busy
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Gain is the busy time that one batch added to one class of work on one device.
@@ -19,6 +20,7 @@ type Meter struct {
 	timelines *Timelines
 	devices   []*device
 	gains     []Gain
+	memory    quota.Account // of its devices' overlap
 
 	isLight bool  // the process has had samples, so its estimates have a time to be paced by
 	readAt  int64 // when its last batch was read, or 0
@@ -32,7 +34,10 @@ type device struct {
 	latest   int64         // the latest end of the process's work
 	lastWork []gpulog.Work // of the batches before
 
-	exact [kernelclass.Classes]int64 // what the batch in hand has added, apart from light timers' estimates
+	exact    [kernelclass.Classes]int64 // what the batch in hand has added, apart from light timers' estimates
+	unplaced [kernelclass.Classes]int64 // its estimates, less the samples that have a place in time
+
+	overlap [kernelclass.Classes]overlap // not in the timeline, since each process numbers its own streams
 }
 
 // Gains returns what the last call of Add added, with no entry of zero. The slice is valid until the next call.
@@ -90,6 +95,7 @@ func (m *Meter) Close() {
 		m.timelines.release(d.timeline)
 	}
 	m.devices = nil
+	m.memory.Close()
 }
 
 func (m *Meter) device(p *gpulog.Process, index uint8) *device {

@@ -73,6 +73,7 @@ func (d *device) restart() {
 	for class := range d.byClass {
 		d.byClass[class].restart()
 		d.light[class] = pacer{pending: d.light[class].pending}
+		d.overlap[class].restart()
 	}
 	d.latest = 0
 	d.lastWork = d.lastWork[:0]

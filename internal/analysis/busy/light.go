@@ -9,13 +9,14 @@ import (
 )
 
 // Under light timers, only a sample that stands for itself alone has a place in time, and joins the union. The rest of
-// the estimated time may overlap anything. So it counts in full, but only as far as time has passed.
+// the estimated time may overlap anything. So it counts less the overlap that the samples show, and only as far as time
+// has passed.
 
 // addLight takes the estimated work and the samples of a batch, once the batch's other work is settled.
 func (m *Meter) addLight(b *gpulog.Batch, classes *kernelclass.Table) {
 	for i := range b.Work {
 		if w := &b.Work[i]; isEstimate(w) {
-			m.device(b.Process, w.Device).light[classes.Of(w)].pending += w.Duration()
+			m.device(b.Process, w.Device).unplaced[classes.Of(w)] += w.Duration()
 		}
 	}
 
@@ -27,10 +28,31 @@ func (m *Meter) addLight(b *gpulog.Batch, classes *kernelclass.Table) {
 		d := m.device(b.Process, s.Work.Device)
 		class := classes.Of(&s.Work)
 		d.light[class].noteSample(s)
+		d.overlap[class].add(s, &m.memory)
 		if s.Weight == 1 {
 			d.byClass[class].add(s.Work.Start, s.Work.End)
-			d.light[class].pending -= s.Work.Duration() // the estimated work has it too
+			d.unplaced[class] -= s.Work.Duration() // the estimated work has it too
 		}
+	}
+
+	for _, d := range m.devices {
+		d.takeOffOverlap(b.Status)
+	}
+}
+
+// takeOffOverlap hands the pacers the estimated time that is not placed, less its overlap.
+func (d *device) takeOffOverlap(status gpulog.Status) {
+	// A recording's large batch is read in parts, and only the last has a status. To give the same result as it did
+	// live, its estimates wait for all of its samples.
+	isPart := status == gpulog.Status{}
+
+	for class, unplaced := range d.unplaced {
+		o := &d.overlap[class]
+		if isPart && o.hasSeveralStreams() {
+			continue
+		}
+		d.light[class].pending += unplaced - o.settle(unplaced)
+		d.unplaced[class] = 0
 	}
 }
 

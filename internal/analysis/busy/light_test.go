@@ -16,6 +16,9 @@ type lightRun struct {
 	meter *Meter
 	batch gpulog.Batch
 	busy  time.Duration
+
+	stream   uint32           // of the next samples
+	recorder *gpulog.Recorder // gets each batch too; may be nil
 }
 
 func newLightRun() *lightRun {
@@ -27,7 +30,7 @@ func (r *lightRun) credit(d time.Duration) {
 }
 
 func (r *lightRun) sampleOnly(start, end time.Duration, weight uint32) {
-	w := gpulog.Work{Start: int64(time.Hour + start), End: int64(time.Hour + end), Count: 1}
+	w := gpulog.Work{Start: int64(time.Hour + start), End: int64(time.Hour + end), Count: 1, Stream: r.stream}
 	r.batch.Samples = append(r.batch.Samples, gpulog.Sample{Work: w, Weight: weight})
 }
 
@@ -39,12 +42,20 @@ func (r *lightRun) sample(start, end time.Duration, weight uint32) {
 // read ends a batch, and returns the busy time so far.
 func (r *lightRun) read(at time.Duration) time.Duration {
 	r.batch.Time = int64(time.Hour + at)
-	r.meter.Add(&r.batch, kernelclass.NewTable(r.batch.Process, nil))
+	if r.recorder != nil {
+		r.recorder.Consume(&r.batch)
+	}
+	r.Consume(&r.batch)
+	r.batch.Reset()
+	return r.busy
+}
+
+// Consume implements [gpulog.Sink].
+func (r *lightRun) Consume(b *gpulog.Batch) {
+	r.meter.Add(b, kernelclass.NewTable(b.Process, nil))
 	for _, gain := range r.meter.Gains() {
 		r.busy += time.Duration(gain.Nanoseconds)
 	}
-	r.batch.Reset()
-	return r.busy
 }
 
 func TestSamplesOfSingleLaunchesCountOnce(t *testing.T) {

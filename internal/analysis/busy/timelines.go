@@ -29,7 +29,9 @@ type timeline struct {
 type timelineKey struct{ workload, rank, uuid string }
 
 // NewMeter returns a meter for a new process.
-func (t *Timelines) NewMeter() *Meter { return &Meter{timelines: t} }
+func (t *Timelines) NewMeter() *Meter {
+	return &Meter{timelines: t, memory: quota.Account{Use: quota.Intervals}}
+}
 
 func (t *Timelines) acquire(p *gpulog.Process, device uint8) *timeline {
 	key := timelineKey{workload: p.Workload(), rank: p.Rank(), uuid: p.UUID(device)}
