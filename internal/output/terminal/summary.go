@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -130,7 +129,7 @@ func copyTable(t totals.Totals, calls callsColumn) *table {
 	estimated := t.Coverage(gpulog.Copy).IsEstimated()
 
 	table := newTable("BYTES", "TIME", calls.heading(), "COPIES")
-	for _, direction := range slices.SortedFunc(maps.Keys(seconds), byLargest(seconds)) {
+	for _, direction := range totals.KeysByLargest(seconds) {
 		if seconds[direction]+bytes[direction]+counts[direction] == 0 {
 			continue
 		}

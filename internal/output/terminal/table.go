@@ -1,13 +1,13 @@
 package terminal
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
 const (
@@ -119,11 +119,6 @@ func join(sections ...[]string) string {
 
 // largestFirst returns the keys whose value is above 0. Equal values are in the order of their keys.
 func largestFirst(values map[string]float64) []string {
-	keys := slices.SortedFunc(maps.Keys(values), byLargest(values))
+	keys := totals.KeysByLargest(values)
 	return slices.DeleteFunc(keys, func(key string) bool { return values[key] <= 0 })
-}
-
-// byLargest orders keys by their values, the largest first, and then by themselves.
-func byLargest(values map[string]float64) func(a, b string) int {
-	return func(a, b string) int { return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b)) }
 }

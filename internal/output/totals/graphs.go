@@ -1,10 +1,8 @@
 package totals
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -96,10 +94,8 @@ func (t Totals) nodesByGraph() map[graphKey]map[string]float64 {
 
 // listKernels returns text such as "40 × gemm, 2 × add, 7 more", with the most nodes first.
 func listKernels(nodes map[string]float64) string {
-	mostFirst := func(a, b string) int { return cmp.Or(cmp.Compare(nodes[b], nodes[a]), cmp.Compare(a, b)) }
-
 	var items []string
-	for _, kernel := range slices.SortedFunc(maps.Keys(nodes), mostFirst) {
+	for _, kernel := range KeysByLargest(nodes) {
 		if kernel != gpulog.Other {
 			items = append(items, fmt.Sprintf("%.0f × %s", nodes[kernel], kernel))
 		}

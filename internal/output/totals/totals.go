@@ -4,6 +4,8 @@ package totals
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,6 +104,12 @@ func (t Totals) By(family string, labels ...string) map[string]float64 {
 		sums[groupKey(s.now, labels...)] += s.value()
 	}
 	return sums
+}
+
+// KeysByLargest returns the keys in the order of their values, the largest first, and then of themselves.
+func KeysByLargest(values map[string]float64) []string {
+	largestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b)) }
+	return slices.SortedFunc(maps.Keys(values), largestFirst)
 }
 
 // restarted reports whether a counter or a histogram has begun again: it has gone down, or has a new time of creation.
