@@ -23,8 +23,8 @@ type process struct {
 	gaugeMemory quota.Account
 	held        map[*row]gpulog.Memory // its part of each row of allocated memory
 	capture     gpulog.Capture
-	captureRow  *row // the row of running processes that counts it; nil before its first batch
-	modeRow     *row // the row of timed processes that counts it; nil unless it is capturing
+	captureRow  *row   // the row of running processes that counts it; nil before its first batch
+	mode        string // by which it counts among the timed processes; "" unless it is capturing
 }
 
 func (e *Exporter) newProcess(source *gpulog.Process) *process {
@@ -99,27 +99,33 @@ func (p *process) setCapture(capture gpulog.Capture) {
 
 // setMode counts a capturing process as light or exact. It follows setCapture.
 func (p *process) setMode(status gpulog.Status) {
-	if status.Capture != p.capture { // the batch has no status of its own
-		return
+	if status.Capture == p.capture { // otherwise the batch has no status of its own
+		p.moveToMode(modeOf(status))
 	}
-	p.leaveMode()
-	if status.Capture != gpulog.Capturing {
-		return
-	}
-
-	mode := "exact"
-	if status.Light != 0 {
-		mode = "light"
-	}
-	p.modeRow = p.row(catalog.TimedProcesses, mode)
-	p.modeRow.add(catalog.Value, 1)
 }
 
-func (p *process) leaveMode() {
-	if p.modeRow != nil {
-		p.modeRow.add(catalog.Value, -1)
-		p.modeRow = nil
+func modeOf(status gpulog.Status) string {
+	switch {
+	case status.Capture != gpulog.Capturing:
+		return ""
+	case status.Light != 0:
+		return "light"
+	default:
+		return "exact"
 	}
+}
+
+func (p *process) moveToMode(mode string) {
+	if mode == p.mode {
+		return
+	}
+	if p.mode != "" {
+		p.row(catalog.TimedProcesses, p.mode).add(catalog.Value, -1)
+	}
+	if mode != "" {
+		p.row(catalog.TimedProcesses, mode).add(catalog.Value, 1)
+	}
+	p.mode = mode
 }
 
 func isUntimed(capture gpulog.Capture) bool {
@@ -129,7 +135,7 @@ func isUntimed(capture gpulog.Capture) bool {
 // end takes the process out of the gauges, after its last batch.
 func (p *process) end(status gpulog.Status) {
 	p.captureRow.add(catalog.Value, -1)
-	p.leaveMode()
+	p.moveToMode("")
 	p.workload.running--
 	p.keepLastValues()
 	p.endGraphs()
