@@ -16,9 +16,8 @@ type loss struct {
 	label    string            // gets a line for each of its values; may be ""
 	line     string            // with a label, %s stands for its value
 	lineWith map[string]string // plainer lines for the values that are known
+	kind     string            // of its lines; "" for lost
 }
-
-const untimedLaunches = "Launches that were counted without a time"
 
 // usualUntimedShare is the most of all launches that light timers leave with no time in a healthy job. Those are of
 // kernels that ran only once or twice, and whose samples were spoiled.
@@ -39,7 +38,7 @@ var losses = []loss{
 	{family: "gpu_exporter_unfinished_processes_total", line: "Processes that still ran at the end"},
 	{family: "gpu_exporter_unclean_exits_total", line: "Processes that ended abruptly, and may lack their last times"},
 	{family: "gpu_exporter_untimed_processes_total", label: "reason", line: "Processes whose timers were %s"},
-	{family: "gpu_exporter_untimed_launches_total", line: untimedLaunches},
+	{family: "gpu_exporter_untimed_launches_total", line: "Launches that were counted without a time", kind: untimed},
 	{
 		family: "gpu_exporter_recording_skipped_total",
 		label:  "reason",
@@ -58,6 +57,7 @@ var losses = []loss{
 const (
 	lost      = "lost"
 	onPurpose = "on purpose"
+	untimed   = "untimed" // lost, unless there are no more than light timers usually leave
 )
 
 // losses returns the last lines of a summary, which say what it lacks.
@@ -70,7 +70,7 @@ func (r Run) losses(s Screen) []string {
 	var leftOut []string
 	for _, c := range r.count(lossCounts) {
 		line := c.name + ": " + whole(c.n) + where(c.parts, s)
-		isUsual := isLight && c.name == untimedLaunches && c.n <= usualUntimedShare*launches
+		isUsual := isLight && c.kind == untimed && c.n <= usualUntimedShare*launches
 		if c.kind == onPurpose || isUsual {
 			leftOut = append(leftOut, line)
 		} else {
@@ -146,10 +146,11 @@ func lossCounts(t totals.Totals) []count {
 // countsBy returns a loss's counts that are above 0, each named by its line.
 func countsBy(t totals.Totals, l loss) []count {
 	var counts []count
+	kind := cmp.Or(l.kind, lost)
 	byValue := t.By(l.family, l.label)
 	for _, value := range largestFirst(byValue) {
 		line := cmp.Or(l.lineWith[value], strings.Replace(l.line, "%s", value, 1))
-		counts = append(counts, count{subject: subject{kind: lost, name: line}, n: byValue[value]})
+		counts = append(counts, count{subject: subject{kind: kind, name: line}, n: byValue[value]})
 	}
 	return counts
 }
