@@ -68,12 +68,31 @@ func (p *pass) readCounter(c *wire.Counter) {
 		p.addCount(c, Count{Launches: launches, Bytes: bytes})
 	}
 
-	// While the process runs, the records of these launches may still come.
-	if p.exit.ended() && c.Awaited.Load() > 0 {
-		launches = uint64(c.Awaited.Swap(0))
-		bytes = uint64(max(0, c.AwaitedBytes.Swap(0)))
-		p.addCount(c, Count{Launches: launches, Bytes: bytes, Awaited: 1})
+	if p.exit.ended() { // until then, the records of awaited launches may still come
+		p.readUnrecorded(c)
 	}
+}
+
+// readUnrecorded adds the launches under exact timers whose records never came.
+func (p *pass) readUnrecorded(c *wire.Counter) {
+	recorded := c.Recorded.Load()
+	recordedBytes := c.RecordedBytes.Load()
+	if p.wroteLastFrame() { // the process may have died before it could confirm that
+		recorded = c.Recording.Load()
+		recordedBytes = c.RecordingBytes.Load()
+	}
+	if c.Awaited.Load() <= recorded {
+		return
+	}
+
+	launches := c.Awaited.Swap(recorded) - recorded
+	bytes := c.AwaitedBytes.Swap(recordedBytes) - recordedBytes
+	p.addCount(c, Count{Launches: uint64(launches), Bytes: uint64(max(0, bytes)), Awaited: 1})
+}
+
+func (p *pass) wroteLastFrame() bool {
+	end := p.header.FrameEnd.Load()
+	return end != 0 && p.hostHead() >= end
 }
 
 // takeGain returns how far a producer's total is past what readers have reported of it, and marks that as reported.

@@ -27,7 +27,7 @@ type countingLog struct {
 }
 
 // countersPerSegment fill a page.
-const countersPerSegment = 64
+const countersPerSegment = 32
 
 func (f *testFolder) newCountingLog(t testing.TB) *countingLog {
 	return &countingLog{Writer: f.newWriter(t, 256<<10), t: t}
@@ -90,6 +90,35 @@ func TestCountsComeOnceAcrossRestartsAndSurviveAKill(t *testing.T) {
 	testkit.Equal(t, "at the end", totalsOf(f.got.Work), workTotals{Launches: 19, Untimed: 4, Bytes: 1030})
 	testkit.Equal(t, "losses", f.got.Lost(), 0)
 	testkit.Equal(t, "times that a reader took it on", len(f.got.Processes), 3)
+}
+
+// Of 10 launches, 4 have their records, and the frame at hand has 5 more.
+func TestAKillInTheMiddleOfAFrameCountsItsLaunchesOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		announced, written bool
+		unrecorded         int64
+	}{
+		"while counters are raised":  {unrecorded: 6},
+		"just before the head moves": {announced: true, unrecorded: 6},
+		"before counters confirm it": {announced: true, written: true, unrecorded: 1},
+	} {
+		f := newTestFolder(t)
+		log := f.newCountingLog(t)
+		counter := log.add("k")
+		counter.Awaited.Store(10)
+		counter.Recorded.Store(4)
+		counter.Recording.Store(9)
+		if c.announced {
+			log.Header().FrameEnd.Store(1)
+		}
+		if c.written {
+			log.Write(kernels(counter.Name, 5))
+		}
+		testkit.Check(t, log.Kill())
+
+		f.drain()
+		testkit.Equal(t, name, totalsOf(f.got.Work).Untimed, c.unrecorded)
+	}
 }
 
 // Names are long enough to fill dictionaries, so that segments of both sorts come while the reader is at work.

@@ -126,8 +126,14 @@ type pass struct {
 
 func (p *pass) status(exit Exit) Status {
 	capture := min(p.header.Capture.Load(), math.MaxUint8) // so that no unknown state wraps round to a known one
-	light := min(p.header.Light.Load(), 1)
-	return Status{Time: p.now(), Since: p.lastPassBegan, Capture: Capture(capture), Exit: exit, Light: uint8(light)}
+	return Status{
+		Time:    p.now(),
+		Since:   p.lastPassBegan,
+		Capture: Capture(capture),
+		Exit:    exit,
+		Light:   uint8(min(p.header.Light.Load(), 1)),
+		Stalled: uint8(min(p.header.Stalled.Load(), 1)),
+	}
 }
 
 // finish delivers the rest of the records, or an empty batch if there is something else to tell.

@@ -26,7 +26,8 @@ const (
 //
 // A sample's duration times its weight is an unbiased estimate of the time of the launches that it stands for. So that
 // time does not lag behind launches, those since the last sample are credited ahead at their counter's recent mean.
-// Credit is never taken back: what proves too much is a debt against later samples.
+// Credit is never taken back: what proves too much is a debt against later samples. While the device is stalled, the
+// launches may never run, so no more of them are credited ahead.
 type estimator struct {
 	byCounter map[uint32]*estimate
 	sampled   []*estimate // by the batch in hand
@@ -37,6 +38,7 @@ type estimator struct {
 type estimate struct {
 	what      Count // with no launches or bytes
 	uncovered int64 // launches counted, less the samples' weights; negative while a sample is ahead of its count
+	ahead     int64 // of the uncovered launches, those that have been credited
 	balance   int64 // nanoseconds that the samples show, less those credited
 
 	recentNanoseconds, recentWeight float64
@@ -48,18 +50,19 @@ type estimate struct {
 
 // apply takes the counts out of a batch, finishes its samples, and appends the work that both stand for.
 func (e *estimator) apply(b *Batch) {
+	stalled := b.Stalled != 0
 	for i := range b.Samples {
 		if b.Samples[i].Counter != 0 {
 			e.takeSample(&b.Samples[i])
 		}
 	}
 	for i := range b.Counts {
-		b.Work = e.takeCount(b.Work, &b.Counts[i])
+		b.Work = e.takeCount(b.Work, &b.Counts[i], stalled)
 	}
 	b.Counts = b.Counts[:0]
 
 	for _, s := range e.sampled {
-		b.Work = s.appendGain(b.Work, s.what)
+		b.Work = s.appendGain(b.Work, s.what, stalled)
 	}
 	clear(e.sampled)
 	e.sampled = e.sampled[:0]
@@ -89,7 +92,7 @@ func (e *estimator) takeSample(sample *Sample) {
 	sample.Overhead = 0
 }
 
-func (e *estimator) takeCount(work []Work, c *Count) []Work {
+func (e *estimator) takeCount(work []Work, c *Count, stalled bool) []Work {
 	if c.Awaited != 0 || c.Counter == 0 { // no sample will ever stand for these
 		return c.appendWork(work, Untimed)
 	}
@@ -100,7 +103,7 @@ func (e *estimator) takeCount(work []Work, c *Count) []Work {
 	s := e.estimateOf(what)
 	s.what = what
 	s.uncovered += int64(c.Launches)
-	return s.appendGain(work, *c)
+	return s.appendGain(work, *c, stalled)
 }
 
 // estimateOf returns a counter's state. With no memory for that it returns one that is not kept, so the counter's
@@ -132,18 +135,27 @@ func (e *estimator) close() {
 // observe takes in one launch that stands for weight of them.
 func (s *estimate) observe(nanoseconds, weight int64) {
 	s.uncovered -= weight
+	s.ahead = max(0, s.ahead-weight)
 	s.balance = min(max(s.balance+nanoseconds*weight, -maxSampleNanoseconds), maxSampleNanoseconds)
 	s.recentNanoseconds = s.recentNanoseconds*meanDecay + float64(nanoseconds*weight)
 	s.recentWeight = s.recentWeight*meanDecay + float64(weight)
 	s.largestWeight = max(s.largestWeight*meanDecay, float64(weight))
 }
 
-// ahead returns how many of the uncovered launches are credited before their sample comes, and their time.
-func (s *estimate) ahead() (launches, nanoseconds int64) {
-	if s.recentWeight == 0 || s.uncovered <= 0 {
-		return 0, 0
+// recentMean returns the nanoseconds of a launch, or 0 before the first sample.
+func (s *estimate) recentMean() float64 {
+	if s.recentWeight == 0 {
+		return 0
 	}
-	mean := max(0, s.recentNanoseconds/s.recentWeight)
+	return max(0, s.recentNanoseconds/s.recentWeight)
+}
+
+// dueAhead returns how many of the uncovered launches are credited before their sample comes.
+func (s *estimate) dueAhead() int64 {
+	if s.recentWeight == 0 || s.uncovered <= 0 {
+		return 0
+	}
+	mean := s.recentMean()
 
 	// Only as many as can lie between two samples. More are still queued, or never ended.
 	// A graph that is slow to submit has gaps even if it is long.
@@ -152,14 +164,15 @@ func (s *estimate) ahead() (launches, nanoseconds int64) {
 		inOneGap = max(inOneGap, float64(longestGap)/max(1, mean))
 	}
 	couldHaveRun := float64(s.timeToRun) / max(1, mean)
-	launches = min(s.uncovered, int64(max(inOneGap, couldHaveRun)))
-	return launches, int64(float64(launches) * mean)
+	return min(s.uncovered, int64(max(inOneGap, couldHaveRun)))
 }
 
 // appendGain appends the launches and bytes of a count, with the time that is now due, if there is any of those.
-func (s *estimate) appendGain(work []Work, c Count) []Work {
-	_, ahead := s.ahead()
-	credit := max(0, s.balance+ahead)
+func (s *estimate) appendGain(work []Work, c Count, stalled bool) []Work {
+	if !stalled {
+		s.ahead = s.dueAhead()
+	}
+	credit := max(0, s.balance+int64(float64(s.ahead)*s.recentMean()))
 	s.balance -= credit
 	if credit == 0 && c.Launches == 0 && c.Bytes == 0 {
 		return work
@@ -178,19 +191,18 @@ func (s *estimate) appendGain(work []Work, c Count) []Work {
 func (s *estimate) appendLast(work []Work, status Status) []Work {
 	if status.Exit == Clean && status.Time > s.sampledUntil {
 		s.timeToRun = min(status.Time-s.sampledUntil, maxSampleNanoseconds)
-		work = s.appendGain(work, s.what)
 	}
+	work = s.appendGain(work, s.what, status.Stalled != 0)
 	return s.appendUntimed(work)
 }
 
 // appendUntimed appends what says how many launches were left with no time.
 func (s *estimate) appendUntimed(work []Work) []Work {
-	credited, _ := s.ahead()
-	if s.uncovered <= credited {
+	if s.uncovered <= s.ahead {
 		return work
 	}
 	untimed := s.what
-	untimed.Launches = uint64(min(s.uncovered-credited, maxCountLaunches))
+	untimed.Launches = uint64(min(s.uncovered-s.ahead, maxCountLaunches))
 
 	first := len(work)
 	work = untimed.appendWork(work, Estimated|Untimed)

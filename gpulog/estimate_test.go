@@ -104,6 +104,11 @@ func endingAfter(exit gpulog.Exit, nanoseconds int64) *gpulog.Batch {
 	return b
 }
 
+func stalled(b *gpulog.Batch) *gpulog.Batch {
+	b.Stalled = 1
+	return b
+}
+
 func TestEstimatesAreUnbiased(t *testing.T) {
 	source := rand.NewPCG(0, 0)
 	random := rand.New(source)
@@ -173,6 +178,24 @@ func TestHowLaunchesAreCredited(t *testing.T) {
 			batches: []*gpulog.Batch{samples(sampleOf(1, 2*ms, 1)), counted(countOf(1, 3)), ending(gpulog.Unclean)},
 			want: []workTotals{
 				{Nanoseconds: 2 * ms}, {Launches: 3, Nanoseconds: 2 * ms}, {Launches: 3, Nanoseconds: 2 * ms, Untimed: 2},
+			},
+		},
+		"nothing more ahead during a stall": {
+			batches: []*gpulog.Batch{
+				samples(sampleOf(1, 10*us, 1)), counted(countOf(1, 11)), stalled(counted(countOf(1, 50))),
+				stalled(endingAfter(gpulog.Clean, 1000*ms)),
+			},
+			want: []workTotals{
+				{Nanoseconds: 10 * us},
+				{Launches: 11, Nanoseconds: 110 * us},
+				{Launches: 61, Nanoseconds: 110 * us},
+				{Launches: 61, Nanoseconds: 110 * us, Untimed: 50},
+			},
+		},
+		"a stall that ends": {
+			batches: []*gpulog.Batch{samples(sampleOf(1, 10*us, 1)), stalled(counted(countOf(1, 51))), ending(gpulog.Unclean)},
+			want: []workTotals{
+				{Nanoseconds: 10 * us}, {Launches: 51, Nanoseconds: 10 * us}, {Launches: 51, Nanoseconds: 510 * us},
 			},
 		},
 		"samples may still come after the reader has left": {

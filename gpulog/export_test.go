@@ -77,7 +77,7 @@ func (w *Writer) SetCapture(state uint32) { w.file.header.Capture.Store(state) }
 
 // AddCounters adds a segment with room for at least n counters, none of which is ready.
 func (w *Writer) AddCounters(n uint64) (wire.Segment, error) {
-	const counterBytes = 64
+	const counterBytes = 128
 	return w.file.addSegment(max(wire.Page, uint64(1)<<bits.Len64(n*counterBytes-1)), wire.Page, shm.Request{})
 }
 

@@ -5,9 +5,9 @@ type Status struct {
 	Time    int64 // when the batch was read, or 0 for a saved log
 	Since   int64 // when the process was last read before that, or 0
 	Capture Capture
-	Exit    Exit  // how the process ended, in its last batch
-	Light   uint8 // 1 while CUDA's timers are light: they count every launch, and time a sample
-	_       [1]byte
+	Exit    Exit   // how the process ended, in its last batch
+	Light   uint8  // 1 while CUDA's timers are light: they count every launch, and time a sample
+	Stalled uint8  // 1 while light timers see that launches may not have run: after a fault, or while no sample ends
 	Others  uint32 // in the sums of a recording, how many more processes ended in the same way
 }
 

@@ -44,6 +44,8 @@ CONTENDERS = {
 TOOLS = ("bare", "callbacks", "discarding", "torch.profiler", "light", "exact")
 WITH_REGIONS = ("bare", "light", "light+nvtx", "light+meters", "exact", "exact+nvtx", "exact+meters")
 
+WITH_NVTX = ("bare", "light", "light+nvtx", "exact", "exact+nvtx")
+
 
 class Work(NamedTuple):
     workload: str  # a function of workloads.py
@@ -66,8 +68,11 @@ WORKS = {
         "small_training", 4, "step", 50, weight=18, setup_seconds=6, limit=0.04, limit_of_discarding=1 / 3
     ),
     "stream": Work("tiny_kernels", 5000, "kernel", 2, weight=3, setup_seconds=1),
-    "step": Work("large_training", 2, "step", 6, weight=18, setup_seconds=8, limit=0.005),
+    "step": Work("large_training", 2, "step", 12, weight=18, setup_seconds=12, limit=0.005),
     "regions": Work("annotated_decoding", 8, "token", 16, weight=28, setup_seconds=8, contenders=WITH_REGIONS),
+    "operators": Work(
+        "decoding_with_operator_ranges", 8, "token", 16, weight=20, setup_seconds=8, contenders=WITH_NVTX
+    ),
     "compiled": Work("compiled_decoding", 64, "token", 8, weight=20, setup_seconds=32, limit=0.02),
     "decoding-after-exact": Work(
         "decoding", 8, "token", 2, weight=12, setup_seconds=5, contenders=("bare", "light"), after_exact=True

@@ -76,6 +76,19 @@ def annotated_decoding(units: int, metered: bool = False) -> Turn:
     return generation(model, units)
 
 
+def decoding_with_operator_ranges(units: int) -> Turn:
+    """Has PyTorch put an NVTX range around each operator, whether or not anything listens."""
+    import torch
+
+    generate = decoding(units)
+
+    def turn() -> None:
+        with torch.autograd.profiler.emit_nvtx():
+            generate()
+
+    return turn
+
+
 def compiled_decoding(units: int) -> Turn:
     """With a static cache, `generate` compiles the model and replays it from a CUDA graph."""
     import torch._inductor.config

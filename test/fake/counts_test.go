@@ -89,7 +89,7 @@ func TestLaunchesBehindALongKernelAreEstimatedOrReportedUntimed(t *testing.T) {
 	testkit.Equal(t, "the long kernel was timed", len(r.samples("gate")), 1)
 
 	// The calibration takes most of an empty kernel's time for the events' cost, as it is on an H100.
-	withTime := 60000 - r.sumBy(func(w gpulog.Work) int64 { return int64(w.UntimedLaunches()) })["empty"]
+	withTime := 60000 - r.untimed()["empty"]
 	r.estimated(t, "empty", time.Duration(withTime)*time.Microsecond, 0.7)
 }
 

@@ -74,6 +74,83 @@ func TestCopiesAreEstimated(t *testing.T) {
 	s.light(t).estimated(t, direction, time.Duration(s.run(t).nanoseconds()[direction]), 0.2)
 }
 
+// medians returns the median nanoseconds of the launches that were timed, by label.
+func (r result) medians() map[string]float64 {
+	timed := slices.Clone(r.Work)
+	if r.Light == 1 {
+		timed = nil
+		for _, s := range r.Samples {
+			timed = append(timed, s.Work)
+		}
+	}
+
+	lengths := map[string][]int64{}
+	for _, w := range timed {
+		name := label(r.Process, w)
+		lengths[name] = append(lengths[name], w.Duration())
+	}
+	medians := map[string]float64{}
+	for name, all := range lengths {
+		slices.Sort(all)
+		medians[name] = float64(all[len(all)/2])
+	}
+	return medians
+}
+
+// A change of engines takes an H200 6 µs, and the return of a copy that waits 7 µs. On the fakes that takes 200 µs.
+func TestShortWorkIsTimedAsCUPTITimesIt(t *testing.T) {
+	type shortCase struct {
+		scenario
+		onGPU, onFakes time.Duration // the most error
+	}
+	const us = time.Microsecond
+	eachAlone(t, map[string]shortCase{
+		"4 bytes":          {scenario{name: "short_work_of_each_kind", args: []string{"4"}}, 2 * us, 2 * us},
+		"32 KiB":           {scenario{name: "short_work_of_each_kind", args: []string{"32768"}}, 2 * us, 2 * us},
+		"copies that wait": {scenario{name: "short_copies_that_wait"}, 4 * us, 150 * us},
+	}, func(t *testing.T, c shortCase) {
+		most := c.onGPU
+		if !*onGPU {
+			most = c.onFakes
+			c.script = "driver.engine_change_ns=6000"
+		}
+		light := c.light(t)
+		exact := c.run(t)
+		testkit.Equal(t, "launches", light.launches(), exact.launches())
+
+		got := light.medians()
+		for name, want := range exact.medians() {
+			t.Logf("%s takes %.0f ns by light timers, and %.0f by exact ones", name, got[name], want)
+			if !*onGPU || *idleGPU {
+				testkit.Near(t, name, got[name], want, float64(most)/want)
+			}
+		}
+	})
+}
+
+func TestStreamsThatOverlapAreBusyOnce(t *testing.T) {
+	parallelOnFakes(t)
+	busy := func(mode string) float64 {
+		s := scenario{name: "two_streams_at_once"}.in(mode).serve(t)
+		s.finish(t)
+		return s.Scrape(t).By("gpu_workload_busy_seconds_total", "kind")["compute"]
+	}
+	ratio := busy("light") / busy("exact")
+	t.Logf("light timers give %.3f of the busy time", ratio)
+	if !*onGPU || *idleGPU {
+		testkit.Near(t, "the ratio, which is 2 if the overlap is missed", ratio, 1, 0.5)
+	}
+}
+
+func TestLaunchesThatNeverRunGetNoTime(t *testing.T) {
+	eachAlone(t, map[string]string{"a fault": "fault", "a long kernel": "long"}, func(t *testing.T, behind string) {
+		r := scenario{name: "launches_that_never_run", args: []string{behind}}.in("light").run(t)
+		testkit.Equal(t, "launches", r.launches()["spin"], 70)
+		testkit.Equal(t, "untimed", r.untimed()["spin"] >= 50, true)
+		r.estimated(t, "spin", time.Duration(r.reports["spun"]), 0.15)
+	})
+}
+
 func TestFewOfManyTinyKernelsAreTimed(t *testing.T) {
 	t.Parallel()
 	const launches = 50000

@@ -36,6 +36,7 @@ func TestCountsSurviveFailuresOfTheLibrarysOwnCalls(t *testing.T) {
 		"cuMemHostRegister_v2=2":         true,
 		"cuMemHostGetDevicePointer_v2=1": true,
 		"cuStreamWaitValue32_v2=801":     true,
+		"cuMemHostAlloc=2":               false,
 		"cuEventCreate=2@3":              false,
 		"cuEventRecord=1@41":             false,
 		"cuEventQuery=1":                 false,

@@ -57,6 +57,10 @@ func (r result) launches() map[string]int64 {
 	return r.sumBy(func(w gpulog.Work) int64 { return int64(w.Count) })
 }
 
+func (r result) untimed() map[string]int64 {
+	return r.sumBy(func(w gpulog.Work) int64 { return int64(w.UntimedLaunches()) })
+}
+
 func (r result) bytes() map[string]int64 {
 	return r.sumBy(func(w gpulog.Work) int64 { return int64(w.Bytes) })
 }

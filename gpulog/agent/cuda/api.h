@@ -25,12 +25,15 @@
   F(CtxPopCurrent_v2, (void **context))                                                                 \
   F(ThreadExchangeStreamCaptureMode, (int *mode))                                                       \
   F(MemAlloc_v2, (void **memory, size_t bytes))                                                         \
+  F(MemHostAlloc, (void **memory, size_t bytes, unsigned flags))                                        \
   F(MemHostRegister_v2, (void *memory, size_t bytes, unsigned flags))                                   \
   F(MemHostGetDevicePointer_v2, (void **on_device, void *on_host, unsigned flags))                      \
   F(DeviceGetDefaultMemPool, (void **pool, int device))                                                 \
   F(MemPoolGetAttribute, (void *pool, int attribute, void *value))                                      \
   F(DeviceGetGraphMemAttribute, (int device, int attribute, void *value))                               \
   F(MemcpyHtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream))                       \
+  F(MemcpyAsync, (void *to, const void *from, size_t bytes, void *stream))                              \
+  F(MemsetD8Async, (void *to, unsigned char value, size_t bytes, void *stream))                         \
   F(StreamCreate, (void **stream, unsigned flags))                                                      \
   F(StreamSynchronize, (void *stream))                                                                  \
   F(StreamGetCtx, (void *stream, void **context))                                                       \

@@ -7,7 +7,7 @@ struct conversion {
   struct clock_fit fit;
   bool nodes_are_a_sample;
   size_t count;
-  struct counted counted[RECORDS_IN_A_FRAME];
+  struct gl_awaited awaited[RECORDS_IN_A_FRAME];
   struct {
     u64 head;
     struct gl_work work[RECORDS_IN_A_FRAME];
@@ -32,8 +32,7 @@ static uint32_t name_id(const char *name) {
 static void write_frame(struct conversion *conversion) {
   // Records that were held back come all at once. A thread that is not the program's gives the reader time for them.
   if (gl_on_worker() || gl_on_cupti_thread()) gl_ring_let_reader_catch_up();
-  gl_write_records(GL_WORK, (u64 *)&conversion->body, conversion->count, sizeof(struct gl_work));
-  for (size_t i = 0; i < conversion->count; i++) gl_counted_settle(conversion->counted[i]);
+  gl_write_awaited((u64 *)&conversion->body, conversion->awaited, conversion->count);
   conversion->count = 0;
 }
 
@@ -57,7 +56,7 @@ static void add(struct conversion *conversion, struct gl_work work, u64 start, u
   const bool is_node = work.graph && work.kind != GL_GRAPH;
   if (is_node && conversion->nodes_are_a_sample) work.flags |= GL_SAMPLED_NODE;
 
-  conversion->counted[conversion->count] = counted;
+  conversion->awaited[conversion->count] = counted.awaited;
   conversion->body.work[conversion->count++] = work;
   if (conversion->count == RECORDS_IN_A_FRAME) write_frame(conversion);
 }

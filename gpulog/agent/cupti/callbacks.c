@@ -169,7 +169,11 @@ __attribute__((noinline)) static void dispatch(int domain, uint32_t id, const vo
   const struct route *route = route_of(domain, id);
   const bool own_call = domain == DOMAIN_DRIVER && gl_in_own_call();
   if (route && route->is_launch) {
-    if (!own_call) on_launch(route, id, info);
+    if (own_call) {
+      gl_on_own_launch(info);
+    } else {
+      on_launch(route, id, info);
+    }
     return;
   }
   if (route) handle(route->handler, info);

@@ -49,11 +49,7 @@ static struct entry *table(void) {
 
 static struct counted counted_in(const struct entry *entry) {
   const u64 bytes = LOAD(entry->bytes);
-  return (struct counted){.stratum = LOAD(entry->stratum), .bytes = bytes, .light = bytes == LIGHT};
-}
-
-void gl_counted_settle(struct counted counted) {
-  if (counted.stratum) gl_stratum_settle(counted.stratum, counted.bytes);
+  return (struct counted){.awaited = {.stratum = LOAD(entry->stratum), .bytes = bytes}, .light = bytes == LIGHT};
 }
 
 // An entry that is no longer awaited goes first, and then the oldest.
@@ -81,7 +77,7 @@ static struct entry *claim(struct entry *entries, uint32_t correlation) {
   if (phase_of(best_tag) != AWAITED) return best;
 
   // Its record will find no entry, and count for itself. Only its link to a region is lost.
-  gl_counted_settle(counted_in(best));
+  gl_await_no_more(counted_in(best).awaited);
   if (LOAD(best->region)) gl_drop(GPULOG_TRACER, 1);
   return best;
 }
@@ -109,10 +105,10 @@ void gl_correlation_note(uint32_t correlation, u64 region, struct counted counte
   for (int tries = 0; entries && !entry && tries < REACH; tries++) entry = claim(entries, correlation);
   if (!entry) return;
 
-  if (counted.stratum) gl_stratum_await(counted.stratum, counted.bytes);
+  gl_await(counted.awaited);
   STORE(entry->region, region);
-  STORE(entry->stratum, counted.stratum);
-  STORE(entry->bytes, counted.light ? LIGHT : counted.bytes);
+  STORE(entry->stratum, counted.awaited.stratum);
+  STORE(entry->bytes, counted.light ? LIGHT : counted.awaited.bytes);
   STORE(entry->tag, tag_of(correlation, AWAITED));
 }
 

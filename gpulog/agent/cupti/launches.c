@@ -16,6 +16,7 @@ struct pending {
   bool waits;
 };
 static __thread struct pending this_thread;
+static __thread bool beginning_sample;
 
 void gl_on_rare_launch(const struct driver_call *call) {
   if (!gl_cupti_timing()) return;
@@ -32,15 +33,27 @@ static struct gl_timing *begin_sample(struct gl_launch *launch, struct gl_stratu
   if (!weight) return NULL;
   launch->work.region = gl_region_current();
   gl_cupti()->GetStreamIdEx(launch->context, launch->stream, 0, &launch->work.stream);
-  return gl_sample_begin(stream, launch, stratum, weight);
+  beginning_sample = true;
+  struct gl_timing *timing = gl_sample_begin(stream, launch, stratum, weight);
+  beginning_sample = false;
+  return timing;
+}
+
+// In the middle of a switch of modes, CUPTI may record a launch that light timers have dealt with.
+static void disown_record(uint32_t correlation) {
+  if (gl_kinds_may_record()) gl_correlation_note(correlation, 0, (struct counted){.light = true});
+}
+
+void gl_on_own_launch(const struct driver_call *call) {
+  if (beginning_sample && call->site == CALL_ENTERING) disown_record(call->correlation);
 }
 
 static struct pending begin_light(struct gl_launch *launch, struct gl_stratum *stratum, struct gl_stream *stream) {
   struct pending pending = {
       .kind = LIGHT, .stratum = stratum, .stream = stream, .bytes = launch->work.bytes, .waits = launch->waits};
-  if (gl_kinds_may_record()) gl_correlation_note(launch->work.correlation, 0, (struct counted){.light = true});
+  disown_record(launch->work.correlation);
   pending.timing = begin_sample(launch, stratum, stream);
-  if (!pending.timing) gl_stream_enter(stream, launch->waits);
+  if (!pending.timing) gl_stream_enter(stream, launch);
   return pending;
 }
 
@@ -58,7 +71,7 @@ static struct pending begin(uint32_t id, const struct driver_call *call) {
   struct gl_stream *stream = gl_stream_of(&launch);
   struct gl_stratum *stratum = stream ? gl_stratum_of(&launch) : NULL;
   if (gl_kinds_exact()) {
-    const struct counted counted = {.stratum = stratum, .bytes = launch.work.bytes};
+    const struct counted counted = {.awaited = {.stratum = stratum, .bytes = launch.work.bytes}};
     gl_correlation_note(call->correlation, gl_region_current(), counted);
     return (struct pending){.kind = EXACT};
   }
@@ -92,7 +105,7 @@ static void end_light(const struct pending *pending, const struct driver_call *c
 // A launch that failed will get no record.
 static void end_exact(const struct driver_call *call) {
   u64 region;
-  if (*call->result) gl_counted_settle(gl_correlation_take(call->correlation, &region));
+  if (*call->result) gl_await_no_more(gl_correlation_take(call->correlation, &region).awaited);
 }
 
 // Most such calls fail. But before CUDA 13 the driver does not tell the context of a green context's stream.

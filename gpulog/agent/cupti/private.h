@@ -115,6 +115,8 @@ uint32_t gl_graph_launched(void *executable);
 // ---- launches.c
 
 void gl_on_launch(uint32_t id, const struct driver_call *call);
+// Takes a launch that the library makes itself.
+void gl_on_own_launch(const struct driver_call *call);
 // Has the process go exact, for a call that light timers cannot count. Inside a graph's launch, which holds a lock,
 // the switch is left to the worker.
 void gl_on_rare_launch(const struct driver_call *call);
@@ -179,17 +181,15 @@ void gl_activity_convert(uint8_t *buffer, size_t valid, void *workspace);
 
 // How a launch was counted at its callback.
 struct counted {
-  struct gl_stratum *stratum;  // which awaits its record, or null
-  u64 bytes;
+  struct gl_awaited awaited;
   bool light;  // it was counted for good, so its record must not be
 };
 
 void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted);
 // Says that records are about to come on, under light timers.
 void gl_correlation_leave_light(void);
-// Gives a launch's region. Only the first to ask gets its stratum, and must settle that.
+// Gives a launch's region. Only the first to ask gets it as awaited, and must end that.
 struct counted gl_correlation_take(uint32_t correlation, u64 *region);
-void gl_counted_settle(struct counted counted);
 
 // ---- clock.c
 

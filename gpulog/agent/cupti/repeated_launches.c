@@ -14,8 +14,15 @@ static struct {
 void gl_repeats_allow(bool allowed) { (void)EXCHANGE(state.allowed, allowed); }
 void gl_launches_share(void) { (void)EXCHANGE(state.guest_listens, true); }
 
-static inline u64 hash_kernel(u64 call, const void *function, const struct launch_shape *shape, const void *stream) {
-  u64 hash = gl_combine(gl_combine(call, (uintptr_t)function), (uintptr_t)stream);
+// A thread's own default stream has the same handle in every thread.
+static inline u64 stream_key(uint32_t id, const void *stream) {
+  const bool null_is_own = id == CALL_KERNEL_PTSZ || id == CALL_CONFIGURED_KERNEL_PTSZ;
+  const bool of_this_thread = stream ? (uintptr_t)stream == CUDA_PER_THREAD_STREAM : null_is_own;
+  return of_this_thread ? pthread_self() : (uintptr_t)stream;
+}
+
+static inline u64 hash_kernel(u64 call, const void *function, const struct launch_shape *shape, u64 stream) {
+  u64 hash = gl_combine(gl_combine(call, (uintptr_t)function), stream);
   hash = gl_combine(hash, shape->grid[0] | (u64)shape->grid[1] << 32);
   hash = gl_combine(hash, shape->grid[2] | (u64)shape->shared << 32);
   return gl_hash(hash ^ (shape->block[0] | (u64)shape->block[1] << 16 | (u64)shape->block[2] << 32));
@@ -29,11 +36,12 @@ static inline u64 repeat_key(uint32_t id, const struct driver_call *call) {
   const u64 ids = gl_hash(id | (u64)call->context_id << 32);
   if (!is_configured(id)) {
     const struct kernel_parameters *kernel = call->parameters;
-    return hash_kernel(ids, kernel->function, &kernel->shape, kernel->stream);
+    return hash_kernel(ids, kernel->function, &kernel->shape, stream_key(id, kernel->stream));
   }
   const struct configured_parameters *kernel = call->parameters;
   const struct launch_configuration *configuration = kernel->configuration;
-  return configuration ? hash_kernel(ids, kernel->function, &configuration->shape, configuration->stream) : 0;
+  if (!configuration) return 0;
+  return hash_kernel(ids, kernel->function, &configuration->shape, stream_key(id, configuration->stream));
 }
 
 void gl_repeats_learn(uint32_t id, const struct driver_call *call, struct gl_stratum *stratum,

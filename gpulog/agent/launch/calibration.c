@@ -2,6 +2,7 @@
 //
 // Now and then a sample is followed, in its own stream, by events around an empty kernel and around
 // nothing. A kernel with wide parameters takes the device longer to fetch, so it has readings of its own.
+// A copy that waits is timed until its call has returned, so a reading around a copy of one byte comes before it.
 #include "launch/private.h"
 
 // An empty kernel lengthens a reading, and only a part of that is the events' cost. This share of it is not, by
@@ -97,10 +98,17 @@ static double typical(const struct readings *readings, bool queued) {
   return count ? sum / count : -1;
 }
 
+// The copy of one byte itself takes about as long as two events with nothing between them.
+static int64_t overhead_of_waiting(const struct readings *readings, double nothing) {
+  const double overhead = typical(readings, false) - nothing;
+  return (int64_t)(overhead > nothing ? overhead : nothing);
+}
+
 int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket, bool queued) {
   const struct readings *readings = state.readings[device];
   const double nothing = typical(&readings[AROUND_NOTHING], queued);
   if (nothing < 0 || bracket == AROUND_NOTHING) return (int64_t)nothing;
+  if (bracket == AROUND_WAITING_COPY) return overhead_of_waiting(&readings[bracket], nothing);
 
   double narrow = typical(&readings[AROUND_NARROW_KERNEL], queued);
   if (narrow < 0) narrow = EMPTY_KERNEL_OVER_NOTHING * nothing;

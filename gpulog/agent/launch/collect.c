@@ -2,6 +2,8 @@
 #include "launch/private.h"
 
 #define TURN_PATIENCE SECOND
+// A context counts as stalled once samples have waited in it for so long, and none has ended.
+#define STALLED_AFTER (50 * MILLISECOND)
 // A launch that starts so long after its gate opened has been in a queue.
 #define QUEUED_FOR (100 * MICROSECOND)
 
@@ -61,6 +63,8 @@ static enum gl_visit read_if_ended(struct gl_link *item, void *unused) {
   const int status = gl_cuda()->EventQuery(timing->stop_event);
   if (status == CUDA_NOT_READY) return GL_KEEP;
   gl_worker_progress();
+  timer->waiting_since = 0;
+  if (status) timer->failed = true;
 
   int64_t reading;
   if (status || !elapsed(timing->start_event, timing->stop_event, &reading)) return give_up(item, unused);
@@ -77,39 +81,66 @@ static enum gl_visit read_if_ended(struct gl_link *item, void *unused) {
   return GL_REMOVE;
 }
 
+// After a fault, every query in its context fails, even of an event that has ended.
+static bool last_event_fails(const struct gl_timer *timer) {
+  return timer->previous && gl_cuda()->EventQuery(timer->previous->stop_event);
+}
+
 // Call it in the timer's turn.
 static void sweep(struct gl_timer *timer) {
+  if (gl_queue_empty(&timer->in_flight) && !timer->previous) return;
   GL_OWN_CALLS();
-  if (LOAD(timer->phase) != READY || !gl_context_enter(timer->context)) {
+  if (LOAD(timer->phase) != READY) {
     gl_queue_sweep(&timer->in_flight, give_up, NULL);
     return;
   }
+  if (!gl_context_enter(timer->context)) {
+    timer->failed = true;
+    gl_queue_sweep(&timer->in_flight, give_up, NULL);
+    return;
+  }
+  timer->failed = last_event_fails(timer);
   gl_queue_sweep(&timer->in_flight, read_if_ended, NULL);
   gl_context_leave();
 }
 
-static void collect(void) {
+// Call it in the timer's turn, after a sweep.
+static bool is_stalled(struct gl_timer *timer, int64_t patience) {
+  if (gl_queue_empty(&timer->in_flight)) {
+    timer->waiting_since = 0;
+    return timer->failed;
+  }
+  const int64_t now = gl_monotonic_clock();
+  if (!timer->waiting_since) timer->waiting_since = now;
+  return timer->failed || now - timer->waiting_since >= patience;
+}
+
+// Tells the reader whether launches that have been counted may not have run.
+static void collect(int64_t patience) {
+  bool stalled = false;
   for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) {
-    if (gl_queue_empty(&timer->in_flight) || !gl_turn_take(&timer->collecting, TURN_PATIENCE)) continue;
+    if (!gl_turn_take(&timer->collecting, TURN_PATIENCE)) continue;
     sweep(timer);
+    if (is_stalled(timer, patience)) stalled = true;
     gl_turn_end(&timer->collecting);
   }
+  if (gl_timers()) STORE(gl_log_header()->stalled, stalled);
 }
 
 int64_t gl_launch_tick(void) {
   gl_schedule_tick();
-  collect();
+  collect(STALLED_AFTER);
   return GL_IDLE_TICK;
 }
 
 void gl_launch_finish(void) {
   gl_gates_finish();
-  collect();
+  collect(0);
 }
 
 // Call it in the timer's turn.
 static void take_last_samples(struct gl_timer *timer) {
-  if (!gl_queue_empty(&timer->in_flight)) sweep(timer);
+  sweep(timer);
   gl_queue_sweep(&timer->in_flight, give_up, NULL);
   if (timer->previous) gl_timing_release(timer->previous);
   timer->previous = NULL;

@@ -14,6 +14,7 @@ struct gl_launch {
   void *function;       // of a kernel: a CUfunction or a CUkernel
   const char *name;     // likewise
   bool waits;           // the call returns only once the stream has reached it
+  bool pageable;        // of a copy: its memory on the host is
 };
 
 // Recognises the kernels of light timers, which are none of the workload's.
@@ -29,13 +30,13 @@ struct gl_stream;
 // Returns the launch's stream and sets its device, or returns null for a bad stream.
 struct gl_stream *gl_stream_of(struct gl_launch *launch);
 // These go around a launch that is not timed.
-void gl_stream_enter(struct gl_stream *stream, bool waits);
+void gl_stream_enter(struct gl_stream *stream, const struct gl_launch *launch);
 void gl_stream_leave(struct gl_stream *stream, bool waits);
 
 // ---- Counting (strata.c)
 
-// Launches that are counted and sampled together: those of a kernel at one size, the copies in one
-// direction at one size, or those of a graph.
+// Launches that are counted and sampled together: in one stream, those of a kernel at one size or the copies in one
+// direction at one size; or those of a graph.
 struct gl_stratum;
 
 // Returns null if the log has no room to count it.
@@ -44,9 +45,20 @@ struct gl_stratum *gl_stratum_of(const struct gl_launch *launch);
 void gl_strata_forget_functions(void);
 // Counts a launch that was made under light timers.
 void gl_stratum_count(struct gl_stratum *stratum, u64 bytes);
-// Counts a launch until its exact record has been written.
-void gl_stratum_await(struct gl_stratum *stratum, u64 bytes);
-void gl_stratum_settle(struct gl_stratum *stratum, u64 bytes);
+
+// ---- Counting under exact timers (awaited.c)
+
+// A launch that is counted until its exact record has been written.
+struct gl_awaited {
+  struct gl_stratum *stratum;  // or null, if it is not
+  u64 bytes;
+};
+
+void gl_await(struct gl_awaited launch);
+// Undoes that, for a launch that will have no record, or one that will be written without it.
+void gl_await_no_more(struct gl_awaited launch);
+// Writes a frame of work, as gl_write_records does, and takes each record's launch out of those that are awaited.
+void gl_write_awaited(u64 *body, const struct gl_awaited *launches, size_t count);
 
 // ---- Choosing the sample (schedule.c)
 

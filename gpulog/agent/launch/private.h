@@ -74,6 +74,7 @@ enum bracket {
   AROUND_NOTHING,
   AROUND_NARROW_KERNEL,  // one whose parameters take at most NARROW_BYTES
   AROUND_WIDE_KERNEL,
+  AROUND_WAITING_COPY,  // whose second event can be recorded only once its call has returned
   BRACKETS,
 };
 
@@ -88,6 +89,24 @@ int gl_calibration_due_after(uint8_t device, enum bracket bracket);
 void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading);
 // Returns what the events add to a launch, or -1 if that is not known yet. A queued one waited behind other work.
 int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket, bool queued);
+
+// ---- primer.c
+
+// Memory for copies of our own, which ends with its context. Both are null if either could not be had.
+struct gl_primer {
+  void *on_device;
+  void *pinned;
+};
+
+struct gl_timer;
+
+// Allocates in the current context.
+void gl_primer_allocate(struct gl_primer *primer);
+// Call it just before a sample. `after_copy` says whether the stream's last launch may have been a copy.
+void gl_primer_launch(const struct gl_timer *timer, const struct gl_launch *launch, bool after_copy);
+// Copies one byte to the host and waits for it. That is safe only before a launch that surely waits too.
+bool gl_primer_wait(const struct gl_primer *primer, void *stream);
+bool gl_surely_waits(const struct gl_launch *launch);
 
 // ---- repeats.c
 
@@ -105,7 +124,8 @@ struct gl_stream {
   _Alignas(64) u64 traffic;  // on a cache line of its own
   int64_t impatient_until;   // until then, a sample does not wait for other launches
   struct gl_timer *timer;
-  uint16_t id;  // or 0 for a timer's unguarded one
+  uint32_t last_copy;  // the launches that had begun, up to the last copy
+  uint16_t id;         // or 0 for a timer's unguarded one
   uint8_t device;
   bool guarded;  // its traffic is kept, since it is one stream that threads may share
 };
@@ -121,6 +141,8 @@ static inline bool gl_stream_try_to_enter(struct gl_stream *stream, u64 in_the_w
 // second whether they stayed so. A call that waits for its stream keeps none of them waiting.
 bool gl_stream_reserve(struct gl_stream *stream, bool waits, uint32_t *mark);
 bool gl_stream_release(struct gl_stream *stream, bool waits, uint32_t mark);
+// Call it for each launch that has begun. It reports whether the one before may have been a copy.
+bool gl_stream_note_kind(struct gl_stream *stream, const struct gl_launch *launch);
 
 // ---- timer.c
 
@@ -156,6 +178,7 @@ struct gl_timer {
   enum { UNPREPARED, PREPARING, READY, UNUSABLE, ENDED } phase;
   struct gl_gate gates[GATES];
   void *empty_kernels[BRACKETS];  // each may be null
+  struct gl_primer primer;
 
   struct gl_map streams;       // by handle, under the lock of stream.c
   struct gl_stream unguarded;  // stands for the streams that there was no room for
@@ -164,9 +187,11 @@ struct gl_timer {
   int timings;  // spare or not
   struct gl_queue in_flight;
 
-  struct gl_turn collecting;   // guards the next two
+  struct gl_turn collecting;   // guards the rest
   struct gl_timing *previous;  // the last that was read
   int64_t previous_start;
+  int64_t waiting_since;  // when samples were first seen in flight with none ending, or 0
+  bool failed;            // the context, as after a fault
 };
 
 struct gl_timer *gl_timers(void);

@@ -69,27 +69,34 @@ static void note_stall(const struct gl_timing *timing) {
   gl_timers_require_exact();
 }
 
+static bool launch_for_reading(const struct gl_timer *timer, void *stream, enum bracket bracket) {
+  if (bracket == AROUND_NOTHING) return true;
+  if (bracket == AROUND_WAITING_COPY) return gl_primer_wait(&timer->primer, stream);
+  return gl_calibration_launch(timer->empty_kernels[bracket], stream);
+}
+
 static void take_reading(struct gl_timer *timer, void *stream, enum bracket bracket) {
   struct gl_timing *timing = gl_timing_take(timer);
   if (!timing) return;
   timing->bracket = bracket;
   timing->stream = stream;
-  timing->gate = gl_gate_of_thread(timer->gates);
+  timing->waits = bracket == AROUND_WAITING_COPY;
+  if (!timing->waits) timing->gate = gl_gate_of_thread(timer->gates);
 
   if (!start(timing)) {
     gl_timing_release(timing);
     return;
   }
-  const bool launched = bracket == AROUND_NOTHING || gl_calibration_launch(timer->empty_kernels[bracket], stream);
+  const bool launched = launch_for_reading(timer, stream, bracket);
   submit_or_release(timing, stop(timing, launched));
 }
 
 // An empty kernel needs room on a multiprocessor, so it goes only beside a launch that does too.
 static void calibrate(const struct gl_timing *sample, int (*due)(uint8_t device, enum bracket bracket)) {
   struct gl_timer *timer = sample->timer;
-  const bool is_kernel = sample->sample.work.kind == GL_KERNEL;
-  for (enum bracket bracket = AROUND_NOTHING; bracket <= sample->bracket; bracket++) {
-    const bool possible = bracket == AROUND_NOTHING || (is_kernel && timer->empty_kernels[bracket]);
+  const enum bracket last = sample->sample.work.kind == GL_KERNEL ? sample->bracket : AROUND_NOTHING;
+  for (enum bracket bracket = AROUND_NOTHING; bracket <= last; bracket++) {
+    const bool possible = bracket == AROUND_NOTHING || timer->empty_kernels[bracket];
     const int readings = possible ? due(timer->device, bracket) : 0;
     for (int i = 0; i < readings; i++) take_reading(timer, sample->stream, bracket);
   }
@@ -104,12 +111,17 @@ static enum bracket describe(const struct gl_launch *launch, struct gl_stratum *
   if (work->kind == GL_KERNEL) {
     return gl_function_describe(stratum, launch->function, work) ? AROUND_WIDE_KERNEL : AROUND_NARROW_KERNEL;
   }
-  return work->kind == GL_COPY && work->direction == GL_MEMSET ? AROUND_NOTHING : AROUND_NARROW_KERNEL;
+  if (launch->waits) return AROUND_WAITING_COPY;
+  const bool runs_like_a_kernel = work->kind == GL_GRAPH || work->direction == GL_DEVICE_TO_DEVICE;
+  return runs_like_a_kernel ? AROUND_NARROW_KERNEL : AROUND_NOTHING;
 }
 
 static bool reserve_and_start(struct gl_timing *timing, const struct gl_launch *launch) {
   if (!gl_stream_reserve(timing->reserved, launch->waits, &timing->mark)) return false;
+  const bool after_copy = gl_stream_note_kind(timing->reserved, launch);
   calibrate(timing, gl_calibration_due_before);
+  gl_primer_launch(timing->timer, launch, after_copy);
+  if (gl_surely_waits(launch)) take_reading(timing->timer, launch->stream, AROUND_WAITING_COPY);
   if (start(timing)) return true;
   gl_stream_release(timing->reserved, launch->waits, timing->mark);
   return false;

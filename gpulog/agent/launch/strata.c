@@ -2,7 +2,8 @@
 #include "launch/private.h"
 
 enum {
-  // Past these numbers of strata, sizes are no longer told apart, and nor are further graphs.
+  // Past these numbers of strata, streams are no longer told apart, then sizes, and nor are further graphs.
+  MOST_BY_STREAM = 4096,
   MOST_SIZED = 8192,
   MOST_GRAPHS = 4096,
   // Kept for the strata of launches that get none of their own.
@@ -46,65 +47,78 @@ static u64 size_of(const struct gl_work *work) {
   return class_of(blocks) | class_of(threads) << 8 | class_of(work->shared) << 16;
 }
 
-static u64 key_of(const struct gl_counter *counter, u64 size) {
+// What tells apart the strata of one kernel or direction. Either part may be 0, for any.
+struct variant {
+  u64 size;
+  u64 stream;
+};
+
+// Streams are sampled independently, so that a reader can tell from the samples how much they overlap.
+// A graph never runs beside itself.
+static struct variant variant_of(const struct gl_launch *launch) {
+  if (launch->work.kind == GL_GRAPH) return (struct variant){0};
+  const bool of_this_thread = (uintptr_t)launch->stream == CUDA_PER_THREAD_STREAM;
+  const u64 stream = of_this_thread ? pthread_self() : (uintptr_t)launch->stream;
+  return (struct variant){.size = size_of(&launch->work), .stream = stream};
+}
+
+static u64 key_of(const struct gl_counter *counter, struct variant variant) {
   const u64 codes = counter->kind | (u64)counter->device << 8 | (u64)counter->direction << 16;
   const u64 ids = counter->name | (u64)counter->graph << 32;
-  return gl_combine(gl_combine(1, codes | size << 24), ids) | 1;
+  return gl_combine(gl_combine(gl_combine(1, codes | variant.size << 24), ids), variant.stream) | 1;
 }
 
 // The next two run under the lock. They return an id, or 0 if there is no room.
 
-static uint32_t find_or_add(struct gl_counter wanted, u64 size, bool may_add, uint32_t leave_free) {
-  const u64 key = key_of(&wanted, size);
+static uint32_t find_or_add(struct gl_counter wanted, struct variant variant, bool may_add, uint32_t leave_free) {
+  const u64 key = key_of(&wanted, variant);
   const uint32_t known = (uint32_t)gl_map_get(&state.ids, key);
   if (known || !may_add) return known;
 
   struct gl_counter *counter = gl_counter_add(wanted, leave_free);
   if (!counter) return 0;
   state.strata[counter->id] = (struct gl_stratum){.counter = counter};
-  if (size) state.sized++;
+  if (variant.size) state.sized++;
   if (wanted.graph) state.graphs++;
   gl_map_put(&state.ids, key, counter->id);
   return counter->id;
 }
 
-static uint32_t finest_with_room(struct gl_counter wanted, u64 size) {
-  const bool may_add = wanted.kind == GL_GRAPH ? state.graphs < MOST_GRAPHS : state.sized < MOST_SIZED;
-  uint32_t id = find_or_add(wanted, size, may_add, RESERVED_COUNTERS);
-  if (!id && size) id = find_or_add(wanted, 0, true, RESERVED_COUNTERS);
+static uint32_t finest_with_room(struct gl_counter wanted, struct variant variant) {
+  uint32_t id = variant.stream ? find_or_add(wanted, variant, state.sized < MOST_BY_STREAM, RESERVED_COUNTERS) : 0;
+  if (id) return id;
+
+  variant.stream = 0;
+  id = variant.size ? find_or_add(wanted, variant, state.sized < MOST_SIZED, RESERVED_COUNTERS) : 0;
+  if (id) return id;
+
+  variant.size = 0;
+  id = find_or_add(wanted, variant, wanted.kind != GL_GRAPH || state.graphs < MOST_GRAPHS, RESERVED_COUNTERS);
   if (id) return id;
 
   wanted.name = 0;
   wanted.graph = 0;
-  return find_or_add(wanted, 0, true, 0);
+  return find_or_add(wanted, variant, true, 0);
 }
 
-static uint32_t look_up(const struct gl_launch *launch, u64 size) {
-  const struct gl_counter wanted = {
-      .name = launch->name ? gl_kernel_name(launch->name) : 0,
-      .graph = launch->work.graph,
-      .kind = launch->work.kind,
-      .device = launch->work.device,
-      .direction = launch->work.direction,
-  };
+static uint32_t look_up(struct gl_counter wanted, const char *name, struct variant variant) {
+  wanted.name = name ? gl_kernel_name(name) : 0;
   GL_HOLD(held, state.lock, PART);
   if (!held) return 0;
   if (!state.strata) state.strata = calloc(GL_COUNTERS + 1, sizeof *state.strata);
   if (!state.cache) STORE(state.cache, calloc(1 << CACHE_BITS, sizeof *state.cache));
-  return state.strata && state.cache ? finest_with_room(wanted, size) : 0;
-}
-
-// A function's handle stands in for its name, which can be thousands of bytes long.
-static u64 hash_of(const struct gl_launch *launch, u64 size) {
-  const struct gl_work *work = &launch->work;
-  const u64 codes = work->kind | (u64)work->device << 8 | (u64)work->direction << 16;
-  const u64 ids = LOAD(state.epoch) | (u64)work->graph << 32;
-  return gl_hash(gl_combine(gl_combine(gl_combine(1, (uintptr_t)launch->function), codes | size << 24), ids));
+  return state.strata && state.cache ? finest_with_room(wanted, variant) : 0;
 }
 
 struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {
-  const u64 size = size_of(&launch->work);
-  const u64 hash = hash_of(launch, size);
+  const struct gl_work *work = &launch->work;
+  const struct gl_counter wanted = {
+      .graph = work->graph, .kind = work->kind, .device = work->device, .direction = work->direction};
+  const struct variant variant = variant_of(launch);
+
+  // A function's handle stands in for its name, which can be thousands of bytes long.
+  const u64 function = gl_combine(gl_hash((uintptr_t)launch->function), LOAD(state.epoch));
+  const u64 hash = gl_hash(gl_combine(key_of(&wanted, variant), function));
   const size_t index = hash >> (64 - CACHE_BITS);
   const u64 tag = hash << ID_BITS;
 
@@ -113,7 +127,7 @@ struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {
   const bool cached = entry && entry >> ID_BITS == tag >> ID_BITS;
   if (cached) return &state.strata[entry % (1 << ID_BITS)];
 
-  const uint32_t id = look_up(launch, size);
+  const uint32_t id = look_up(wanted, launch->name, variant);
   if (!id) return NULL;
   STORE(state.cache[index], tag | id);
   return &state.strata[id];
@@ -122,14 +136,4 @@ struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {
 void gl_stratum_count(struct gl_stratum *stratum, u64 bytes) {
   if (bytes) ADD(stratum->counter->bytes, bytes);
   ADD(stratum->counter->launches, 1);
-}
-
-void gl_stratum_await(struct gl_stratum *stratum, u64 bytes) {
-  if (bytes) ADD(stratum->counter->awaited_bytes, (int64_t)bytes);
-  ADD(stratum->counter->awaited, 1);
-}
-
-void gl_stratum_settle(struct gl_stratum *stratum, u64 bytes) {
-  ADD(stratum->counter->awaited, -1);
-  if (bytes) ADD(stratum->counter->awaited_bytes, -(int64_t)bytes);
 }

@@ -71,13 +71,21 @@ static bool wait_until_clear(const struct gl_stream *stream, u64 bits) {
   return true;
 }
 
-void gl_stream_enter(struct gl_stream *stream, bool waits) {
+bool gl_stream_note_kind(struct gl_stream *stream, const struct gl_launch *launch) {
+  const uint32_t begun = (uint32_t)(LOAD(stream->traffic) / BEGUN);
+  const bool after_copy = LOAD(stream->last_copy) == begun - 1;
+  if (launch->work.kind == GL_COPY) STORE(stream->last_copy, begun);
+  return after_copy || !stream->guarded;
+}
+
+void gl_stream_enter(struct gl_stream *stream, const struct gl_launch *launch) {
   u64 in_the_way = RESERVED;
-  while (!gl_stream_try_to_enter(stream, in_the_way, waits)) {
+  while (!gl_stream_try_to_enter(stream, in_the_way, launch->waits)) {
     if (wait_until_clear(stream, in_the_way)) continue;
     CLEAR_BITS(stream->traffic, RESERVED);  // that sample is spoiled now
     in_the_way = 0;
   }
+  gl_stream_note_kind(stream, launch);
 }
 
 void gl_stream_leave(struct gl_stream *stream, bool waits) {

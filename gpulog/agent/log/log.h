@@ -77,6 +77,10 @@ static inline u64 gl_array_head(size_t count, size_t record_bytes) { return coun
 // Reports whether there was room.
 bool gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes);
 
+// Writes a frame of work likewise. Just before the frame is in the ring, or once it has been dropped, this stores a
+// position in the header's frame_end. The ring's head has reached that position if either has happened.
+void gl_write_announced_work(u64 *body, size_t count);
+
 // Writes one record of a kind from records.h, and gives whether there was room.
 #define GL_WRITE_RECORD(kind, record)                         \
   ({                                                          \

@@ -82,7 +82,11 @@ struct gl_header {
   uint32_t capture;
   // 1 while CUDA's timers are light
   uint32_t light;
-  uint32_t unused_at_48[4];
+  // where in the host's ring the frame ends that the counters' recording fields have, or 0 while they are being raised
+  uint64_t frame_end;
+  // as in a status
+  uint32_t stalled;
+  uint32_t unused_at_60;
   // one more than the threshold that the control command asks for, or 0
   uint32_t level;
   // what the control command asks of the kernel timers, or 0
@@ -98,7 +102,9 @@ _Static_assert(offsetof(struct gl_header, segments) == 32, "as in Go");
 _Static_assert(offsetof(struct gl_header, closed) == 36, "as in Go");
 _Static_assert(offsetof(struct gl_header, capture) == 40, "as in Go");
 _Static_assert(offsetof(struct gl_header, light) == 44, "as in Go");
-_Static_assert(offsetof(struct gl_header, unused_at_48) == 48, "as in Go");
+_Static_assert(offsetof(struct gl_header, frame_end) == 48, "as in Go");
+_Static_assert(offsetof(struct gl_header, stalled) == 56, "as in Go");
+_Static_assert(offsetof(struct gl_header, unused_at_60) == 60, "as in Go");
 _Static_assert(offsetof(struct gl_header, level) == 64, "as in Go");
 _Static_assert(offsetof(struct gl_header, pause) == 68, "as in Go");
 _Static_assert(offsetof(struct gl_header, read) == 72, "as in Go");
@@ -110,7 +116,7 @@ struct gl_counter {
   // made under light timers; they only grow
   uint64_t launches;
   uint64_t bytes;
-  // made under exact timers, and whose records have not been written; they go up and down
+  // made under exact timers; those that fail are taken off again
   int64_t awaited;
   int64_t awaited_bytes;
   // the reader's: how much of the first two it has passed on
@@ -128,8 +134,15 @@ struct gl_counter {
   // of a copy
   uint8_t direction;
   uint8_t unused_at_63[1];
+  // of the awaited launches, those whose records have been written
+  int64_t recorded;
+  int64_t recorded_bytes;
+  // the same, once the ring's head has reached the header's frame_end
+  int64_t recording;
+  int64_t recording_bytes;
+  uint64_t unused_at_96[4];
 };
-_Static_assert(sizeof(struct gl_counter) == 64, "as in Go");
+_Static_assert(sizeof(struct gl_counter) == 128, "as in Go");
 _Static_assert(offsetof(struct gl_counter, launches) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_counter, bytes) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_counter, awaited) == 16, "as in Go");
@@ -143,6 +156,11 @@ _Static_assert(offsetof(struct gl_counter, kind) == 60, "as in Go");
 _Static_assert(offsetof(struct gl_counter, device) == 61, "as in Go");
 _Static_assert(offsetof(struct gl_counter, direction) == 62, "as in Go");
 _Static_assert(offsetof(struct gl_counter, unused_at_63) == 63, "as in Go");
+_Static_assert(offsetof(struct gl_counter, recorded) == 64, "as in Go");
+_Static_assert(offsetof(struct gl_counter, recorded_bytes) == 72, "as in Go");
+_Static_assert(offsetof(struct gl_counter, recording) == 80, "as in Go");
+_Static_assert(offsetof(struct gl_counter, recording_bytes) == 88, "as in Go");
+_Static_assert(offsetof(struct gl_counter, unused_at_96) == 96, "as in Go");
 
 // Origin says where and when a Log was written. It is laid out as it is in a frame.
 struct gl_origin {
@@ -494,7 +512,8 @@ struct gl_status {
   uint8_t exit;
   // 1 while CUDA's timers are light: they count every launch, and time a sample
   uint8_t light;
-  uint8_t unused_at_19[1];
+  // 1 while light timers see that launches may not have run: after a fault, or while no sample ends
+  uint8_t stalled;
   // in the sums of a recording, how many more processes ended in the same way
   uint32_t others;
 };
@@ -504,7 +523,7 @@ _Static_assert(offsetof(struct gl_status, since) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_status, capture) == 16, "as in Go");
 _Static_assert(offsetof(struct gl_status, exit) == 17, "as in Go");
 _Static_assert(offsetof(struct gl_status, light) == 18, "as in Go");
-_Static_assert(offsetof(struct gl_status, unused_at_19) == 19, "as in Go");
+_Static_assert(offsetof(struct gl_status, stalled) == 19, "as in Go");
 _Static_assert(offsetof(struct gl_status, others) == 20, "as in Go");
 
 // Sample is one launch that light timers timed. Its launch and its time are also in the Estimated Work records, so it

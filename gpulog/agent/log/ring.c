@@ -74,8 +74,13 @@ static void prefetch_after(const struct gl_segment *host, u64 head) {
   }
 }
 
-// A sixteenth of the ring is kept for urgent frames.
-static bool try_to_write(unsigned kind, const u64 *body, size_t words, bool urgent) {
+enum manner {
+  ORDINARY,
+  URGENT,     // a sixteenth of the ring is kept for such frames
+  ANNOUNCED,  // in the header's frame_end
+};
+
+static bool try_to_write(unsigned kind, const u64 *body, size_t words, enum manner manner) {
   GL_HOLD(held, state.lock, RING);
   if (!held) return false;
 
@@ -83,10 +88,11 @@ static bool try_to_write(unsigned kind, const u64 *body, size_t words, bool urge
   const u64 head = host->control->head;
   const u64 tail = LOAD(host->control->tail);
   const u64 span = gpulog_span(FRAME_HEAD + words);
-  const u64 needed = span + (urgent ? 0 : host->ring_words / 16);
+  const u64 needed = span + (manner == URGENT ? 0 : host->ring_words / 16);
   if (!fits(host, tail, needed) && !wait_for_room(host, tail, needed)) return false;
 
   gpulog_store(host->ring, host->ring_words, head, kind, body, words);
+  if (manner == ANNOUNCED) STORE(gl_log_header()->frame_end, head + span);
   STORE(host->control->head, head + span);  // pairs with the reader's load of the head
   prefetch_after(host, head + span);
 
@@ -96,19 +102,27 @@ static bool try_to_write(unsigned kind, const u64 *body, size_t words, bool urge
   return true;
 }
 
-static bool write_frame(unsigned kind, const u64 *body, size_t words, u64 records, bool urgent) {
-  const bool written = gl_log_header() && try_to_write(kind, body, words, urgent);
+static bool write_frame(unsigned kind, const u64 *body, size_t words, u64 records, enum manner manner) {
+  const bool written = gl_log_header() && try_to_write(kind, body, words, manner);
   if (!written) gl_drop(GPULOG_RING_FULL, records);
   return written;
 }
 
-bool gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes) {
-  if (!count) return true;
+static bool write_array(unsigned kind, u64 *body, size_t count, size_t record_bytes, enum manner manner) {
   body[0] = gl_array_head(count, record_bytes);
-  return write_frame(kind, body, 1 + count * record_bytes / 8, count, false);
+  return write_frame(kind, body, 1 + count * record_bytes / 8, count, manner);
 }
 
-void gl_write_note(const struct gl_text *text) { write_frame(GL_NOTE, text->body, gl_text_words(text), 1, false); }
+bool gl_write_records(unsigned kind, u64 *body, size_t count, size_t record_bytes) {
+  return !count || write_array(kind, body, count, record_bytes, ORDINARY);
+}
+
+void gl_write_announced_work(u64 *body, size_t count) {
+  const bool written = write_array(GL_WORK, body, count, sizeof(struct gl_work), ANNOUNCED);
+  if (!written) STORE(gl_log_header()->frame_end, LOAD(gl_log_segment(0)->control->head));
+}
+
+void gl_write_note(const struct gl_text *text) { write_frame(GL_NOTE, text->body, gl_text_words(text), 1, ORDINARY); }
 
 void gl_write_line(const u64 *site, unsigned site_words, const u64 *record, u64 words) {
   if (words > GPULOG_RECORD_WORDS) {
@@ -127,5 +141,5 @@ void gl_write_line(const u64 *site, unsigned site_words, const u64 *record, u64 
   u64 body[LINE_HEAD_WORDS + GPULOG_RECORD_WORDS];
   memcpy(body, &head, sizeof head);
   memcpy(body + LINE_HEAD_WORDS, record, words * 8);
-  write_frame(GL_LOG, body, LINE_HEAD_WORDS + words, 1, described->level == GPULOG_LEVEL_ERROR);
+  write_frame(GL_LOG, body, LINE_HEAD_WORDS + words, 1, described->level == GPULOG_LEVEL_ERROR ? URGENT : ORDINARY);
 }

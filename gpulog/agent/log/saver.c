@@ -116,8 +116,8 @@ static void save_new_counts(struct gl_counter *counter, bool last) {
   counter->reported_bytes = bytes;
   if (!last) return;
 
-  const int64_t awaited = EXCHANGE(counter->awaited, 0);
-  const int64_t awaited_bytes = EXCHANGE(counter->awaited_bytes, 0);
+  const int64_t awaited = LOAD(counter->awaited) - LOAD(counter->recorded);
+  const int64_t awaited_bytes = LOAD(counter->awaited_bytes) - LOAD(counter->recorded_bytes);
   if (awaited > 0) save_count(counter, (u64)awaited, awaited_bytes > 0 ? (u64)awaited_bytes : 0, true);
 }
 
@@ -138,7 +138,12 @@ static bool save_batch(enum scan_depth depth, uint8_t exit) {
   if (saved_any || last) {
     const struct gl_header *header = gl_log_header();
     const struct gl_status status = {
-        .time = gl_wall_clock(), .capture = LOAD(header->capture), .exit = exit, .light = LOAD(header->light)};
+        .time = gl_wall_clock(),
+        .capture = LOAD(header->capture),
+        .exit = exit,
+        .light = LOAD(header->light),
+        .stalled = LOAD(header->stalled),
+    };
     save_record(GL_STATUS, &status, sizeof status);
   }
   flush();

@@ -11,7 +11,7 @@ import (
 // a graph. Failed launches and launches into a capture are not counted.
 type Counter struct {
 	Launches, Bytes atomic.Uint64 // made under light timers; they only grow
-	// made under exact timers, and whose records have not been written; they go up and down
+	// made under exact timers; those that fail are taken off again
 	Awaited, AwaitedBytes atomic.Int64
 	// the reader's: how much of the first two it has passed on
 	ReportedLaunches, ReportedBytes atomic.Uint64
@@ -23,6 +23,12 @@ type Counter struct {
 	Device    uint8
 	Direction uint8 // of a copy
 	_         [1]byte
+
+	// of the awaited launches, those whose records have been written
+	Recorded, RecordedBytes atomic.Int64
+	// the same, once the ring's head has reached the header's frame_end
+	Recording, RecordingBytes atomic.Int64
+	_                         [4]uint64
 }
 
 // FirstCounters returns the first n counters of a segment that holds counters, or as many as it has room for.

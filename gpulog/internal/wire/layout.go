@@ -53,7 +53,10 @@ type Header struct {
 	Closed   atomic.Uint32 // 1 while no record is outstanding, so that an end is clean however it comes
 	Capture  atomic.Uint32 // the state of the kernel timers
 	Light    atomic.Uint32 // 1 while CUDA's timers are light
-	_        [4]uint32
+	// where in the host's ring the frame ends that the counters' recording fields have, or 0 while they are being raised
+	FrameEnd atomic.Uint64
+	Stalled  atomic.Uint32 // as in a status
+	_        uint32
 	Level    atomic.Uint32 // one more than the threshold that the control command asks for, or 0
 	Pause    atomic.Uint32 // what the control command asks of the kernel timers, or 0
 	Read     atomic.Uint32 // 1 once a reader has come

@@ -28,6 +28,7 @@ struct stream {
   int64_t length;             // of its queue
   struct work *first, *last;  // the work that has not ended
   int64_t idle_since;
+  int engine;  // of its last kernel, copy or memset
   struct capture *capture;
   struct stream *next;
 };

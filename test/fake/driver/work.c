@@ -51,12 +51,26 @@ static void order_with_legacy_stream(struct stream *stream) {
   }
 }
 
+// Copies to and from the host each have an engine, and all other work shares one.
+static int engine_of(const struct work *work) {
+  const uint8_t direction = work->kind == COPY ? work->copy.direction : 0;
+  const bool with_host = direction == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD || direction == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
+  return with_host ? direction : 0;
+}
+
+static void change_engine(struct work *work) {
+  if (!is_traceable(work->kind) || engine_of(work) == work->stream->engine) return;
+  work->stream->engine = engine_of(work);
+  work->delay += fake_setting("driver.engine_change_ns", 0);
+}
+
 void enqueue(struct work *work) {
   while (work->stream->length >= fake_setting("driver.queue_limit", INT64_MAX)) {
     fake_sleep(POLL_INTERVAL);
     fake_advance();
   }
   order_with_legacy_stream(work->stream);
+  change_engine(work);
   append(work);
   fake_advance();  // so that a wait that has to stand still is seen to
 }

@@ -1,6 +1,8 @@
 // Runs the scenario that the first argument names, and talks to the test and to the fakes.
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <poll.h>
+#include <signal.h>
 #include <time.h>
 
 #include "program.h"
@@ -83,10 +85,23 @@ SCENARIO(later) {
   run_scenario(library, arguments + 1);
 }
 
+// An abort in the driver, CUPTI or libc says nothing of where it was.
+static void print_stack(int signal) {
+  void *frames[64];
+  backtrace_symbols_fd(frames, backtrace(frames, sizeof frames / sizeof *frames), STDERR_FILENO);
+}
+
+static void print_stack_on_abort(void) {
+  void *frame;
+  backtrace(&frame, 1);  // its first call allocates
+  sigaction(SIGABRT, &(struct sigaction){.sa_handler = print_stack, .sa_flags = SA_RESETHAND}, NULL);
+}
+
 int main(int count, char **words) {
   EXPECT(count > 1);
   setvbuf(stdout, NULL, _IOLBF, 0);
   alarm(WATCHDOG_SECONDS);
+  print_stack_on_abort();
   run_scenario(RTLD_DEFAULT, words + 1);
   return 0;
 }

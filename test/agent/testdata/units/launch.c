@@ -1,4 +1,7 @@
-// The arithmetic of light timers.
+// The arithmetic of light timers, and the counts of exact ones.
+#include <signal.h>
+#include <sys/mman.h>
+
 #include "launch/private.h"
 #include "units.h"
 
@@ -50,5 +53,49 @@ UNIT(calibration) {
   gl_calibration_add(0, AROUND_WIDE_KERNEL, 3400);
   EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, true), 2300);
   EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, true), 2840);
+  EXPECT_EQUAL("a copy that waits, before its first reading", gl_calibration_overhead(0, AROUND_WAITING_COPY, false),
+               1000);
+  gl_calibration_add(0, AROUND_WAITING_COPY, 8500);
+  EXPECT_EQUAL("and after it", gl_calibration_overhead(0, AROUND_WAITING_COPY, false), 7500);
   EXPECT_EQUAL("another device", gl_calibration_overhead(1, AROUND_NOTHING, true), -1);
+}
+
+// Returns a counter, outside the log, whose fields before the given offset cannot be written.
+static struct gl_counter *counter_that_faults(size_t offset) {
+  const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(pages, page, PROT_READ);
+  return (struct gl_counter *)(pages + page - offset);
+}
+
+static void die(int signal) { raise(SIGKILL); }
+
+// Awaits six copies of 8 bytes, and writes the records of two. It dies while it writes two more, with one of their
+// counters up to date. The argument says whether that is "before" or "after" their frame is in the ring.
+UNIT(killed_while_recording) {
+  EXPECT(gl_start(GL_EXISTING_FOLDER));
+  gl_log_expect_late_records();
+  struct gl_stratum strata[3];
+  struct gl_awaited launches[3];
+  struct {
+    u64 head;
+    struct gl_work work[3];
+  } body;
+  for (size_t i = 0; i < COUNT(strata); i++) {
+    strata[i].counter = gl_counter_add((struct gl_counter){.kind = GL_COPY}, 0);
+    launches[i] = (struct gl_awaited){.stratum = &strata[i], .bytes = 8};
+    body.work[i] = (struct gl_work){.kind = GL_COPY, .count = 1, .bytes = 8, .start = 1, .end = 2};
+  }
+  for (int i = 0; i < 3; i++) {
+    gl_await(launches[0]);
+    gl_await(launches[2]);
+  }
+  gl_write_awaited((u64 *)&body, launches, 1);
+  gl_write_awaited((u64 *)&body, launches + 2, 1);
+
+  const bool before = strcmp(arguments[0], "before") == 0;
+  strata[1].counter = counter_that_faults(before ? sizeof(struct gl_counter) : offsetof(struct gl_counter, recording));
+  body.work[1] = (struct gl_work){.kind = GL_KERNEL, .count = 1, .start = 1, .end = 2};
+  signal(SIGSEGV, die);
+  gl_write_awaited((u64 *)&body, launches, COUNT(launches));
 }

@@ -99,6 +99,72 @@ SCENARIO(copies_of_two_sizes) {
   }
 }
 
+// Each launch runs on another engine than the one before it. The argument is the bytes of each copy.
+SCENARIO(short_work_of_each_kind) {
+  const size_t bytes = (size_t)atoi(arguments[0]);
+  const struct gpu gpu = open_gpu(0);
+  const struct mapped pinned = allocate_mapped(MIB);
+  CUdeviceptr device;
+  CHECK(cuMemAlloc_v2(&device, 2 * MIB));
+  for (int i = 0; i < 300; i++) {
+    CHECK(cuMemcpyDtoHAsync_v2(pinned.words, device, bytes, gpu.stream));
+    spin_blocks(&gpu, 1, 5 * MICROSECOND);
+    CHECK(cuMemcpyHtoDAsync_v2(device, pinned.words, bytes, gpu.stream));
+    CHECK(cuMemsetD8Async(device, 0, bytes, gpu.stream));
+    CHECK(cuMemcpyDtoHAsync_v2(pinned.words, device, bytes, gpu.stream));
+    CHECK(cuMemcpyDtoDAsync_v2(device, device + MIB, bytes, gpu.stream));
+    synchronize(&gpu);
+  }
+}
+
+// The first copy is that of PyTorch's item().
+SCENARIO(short_copies_that_wait) {
+  const struct gpu gpu = open_gpu(0);
+  const struct mapped pinned = allocate_mapped(MIB);
+  CUdeviceptr device;
+  CHECK(cuMemAlloc_v2(&device, MIB));
+  for (int i = 0; i < 300; i++) {
+    float item;
+    spin_blocks(&gpu, 1, 5 * MICROSECOND);
+    CHECK(cuMemcpyDtoHAsync_v2(&item, device, sizeof item, gpu.stream));
+    CHECK(cuMemcpyHtoD_v2(device, pinned.words, MIB / 32));
+  }
+}
+
+// The streams work side by side, and then both are idle for as long.
+SCENARIO(two_streams_at_once) {
+  const struct gpu gpu = open_gpu(0);
+  const struct gpu other = with_new_stream(&gpu);
+  for (int i = 0; i < 50; i++) {
+    for (int j = 0; j < 24; j++) {
+      spin_blocks(&gpu, 1, 700 * MICROSECOND);
+      spin_blocks(&other, 1, 700 * MICROSECOND);
+    }
+    synchronize(&gpu);
+    synchronize(&other);
+    sleep_ms(16);
+  }
+}
+
+// Twenty spins run, and fifty never do. The argument says what they are queued behind: a fault or a long kernel.
+SCENARIO(launches_that_never_run) {
+  const struct gpu gpu = open_gpu(0);
+  const struct mapped gate = allocate_mapped(sizeof(uint64_t));
+  for (int i = 0; i < 20; i++) spin_blocks(&gpu, 1, 3 * MILLISECOND);
+  finish(&gpu);
+  sleep_ms(400);  // a fault takes the samples that have not been read with it
+
+  const bool faults = strcmp(arguments[0], "fault") == 0;
+  close_gate(&gpu, gate);
+  if (faults) launch(&gpu, FAULT, 0, 0, 0);
+  for (int i = 0; i < 50; i++) launch_spin(&gpu, 3 * MILLISECOND);
+  if (faults) {
+    open_gate(gate);
+    EXPECT(cuStreamSynchronize(gpu.stream));
+  }
+  sleep_ms(400);
+}
+
 enum { THREADS = 4, LAUNCHES_EACH = 1000 };
 
 static void *spin_on_shared_stream(void *shared) {
