@@ -88,7 +88,9 @@ static bool last_event_fails(const struct gl_timer *timer) {
 
 // Call it in the timer's turn.
 static void sweep(struct gl_timer *timer) {
-  if (gl_queue_empty(&timer->in_flight) && !timer->previous) return;
+  // Once the timers have stopped, nothing tells them that a context is ending.
+  const bool watches_for_faults = timer->previous && LOAD(gl_log_header()->light);
+  if (gl_queue_empty(&timer->in_flight) && !watches_for_faults) return;
   GL_OWN_CALLS();
   if (LOAD(timer->phase) != READY) {
     gl_queue_sweep(&timer->in_flight, give_up, NULL);

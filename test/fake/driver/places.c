@@ -1,4 +1,5 @@
 // What a copy can read and write: pointers and arrays.
+#include "../api/memory.h"
 #include "driver.h"
 
 struct CUarray_st {
@@ -21,7 +22,7 @@ CUresult cuArray3DCreate_v2(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *desc
   arrays = array;
 
   const size_t slices = descriptor->Depth ? descriptor->Depth : 1;
-  array->address = allocate(&call, array->pitch * array->rows * slices, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+  array->address = allocate(&call, array->pitch * array->rows * slices, CUPTI_ACTIVITY_MEMORY_KIND_ARRAY);
   *handle = array;
   return END(CUDA_SUCCESS);
 }

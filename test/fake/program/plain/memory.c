@@ -4,9 +4,19 @@
 
 enum { UNSIGNED_BYTES = 1 };  // a format of arrays
 
-static CUmipmappedArray create_array(size_t mebibytes) {
-  const CUDA_ARRAY3D_DESCRIPTOR descriptor = {
+static CUDA_ARRAY3D_DESCRIPTOR array_of(size_t mebibytes) {
+  return (CUDA_ARRAY3D_DESCRIPTOR){
       .Width = 1024 * mebibytes, .Height = 1024, .Format = UNSIGNED_BYTES, .NumChannels = 1};
+}
+
+static void create_array(size_t mebibytes) {
+  const CUDA_ARRAY3D_DESCRIPTOR descriptor = array_of(mebibytes);
+  CUarray array;
+  CHECK(cuArray3DCreate_v2(&array, &descriptor));
+}
+
+static CUmipmappedArray create_mipmap(size_t mebibytes) {
+  const CUDA_ARRAY3D_DESCRIPTOR descriptor = array_of(mebibytes);
   CUmipmappedArray array;
   CHECK(cuMipmappedArrayCreate(&array, &descriptor, 1));
   return array;
@@ -19,7 +29,7 @@ SCENARIO(memory) {
   size_t pitch;
   CHECK(cuMemAlloc_v2(&device, 64 * MIB));
   CHECK(cuMemAllocPitch_v2(&pitched, &pitch, 1000, 16 * 1024, 4));
-  CUmipmappedArray array = create_array(4);
+  CUmipmappedArray array = create_mipmap(4);
 
   void *pinned, *also_pinned;
   CHECK(cuMemHostAlloc(&pinned, 8 * MIB, 0));
@@ -56,7 +66,7 @@ SCENARIO(memory) {
 SCENARIO(array_then_allocation) {
   open_gpu(0);
   CUdeviceptr memory;
-  CHECK(cuMipmappedArrayDestroy(create_array(32)));
+  CHECK(cuMipmappedArrayDestroy(create_mipmap(32)));
   CHECK(cuMemAlloc_v2(&memory, 16 * MIB));
 }
 
