@@ -109,7 +109,7 @@ func TestRangesGetTheTimeOfTheKernelsInsideThem(t *testing.T) {
 
 func TestRangesGetDeviceTimeInEachMode(t *testing.T) {
 	// The tolerance is for a share of a few hundred samples.
-	each(t, map[string]float64{"exact": 0.02, "light": 0.4}, func(t *testing.T, tolerance float64) {
+	eachAlone(t, map[string]float64{"exact": 0.02, "light": 0.4}, func(t *testing.T, tolerance float64) {
 		mode := path.Base(t.Name())
 		r := scenario{name: "ranges_of_many_steps"}.run(t, "--nvtx", "--timers", mode)
 		times := r.regionTimes()
