@@ -201,7 +201,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/gpu/run timers", description=__doc__)
     parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--contenders", nargs="+", choices=CONTENDERS, default=list(CONTENDERS), help="besides bare")
-    parser.add_argument("--seconds", type=float, default=235, help="for the whole run; more seconds give more rounds")
+    parser.add_argument("--seconds", type=float, default=270, help="for the whole run; more seconds give more rounds")
     parser.add_argument("--replicas", type=int, default=3, help="processes of bare and of each with light timers")
     arguments = parser.parse_args()
     if arguments.replicas < 2:

@@ -110,8 +110,8 @@ _Static_assert(offsetof(struct gl_header, pause) == 68, "as in Go");
 _Static_assert(offsetof(struct gl_header, read) == 72, "as in Go");
 _Static_assert(offsetof(struct gl_header, request_millis) == 76, "as in Go");
 
-// Counter counts the launches of a kernel at one class of size, of copies in one direction at one class of size, or of
-// a graph. Failed launches and launches into a capture are not counted.
+// Counter counts the launches of a graph, or in one stream those of a kernel or the copies in one direction at one
+// class of size. Failed launches and launches into a capture are not counted.
 struct gl_counter {
   // made under light timers; they only grow
   uint64_t launches;

@@ -7,8 +7,8 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
 )
 
-// Counter counts the launches of a kernel at one class of size, of copies in one direction at one class of size, or of
-// a graph. Failed launches and launches into a capture are not counted.
+// Counter counts the launches of a graph, or in one stream those of a kernel or the copies in one direction at one
+// class of size. Failed launches and launches into a capture are not counted.
 type Counter struct {
 	Launches, Bytes atomic.Uint64 // made under light timers; they only grow
 	// made under exact timers; those that fail are taken off again

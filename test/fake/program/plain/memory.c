@@ -15,6 +15,7 @@ static void create_array(size_t mebibytes) {
   CHECK(cuArray3DCreate_v2(&array, &descriptor));
 }
 
+// Destroy it before its context. If not, driver 580 uses freed memory when it makes the next, with or without CUPTI.
 static CUmipmappedArray create_mipmap(size_t mebibytes) {
   const CUDA_ARRAY3D_DESCRIPTOR descriptor = array_of(mebibytes);
   CUmipmappedArray array;
