@@ -97,22 +97,25 @@ func (r result) medians() map[string]float64 {
 	return medians
 }
 
-// A change of engines takes an H200 6 µs, and the return of a copy that waits 7 µs. On the fakes that takes 200 µs.
+// The scripts have the times of an H200.
 func TestShortWorkIsTimedAsCUPTITimesIt(t *testing.T) {
 	type shortCase struct {
 		scenario
-		onGPU, onFakes time.Duration // the most error
+		onFakes   string // the script
+		mostError time.Duration
 	}
-	const us = time.Microsecond
+	const (
+		us           = time.Microsecond
+		engineChange = "driver.event_ns=1300 driver.engine_change_ns=6000"
+		slowReturn   = "driver.event_ns=1300 driver.copy_return_ns=7000"
+	)
 	eachAlone(t, map[string]shortCase{
-		"4 bytes":          {scenario{name: "short_work_of_each_kind", args: []string{"4"}}, 2 * us, 2 * us},
-		"32 KiB":           {scenario{name: "short_work_of_each_kind", args: []string{"32768"}}, 2 * us, 2 * us},
-		"copies that wait": {scenario{name: "short_copies_that_wait"}, 4 * us, 150 * us},
+		"4 bytes":          {scenario{name: "short_work_of_each_kind", args: []string{"4"}}, engineChange, 2 * us},
+		"32 KiB":           {scenario{name: "short_work_of_each_kind", args: []string{"32768"}}, engineChange, 2 * us},
+		"copies that wait": {scenario{name: "short_copies_that_wait"}, slowReturn, 4 * us},
 	}, func(t *testing.T, c shortCase) {
-		most := c.onGPU
 		if !*onGPU {
-			most = c.onFakes
-			c.script = "driver.engine_change_ns=6000"
+			c.script = c.onFakes
 		}
 		light := c.light(t)
 		exact := c.run(t)
@@ -122,7 +125,7 @@ func TestShortWorkIsTimedAsCUPTITimesIt(t *testing.T) {
 		for name, want := range exact.medians() {
 			t.Logf("%s takes %.0f ns by light timers, and %.0f by exact ones", name, got[name], want)
 			if !*onGPU || *idleGPU {
-				testkit.Near(t, name, got[name], want, float64(most)/want)
+				testkit.Near(t, name, got[name], want, float64(c.mostError)/want)
 			}
 		}
 	})

@@ -44,15 +44,24 @@ static struct work plan_transfer(enum work_kind kind, size_t width, size_t heigh
   };
 }
 
+// The script may fix how long the host takes around a copy that waits. Events then read the same on a busy machine.
+static CUresult transfer_and_wait(const struct call *call, CUstream handle, struct work plan) {
+  struct stream *stream;
+  TRY(find_stream(call, handle, &stream));
+  const int64_t return_time = fake_setting("driver.copy_return_ns", 0);
+  if (return_time) plan.queued = stream->idle_since;
+  TRY(submit(call, handle, &plan));
+  wait_for_stream(stream);
+  if (return_time) stream->host_returned = stream->idle_since + return_time;
+  return CUDA_SUCCESS;
+}
+
 // A transfer of no bytes does nothing. One that is synchronous, or of pageable memory, is over when its call returns.
 static CUresult transfer(const struct call *call, CUstream handle, const struct work *plan, bool synchronous) {
   if (plan->copy.bytes == 0) return CUDA_SUCCESS;
   if (!plan->copy.to.address) return CUDA_ERROR_INVALID_VALUE;
-  TRY(submit(call, handle, plan));
-  struct stream *stream;
-  TRY(find_stream(call, handle, &stream));
-  if (synchronous || plan->copy.to.pageable || plan->copy.from.pageable) wait_for_stream(stream);
-  return CUDA_SUCCESS;
+  const bool waits = synchronous || plan->copy.to.pageable || plan->copy.from.pageable;
+  return waits ? transfer_and_wait(call, handle, *plan) : submit(call, handle, plan);
 }
 
 static struct side host(const void *memory) { return (struct side){.type = CU_MEMORYTYPE_HOST, .host = memory}; }

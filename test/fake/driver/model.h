@@ -28,7 +28,8 @@ struct stream {
   int64_t length;             // of its queue
   struct work *first, *last;  // the work that has not ended
   int64_t idle_since;
-  int engine;  // of its last kernel, copy or memset
+  int64_t host_returned;  // from a copy that waited, as the script has it; or 0
+  int engine;             // of its last kernel, copy or memset
   struct capture *capture;
   struct stream *next;
 };

@@ -71,6 +71,8 @@ void enqueue(struct work *work) {
   }
   order_with_legacy_stream(work->stream);
   change_engine(work);
+  if (!work->queued) work->queued = work->stream->host_returned;
+  work->stream->host_returned = 0;
   append(work);
   fake_advance();  // so that a wait that has to stand still is seen to
 }
