@@ -26,13 +26,31 @@ enum { LATEST_RECORD = 1 << 24 };
 
 static struct {
   struct entry *entries;
-  uint32_t last_noted;
+  uint32_t last_lost;  // the latest id whose record will find no entry, though it needs one
 
-  // The ids between these two are of the launches that light timers last counted with no entry.
-  uint32_t unnoted_after;
-  uint32_t unnoted_before;
-  bool awaiting_first;  // entry since then, whose id will be the second
+  // Light timers count launches with no entry. Those have ids before light_before, once that is known.
+  uint32_t switches;  // from light timers
+  uint32_t light_before;
+  uint32_t known_for;  // the switch that light_before is of
 } state GL_STATE;
+
+// A thread's first launch that was noted since a switch.
+static __thread struct {
+  uint32_t switches;
+  uint32_t correlation;
+} first_noted;
+
+// Ids wrap around.
+static bool is_shortly_before(uint32_t correlation, uint32_t later) { return later - correlation - 1 < LATEST_RECORD; }
+
+static bool may_be_lost(uint32_t correlation) {
+  const uint32_t last_lost = LOAD(state.last_lost);
+  return last_lost && is_shortly_before(correlation, last_lost + 1);
+}
+
+static void note_lost(uint32_t correlation) {
+  if (!may_be_lost(correlation)) STORE(state.last_lost, correlation);
+}
 
 static u64 tag_of(uint32_t correlation, enum phase phase) { return (u64)correlation << 32 | phase; }
 static enum phase phase_of(u64 tag) { return (enum phase)(uint32_t)tag; }
@@ -77,33 +95,45 @@ static struct entry *claim(struct entry *entries, uint32_t correlation) {
   if (phase_of(best_tag) != AWAITED) return best;
 
   // Its record will find no entry, and count for itself. Only its link to a region is lost.
+  note_lost((uint32_t)(best_tag >> 32));
   gl_await_no_more(counted_in(best).awaited);
   if (LOAD(best->region)) gl_drop(GPULOG_TRACER, 1);
   return best;
 }
 
 // A launch that is under way just now may yet get a record.
-void gl_correlation_leave_light(void) {
-  const uint32_t last_noted = LOAD(state.last_noted);
-  STORE(state.unnoted_after, last_noted);
-  STORE(state.unnoted_before, last_noted - LATEST_RECORD);
-  STORE(state.awaiting_first, true);
-}
+void gl_correlation_leave_light(void) { ADD(state.switches, 1); }
 
 static bool was_counted_unnoted(uint32_t correlation) {
-  const uint32_t after = LOAD(state.unnoted_after);
-  const uint32_t distance = correlation - after;
-  return correlation && distance && distance < LOAD(state.unnoted_before) - after;
+  const uint32_t switches = LOAD(state.switches);
+  if (!switches || !correlation || may_be_lost(correlation)) return false;
+  return LOAD(state.known_for) != switches || is_shortly_before(correlation, LOAD(state.light_before));
+}
+
+// A call gets its id before its callback, and may be held up in between. So only a thread's second call since the
+// switch is sure to have a later id than all that light timers counted.
+static void find_end_of_light(uint32_t correlation) {
+  const uint32_t switches = LOAD(state.switches);
+  if (LOAD(state.known_for) == switches) return;
+  if (first_noted.switches != switches) {
+    first_noted.switches = switches;
+    first_noted.correlation = correlation;
+  }
+  if (first_noted.correlation == correlation) return;
+  STORE(state.light_before, correlation);
+  STORE(state.known_for, switches);
 }
 
 void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted) {
-  STORE(state.last_noted, correlation);
-  if (LOAD(state.awaiting_first) && EXCHANGE(state.awaiting_first, false)) STORE(state.unnoted_before, correlation);
+  find_end_of_light(correlation);
 
   struct entry *entries = table();
   struct entry *entry = NULL;
   for (int tries = 0; entries && !entry && tries < REACH; tries++) entry = claim(entries, correlation);
-  if (!entry) return;
+  if (!entry) {
+    note_lost(correlation);
+    return;
+  }
 
   gl_await(counted.awaited);
   STORE(entry->region, region);

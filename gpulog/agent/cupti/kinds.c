@@ -52,9 +52,9 @@ static void set_exact(bool exact) {
 
 static int enable(uint32_t kind) {
   if (KIND(kind) & EXACT_KINDS) {
-    if (!gl_kinds_may_record() && !gl_kinds_exact()) gl_correlation_leave_light();
-    (void)EXCHANGE(state.may_record, true);
+    const bool were_on = EXCHANGE(state.may_record, true);
     gl_repeats_allow(false);
+    if (!were_on && !gl_kinds_exact()) gl_correlation_leave_light();
   }
   const int result = gl_cupti()->ActivityEnable(kind);
   if (!result) SET_BITS(state.enabled, KIND(kind));

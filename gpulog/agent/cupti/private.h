@@ -186,7 +186,7 @@ struct counted {
 };
 
 void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted);
-// Says that records are about to come on, under light timers.
+// Says that records are about to come on, under light timers. Every later launch must be noted.
 void gl_correlation_leave_light(void);
 // Gives a launch's region. Only the first to ask gets it as awaited, and must end that.
 struct counted gl_correlation_take(uint32_t correlation, u64 *region);
