@@ -61,7 +61,9 @@ func TestLifecycle(t *testing.T) {
 	testkit.Equal(t, "the images added to a pod", addedImages(barePod), nil)
 	for _, name := range []string{"old", "new"} {
 		testkit.Contains(t, n.exec(t, name, "main", "launch", "7"), "launched: 7")
-		checkUndisturbed(t, n.awaitPhase(t, name, "Running"))
+	}
+	for _, p := range n.pods(t, "") {
+		checkUndisturbed(t, p)
 	}
 	c.await(t, "the chart's objects to go", func() error { return checkNothingLeft(t, c) })
 }
@@ -95,7 +97,8 @@ func awaitAllocation(t *testing.T, n namespace, podName string) {
 	t.Helper()
 	given := strings.TrimSpace(n.exec(t, podName, "main", "sh", "-c", "echo $"+visibleDevices))
 	query := fmt.Sprintf(`max by (uuid) (gpu_device_allocation_info{namespace=%q, pod=%q})`, n.name, podName)
-	testkit.Equal(t, "the pod's GPU", n.cluster.awaitValue(t, query, 1)["uuid"], given)
+	want := []sample{{Labels: map[string]string{"uuid": given}, Value: 1}}
+	testkit.Equal(t, "the pod's GPUs", n.cluster.awaitSeries(t, query), want)
 }
 
 // loadedRules returns the names of Prometheus's rules, as one text.

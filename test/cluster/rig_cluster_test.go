@@ -54,7 +54,9 @@ func startCluster(t *testing.T) *cluster {
 		"--config="+testdata("kubelet.yaml"), "--kubeconfig="+c.Kubeconfig, "--node-ip="+nodeIP))
 
 	c.Kubectl(t, "create", "--filename="+rigDir+"/crds", "--filename="+testdata("runtime-classes.yaml"))
-	c.Kubectl(t, "wait", "--for=condition=Established", "--timeout="+kube.WaitLimit.String(), "--all", "crd")
+	for _, resource := range []string{"podmonitors", "prometheusrules", "servicemonitors"} {
+		c.await(t, resource, func() error { return c.Get(monitoringAPI+resource, nil) })
+	}
 	c.startPrometheus(t)
 
 	c.await(t, "the node", func() error { return c.checkNode("cpu", nodeCPUs) })

@@ -133,15 +133,18 @@ func (s podMonitorSpec) filters(endpoint podMetricsEndpoint) []relabeling {
 func (r labelRequirement) filter() relabeling {
 	value := podMeta + "label_" + labelName(r.Key)
 	present := podMeta + "labelpresent_" + labelName(r.Key)
-	// An unknown operator gives an action that Prometheus refuses.
-	action := map[string]string{"In": "keep", "Exists": "keep", "NotIn": "drop", "DoesNotExist": "drop"}[r.Operator]
-	if action == "" {
-		return relabeling{Action: r.Operator}
+	oneOfValues := "(" + strings.Join(r.Values, "|") + ");true"
+	switch r.Operator {
+	case "In":
+		return filter("keep", oneOfValues, value, present)
+	case "NotIn":
+		return filter("drop", oneOfValues, value, present)
+	case "Exists":
+		return filter("keep", "true", present)
+	case "DoesNotExist":
+		return filter("drop", "true", present)
 	}
-	if r.Operator == "Exists" || r.Operator == "DoesNotExist" {
-		return filter(action, "true", present)
-	}
-	return filter(action, "("+strings.Join(r.Values, "|")+");true", value, present)
+	return relabeling{Action: r.Operator} // which Prometheus refuses
 }
 
 func filter(action, regex string, sources ...string) relabeling {

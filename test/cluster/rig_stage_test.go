@@ -113,7 +113,7 @@ func stageImages(t *testing.T, dir string, built fakes.Builder) {
 	testkit.Check(t, os.Chmod(temporary, os.ModeSticky|0o777))
 }
 
-// place puts a file where any user may read and run it. It makes a hard link if that will do, since the tools are large.
+// place puts a file where any user may read and run it. The tools are large, so it tries a hard link first.
 func place(t *testing.T, source string, destination ...string) {
 	t.Helper()
 	const mode = 0o755
