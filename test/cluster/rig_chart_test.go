@@ -25,7 +25,7 @@ func sharedCluster(t *testing.T) *cluster {
 	t.Helper()
 	t.Parallel()
 	c := runningCluster(t)
-	t.Cleanup(func() { c.showReleaseOnFailure(t) })
+	t.Cleanup(func() { c.showOnFailure(t, releaseNamespace) })
 
 	c.releaseMutex.Lock()
 	defer c.releaseMutex.Unlock()
@@ -46,16 +46,10 @@ func exclusiveCluster(t *testing.T) *cluster {
 		c.uninstallChart(t)
 	}
 	t.Cleanup(func() {
-		c.showReleaseOnFailure(t)
+		c.showOnFailure(t, releaseNamespace)
 		c.uninstallChart(t)
 	})
 	return c
-}
-
-func (c *cluster) showReleaseOnFailure(t *testing.T) {
-	if t.Failed() {
-		c.showNamespace(t, releaseNamespace)
-	}
 }
 
 // installFlags returns helm's arguments to install or upgrade the chart with testdata/values.yaml and some more flags.

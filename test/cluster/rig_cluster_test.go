@@ -33,11 +33,7 @@ var (
 // runningCluster returns the cluster, which the first call starts. Tests use sharedCluster or exclusiveCluster.
 func runningCluster(t *testing.T) *cluster {
 	t.Helper()
-	t.Cleanup(func() {
-		if t.Failed() {
-			showComponents(t)
-		}
-	})
+	t.Cleanup(func() { showComponentsOnFailure(t) })
 	startOnce.Do(func() { theCluster = startCluster(t) })
 	if theCluster == nil {
 		t.Fatal("the cluster did not start: an earlier test says why")
@@ -52,11 +48,6 @@ func startCluster(t *testing.T) *cluster {
 	c.startControlPlane(t)
 	c.start(t, exec.Command("kubelet",
 		"--config="+testdata("kubelet.yaml"), "--kubeconfig="+c.Kubeconfig, "--node-ip="+nodeIP))
-
-	c.Kubectl(t, "create", "--filename="+rigDir+"/crds", "--filename="+testdata("runtime-classes.yaml"))
-	for _, resource := range []string{"podmonitors", "prometheusrules", "servicemonitors"} {
-		c.await(t, resource, func() error { return c.Get(monitoringAPI+resource, nil) })
-	}
 	c.startPrometheus(t)
 
 	c.await(t, "the node", func() error { return c.checkNode("cpu", nodeCPUs) })
@@ -73,6 +64,13 @@ func (c *cluster) startControlPlane(t *testing.T) {
 		Flags:   []string{"--kubelet-preferred-address-types=InternalIP"},
 		Start:   func(cmd *exec.Cmd) { c.start(t, cmd) },
 	})
+
+	// The controllers look for new kinds of object only twice a minute, so the CRDs come first.
+	c.Kubectl(t, "create", "--filename="+rigDir+"/crds", "--filename="+testdata("runtime-classes.yaml"))
+	for _, resource := range []string{"podmonitors", "prometheusrules", "servicemonitors"} {
+		c.await(t, resource, func() error { return c.Get(monitoringAPI+resource, nil) })
+	}
+
 	c.start(t, exec.Command("kube-scheduler", "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0"))
 	c.start(t, exec.Command("kube-controller-manager",
 		"--kubeconfig="+c.Kubeconfig,

@@ -28,9 +28,7 @@ func (c *cluster) newNamespace(t *testing.T, labels ...string) namespace {
 	n := namespace{cluster: c, name: fmt.Sprintf("test-%d", namespacesMade.Add(1))}
 	c.Kubectl(t, "create", "namespace", n.name)
 	t.Cleanup(func() {
-		if t.Failed() {
-			c.showNamespace(t, n.name)
-		}
+		c.showOnFailure(t, n.name)
 		c.Kubectl(t, "delete", "namespace", n.name, "--wait=false")
 		n.kubectl(t, "delete", "pods", "--all", "--now", "--wait=false") // to free their GPUs sooner
 	})

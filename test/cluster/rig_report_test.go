@@ -5,6 +5,7 @@ package cluster
 import (
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -16,10 +17,26 @@ const (
 	listBytes = 6000
 )
 
-func showComponents(t *testing.T) { showLogs(t, logDir+"/*") }
+// shownComponents has the tests that have shown the components' logs.
+var shownComponents sync.Map
 
-// showNamespace reads the containers' logs from the node, which also has those of earlier attempts.
-func (c *cluster) showNamespace(t *testing.T, name string) {
+// showComponentsOnFailure shows the logs once for a test, so that its cleanups do not push the failure out of them.
+func showComponentsOnFailure(t *testing.T) {
+	if !t.Failed() {
+		return
+	}
+	if _, shown := shownComponents.LoadOrStore(t, true); !shown {
+		showLogs(t, logDir+"/*")
+	}
+}
+
+// showOnFailure shows a namespace. It reads the containers' logs from the node, which also has earlier attempts'.
+func (c *cluster) showOnFailure(t *testing.T, name string) {
+	if !t.Failed() {
+		return
+	}
+	defer showComponentsOnFailure(t)
+
 	for _, args := range [][]string{{"get", "pods", "--output=wide"}, {"events"}} {
 		output, err := c.TryKubectl(t, "", append(args, "--namespace="+name)...)
 		if err != nil {

@@ -3,6 +3,7 @@ kind: KubeletConfiguration
 containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 volumePluginDir: /var/lib/rig/volume-plugins
 resolvConf: ""
+clusterDNS: [10.96.0.10] # nothing is there, but with none every pod gets warnings
 
 # Rootless, and with no cgroups.
 featureGates: { KubeletInUserNamespace: true }
