@@ -4,7 +4,9 @@ services:
   gpu-exporter:
     image: ${GPU_EXPORTER_IMAGE:-gpu-exporter}
     command: [demo, --web.listen-address=:9400]
+    user: "65532:65532"
     environment:
+      NVIDIA_VISIBLE_DEVICES: void
       OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://jaeger:4318/v1/traces
   prometheus:
     image: prom/prometheus:v3.8.0
