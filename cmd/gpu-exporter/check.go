@@ -30,6 +30,7 @@ func checkCommand(cmd *kingpin.CmdClause) action {
 			Interval:     devices.interval,
 			Kubelet:      devices.kubelet,
 			NeedsKubelet: devices.kubernetes,
+			SidecarURL:   os.Getenv(sidecarURLVariable),
 		})
 		if !ok {
 			return exitFailed

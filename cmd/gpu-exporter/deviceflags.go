@@ -24,6 +24,7 @@ type deviceFlags struct {
 	enabled   bool
 	interval  time.Duration
 	kernelLog string
+	library   string
 
 	// The rest are dcgm-exporter's, or take its place. Only a node's exporter has them.
 	variables     []string // of its flags
@@ -57,6 +58,8 @@ func (d *deviceFlags) defineForNode(cmd *kingpin.CmdClause) {
 	}
 	cmd.Flag("device.kernel-log", "Take XIDs from the kernel's log, /dev/kmsg, which has some that NVML does not report.").
 		PlaceHolder("FILE").StringVar(&d.kernelLog)
+	cmd.Flag("device.library", "The path of libnvidia-ml.so.1, which may appear later. By default the loader finds it.").
+		PlaceHolder("FILE").StringVar(&d.library)
 	cmd.Flag("dcgm", "Also serve dcgm-exporter's default fields.").BoolVar(&d.defaultFields)
 	cmd.Flag("collectors", "Also serve the fields of a dcgm-exporter counters file.").
 		Short('f').Envar("DCGM_EXPORTER_COLLECTORS").PlaceHolder("FILE").StringVar(&d.countersFile)
@@ -137,6 +140,7 @@ func (d *deviceFlags) start(ctx context.Context, p *pipeline.Pipeline, log *slog
 // backend returns nil in a build without NVML.
 func (d *deviceFlags) backend(fields dcgm.Set, log *slog.Logger) device.Backend {
 	return nvml.New(nvml.Options{
+		Library:   d.library,
 		Interval:  d.interval,
 		Also:      fields.Needs,
 		Host:      pods.Host{Proc: "/proc", PodLogs: "/var/log/pods"},

@@ -18,7 +18,7 @@ func installCommand(cmd *kingpin.CmdClause) action {
 	prefix := cmd.Arg("prefix", "The folder that gets lib and include, such as /usr/local.").Required().String()
 
 	return func(log logging) error {
-		err := library.Install(*prefix, version.Version)
+		err := errors.Join(library.Install(*prefix, version.Version), library.LinkContainers(*prefix, os.Environ()))
 		if *sharedDir != "" {
 			// A volume's own top may be sticky, and the sidecar could not remove others' files there.
 			err = errors.Join(err, os.MkdirAll(*sharedDir, os.ModePerm), os.Chmod(*sharedDir, os.ModePerm))

@@ -29,8 +29,7 @@ type service struct {
 	drainer      pipeline.Drainer
 	devices      deviceFlags
 	qudaDir      string
-	sidecar      bool
-	lastScrape   time.Duration
+	sidecar      sidecarFlags
 }
 
 func serveCommand(cmd *kingpin.CmdClause) action {
@@ -41,10 +40,7 @@ func serveCommand(cmd *kingpin.CmdClause) action {
 	cmd.Flag("drain", "Drain workloads' log files. --no-drain leaves only the devices.").Default("true").BoolVar(&s.drain)
 	cmd.Flag("dir", "The folder of log files.").Default(gpulog.DefaultDir()).StringVar(&s.drainer.Dir)
 	drainIntervalFlag(cmd, &s.drainer)
-	cmd.Flag("sidecar", "Read no devices, outlive any fault in the settings, and wait for a last scrape.").
-		BoolVar(&s.sidecar)
-	cmd.Flag("last-scrape", "With --sidecar, how long to wait at the end for each scraper to get what is new.").
-		Default("20s").DurationVar(&s.lastScrape)
+	s.sidecar.define(cmd)
 	cmd.Flag("quda.dir", "A QUDA_RESOURCE_PATH to follow.").PlaceHolder("DIR").StringVar(&s.qudaDir)
 	metricFlags(cmd, &s.options.Metrics, serviceKernels)
 	cmd.Flag("series.expiry",
@@ -100,13 +96,12 @@ func (s *service) serve(log logging) error {
 	}()
 
 	<-ctx.Done()
-	waiting, stopWaiting := context.WithTimeout(context.Background(), s.lastScrape)
-	defer stopWaiting()
+	lastScrapeBy := time.Now().Add(s.sidecar.lastScrape)
 	sources.Wait()
 	devices.Wait()
 	closeErr := p.Close(pipeline.FlushTime)
-	if s.sidecar && !p.LastFed().IsZero() {
-		handler.AwaitScrape(waiting, p.LastFed())
+	if s.sidecar.enabled && !p.LastFed().IsZero() {
+		handler.AwaitScrape(p.LastFed(), lastScrapeBy, s.sidecar.expected)
 	}
 	stopServing()
 	devices.AwaitDriver()
@@ -117,7 +112,7 @@ func (s *service) serve(log logging) error {
 func (s *service) workloadsArePrivate() bool {
 	ownFolder := os.Getenv("GPULOG_DIR") == "" && s.drainer.Dir == gpulog.DefaultDir()
 	webIsSetUp := s.addressGiven || s.dcgmAddress != "" || *s.web.WebConfigFile != "" || *s.web.WebSystemdSocket
-	return s.drain && ownFolder && !webIsSetUp && !s.sidecar
+	return s.drain && ownFolder && !webIsSetUp && !s.sidecar.enabled
 }
 
 // prepare applies the flags that change others, and creates the output files.
@@ -125,7 +120,7 @@ func (s *service) prepare(log *slog.Logger) error {
 	if s.dcgmAddress != "" {
 		*s.web.WebListenAddresses = []string{s.dcgmAddress}
 	}
-	if !s.sidecar {
+	if !s.sidecar.enabled {
 		if err := pipeline.CheckListen(&s.web); err != nil {
 			return err
 		}
@@ -136,7 +131,8 @@ func (s *service) prepare(log *slog.Logger) error {
 		log.Error("Going on without a file", "cause", err)
 	}
 	s.devices.enabled = false
-	s.options.Metrics.Workload = os.Getenv("GPULOG_WORKLOAD")
+	s.drainer.Workload = os.Getenv("GPULOG_WORKLOAD")
+	s.options.Metrics.Workload = s.drainer.Workload
 	return nil
 }
 
@@ -159,8 +155,8 @@ func (s *service) startWorkloadSources(
 }
 
 func (s *service) listen(ctx context.Context, handler *server.Server, log *slog.Logger) error {
-	if s.sidecar {
-		pipeline.ListenAndRetry(ctx, handler, &s.web, log)
+	if s.sidecar.enabled {
+		s.sidecar.listen(ctx, handler, &s.web, log)
 		return nil
 	}
 	return pipeline.Listen(ctx, handler, &s.web, log)

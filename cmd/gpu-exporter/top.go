@@ -21,7 +21,8 @@ func topCommand(cmd *kingpin.CmdClause) action {
 	var interval time.Duration
 	durationVar(cmd.Flag("interval", "How often to redraw.").Default("1s"), &interval, minRedrawInterval)
 	once := cmd.Flag("once", "Print the totals and end, as when the output is not a terminal.").Bool()
-	address := cmd.Arg("address", "The exporter's host and port, or its URL.").Default("127.0.0.1:9400").String()
+	address := cmd.Arg("address", "The exporter's host and port, or its URL.").
+		Envar(sidecarURLVariable).Default("127.0.0.1:9400").String()
 
 	return func(logging) error {
 		target, err := metricsURL(*address)

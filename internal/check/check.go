@@ -23,20 +23,31 @@ type Options struct {
 	Kubelet  pods.Kubelet
 	// NeedsKubelet says that the exporter is meant to ask the kubelet, so that a missing socket is a fault.
 	NeedsKubelet bool
+	// SidecarURL is that of the sidecar's metrics, if this is its container.
+	SidecarURL string
 }
 
-// checks lists them in the order of the report.
-var checks = []struct {
+type check struct {
 	name string
 	run  func(context.Context, Options) finding
-}{
-	{name: "driver", run: checkDriver},
-	{name: "library", run: checkLibrary},
-	{name: "CUPTI", run: checkCUPTI},
-	{name: "folder", run: checkFolder},
-	{name: "kubelet", run: checkKubelet},
-	{name: "collector", run: checkCollector},
 }
+
+// These list the checks in the order of the report. A sidecar has no GPU, and cannot see its workload's files.
+var (
+	hostChecks = []check{
+		{name: "driver", run: checkDriver},
+		{name: "library", run: checkLibrary},
+		{name: "CUPTI", run: checkCUPTI},
+		{name: "folder", run: checkFolder},
+		{name: "kubelet", run: checkKubelet},
+		{name: "collector", run: checkCollector},
+	}
+	sidecarChecks = []check{
+		{name: "folder", run: checkFolder},
+		{name: "workload", run: checkSidecar},
+		{name: "collector", run: checkCollector},
+	}
+)
 
 // The states of a finding. Only the last is a fault: a host need not have everything.
 const (
@@ -62,6 +73,11 @@ func broken(what, remedy string) finding {
 
 // Run writes a line for each check as it ends, and reports whether nothing is broken.
 func Run(out io.Writer, o Options) (ok bool) {
+	checks := hostChecks
+	if o.SidecarURL != "" {
+		checks = sidecarChecks
+	}
+
 	ok = true
 	for _, c := range checks {
 		ctx, cancel := context.WithTimeout(context.Background(), timeout)

@@ -29,6 +29,7 @@ const reopenEvery = 200 * time.Millisecond
 type Drainer struct {
 	Dir      string
 	Interval time.Duration
+	Workload string // if set, it names the processes that have no GPULOG_WORKLOAD
 
 	folder atomic.Pointer[gpulog.Folder] // nil until it is open; scrapes read it too
 }
@@ -62,8 +63,17 @@ func (d *Drainer) Run(ctx context.Context, sink gpulog.Sink, log *slog.Logger) {
 	}
 
 	folder := d.folder.Load()
-	folder.Run(ctx, d.Interval, sink)
+	folder.Run(ctx, d.Interval, gpulog.Sinks{gpulog.SinkFunc(d.name), sink})
 	_ = folder.Close()
+}
+
+// name changes a process's facts before any other sink has seen them.
+func (d *Drainer) name(b *gpulog.Batch) {
+	const variable = "GPULOG_WORKLOAD"
+	hasFacts := len(b.Process.Facts) > 0
+	if d.Workload != "" && hasFacts && b.Process.Facts[variable] == "" {
+		b.Process.Facts[variable] = d.Workload
+	}
 }
 
 func (d *Drainer) collector() prometheus.Collector {

@@ -57,7 +57,15 @@ func (l *Loopback) Start(p *Pipeline) (string, error) {
 
 // Listen serves until ctx ends, or until it cannot.
 func Listen(ctx context.Context, s *server.Server, config *web.FlagConfig, log *slog.Logger) error {
+	if err := web.Validate(*config.WebConfigFile); err != nil {
+		return cannotServe(err)
+	}
 	httpServer := s.HTTP()
+	return serveUntilDone(ctx, httpServer, func() error { return web.ListenAndServe(httpServer, config, log) })
+}
+
+// serveUntilDone calls serve, which runs a server, and shuts that down when ctx ends.
+func serveUntilDone(ctx context.Context, httpServer *http.Server, serve func() error) error {
 	stop := context.AfterFunc(ctx, func() {
 		grace, cancel := context.WithTimeout(context.Background(), shutdownTime)
 		defer cancel()
@@ -65,10 +73,7 @@ func Listen(ctx context.Context, s *server.Server, config *web.FlagConfig, log *
 	})
 	defer stop()
 
-	err := web.Validate(*config.WebConfigFile)
-	if err == nil {
-		err = web.ListenAndServe(httpServer, config, log)
-	}
+	err := serve()
 	if errors.Is(err, http.ErrServerClosed) || ctx.Err() != nil {
 		return nil
 	}
@@ -97,11 +102,16 @@ func cannotServe(err error) error {
 	return fmt.Errorf("cannot serve metrics (%w): check --web.listen-address and --web.config.file", err)
 }
 
-// ListenAndRetry is [Listen] for a server that must outlive its faults. It logs each new one, and tries again.
+// ListenAndRetry is [Listen] for a server that must outlive its faults.
 func ListenAndRetry(ctx context.Context, s *server.Server, config *web.FlagConfig, log *slog.Logger) {
+	retry(ctx, log, func() error { return Listen(ctx, s, config, log) })
+}
+
+// retry calls try until it succeeds or ctx ends. It logs each new fault.
+func retry(ctx context.Context, log *slog.Logger, try func() error) {
 	logged := ""
-	for {
-		err := Listen(ctx, s, config, log)
+	for ctx.Err() == nil {
+		err := try()
 		if err == nil {
 			return
 		}
@@ -109,6 +119,9 @@ func ListenAndRetry(ctx context.Context, s *server.Server, config *web.FlagConfi
 			logged = err.Error()
 			log.Error("Trying again each second", "cause", err)
 		}
-		time.Sleep(time.Second)
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
 	}
 }

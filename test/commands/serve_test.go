@@ -55,34 +55,6 @@ func TestCheck(t *testing.T) {
 	fails(t, 1, "not on a tmpfs", append(args, testkit.Path())...)
 }
 
-func TestTheSidecarOutlivesABusyPortAndWaitsForALastScrape(t *testing.T) {
-	t.Parallel()
-	busy := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	dir := testkit.MemoryDir(t)
-	e := &e2e.Exporter{Address: busy.Addr().String()}
-	e.Process = testkit.Start(t, e2e.Command(t, []string{"GPULOG_WORKLOAD=job"},
-		"serve", "--sidecar", "--dir", dir, "--web.listen-address", e.Address, "--last-scrape=1h"))
-	e.Await(t, "Trying again")
-	testkit.Check(t, busy.Close())
-	e.AwaitReady(t)
-	errors := e.Scrape(t).By("gpu_log_errors_total", "workload")
-	testkit.Equal(t, "errors exist at zero", errors, map[string]float64{"job": 0})
-
-	produce(t, dir, nil, 3, time.Microsecond)
-	testkit.Check(t, e.Process.Process.Signal(syscall.SIGTERM))
-	e.Await(t, "bad bad")
-	testkit.Equal(t, "the last scrape", e.Scrape(t).By(launches)[""], 3)
-	testkit.Equal(t, "exit code", e.Stop(0), 0)
-}
-
-func TestTheSidecarOutlivesABadFlag(t *testing.T) {
-	dir := testkit.MemoryDir(t)
-	e := e2e.Start(t, nil, "serve", "--sidecar", "--dir="+dir, "--interval=soon", "--no-such-flag")
-	e.Await(t, "going on")
-	produce(t, dir, nil, 3, time.Microsecond)
-	e.AwaitSum(t, launches, 3)
-}
-
 func TestASecondExporterWaitsItsTurn(t *testing.T) {
 	first := e2e.Serve(t, nil)
 	second := e2e.Start(t, nil, "serve", "--no-device", "--dir", first.Dir)

@@ -56,6 +56,15 @@ func TestDevicesAndKernelsShareUUIDs(t *testing.T) {
 	testkit.Equal(t, "busy GPUs", slices.Sorted(maps.Keys(busy)), []string{uuid(0), uuid(1), uuid(2)})
 }
 
+func TestALibraryThatIsNamedMayAppearLater(t *testing.T) {
+	t.Parallel()
+	folder := filepath.Join(t.TempDir(), "lib64")
+	e, _ := withDevices(t, "", "serve", "--no-drain", "--device.library", filepath.Join(folder, filepath.Base(nvml)))
+	e.AwaitSum(t, "gpu_exporter_driver_up", 0)
+	testkit.Check(t, os.Symlink(filepath.Dir(built(t, nvml)), folder))
+	awaitSeries(t, e, "gpu_device_up", map[string]float64{uuid(0): 1})
+}
+
 func TestXIDAndThenALostGPU(t *testing.T) {
 	t.Parallel()
 	e, script := withDevices(t, "gpus=2", "serve", "--dcgm", "--dir", testkit.MemoryDir(t))

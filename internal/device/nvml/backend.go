@@ -31,7 +31,7 @@ type backend struct {
 }
 
 // New returns a backend over the system's NVML, which it loads when it is first opened.
-func New(o Options) device.Backend { return NewOver(nvml.New(), o) }
+func New(o Options) device.Backend { return NewOver(nvml.New(nvml.WithLibraryPath(o.Library)), o) }
 
 // NewOver returns a backend over the given library, such as a mock.
 func NewOver(lib nvml.Interface, o Options) device.Backend {

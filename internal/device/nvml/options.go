@@ -13,6 +13,7 @@ import (
 
 // Options configure a backend.
 type Options struct {
+	Library   string                    // the path of NVML; if empty, the loader finds it
 	Interval  time.Duration             // between reads of a GPU
 	Also      func(reading string) bool // picks the readings without a metric that are needed; may be nil
 	Host      pods.Host

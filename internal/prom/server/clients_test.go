@@ -72,54 +72,6 @@ func TestEachPrometheusGetsOneZeroBeforeANewSeries(t *testing.T) {
 	})
 }
 
-func TestTheLastScrapeIsAwaitedOfEachReplica(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := New(gauges("a"), quiet)
-		a := connect(t, s, asPrometheus)
-		b := connect(t, s, asPrometheus)
-		a.scrape()
-		b.scrape()
-
-		since := time.Now()
-		a.scrape()
-		connect(t, s, nil).scrape()
-		testkit.Equal(t, "after one, and a person", scrapeAwaited(t, s, since), false)
-		b.scrape()
-		testkit.Equal(t, "after both", scrapeAwaited(t, s, since), true)
-
-		since = time.Now()
-		a.scrape()
-		s.connections.change(b.conn, http.StateClosed)
-		testkit.Equal(t, "with one gone", scrapeAwaited(t, s, since), true)
-	})
-}
-
-func TestAReplicaThatHasNotComeYetGetsAnInterval(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := New(gauges("a"), quiet)
-		since := time.Now()
-		a := connect(t, s, asPrometheus)
-		a.scrape()
-		testkit.Equal(t, "after the first scrape of all", scrapeAwaited(t, s, since), false)
-		a.scrape()
-		testkit.Equal(t, "an interval later", scrapeAwaited(t, s, since), true)
-	})
-}
-
-func TestClientsThatConnectAnewAreTakenForAPair(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := New(gauges("a"), quiet)
-		for range 5 {
-			connect(t, s, nil).scrape()
-		}
-		since := time.Now()
-		connect(t, s, nil).scrape()
-		testkit.Equal(t, "after one", scrapeAwaited(t, s, since), false)
-		connect(t, s, nil).scrape()
-		testkit.Equal(t, "after two", scrapeAwaited(t, s, since), true)
-	})
-}
-
 func TestStalledClientsAreClosedBeforeScrapers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := New(gauges("a"), quiet)

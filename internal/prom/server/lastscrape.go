@@ -1,15 +1,37 @@
 package server
 
 import (
-	"context"
 	"net/http"
 	"time"
 )
 
 // scraper is a Prometheus, or an agent that scrapes like one: on one connection, at a fixed interval.
 type scraper struct {
-	scrapes int
-	last    time.Time // when the last one began
+	last     time.Time     // when its last scrape began
+	interval time.Duration // the shortest between two of them; 0 after the first
+}
+
+func (s *scraper) note(began time.Time) {
+	gap := began.Sub(s.last)
+	if s.interval == 0 || gap < s.interval {
+		s.interval = gap
+	}
+	s.last = began
+}
+
+// isComing reports whether its next scrape may yet come between now and a deadline.
+func (s *scraper) isComing(now, deadline time.Time) bool {
+	if s.interval == 0 {
+		return now.Sub(s.last) < longestInterval
+	}
+	due := s.last.Add(s.interval)
+	return due.Before(deadline) && now.Before(due.Add(mostLateness))
+}
+
+// Expected says which scrapers are set up to find this server, though they may not have yet.
+type Expected struct {
+	Scrapers int
+	Interval time.Duration
 }
 
 func isScraper(r *http.Request) bool {
@@ -19,8 +41,12 @@ func isScraper(r *http.Request) bool {
 const (
 	// Other clients may connect anew each time. If they have made several connections, they are taken for a pair.
 	assumedReplicas = 2
-	// longestInterval is how long after its last scrape such a client is still expected back.
+	// longestInterval is how long after its last scrape a client is expected back, if its interval is not known.
 	longestInterval = 2 * time.Minute
+	// mostLateness is how long after it was due a scrape is given up.
+	mostLateness = 10 * time.Second
+	// discoveryTime is how long the kubelet and Prometheus may take to make a target of a new pod.
+	discoveryTime = 30 * time.Second
 )
 
 // noteScrape records one that has been answered.
@@ -35,10 +61,10 @@ func (cs *connections) noteScrape(r *http.Request, began time.Time) {
 	}
 
 	if c.scraper == nil {
-		c.scraper = &scraper{}
+		c.scraper = &scraper{last: began}
+	} else {
+		c.scraper.note(began)
 	}
-	c.scraper.scrapes++
-	c.scraper.last = began
 }
 
 // visit is the scrapes on one connection of a client that is no scraper.
@@ -59,49 +85,53 @@ func (cs *connections) noteVisit(c *connection, began time.Time) {
 	cs.visits[0] = visit{connection: c, first: began, last: began}
 }
 
-// AwaitScrape returns when every scraper has had an answer that began after since, or when ctx ends.
-func (s *Server) AwaitScrape(ctx context.Context, since time.Time) {
-	tick := time.Tick(20 * time.Millisecond)
-	for !s.connections.allScraped(since) {
-		select {
-		case <-ctx.Done():
+// AwaitScrape returns when no scrape is coming before the deadline from a client that has had no answer which began
+// after since.
+func (s *Server) AwaitScrape(since, deadline time.Time, expected Expected) {
+	foundBy := s.started.Add(discoveryTime + expected.Interval)
+	for now := time.Now(); now.Before(deadline); now = time.Now() {
+		coming, seen := s.connections.scrapeIsComing(since, now, deadline)
+		firstIsComing := seen < expected.Scrapers && now.Before(foundBy)
+		if !coming && !firstIsComing {
 			return
-		case <-tick:
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
-func (cs *connections) allScraped(since time.Time) bool {
+// scrapeIsComing reports that of the clients that are known. It also returns how many scrapers those make.
+func (cs *connections) scrapeIsComing(since, now, deadline time.Time) (coming bool, scrapers int) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 
-	mostScrapes := 0
 	for _, c := range cs.all {
 		if c.scraper == nil {
 			continue
 		}
-		if !c.scraper.last.After(since) {
-			return false
+		scrapers++
+		if !c.scraper.last.After(since) && c.scraper.isComing(now, deadline) {
+			coming = true
 		}
-		mostScrapes = max(mostScrapes, c.scraper.scrapes)
 	}
 
-	if mostScrapes > 0 {
-		return mostScrapes > 1 // until a whole interval has passed, a replica may have yet to make its first scrape
+	if scrapers > 0 {
+		return coming, scrapers
 	}
-	return cs.othersScraped(since)
+	return cs.otherIsComing(since)
 }
 
-// othersScraped needs the lock.
-func (cs *connections) othersScraped(since time.Time) bool {
-	var before, after int
+// otherIsComing needs the lock. A single visit is taken for a person's. It also returns the clients that came since.
+func (cs *connections) otherIsComing(since time.Time) (coming bool, after int) {
+	before := 0
+	repeated := false
 	for _, v := range cs.visits {
 		if v.last.After(since) {
 			after++
 		}
 		if !v.first.After(since) && since.Sub(v.last) < longestInterval {
 			before++
+			repeated = before > 1 || v.last.After(v.first)
 		}
 	}
-	return after >= max(1, min(before, assumedReplicas))
+	return repeated && after < min(before, assumedReplicas), after
 }

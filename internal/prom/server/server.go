@@ -17,6 +17,7 @@ type Server struct {
 	http.ServeMux
 	gatherer prometheus.Gatherer
 	log      *slog.Logger
+	started  time.Time
 
 	rendering   chan struct{} // holds a token for each scrape that is being rendered
 	connections connections
@@ -25,7 +26,7 @@ type Server struct {
 
 // New returns a server of g's metrics.
 func New(g prometheus.Gatherer, log *slog.Logger) *Server {
-	s := &Server{gatherer: g, log: log, rendering: make(chan struct{}, maxRendering)}
+	s := &Server{gatherer: g, log: log, started: time.Now(), rendering: make(chan struct{}, maxRendering)}
 	s.HandleFunc("/metrics", s.serveMetrics)
 	for _, path := range []string{"/-/healthy", "/-/ready", "/health"} {
 		s.Handle(path, fixedPage("OK\n"))

@@ -2,7 +2,6 @@ package server
 
 import (
 	"compress/gzip"
-	"context"
 	"errors"
 	"io"
 	"log/slog"
@@ -10,8 +9,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -83,34 +80,4 @@ func TestBothSortsByName(t *testing.T) {
 		names = append(names, family.GetName())
 	}
 	testkit.Equal(t, "names", names, []string{"a", "b", "c", "d"})
-}
-
-// scrapeAwaited reports whether AwaitScrape returns within a minute.
-func scrapeAwaited(t *testing.T, s *Server, since time.Time) bool {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	s.AwaitScrape(ctx, since)
-	return ctx.Err() == nil
-}
-
-// A scrape that was under way may have missed the last records, so it does not count.
-func TestAwaitScrapeNeedsOneThatBeganLater(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		slow := func() ([]*dto.MetricFamily, error) {
-			time.Sleep(10 * time.Second)
-			return nil, nil
-		}
-		s := New(prometheus.GathererFunc(slow), quiet)
-
-		go get(s, "/metrics", nil)
-		time.Sleep(time.Second)
-		since := time.Now()
-		testkit.Equal(t, "a scrape that began earlier", scrapeAwaited(t, s, since), false)
-
-		get(s, "/health", nil)
-		testkit.Equal(t, "a health check", scrapeAwaited(t, s, since), false)
-
-		go get(s, "/metrics", nil)
-		testkit.Equal(t, "a scrape that began later", scrapeAwaited(t, s, since), true)
-	})
 }
