@@ -194,7 +194,7 @@ tests:
           - exp_labels: { job: "m/gpu-exporter-sidecars", instance: "n", severity: "warning" }
             exp_annotations:
               summary: "gpu-exporter at n cannot be scraped."
-              action: "Read its log. A sidecar whose port is taken says so there."
+              action: "Read its log, which says if its port is taken. A NetworkPolicy, a mesh or the monitor's sample limit may also be in the way."
   - name: GPURecordsDropped
     input_series:
       - { series: 'gpu_exporter_records_dropped_total{instance="n", reason="ring_full"}', values: 0x15 1x5 }

@@ -58,8 +58,9 @@ spec:
           env:
             - { name: NVIDIA_VISIBLE_DEVICES, value: all } # to see the GPUs without taking one
             - { name: NVIDIA_DRIVER_CAPABILITIES, value: utility }
-            - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
             - { name: GPU_EXPORTER_MEMORY_LIMIT, valueFrom: { resourceFieldRef: { resource: limits.memory, divisor: "1" } } }
+            - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
+            - { name: POD_UID, valueFrom: { fieldRef: { fieldPath: metadata.uid } } }
           ports: [{ name: metrics, containerPort: 9400 }]
           livenessProbe:
             httpGet: { path: /-/healthy, port: metrics, scheme: HTTP }

@@ -110,7 +110,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: gpu-exporter at {{ $labels.instance }} cannot be scraped.
-          action: Read its log. A sidecar whose port is taken says so there.
+          action: Read its log, which says if its port is taken. A NetworkPolicy, a mesh or the monitor's sample limit may also be in the way.
       - alert: GPURecordsDropped
         expr: >-
           increase(gpu_exporter_records_dropped_total[10m]) > 0

@@ -66,10 +66,8 @@ func (c *cluster) startControlPlane(t *testing.T) {
 	})
 
 	// The controllers look for new kinds of object only twice a minute, so the CRDs come first.
-	c.Kubectl(t, "create", "--filename="+rigDir+"/crds", "--filename="+testdata("runtime-classes.yaml"))
-	for _, resource := range []string{"podmonitors", "prometheusrules", "servicemonitors"} {
-		c.await(t, resource, func() error { return c.Get(monitoringAPI+resource, nil) })
-	}
+	c.AddMonitoringKinds(t)
+	c.Kubectl(t, "create", "--filename="+testdata("runtime-classes.yaml"))
 
 	c.start(t, exec.Command("kube-scheduler", "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0"))
 	c.start(t, exec.Command("kube-controller-manager",

@@ -19,8 +19,6 @@ const (
 	prometheusAddress = "127.0.0.1:9090"
 	prometheusDir     = stateDir + "/prometheus"
 	prometheusConfig  = prometheusDir + "/config.json"
-
-	monitoringAPI = "/apis/monitoring.coreos.com/v1/"
 )
 
 func (c *cluster) startPrometheus(t *testing.T) {
@@ -38,14 +36,14 @@ func (c *cluster) startPrometheus(t *testing.T) {
 func (c *cluster) reloadPrometheus(t *testing.T) {
 	t.Helper()
 	var monitors struct{ Items []podMonitor }
-	testkit.Check(t, c.Get(monitoringAPI+"podmonitors", &monitors))
+	testkit.Check(t, c.Get(kube.MonitoringAPI+"podmonitors", &monitors))
 	var jobs []object
 	for _, monitor := range monitors.Items {
 		jobs = append(jobs, testkit.Must(monitor.scrapeConfigs(c.Kubeconfig))(t)...)
 	}
 
 	var rules struct{ Items []struct{ Spec object } }
-	testkit.Check(t, c.Get(monitoringAPI+"prometheusrules", &rules))
+	testkit.Check(t, c.Get(kube.MonitoringAPI+"prometheusrules", &rules))
 	var ruleFiles []string
 	for i, rule := range rules.Items {
 		path := fmt.Sprintf("%s/rules-%d.json", prometheusDir, i)

@@ -29,17 +29,14 @@ var stagedTools = []string{
 
 // stagedFiles maps the files to take from GPU_EXPORTER_TOOLS to their folders in the stage.
 var stagedFiles = map[string]string{
-	"runtime/usr/bin/containerd":                      "bin",
-	"runtime/usr/bin/containerd-shim-runc-v2":         "bin",
-	"runtime/usr/bin/ctr":                             "bin",
-	"runtime/usr/sbin/runc":                           "bin",
-	"runtime/usr/lib/cni/bridge":                      "cni",
-	"runtime/usr/lib/cni/host-local":                  "cni",
-	"runtime/usr/lib/cni/loopback":                    "cni",
-	"runtime/bin/busybox":                             "images/busybox/bin",
-	"crds/monitoring.coreos.com_podmonitors.yaml":     "crds",
-	"crds/monitoring.coreos.com_prometheusrules.yaml": "crds",
-	"crds/monitoring.coreos.com_servicemonitors.yaml": "crds",
+	"runtime/usr/bin/containerd":              "bin",
+	"runtime/usr/bin/containerd-shim-runc-v2": "bin",
+	"runtime/usr/bin/ctr":                     "bin",
+	"runtime/usr/sbin/runc":                   "bin",
+	"runtime/usr/lib/cni/bridge":              "cni",
+	"runtime/usr/lib/cni/host-local":          "cni",
+	"runtime/usr/lib/cni/loopback":            "cni",
+	"runtime/bin/busybox":                     "images/busybox/bin",
 }
 
 // stage puts all that the node needs in one folder, and returns that. The node's user may have no right to read the

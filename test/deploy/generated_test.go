@@ -13,10 +13,7 @@ import (
 func TestPlainManifestsAreTheCharts(t *testing.T) {
 	const title = "# `go test ./test/deploy -update` writes this from the chart.\n"
 
-	manifests := runTool(t, "helm", "template", "gpu-exporter", chart,
-		"--namespace=gpu-exporter",
-		"--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy",
-	)
+	manifests := render(t, "--no-hooks", "--kube-version=1.34.0")
 	node, injection, _ := strings.Cut(manifests, "---\n# Source: gpu-exporter/templates/injection.yaml\n")
 	testkit.Golden(t, testkit.Path("deploy", "manifests", "node.yaml"), title+node)
 	testkit.Golden(t, testkit.Path("deploy", "manifests", "injection.yaml"), title+injection)
@@ -29,7 +26,8 @@ func TestTheComponentIsTheCharts(t *testing.T) {
 	template := testkit.ReadFile(t, "testdata/component.tpl")
 	testkit.Check(t, os.WriteFile(copied+"/templates/component.yaml", []byte(template), 0o644))
 
-	rendered := runTool(t, "helm", "template", copied, "--show-only=templates/component.yaml")
+	rendered := runTool(t, "helm", "template", copied, "--show-only=templates/component.yaml",
+		"--set=sidecar.scrapers=1")
 	_, component, _ := strings.Cut(rendered, "component.yaml\n")
 	testkit.Golden(t, testkit.Path("deploy", "kustomize", "kustomization.yaml"), component)
 }

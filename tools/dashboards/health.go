@@ -23,6 +23,11 @@ func healthInput() Row {
 		graph("Processes by the state of their timers", "none",
 			query("{{timers}}", "sum by (timers) (gpu_workload_processes{$})"),
 		).stacked(),
+		graph("Pods with a GPU and no sidecar that is scraped", "none",
+			query("{{namespace}}", `count by (namespace) (`+
+				`max by (namespace, pod) (gpu_device_allocation_info{$, pod!=""}) `+
+				`unless on (namespace, pod) up{container="gpu-exporter"} == 1)`),
+		).withNote("They have not opted in, have the label gpu-exporter/skipped, or cannot be reached."),
 	)
 }
 

@@ -13,6 +13,9 @@ metadata:
   namespace: {{ $.Release.Namespace }}
   labels:
     {{- include "selector" $ | nindent 4 }}
+  {{- with $n.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 spec:
   selector:
     matchLabels:
@@ -28,8 +31,10 @@ spec:
         {{- range $key, $value := $n.podLabels }}
         {{ $key }}: {{ quote $value }}
         {{- end }}
-      {{- with $.Values.dcgm.counters }}
-      annotations: { checksum/counters: {{ sha256sum . }} }
+      {{- $annotations := deepCopy $n.podAnnotations }}
+      {{- with $.Values.dcgm.counters }}{{ $_ := set $annotations "checksum/counters" (sha256sum .) }}{{ end }}
+      {{- with $annotations }}
+      annotations: {{ toJson . }}
       {{- end }}
     spec:
       serviceAccountName: {{ include "name" $ }}
@@ -43,24 +48,18 @@ spec:
       priorityClassName: {{ . }}
       {{- end }}
       {{- with $.Values.image.pullSecrets }}
-      imagePullSecrets:
-        {{- range . }}
-        - name: {{ quote . }}
-        {{- end }}
+      {{- include "pullSecrets" . | nindent 6 }}
       {{- end }}
       nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") $n.nodeSelector | toJson }}
       tolerations: {{ toJson $n.tolerations }}
       {{- if and $dcgm (gt $major 0) }}
-      affinity:
-        nodeAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            nodeSelectorTerms:
-              {{- if eq $group "main" }}
-              - matchExpressions: [{ key: nvidia.com/gpu.compute.major, operator: Gt, values: ["{{ sub $major 1 }}"] }]
-              {{- else }}
-              - matchExpressions: [{ key: nvidia.com/gpu.compute.major, operator: Lt, values: ["{{ $major }}"] }]
-              - matchExpressions: [{ key: nvidia.com/gpu.compute.major, operator: DoesNotExist }]
-              {{- end }}
+      {{- $anyOf := get (include "node.groups" $major | fromYaml) $group }}
+      affinity: {{ include "node.narrowedAffinity" (dict "affinity" $n.affinity "anyOf" $anyOf) }}
+      {{- else if $n.affinity }}
+      affinity: {{ toJson $n.affinity }}
+      {{- end }}
+      {{- if $n.adminClaim }}
+      resourceClaims: [{ name: gpus, resourceClaimTemplateName: {{ include "name" $ }} }]
       {{- end }}
       containers:
         - name: gpu-exporter
@@ -93,7 +92,11 @@ spec:
             {{- if $n.mig }}
             - { name: NVIDIA_MIG_MONITOR_DEVICES, value: all }
             {{- end }}
+            - {{ include "memoryLimitVariable" $ }}
             {{- include "env" $ | nindent 12 }}
+            {{- range concat $.Values.otlp.env $n.env }}
+            - {{ toJson . }}
+            {{- end }}
           ports: [{ name: metrics, containerPort: 9400 }]
           {{- $scheme := ternary "HTTP" "HTTPS" (eq $n.tls.secretName "") }}
           livenessProbe:
@@ -102,18 +105,10 @@ spec:
           readinessProbe:
             httpGet: { path: /-/ready, port: metrics, scheme: {{ $scheme }} }
             timeoutSeconds: 5
-          resources: {{ toJson $n.resources }}
-          {{- $security := include "unprivileged" $ | fromYaml }}
-          {{- if or $n.pods $n.processes $n.mig $n.kernelLog }}
-          {{- $security = mergeOverwrite $security (dict "runAsNonRoot" false "runAsUser" 0 "runAsGroup" 0) }}
-          {{- end }}
-          {{- if or $n.mig $n.kernelLog }}
-          {{- $_ := set $security "allowPrivilegeEscalation" true }}
-          {{- end }}
-          {{- if $n.mig }}{{ $_ := set $security.capabilities "add" (list "SYS_ADMIN") }}{{ end }}
-          {{- if $n.kernelLog }}{{ $_ := set $security "privileged" true }}{{ end }}
+          {{- $claims := ternary (dict "claims" (list (dict "name" "gpus"))) dict $n.adminClaim }}
+          resources: {{ merge $claims $n.resources | toJson }}
           securityContext:
-            {{- toYaml $security | nindent 12 }}
+            {{- include "node.securityContext" $ | nindent 12 }}
           volumeMounts:
             - { name: config, mountPath: /etc/gpu-exporter, readOnly: true }
             {{- if $n.pods }}
@@ -125,6 +120,9 @@ spec:
             {{- if $n.tls.secretName }}
             - { name: tls, mountPath: /etc/tls, readOnly: true }
             {{- end }}
+            {{- range $n.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         - { name: config, configMap: { name: {{ include "name" $ }} } }
         {{- if $n.pods }}
@@ -135,6 +133,9 @@ spec:
         {{- end }}
         {{- with $n.tls.secretName }}
         - { name: tls, secret: { secretName: {{ quote . }} } }
+        {{- end }}
+        {{- range $n.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}
 {{- end }}
 {{- end }}

@@ -1,73 +1,114 @@
 {{- with include "policyVersion" . }}
-{{- $sidecar := include "sidecar" $ | fromYaml }}
-apiVersion: admissionregistration.k8s.io/{{ . }}
+{{- $version := . }}
+{{- $name := printf "%s-sidecar" (include "name" $) }}
+{{- $sidecar := include "sidecar" (dict "root" $ "pod" (include "policy.pod" $ | fromYaml)) | fromYaml }}
+apiVersion: admissionregistration.k8s.io/{{ $version }}
 kind: MutatingAdmissionPolicy
 metadata:
-  name: {{ include "name" $ }}
+  name: {{ $name }}
   labels:
     {{- include "selector" $ | nindent 4 }}
+# It runs on a pod once with no parameter, and once with each of the namespace's LimitRanges, in any order.
+# It runs again if anything changed the pod afterwards.
 spec:
   failurePolicy: Ignore # a pod that cannot get the sidecar still runs
-  reinvocationPolicy: Never
+  reinvocationPolicy: IfNeeded
+  paramKind: { apiVersion: v1, kind: LimitRange }
   matchConstraints:
-    objectSelector:
-      matchLabels: { gpu-exporter/inject: "true" }
     resourceRules:
       - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
   matchConditions:
-    - name: names-are-free
+    - name: has-the-label-or-a-gpu
       expression: >-
-        !object.spec.?volumes.orValue([]).exists(v, v.name in ["gpulog", "gpulog-lib"]) &&
-        !(object.spec.?initContainers.orValue([]) + object.spec.containers).exists(c,
-          c.name in ["gpu-exporter", "gpu-exporter-install"] ||
-          c.?volumeMounts.orValue([]).exists(m, m.mountPath in ["/var/run/gpulog", "/opt/gpulog"]))
+        object.metadata.?labels[?"gpu-exporter/inject"].hasValue() ?
+          object.metadata.labels["gpu-exporter/inject"] == "true" :
+          has(object.spec.resourceClaims) ||
+          (object.spec.?initContainers.orValue([]) + object.spec.containers).exists(c,
+            c.?resources.?limits.orValue({}).exists(resource, amount,
+              resource.matches({{ toJson $.Values.sidecar.gpuResources }}) && amount != "0"))
+    - name: is-not-skipped
+      expression: '!object.metadata.?labels[?"gpu-exporter/skipped"].hasValue()'
+    - name: is-not-a-static-pod
+      expression: '!object.metadata.?annotations[?"kubernetes.io/config.mirror"].hasValue()'
   variables:
-    - name: workload
+    {{- include "policy.settings" $ | nindent 4 }}
+
+    {{- include "policy.resources" $ | nindent 4 }}
+
+    {{- include "policy.limitRange" $ | nindent 4 }}
+
+    {{- include "policy.parts" $sidecar | nindent 4 }}
+
+    - name: hasSidecar
+      expression: size(variables.ourPlaces) == size(variables.ourContainers)
+    - name: usesOurNames
       expression: >-
-        ["gpu-exporter/workload", "app.kubernetes.io/name", "app", "training.kubeflow.org/job-name", "batch.kubernetes.io/job-name"]
-          .filter(key, object.metadata.labels[?key].orValue("") != "")
-          .map(key, {"name": "GPULOG_WORKLOAD", "value": string(object.metadata.labels[key])})
-    - name: named
-      expression: 'size(variables.workload) > 0 ? [variables.workload[0]] : []'
+        object.spec.?volumes.orValue([]).exists(v, v.name in variables.ourVolumes) ||
+        variables.allContainers.exists(c,
+          c.name in variables.ourContainers || c.?volumeMounts.orValue([]).exists(m, m.mountPath.matches("^/+([.]gpulog(/|$)|$)")))
+    - name: pullSecrets
+      expression: 'dyn({{ include "sidecar.pullSecrets" $ }})'
+    - name: canPull
+      expression: >-
+        size(variables.pullSecrets) == 0 ||
+        object.spec.?imagePullSecrets.orValue([]).exists(secret, secret.?name.orValue("") in variables.pullSecrets)
+    # Why the pod cannot have the sidecar, and what to do; or nothing.
+    - name: obstacle
+      expression: >-
+        object.spec.?os.?name.orValue("linux") != "linux" ?
+          ["not-linux", "The sidecar runs only on Linux."] :
+        variables.usesOurNames ?
+          ["names-taken", "A container, volume or mount of this pod has a name that the sidecar needs."] :
+        size(variables.badSettings) > 0 ?
+          ["bad-annotation", "Correct the annotation " + variables.badSettings[0] + "."] :
+        !variables.canPull ?
+          ["no-pull-secret", "Add the pull secret " + variables.pullSecrets.join(" or ") + " to this pod or its service account."] :
+        size(variables.freePorts) == 0 ?
+          ["no-free-port", "Choose a port for the sidecar with the annotation gpu-exporter/port."] :
+          []
+    - name: noRoom
+      expression: '["no-room", "A LimitRange, or the resources of the pod as a whole, leave no room for the sidecar."]'
   mutations:
+    # One patch adds everything, so that a pod gets all of it or none.
     - patchType: JSONPatch
       jsonPatch:
-        # It is one patch, so that a pod gets all of it or none. A variable that a container sets itself stays.
-        # On the host's network a declared port would keep a second such pod off the node.
-        expression: >-
-          (has(object.spec.volumes) ? [] : [JSONPatch{op: "add", path: "/spec/volumes", value: []}]) +
-          (has(object.spec.initContainers) ? [] : [JSONPatch{op: "add", path: "/spec/initContainers", value: []}]) +
-          [
-            {{- range $sidecar.volumes }}
-            JSONPatch{op: "add", path: "/spec/volumes/-", value: {{ include "cel" . }}},
-            {{- end }}
-            {{- range $i, $container := $sidecar.initContainers }}
-            JSONPatch{op: "add", path: "/spec/initContainers/{{ $i }}", value: {{ include "cel" $container }}},
-            {{- end }}
-          ] +
-          variables.named.map(e, JSONPatch{op: "add", path: "/spec/initContainers/1/env/-", value: e}) +
-          (object.spec.?hostNetwork.orValue(false) ? [JSONPatch{op: "remove", path: "/spec/initContainers/1/ports"}] : []) +
-          {{- range list "env" "volumeMounts" }}
-          object.spec.containers.transformList(i, c, !has(c.{{ . }}),
-            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/{{ . }}", value: []}) +
-          {{- end }}
-          {{- range $sidecar.volumeMounts }}
-          object.spec.containers.transformList(i, c,
-            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/volumeMounts/-", value: {{ include "cel" . }}}) +
-          {{- end }}
-          {{- range $sidecar.env }}
-          object.spec.containers.transformList(i, c, !c.?env.orValue([]).exists(own, own.name == {{ toJson .name }}),
-            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: {{ toJson . }}}) +
-          {{- end }}
-          object.spec.containers.transformList(i, c, size(variables.named) > 0 && !c.?env.orValue([]).exists(own, own.name == "GPULOG_WORKLOAD"),
-            JSONPatch{op: "add", path: "/spec/containers/" + string(i) + "/env/-", value: variables.named[0]})
+        expression: |-
+          variables.hasSidecar ? [] :
+          {{ include "policy.makeMetadata" $ }} +
+          (size(variables.obstacle) > 0 ?
+            {{- include "policy.skip" "variables.obstacle" | nindent 12 }} :
+            {{- include "policy.add" $sidecar | trim | nindent 12 }}
+          )
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: |-
+          !variables.hasSidecar || size(variables.forContainers) == 0 ? [] :
+          variables.ourPlaces.map(i, JSONPatch{op: "add", path: "/spec/initContainers/" + string(i) + "/resources", value: variables.fitted})
+    # If the pod would now be refused, all of it goes again.
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: |-
+          !variables.hasSidecar || size(variables.rules) == 0 || variables.fits ? [] :
+          {{ include "policy.makeMetadata" $ }} +
+          {{- include "policy.skip" "variables.noRoom" | nindent 10 }} +
+          {{- include "policy.remove" $sidecar | trim | nindent 10 }}
+{{- range $suffix, $selector := dict "" "objectSelector" "-namespaces" "namespaceSelector" }}
+{{- range $limitRanges := list false true }}
 ---
-apiVersion: admissionregistration.k8s.io/{{ . }}
+apiVersion: admissionregistration.k8s.io/{{ $version }}
 kind: MutatingAdmissionPolicyBinding
 metadata:
-  name: {{ include "name" $ }}
+  name: {{ $name }}{{ $suffix }}{{ if $limitRanges }}-limit-ranges{{ end }}
   labels:
     {{- include "selector" $ | nindent 4 }}
 spec:
-  policyName: {{ include "name" $ }}
+  policyName: {{ $name }}
+  matchResources:
+    {{ $selector }}:
+      matchLabels: { gpu-exporter/inject: "true" }
+  {{- if $limitRanges }}
+  paramRef: { selector: {}, parameterNotFoundAction: Allow }
+  {{- end }}
+{{- end }}
+{{- end }}
 {{- end }}

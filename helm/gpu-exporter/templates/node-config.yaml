@@ -34,4 +34,30 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ incl
 subjects:
   - { kind: ServiceAccount, name: {{ include "name" . }}, namespace: {{ .Release.Namespace }} }
 {{- end }}
+{{- if .Values.node.adminClaim }}
+---
+# Admin access sees all of a node's GPUs, and takes none from workloads.
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaimTemplate
+metadata:
+  name: {{ include "name" . }}
+  namespace: {{ .Release.Namespace }}
+spec:
+  spec:
+    devices:
+      requests:
+        - name: gpus
+          exactly: { deviceClassName: gpu.nvidia.com, allocationMode: All, adminAccess: true }
+{{- end }}
+{{- if and .Values.openshift (include "nodeIsRoot" .) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ include "name" . }}
+  namespace: {{ .Release.Namespace }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:openshift:scc:privileged" }
+subjects:
+  - { kind: ServiceAccount, name: {{ include "name" . }}, namespace: {{ .Release.Namespace }} }
+{{- end }}
 {{- end }}

@@ -1,0 +1,2 @@
+resources: [cronjob.yaml]
+components: [../../kustomize]
