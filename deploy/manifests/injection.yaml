@@ -59,7 +59,8 @@ spec:
       expression: >-
         {
           "port": variables.settings.port == "" ||
-            variables.settings.port.matches("^[1-9][0-9]{3,4}$") && int(variables.settings.port) >= 1024 && int(variables.settings.port) <= 65535,
+            variables.settings.port.matches("^[1-9][0-9]{3,4}$") && int(variables.settings.port) >= 1024 && int(variables.settings.port) <= 65535 &&
+            !variables.allContainers.exists(c, c.?ports.orValue([]).exists(p, p.containerPort == int(variables.settings.port))),
           "cpu": variables.settings.cpu == "" ||
             isQuantity(variables.settings.cpu) && quantity(variables.settings.cpu).asApproximateFloat() >= 0.0,
           "memory": variables.settings.memory == "" ||
@@ -128,7 +129,7 @@ spec:
             65532)
     - name: group
       expression: variables.securityContexts.filter(s, has(s.runAsGroup)).map(s, int(s.runAsGroup))[?0].orValue(variables.user)
-    - name: wanted
+    - name: asked
       expression: >-
         {
           "requests": {
@@ -140,6 +141,16 @@ spec:
             "memory": variables.settings.memory != "" ? variables.settings.memory : "128Mi",
           }.transformMap(resource, amount, amount != "", amount),
         }
+    # No limit may be below its request.
+    - name: wanted
+      expression: >-
+        {
+          "requests": variables.asked.requests,
+          "limits": variables.asked.limits.transformMap(resource, limit,
+            quantity(limit).isLessThan(quantity(variables.asked.requests[?resource].orValue(limit))) ?
+              variables.asked.requests[resource] :
+              limit)
+        }
     
     # Our containers ask for nothing in a pod that has one budget for all, or in a BestEffort one, which then stays so.
     - name: podResources
@@ -147,7 +158,8 @@ spec:
     - name: isSized
       expression: >-
         size(variables.podResources.requests) + size(variables.podResources.limits) == 0 &&
-        variables.allContainers.exists(c, c.?resources.?requests.orValue({}).exists(resource, resource in ["cpu", "memory"]))
+        variables.allContainers.exists(c, ["requests", "limits"].exists(field, ["cpu", "memory"].exists(resource,
+          c.?resources[?field][?resource].orValue("0") != "0")))
     
     # A pod is evicted at the sum of its containers' limits on storage, and the sidecar's log counts.
     - name: limitsStorage
@@ -171,7 +183,7 @@ spec:
             "value": string(int(quantity(variables.wanted.limits.?memory.orValue("128Mi")).asApproximateFloat()))
           })
     - name: rules
-      expression: 'params == null ? [] : params.spec.limits'
+      expression: 'params == null || params.spec.?limits.orValue(null) == null ? [] : params.spec.limits'
     - name: forContainers
       expression: variables.rules.filter(rule, rule.type == "Container")[?0].orValue({})
     - name: forPods
@@ -182,15 +194,27 @@ spec:
       expression: '{"requests": variables.sidecar.?resources.?requests.orValue({}), "limits": variables.sidecar.?resources.?limits.orValue({})}'
     
     # A resource that our containers did not name would get the namespace's default, which may be a GPU.
+    # One that is not plain needs a limit that equals its request.
+    - name: plainResources
+      expression: '["cpu", "memory", "ephemeral-storage"]'
+    - name: namedRequests
+      expression: >-
+        (
+          variables.held.requests.map(resource, resource) +
+          variables.forContainers.?defaultRequest.orValue({}).filter(resource, !(resource in variables.held.requests))
+        ).transformMapEntry(i, resource, {
+          resource: variables.held.requests[?resource].or(variables.wanted.requests[?resource]).orValue("0")
+        })
     - name: named
       expression: >-
-        {"requests": "defaultRequest", "limits": "default"}.transformMap(field, defaults,
-          (
-            variables.held[field].map(resource, resource) +
-            variables.forContainers[?defaults].orValue({}).filter(resource, !(resource in variables.held[field]))
-          ).transformMapEntry(i, resource, {
-            resource: variables.held[field][?resource].or(variables.wanted[field][?resource]).orValue("0")
-          }))
+        {
+          "requests": variables.namedRequests,
+          "limits": variables.namedRequests.transformMap(resource, request,
+            resource in variables.held.limits ||
+              resource in variables.forContainers.?default.orValue({}) ||
+              !(resource in variables.plainResources),
+            variables.held.limits[?resource].or(variables.wanted.limits[?resource]).orValue(request))
+        }
     - name: inRange
       expression: >-
         variables.named.transformMap(field, amounts, amounts.transformMap(resource, amount,
@@ -248,12 +272,17 @@ spec:
     - name: isTooSmall
       expression: >-
         ["memory", "ephemeral-storage"].exists(resource,
-          quantity(variables.held.limits[?resource].orValue("64Mi")).isLessThan(quantity("64Mi")))
+          quantity(variables.forContainers.?max[?resource].orValue("64Mi")).isLessThan(quantity("64Mi")))
     - name: takesDevice
       expression: >-
-        variables.heldNumbers.requests.exists(resource, amount, amount > 0.0 && !(resource in ["cpu", "memory", "ephemeral-storage"]))
+        variables.heldNumbers.requests.exists(resource, amount, amount > 0.0 && !(resource in variables.plainResources))
+    - name: hasOnlyHugePages
+      expression: >-
+        variables.held.requests.exists(resource, resource.startsWith("hugepages-")) &&
+        !("cpu" in variables.held.requests || "memory" in variables.held.requests)
     - name: fits
-      expression: '!variables.passesCeiling && !variables.breaksRatio && !variables.isTooSmall && !variables.takesDevice'
+      expression: >-
+        !(variables.passesCeiling || variables.breaksRatio || variables.isTooSmall || variables.takesDevice || variables.hasOnlyHugePages)
     - name: ourVolumes
       expression: '["gpulog", "gpulog-lib", ]'
     - name: ourContainers
@@ -344,14 +373,14 @@ spec:
     # Why the pod cannot have the sidecar, and what to do; or nothing.
     - name: obstacle
       expression: >-
-        object.spec.?os.?name.orValue("linux") != "linux" ?
+        object.spec.?os.?name.or(object.spec.?nodeSelector[?"kubernetes.io/os"]).orValue("linux") != "linux" ?
           ["not-linux", "The sidecar runs only on Linux."] :
         variables.usesOurNames ?
           ["names-taken", "A container, volume or mount of this pod has a name that the sidecar needs."] :
         size(variables.badSettings) > 0 ?
           ["bad-annotation", "Correct the annotation " + variables.badSettings[0] + "."] :
         !variables.canPull ?
-          ["no-pull-secret", "Add the pull secret " + variables.pullSecrets.join(" or ") + " to this pod or its service account."] :
+          ["no-pull-secret", "Add the pull secret " + variables.pullSecrets.join(" or ") + " to this pod, or to its service account if it names none itself."] :
         size(variables.freePorts) == 0 ?
           ["no-free-port", "Choose a port for the sidecar with the annotation gpu-exporter/port."] :
           []
@@ -400,7 +429,7 @@ spec:
     - patchType: JSONPatch
       jsonPatch:
         expression: |-
-          !variables.hasSidecar || size(variables.rules) == 0 || variables.fits ? [] :
+          !variables.hasSidecar || variables.fits ? [] :
           ["labels", "annotations"].filter(key, !(key in object.metadata)).map(key, JSONPatch{op: "add", path: "/metadata/" + key, value: {}}) +
           [
             JSONPatch{op: "add", path: "/metadata/labels/gpu-exporter~1skipped", value: variables.noRoom[0]},

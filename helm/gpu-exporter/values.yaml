@@ -77,7 +77,7 @@ sidecar:
   # and otherwise 0. Set 2 for a pair of Prometheus replicas.
   scrapers: auto
   securityContext: {} # laid over the containers'
-  # Requests equal limits, so that a pod of the Guaranteed class stays in it.
+  # Requests equal limits, so that a pod of the Guaranteed class stays in it. A quota on limits needs them too.
   # The exporter is told its memory limit, and leaves out detail to stay within it.
   resources:
     requests: { cpu: 250m, memory: 128Mi }

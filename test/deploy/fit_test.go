@@ -45,6 +45,13 @@ func fitCases() map[string]fitCase {
 			spec: `{containers: [{name: main, image: i, resources: {limits: {ephemeral-storage: 10Mi}}}]}`,
 			want: resources{Requests: amounts{"ephemeral-storage": "0"}, Limits: amounts{"ephemeral-storage": "1Gi"}},
 		},
+		"BestEffort, with zeros": {spec: `{containers: [{name: main, image: i, resources: {requests: {cpu: 0}}}]}`},
+		"no rules":               {limitRanges: []string{""}, spec: sized, want: usual},
+		"a default request of GPUs": {
+			limitRanges: []string{`{type: Container, defaultRequest: {nvidia.com/gpu: 1}}`},
+			spec:        `{containers: [{name: main, image: i, resources: {limits: {nvidia.com/gpu: 1}}}]}`,
+			want:        guaranteed(amounts{"nvidia.com/gpu": "0"}),
+		},
 		"a minimum": {limitRanges: []string{least}, spec: sized, want: raised},
 		"a maximum": {
 			limitRanges: []string{`{type: Container, max: {cpu: 100m, memory: 1Gi}}`}, spec: simplePod,
@@ -100,6 +107,13 @@ func fitCases() map[string]fitCase {
 			limitRanges: []string{`{type: Container, max: {memory: 16Mi}}`},
 			spec:        simplePod, skipped: "no-room",
 		},
+		"huge pages alone": {
+			limitRanges: []string{`{type: Container, max: {hugepages-2Mi: 1Gi}}`},
+			spec:        podLevel, skipped: "no-room",
+		},
+		"a Windows node": {
+			spec: `{nodeSelector: {kubernetes.io/os: windows}, containers: [{name: main, image: i}]}`, skipped: "not-linux",
+		},
 		"a ratio of GPUs": {
 			limitRanges: []string{`{type: Container, maxLimitRequestRatio: {nvidia.com/gpu: 1}}`},
 			spec:        `{containers: [{name: main, image: i, resources: {limits: {nvidia.com/gpu: 1}}}]}`, skipped: "no-room",
@@ -137,10 +151,10 @@ func (c cluster) limitedNamespace(t *testing.T, limitRanges []string) string {
 
 	// The cache takes changes in order, so a later one shows that it has those.
 	later := c.namespace(t, "")
-	c.KubectlOn(t, fmt.Sprintf(form, 0, `{type: Pod, max: {cpu: 1}}`), "create", "-n", later)
+	c.KubectlOn(t, fmt.Sprintf(form, 0, `{type: Pod, max: {memory: 1Gi}}`), "create", "-n", later)
 	testkit.Eventually(t, "the LimitRanges", func() bool {
-		const wholeCore = `{containers: [{name: main, image: i, resources: {limits: {cpu: 1}}}]}`
-		p, err := c.tryToAdmit(t, later, injectLabel, "", wholeCore)
+		const full = `{containers: [{name: main, image: i, resources: {limits: {memory: 1Gi}}}]}`
+		p, err := c.tryToAdmit(t, later, injectLabel, "", full)
 		return err == nil && p.skipped() != ""
 	})
 	return namespace

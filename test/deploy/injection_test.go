@@ -155,6 +155,10 @@ func checkPorts(t *testing.T, c cluster) {
 		testkit.Equal(t, use, sidecar.getenv("GPU_EXPORTER_PORT"), fmt.Sprint(want))
 	}
 
+	taken := c.admitAnnotated(t, "default", injectLabel, `gpu-exporter/port: "8000"`,
+		`{containers: [{name: main, image: i, ports: [{containerPort: 8000}]}]}`)
+	testkit.Equal(t, "a chosen port that the pod declares", taken.skipped(), "bad-annotation")
+
 	p := c.admit(t, "default", injectLabel, `{hostNetwork: true, containers: [{name: main, image: i}]}`)
 	testkit.Equal(t, "ports on the host's network", len(p.sidecar(t).Ports), 0)
 	testkit.Equal(t, "the annotation", p.Metadata.Annotations["gpu-exporter/port"], "9402")
@@ -215,7 +219,8 @@ func checkEnvFrom(t *testing.T, c cluster) {
 	})
 }
 
-// otherPolicy merges a label into each pod, which fails before Kubernetes 1.36 if the name of a variable is repeated.
+// otherPolicy merges a label and a budget into each pod, before or after ours runs. Until Kubernetes 1.36 that fails if
+// the name of a variable is repeated.
 const otherPolicy = `
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicy
@@ -225,7 +230,12 @@ spec:
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
   mutations:
     - patchType: ApplyConfiguration
-      applyConfiguration: {expression: 'Object{metadata: Object.metadata{labels: {"other": "seen"}}}'}
+      applyConfiguration:
+        expression: >-
+          Object{
+            metadata: Object.metadata{labels: {"other": "seen"}},
+            spec: Object.spec{resources: Object.spec.resources{requests: {"cpu": "8"}}}
+          }
 ---
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicyBinding
@@ -243,4 +253,7 @@ func checkAnotherPolicy(t *testing.T, c cluster) {
 
 	p := c.admit(t, "default", injectLabel, `{containers: [{name: main, image: i, envFrom: [{secretRef: {name: s}}]}]}`)
 	testkit.Equal(t, "a sidecar", p.hasSidecar(), true)
+
+	p = c.admit(t, "default", injectLabel, `{containers: [{name: main, image: i, resources: {limits: {cpu: 8}}}]}`)
+	testkit.Equal(t, "a pod that fills that budget has a sidecar, or says why not", p.hasSidecar(), p.skipped() == "")
 }

@@ -111,7 +111,10 @@ func checkEveryOption(t *testing.T, c cluster) {
 	})
 	testkit.Equal(t, "the sidecar's user", p.sidecar(t).SecurityContext.RunAsUser, 4321)
 	testkit.Equal(t, "its resources", p.sidecar(t).Resources,
-		resources{Requests: amounts{"cpu": "1", "memory": "128Mi"}, Limits: amounts{"memory": "128Mi"}})
+		resources{Requests: amounts{"cpu": "1", "memory": "256Mi"}, Limits: amounts{"memory": "256Mi"}})
+	limited := c.limitedNamespace(t, []string{`{type: Container, default: {cpu: 500m}}`})
+	testkit.Equal(t, "where a limit is the default", c.admit(t, limited, injectLabel, simplePod).sidecar(t).Resources,
+		guaranteed(amounts{"cpu": "1", "memory": "256Mi"}))
 	for name, want := range map[string]string{
 		"GPULOG_MODE": "exact", "GPULOG_GRAPHS": "nodes", "NVTX_INJECTION64_PATH": library, "OPENCL_LAYERS": library,
 	} {

@@ -1,6 +1,6 @@
 {{/* The policy's variables that size our containers. */}}
 {{- define "policy.resources" -}}
-- name: wanted
+- name: asked
   expression: >-
     {
       {{- range $field := list "requests" "limits" }}
@@ -11,6 +11,16 @@
       }.transformMap(resource, amount, amount != "", amount),
       {{- end }}
     }
+# No limit may be below its request.
+- name: wanted
+  expression: >-
+    {
+      "requests": variables.asked.requests,
+      "limits": variables.asked.limits.transformMap(resource, limit,
+        quantity(limit).isLessThan(quantity(variables.asked.requests[?resource].orValue(limit))) ?
+          variables.asked.requests[resource] :
+          limit)
+    }
 
 # Our containers ask for nothing in a pod that has one budget for all, or in a BestEffort one, which then stays so.
 - name: podResources
@@ -18,7 +28,8 @@
 - name: isSized
   expression: >-
     size(variables.podResources.requests) + size(variables.podResources.limits) == 0 &&
-    variables.allContainers.exists(c, c.?resources.?requests.orValue({}).exists(resource, resource in ["cpu", "memory"]))
+    variables.allContainers.exists(c, ["requests", "limits"].exists(field, ["cpu", "memory"].exists(resource,
+      c.?resources[?field][?resource].orValue("0") != "0")))
 
 # A pod is evicted at the sum of its containers' limits on storage, and the sidecar's log counts.
 - name: limitsStorage
@@ -49,7 +60,7 @@ it has those containers.
 */}}
 {{- define "policy.limitRange" -}}
 - name: rules
-  expression: 'params == null ? [] : params.spec.limits'
+  expression: 'params == null || params.spec.?limits.orValue(null) == null ? [] : params.spec.limits'
 - name: forContainers
   expression: variables.rules.filter(rule, rule.type == "Container")[?0].orValue({})
 - name: forPods
@@ -60,15 +71,27 @@ it has those containers.
   expression: '{"requests": variables.sidecar.?resources.?requests.orValue({}), "limits": variables.sidecar.?resources.?limits.orValue({})}'
 
 # A resource that our containers did not name would get the namespace's default, which may be a GPU.
+# One that is not plain needs a limit that equals its request.
+- name: plainResources
+  expression: '["cpu", "memory", "ephemeral-storage"]'
+- name: namedRequests
+  expression: >-
+    (
+      variables.held.requests.map(resource, resource) +
+      variables.forContainers.?defaultRequest.orValue({}).filter(resource, !(resource in variables.held.requests))
+    ).transformMapEntry(i, resource, {
+      resource: variables.held.requests[?resource].or(variables.wanted.requests[?resource]).orValue("0")
+    })
 - name: named
   expression: >-
-    {"requests": "defaultRequest", "limits": "default"}.transformMap(field, defaults,
-      (
-        variables.held[field].map(resource, resource) +
-        variables.forContainers[?defaults].orValue({}).filter(resource, !(resource in variables.held[field]))
-      ).transformMapEntry(i, resource, {
-        resource: variables.held[field][?resource].or(variables.wanted[field][?resource]).orValue("0")
-      }))
+    {
+      "requests": variables.namedRequests,
+      "limits": variables.namedRequests.transformMap(resource, request,
+        resource in variables.held.limits ||
+          resource in variables.forContainers.?default.orValue({}) ||
+          !(resource in variables.plainResources),
+        variables.held.limits[?resource].or(variables.wanted.limits[?resource]).orValue(request))
+    }
 - name: inRange
   expression: >-
     variables.named.transformMap(field, amounts, amounts.transformMap(resource, amount,
@@ -126,10 +149,15 @@ it has those containers.
 - name: isTooSmall
   expression: >-
     ["memory", "ephemeral-storage"].exists(resource,
-      quantity(variables.held.limits[?resource].orValue("64Mi")).isLessThan(quantity("64Mi")))
+      quantity(variables.forContainers.?max[?resource].orValue("64Mi")).isLessThan(quantity("64Mi")))
 - name: takesDevice
   expression: >-
-    variables.heldNumbers.requests.exists(resource, amount, amount > 0.0 && !(resource in ["cpu", "memory", "ephemeral-storage"]))
+    variables.heldNumbers.requests.exists(resource, amount, amount > 0.0 && !(resource in variables.plainResources))
+- name: hasOnlyHugePages
+  expression: >-
+    variables.held.requests.exists(resource, resource.startsWith("hugepages-")) &&
+    !("cpu" in variables.held.requests || "memory" in variables.held.requests)
 - name: fits
-  expression: '!variables.passesCeiling && !variables.breaksRatio && !variables.isTooSmall && !variables.takesDevice'
+  expression: >-
+    !(variables.passesCeiling || variables.breaksRatio || variables.isTooSmall || variables.takesDevice || variables.hasOnlyHugePages)
 {{- end }}

@@ -49,7 +49,8 @@ group: { cel: variables.group }
   expression: >-
     {
       "port": variables.settings.port == "" ||
-        variables.settings.port.matches("^[1-9][0-9]{3,4}$") && int(variables.settings.port) >= 1024 && int(variables.settings.port) <= 65535,
+        variables.settings.port.matches("^[1-9][0-9]{3,4}$") && int(variables.settings.port) >= 1024 && int(variables.settings.port) <= 65535 &&
+        !variables.allContainers.exists(c, c.?ports.orValue([]).exists(p, p.containerPort == int(variables.settings.port))),
       "cpu": variables.settings.cpu == "" ||
         isQuantity(variables.settings.cpu) && quantity(variables.settings.cpu).asApproximateFloat() >= 0.0,
       "memory": variables.settings.memory == "" ||

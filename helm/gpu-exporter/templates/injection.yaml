@@ -55,14 +55,14 @@ spec:
     # Why the pod cannot have the sidecar, and what to do; or nothing.
     - name: obstacle
       expression: >-
-        object.spec.?os.?name.orValue("linux") != "linux" ?
+        object.spec.?os.?name.or(object.spec.?nodeSelector[?"kubernetes.io/os"]).orValue("linux") != "linux" ?
           ["not-linux", "The sidecar runs only on Linux."] :
         variables.usesOurNames ?
           ["names-taken", "A container, volume or mount of this pod has a name that the sidecar needs."] :
         size(variables.badSettings) > 0 ?
           ["bad-annotation", "Correct the annotation " + variables.badSettings[0] + "."] :
         !variables.canPull ?
-          ["no-pull-secret", "Add the pull secret " + variables.pullSecrets.join(" or ") + " to this pod or its service account."] :
+          ["no-pull-secret", "Add the pull secret " + variables.pullSecrets.join(" or ") + " to this pod, or to its service account if it names none itself."] :
         size(variables.freePorts) == 0 ?
           ["no-free-port", "Choose a port for the sidecar with the annotation gpu-exporter/port."] :
           []
@@ -88,7 +88,7 @@ spec:
     - patchType: JSONPatch
       jsonPatch:
         expression: |-
-          !variables.hasSidecar || size(variables.rules) == 0 || variables.fits ? [] :
+          !variables.hasSidecar || variables.fits ? [] :
           {{ include "policy.makeMetadata" $ }} +
           {{- include "policy.skip" "variables.noRoom" | nindent 10 }} +
           {{- include "policy.remove" $sidecar | trim | nindent 10 }}

@@ -128,6 +128,7 @@ func (cs *connections) shed(c *connection) {
 }
 
 func (cs *connections) forget(c *connection) {
+	cs.noteClosed(c)
 	c.memory.Close()
 	delete(cs.all, c.Conn)
 }

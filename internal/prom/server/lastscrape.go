@@ -2,29 +2,32 @@ package server
 
 import (
 	"net/http"
+	"slices"
 	"time"
 )
 
 // scraper is a Prometheus, or an agent that scrapes like one: on one connection, at a fixed interval.
 type scraper struct {
-	last     time.Time     // when its last scrape began
-	interval time.Duration // the shortest between two of them; 0 after the first
+	last time.Time       // when its last scrape began
+	gaps []time.Duration // between its latest scrapes
 }
 
+// keptGaps are enough for one scrape that was missed, or came out of turn, to change nothing.
+const keptGaps = 3
+
 func (s *scraper) note(began time.Time) {
-	gap := began.Sub(s.last)
-	if s.interval == 0 || gap < s.interval {
-		s.interval = gap
-	}
+	s.gaps = append(s.gaps, began.Sub(s.last))
+	s.gaps = s.gaps[max(0, len(s.gaps)-keptGaps):]
 	s.last = began
 }
 
-// isComing reports whether its next scrape may yet come between now and a deadline.
-func (s *scraper) isComing(now, deadline time.Time) bool {
-	if s.interval == 0 {
-		return now.Sub(s.last) < longestInterval
+// isComing reports whether its next scrape may yet come between now and a deadline. The interval is for one that has
+// come only once.
+func (s *scraper) isComing(now, deadline time.Time, interval time.Duration) bool {
+	if len(s.gaps) > 0 {
+		interval = slices.Sorted(slices.Values(s.gaps))[(len(s.gaps)-1)/2]
 	}
-	due := s.last.Add(s.interval)
+	due := s.last.Add(interval)
 	return due.Before(deadline) && now.Before(due.Add(mostLateness))
 }
 
@@ -41,7 +44,7 @@ func isScraper(r *http.Request) bool {
 const (
 	// Other clients may connect anew each time. If they have made several connections, they are taken for a pair.
 	assumedReplicas = 2
-	// longestInterval is how long after its last scrape a client is expected back, if its interval is not known.
+	// longestInterval is how long after its last scrape such a client is still expected back.
 	longestInterval = 2 * time.Minute
 	// mostLateness is how long after it was due a scrape is given up.
 	mostLateness = 10 * time.Second
@@ -73,6 +76,13 @@ type visit struct {
 	first, last time.Time
 }
 
+// noteClosed needs the lock. A scraper that goes after one scrape may be one that connects anew each time.
+func (cs *connections) noteClosed(c *connection) {
+	if c.scraper != nil && len(c.scraper.gaps) == 0 {
+		cs.noteVisit(nil, c.scraper.last)
+	}
+}
+
 // noteVisit needs the lock.
 func (cs *connections) noteVisit(c *connection, began time.Time) {
 	for i := range cs.visits {
@@ -90,7 +100,7 @@ func (cs *connections) noteVisit(c *connection, began time.Time) {
 func (s *Server) AwaitScrape(since, deadline time.Time, expected Expected) {
 	foundBy := s.started.Add(discoveryTime + expected.Interval)
 	for now := time.Now(); now.Before(deadline); now = time.Now() {
-		coming, seen := s.connections.scrapeIsComing(since, now, deadline)
+		coming, seen := s.connections.scrapeIsComing(since, deadline, expected.Interval)
 		firstIsComing := seen < expected.Scrapers && now.Before(foundBy)
 		if !coming && !firstIsComing {
 			return
@@ -100,7 +110,7 @@ func (s *Server) AwaitScrape(since, deadline time.Time, expected Expected) {
 }
 
 // scrapeIsComing reports that of the clients that are known. It also returns how many scrapers those make.
-func (cs *connections) scrapeIsComing(since, now, deadline time.Time) (coming bool, scrapers int) {
+func (cs *connections) scrapeIsComing(since, deadline time.Time, interval time.Duration) (coming bool, scrapers int) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 
@@ -109,7 +119,7 @@ func (cs *connections) scrapeIsComing(since, now, deadline time.Time) (coming bo
 			continue
 		}
 		scrapers++
-		if !c.scraper.last.After(since) && c.scraper.isComing(now, deadline) {
+		if !c.scraper.last.After(since) && c.scraper.isComing(time.Now(), deadline, interval) {
 			coming = true
 		}
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"testing"
 	"testing/synctest"
@@ -17,6 +18,7 @@ const lastScrape = 20 * time.Second
 // waitAtEnd returns for how many seconds a sidecar waits if its last record came just now.
 func waitAtEnd(s *Server, expected Expected) int {
 	since := time.Now()
+	expected.Interval = cmp.Or(expected.Interval, 15*time.Second)
 	s.AwaitScrape(since, since.Add(lastScrape), expected)
 	return int(time.Since(since).Round(time.Second).Seconds())
 }
@@ -38,12 +40,15 @@ func (v visitor) visit(t *testing.T, s *Server) {
 			c = connect(t, s, v.header)
 		}
 		c.scrape()
+		if v.reconnects {
+			s.connections.change(c.conn, http.StateClosed)
+		}
 	}
 }
 
 func TestASidecarWaitsOnlyForScrapesThatAreComing(t *testing.T) {
-	one := Expected{Scrapers: 1, Interval: 15 * time.Second}
-	two := Expected{Scrapers: 2, Interval: 15 * time.Second}
+	one := Expected{Scrapers: 1}
+	two := Expected{Scrapers: 2}
 
 	for name, c := range map[string]struct {
 		expected Expected
@@ -64,6 +69,19 @@ func TestASidecarWaitsOnlyForScrapesThatAreComing(t *testing.T) {
 		"a long job, and no scrape":  {expected: one, endsAt: 60, wantWait: 0},
 		"another kind of scraper":    {visitors: []visitor{{at: []int{5, 20, 35}}}, endsAt: 28, wantWait: 7},
 		"a short job, and that kind": {expected: one, visitors: []visitor{{at: []int{9, 24}}}, endsAt: 3, wantWait: 6},
+		"one scrape came out of turn": {
+			visitors: []visitor{prometheusAt(5, 35, 38, 68, 98, 128)}, endsAt: 118, wantWait: 10,
+		},
+		"after one scrape, the next is too far off": {
+			expected: Expected{Interval: time.Minute}, visitors: []visitor{prometheusAt(5, 65)}, endsAt: 10, wantWait: 0,
+		},
+		"a scraper that connects anew, and a short job": {
+			expected: one, visitors: []visitor{{header: asPrometheus, reconnects: true, at: []int{5}}}, endsAt: 3, wantWait: 2,
+		},
+		"a scraper that connects anew is taken for a pair": {
+			visitors: []visitor{{header: asPrometheus, reconnects: true, at: []int{2, 9, 17, 24, 32, 39}}},
+			endsAt:   30, wantWait: 9,
+		},
 		"each replica, not a person": {
 			visitors: []visitor{prometheusAt(2, 17, 32), prometheusAt(9, 24, 39), {at: []int{33}}},
 			endsAt:   30, wantWait: 9,
@@ -93,6 +111,7 @@ func TestAScraperThatHasGoneIsNotAwaited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := New(gauges("a"), quiet)
 		replica := connect(t, s, asPrometheus)
+		replica.scrape()
 		replica.scrape()
 		s.connections.change(replica.conn, http.StateClosed)
 		testkit.Equal(t, "seconds", waitAtEnd(s, Expected{}), 0)

@@ -24,7 +24,7 @@ sidecar:
   scrapers: 2
   workloadEnv: { GPULOG_GRAPHS: nodes }
   securityContext: { runAsUser: 4321 }
-  resources: { requests: { cpu: 1 }, limits: { cpu: null } }
+  resources: { requests: { cpu: 1, memory: 256Mi }, limits: { cpu: null } }
 monitoring:
   annotations: { on-monitor: "1" }
   dashboardAnnotations: { grafana_folder: GPUs }
