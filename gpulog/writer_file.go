@@ -34,7 +34,7 @@ func (f *writerFile) create() error {
 	return shm.Lock(f.file, shm.OwnerByte)
 }
 
-func (f *writerFile) publish() error { return f.dir.Rename(f.name+shm.TempSuffix, f.name) }
+func (f *writerFile) publish() error { return f.dir.Publish(f.name) }
 
 // addSegment grows the file within the folder's budget. It fills in the sizes of the request.
 func (f *writerFile) addSegment(dictionaryBytes, ringBytes uint64, r shm.Request) (wire.Segment, error) {

@@ -141,3 +141,12 @@ int gl_folder_admit(int folder, const struct request *request, bool (*allocate)(
   gl_close_descriptor(&turn.locked);
   return halvings;
 }
+
+// A survey that was under way would find the log by neither name.
+void gl_folder_publish(int folder, const char *temporary, const char *path) {
+  const struct turn turn = new_turn(folder, budget_of(folder));
+  take_turn(turn);
+  renameat(folder, temporary, AT_FDCWD, path);
+  end_turn(turn);
+  gl_close_descriptor(&turn.locked);
+}

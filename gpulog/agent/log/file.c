@@ -93,7 +93,7 @@ static void create(int folder) {
 
   const bool saving = gl_saver_open(forked);
   if (saving) gl_log_claim_reading();
-  renameat(folder, temporary, AT_FDCWD, path);
+  gl_folder_publish(folder, temporary, path);
   STORE(state.header, header);
   if (saving) gl_saver_start();
 }

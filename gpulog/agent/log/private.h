@@ -99,6 +99,8 @@ int64_t gl_request_bytes(const struct request *request, int halvings);
 // Finds room within the budget, and calls `allocate` to take it before another producer can.
 // Returns the number of halvings, or -1 after saying why there is no room.
 int gl_folder_admit(int folder, const struct request *request, bool (*allocate)(int64_t bytes));
+// Gives a log the name that exporters look for.
+void gl_folder_publish(int folder, const char *temporary, const char *path);
 
 // The limits on a folder, in bytes.
 struct budget {

@@ -66,6 +66,14 @@ func (d *Dir) Admit(r Request, allocate func(halvings int) error) error {
 	return err
 }
 
+// Publish gives a log its name. That takes a turn, since a survey that was under way would find it by neither name.
+func (d *Dir) Publish(name string) error {
+	d.turn.begin(d.openTurn(d.budget()))
+	defer d.turn.close()
+	d.turn.take()
+	return d.Rename(name+TempSuffix, name)
+}
+
 // findRoom returns with the turn taken.
 func (d *Dir) findRoom(r Request, b budget) (halvings int, err error) {
 	d.turn.take()
