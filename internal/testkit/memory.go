@@ -8,10 +8,17 @@ import (
 )
 
 // LimitMemory sets the memory budget's pool until the test ends. The test must not run in parallel with others.
+// Accounts that earlier tests left open take nothing from the pool.
 func LimitMemory(t testing.TB, poolBytes int64) {
 	before := quota.Pool()
 	quota.SetPool(poolBytes)
 	t.Cleanup(func() { quota.SetPool(before) })
+
+	for use := range quota.Uses {
+		offset := &quota.Account{Use: use}
+		offset.Give(int(quota.Held(use)))
+		t.Cleanup(offset.Close)
+	}
 }
 
 // MemoryWatch compares the program's memory with what it was when the watch began.
@@ -20,15 +27,12 @@ type MemoryWatch struct {
 	shed [quota.Uses]int64
 }
 
-// WatchMemory is [LimitMemory] with a watch. Accounts that earlier tests left open take nothing from the pool.
+// WatchMemory is [LimitMemory] with a watch.
 func WatchMemory(t testing.TB, poolBytes int64) *MemoryWatch {
 	LimitMemory(t, poolBytes)
 	w := &MemoryWatch{heap: liveHeap()}
 	for use := range quota.Uses {
 		w.shed[use] = quota.ShedSoFar(use)
-		offset := &quota.Account{Use: use}
-		offset.Give(int(quota.Held(use)))
-		t.Cleanup(offset.Close)
 	}
 	return w
 }
