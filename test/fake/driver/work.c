@@ -64,8 +64,17 @@ static void change_engine(struct work *work) {
   work->delay += fake_setting("driver.engine_change_ns", 0);
 }
 
+// Nobody looks while the host sleeps. A value that is stored meanwhile must not seem to have been there all along.
+static void note_unmet_waits(struct stream *stream) {
+  for (struct work *work = stream->first; work; work = work->next) {
+    const bool is_unmet = work->kind == WAIT && work->effect && work->effect(work) == CUDA_ERROR_NOT_READY;
+    if (is_unmet) work->wait.stood_still = true;
+  }
+}
+
 void enqueue(struct work *work) {
   while (work->stream->length >= fake_setting("driver.queue_limit", INT64_MAX)) {
+    note_unmet_waits(work->stream);
     fake_sleep(POLL_INTERVAL);
     fake_advance();
   }
