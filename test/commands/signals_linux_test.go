@@ -204,8 +204,8 @@ func TestTheWitnessIsNotTakenForTheExporter(t *testing.T) {
 	testkit.Equal(t, "has the exporter's name", strings.Contains(names, "gpu-exporter"), false)
 }
 
+// It runs alone. On an overloaded machine `run` can learn of the command's stop before its own SIGCONT, and stop again.
 func TestStopsGoBothWays(t *testing.T) {
-	t.Parallel()
 	j := startJob(t, signalPrinter(t))
 	for _, c := range []struct{ stop, resume int }{
 		{j.run, j.run},
