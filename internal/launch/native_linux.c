@@ -22,11 +22,18 @@ static struct {
   bool closed[STDERR_FILENO + 1];
 } inherited;
 
-static int queue;
+static int queue = -1;
 static int32_t caught_kind;
 static struct sigaction runtime_actions[NSIG];
 
-__attribute__((constructor)) static void remember_inherited(void) {
+static void change_mask(int how, int number) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, number);
+  pthread_sigmask(how, &one, NULL);
+}
+
+static void remember_inherited(void) {
   for (int number = 1; number < NSIG; number++) {
     struct sigaction action;
     if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN) sigaddset(&inherited.ignored, number);
@@ -34,6 +41,12 @@ __attribute__((constructor)) static void remember_inherited(void) {
   pthread_sigmask(SIG_BLOCK, NULL, &inherited.blocked);
   getrlimit(RLIMIT_NOFILE, &inherited.open_files);
   for (int fd = 0; fd <= STDERR_FILENO; fd++) inherited.closed[fd] = fcntl(fd, F_GETFD) < 0;
+}
+
+// The runtime gives each of its threads the mask that it starts with. See launch_claim_sigcont.
+__attribute__((constructor)) static void before_the_runtime(void) {
+  remember_inherited();
+  change_mask(SIG_BLOCK, SIGCONT);
 }
 
 static void post(int32_t kind, int32_t value, int32_t sender) {
@@ -81,11 +94,16 @@ void launch_catch(int fd, int32_t kind) {
     sigaction(number, NULL, &runtime_actions[number]);
     sigaction(number, &action, NULL);  // fails for those that cannot be caught
   }
+  change_mask(SIG_BLOCK, SIGTTOU);
+}
 
-  sigset_t terminal_output;
-  sigemptyset(&terminal_output);
-  sigaddset(&terminal_output, SIGTTOU);
-  pthread_sigmask(SIG_BLOCK, &terminal_output, NULL);
+void launch_claim_sigcont(void) { change_mask(SIG_UNBLOCK, SIGCONT); }
+
+void launch_unblock_all_but_sigcont(void) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGCONT);
+  pthread_sigmask(SIG_SETMASK, &only, NULL);
 }
 
 // Returns the mask that the thread had.
@@ -97,7 +115,7 @@ static sigset_t block_all(void) {
   return before;
 }
 
-void launch_unblock_all(void) {
+static void unblock_all(void) {
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, NULL);
@@ -106,7 +124,7 @@ void launch_unblock_all(void) {
 // A thread that unblocks a pending signal handles it at once, even if the kernel had woken another thread for it.
 void launch_handle_pending(void) {
   const sigset_t mask = block_all();
-  launch_unblock_all();
+  unblock_all();
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
@@ -115,7 +133,7 @@ void launch_raise(int number) {
   struct sigaction action;
   const bool replaced = !sigaction(number, &by_default, &action);
   const sigset_t mask = block_all();
-  launch_unblock_all();
+  unblock_all();
 
   raise(number);
 
@@ -136,7 +154,14 @@ static void restore_inherited(void) {
   pthread_sigmask(SIG_SETMASK, &inherited.blocked, NULL);
 }
 
-int launch_spawn(char **args, char **env, int32_t forked_kind, int failure_fd) {
+// The child gives its own id, since its parent may be stopped or killed before that runs again.
+static void tell_witness(int fd, int32_t kind) {
+  const int32_t request[] = {kind, getpid()};  // as in witness.go
+  const bool witness_has_gone = write(fd, request, sizeof request) < 0 && errno == EPIPE;
+  if (witness_has_gone) signal(SIGPIPE, SIG_IGN);  // which discards the one that the write has left pending
+}
+
+int launch_spawn(char **args, char **env, int32_t forked_kind, int witness_fd, int32_t started_kind, int failure_fd) {
   const sigset_t mask = block_all();
   const pid_t pid = fork();
   if (pid != 0) {
@@ -145,6 +170,7 @@ int launch_spawn(char **args, char **env, int32_t forked_kind, int failure_fd) {
   }
 
   post(forked_kind, 0, 0);
+  tell_witness(witness_fd, started_kind);
   restore_inherited();
 
   execvpe(args[0], args, env);

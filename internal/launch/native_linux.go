@@ -18,10 +18,16 @@ func catchSignals(to queue, kind eventKind) {
 	C.launch_catch(C.int(to), C.int32_t(kind))
 	go func() { // Every other thread blocks the signals that were blocked when the process started.
 		runtime.LockOSThread()
-		C.launch_unblock_all()
+		C.launch_unblock_all_but_sigcont()
 		select {}
 	}()
 }
+
+// claimSIGCONT makes the calling thread, which must be locked, the only one that handles SIGCONT.
+//
+// That signal wakes every thread at once. Another thread could take it and lose its processor before posting it, and
+// this one would then go on as if the process had never been continued.
+func claimSIGCONT() { C.launch_claim_sigcont() }
 
 // handlePending returns once no signal that was sent to this process waits for a thread to handle it.
 func handlePending() { C.launch_handle_pending() }
@@ -35,8 +41,9 @@ func dieOf(signal syscall.Signal) {
 	C.launch_raise(C.int(signal))
 }
 
-// spawn starts a program as env does, with all that this process inherited. The child posts a forked event.
-func spawn(args, env []string, _ queue) (pid int, err error) {
+// spawn starts a program as env does, with all that this process inherited. The child posts a forked event, and tells
+// the witness that it has started.
+func spawn(args, env []string, _ queue, w *witness) (pid int, err error) {
 	failure, childsEnd, err := os.Pipe()
 	if err != nil {
 		return 0, err
@@ -46,8 +53,13 @@ func spawn(args, env []string, _ queue) (pid int, err error) {
 	defer free(cArgs)
 	cEnv := cStrings(env)
 	defer free(cEnv)
+	witnessFD := C.int(-1)
+	if w != nil {
+		witnessFD = C.int(w.requests.Fd())
+	}
 
-	child, err := C.launch_spawn(&cArgs[0], &cEnv[0], C.int32_t(forked), C.int(childsEnd.Fd()))
+	child, err := C.launch_spawn(&cArgs[0], &cEnv[0], C.int32_t(forked), witnessFD, C.int32_t(started),
+		C.int(childsEnd.Fd()))
 	_ = childsEnd.Close()
 	if child < 0 {
 		return 0, err
@@ -55,6 +67,7 @@ func spawn(args, env []string, _ queue) (pid int, err error) {
 
 	cause, _ := io.ReadAll(failure) // a successful exec closes the pipe
 	if len(cause) > 0 {
+		w.tell(request{Kind: finished})
 		_, _ = syscall.Wait4(int(child), nil, 0, nil)
 		return 0, syscall.Errno(cause[0])
 	}

@@ -34,6 +34,8 @@ func catchSignals(to queue, kind eventKind) {
 	}()
 }
 
+func claimSIGCONT() {}
+
 func handlePending() {}
 
 func stopBy(syscall.Signal) { _ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) }
@@ -50,7 +52,7 @@ func dieOf(s syscall.Signal) {
 	}
 }
 
-func spawn(args, env []string, events queue) (pid int, err error) {
+func spawn(args, env []string, events queue, w *witness) (pid int, err error) {
 	path, err := exec.LookPath(args[0])
 	if errors.Is(err, exec.ErrNotFound) {
 		return 0, syscall.ENOENT
@@ -63,7 +65,10 @@ func spawn(args, env []string, events queue) (pid int, err error) {
 	attributes := &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}}
 	pid, err = syscall.ForkExec(path, args, attributes)
 	if errors.Is(err, syscall.ENOEXEC) { // a script with no #!
-		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
+		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
+	}
+	if err == nil {
+		w.tell(request{Kind: started, Value: int32(pid)})
 	}
 	return pid, err
 }

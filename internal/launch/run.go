@@ -67,7 +67,7 @@ func (s *Supervisor) Start() (failure Outcome, ok bool) {
 	}
 
 	env := (&exec.Cmd{Env: append(os.Environ(), s.command.env...)}).Environ() // of two settings, the later
-	pid, err := spawn(s.command.Args, env, r.events.queue)
+	pid, err := spawn(s.command.Args, env, r.events.queue, r.witness)
 	if err != nil {
 		s.command.Warn(fmt.Sprintf("cannot run %q: %v", s.command.Args[0], err))
 		if errors.Is(err, syscall.ENOENT) {
@@ -77,7 +77,6 @@ func (s *Supervisor) Start() (failure Outcome, ok bool) {
 	}
 
 	r.command, _ = os.FindProcess(pid)
-	r.witness.tell(request{Kind: started, Value: int32(pid)})
 	closeInherited()
 	leaveStreams()
 	go reap(pid, r.events.queue)
@@ -101,6 +100,7 @@ func reap(command int, events queue) {
 
 // Wait relays signals until the command has ended.
 func (s *Supervisor) Wait() Outcome {
+	claimSIGCONT() // only now, since the threads that libraries start inherit their caller's mask
 	status := s.relay.run()
 	s.relay.witness.tell(request{Kind: finished})
 

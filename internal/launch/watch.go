@@ -3,6 +3,7 @@ package launch
 import (
 	"io"
 	"os"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -28,7 +29,9 @@ type watcher struct {
 func Witness() {
 	w := &watcher{events: queue(unix.Stdout), run: os.Getppid()}
 	_ = unix.SetNonblock(unix.Stdout, true)
+	runtime.LockOSThread()
 	catchSignals(w.events, witnessed)
+	claimSIGCONT()
 	closeInherited()
 
 	for {

@@ -204,7 +204,31 @@ func TestTheWitnessIsNotTakenForTheExporter(t *testing.T) {
 	testkit.Equal(t, "has the exporter's name", strings.Contains(names, "gpu-exporter"), false)
 }
 
-// It runs alone. On an overloaded machine `run` can learn of the command's stop before its own SIGCONT, and stop again.
+// Any other thread could take the signal and post it late, and `run` would stop again with its command.
+func TestOneThreadHandlesSIGCONT(t *testing.T) {
+	t.Parallel()
+	j := startJob(t, signalPrinter(t))
+	for name, pid := range map[string]int{"run": j.run, "the witness": j.witness(t)} {
+		testkit.Eventually(t, "one such thread in "+name, func() bool { return threadsThatTake(pid, syscall.SIGCONT) == 1 })
+	}
+}
+
+// threadsThatTake counts the threads of a process that do not block a signal.
+func threadsThatTake(pid int, signal syscall.Signal) int {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
+	count := 0
+	for _, file := range files {
+		status, _ := os.ReadFile(file)
+		_, rest, _ := strings.Cut(string(status), "SigBlk:")
+		var blocked uint64
+		if _, err := fmt.Sscanf(rest, "%x", &blocked); err == nil && blocked&(1<<(signal-1)) == 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// It runs alone. If the job is continued just as the witness stops the command, the command gets a second SIGCONT.
 func TestStopsGoBothWays(t *testing.T) {
 	j := startJob(t, signalPrinter(t))
 	for _, c := range []struct{ stop, resume int }{
