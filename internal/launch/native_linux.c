@@ -43,7 +43,7 @@ static void remember_inherited(void) {
   for (int fd = 0; fd <= STDERR_FILENO; fd++) inherited.closed[fd] = fcntl(fd, F_GETFD) < 0;
 }
 
-// The runtime gives each of its threads the mask that it starts with. See launch_claim_sigcont.
+// The runtime gives each of its threads the mask that it starts with. See claimSIGCONT in native_linux.go.
 __attribute__((constructor)) static void before_the_runtime(void) {
   remember_inherited();
   change_mask(SIG_BLOCK, SIGCONT);

@@ -15,6 +15,7 @@ import (
 // catchSignals turns each signal that comes from outside this process into an event of the given kind.
 // The calling thread may then write to a terminal from the background, which would otherwise be tried for ever.
 func catchSignals(to queue, kind eventKind) {
+	runtime.LockOSThread() // for good, since this changes the thread's mask
 	C.launch_catch(C.int(to), C.int32_t(kind))
 	go func() { // Every other thread blocks the signals that were blocked when the process started.
 		runtime.LockOSThread()
@@ -23,7 +24,7 @@ func catchSignals(to queue, kind eventKind) {
 	}()
 }
 
-// claimSIGCONT makes the calling thread, which must be locked, the only one that handles SIGCONT.
+// claimSIGCONT makes the thread that called catchSignals the only one that handles SIGCONT.
 //
 // That signal wakes every thread at once. Another thread could take it and lose its processor before posting it, and
 // this one would then go on as if the process had never been continued.

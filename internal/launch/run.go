@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -50,7 +49,6 @@ func Supervise(c *Command, folder Folder) (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
-	runtime.LockOSThread() // for good, since catchSignals changes this thread's mask
 	catchSignals(events.queue, caught)
 
 	s := &Supervisor{command: c, relay: relay{events: events}, askedToEnd: make(chan struct{})}

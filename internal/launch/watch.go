@@ -3,7 +3,6 @@ package launch
 import (
 	"io"
 	"os"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -29,7 +28,6 @@ type watcher struct {
 func Witness() {
 	w := &watcher{events: queue(unix.Stdout), run: os.Getppid()}
 	_ = unix.SetNonblock(unix.Stdout, true)
-	runtime.LockOSThread()
 	catchSignals(w.events, witnessed)
 	claimSIGCONT()
 	closeInherited()
