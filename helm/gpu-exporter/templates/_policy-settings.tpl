@@ -65,12 +65,16 @@ group: { cel: variables.group }
 
 # The labels that name a workload, in order, each with the ending that its controller makes anew for every run.
 # A Job's name comes before the application's only if a CronJob made it.
+# A user's name can look random too, so a Ray cluster's ending goes only where something else shows that KubeRay made it.
 {{- $minutes := "-(29|[34][0-9])[0-9]{6}" }}
+{{- $random := "-[bcdfghjklmnpqrstvwxz2456789]{5}" }}
 - name: names
   expression: >-
     [
       {"label": "gpu-exporter/workload"},
-      {"label": "ray.io/cluster", "ending": "({{ $minutes }})?(-raycluster)?-[bcdfghjklmnpqrstvwxz2456789]{5}$"},
+      {"label": "ray.io/cluster", "ending": "ray.io/serve" in variables.labels ?
+        "(-raycluster)?{{ $random }}$" :
+        "({{ $minutes }}|-raycluster)+{{ $random }}$"},
       {"label": "leaderworkerset.sigs.k8s.io/name"},
       {"label": "jobset.sigs.k8s.io/jobset-name"},
       {"label": "training.kubeflow.org/job-name"},
