@@ -33,6 +33,14 @@ func claimSIGCONT() { C.launch_claim_sigcont() }
 // handlePending returns once no signal that was sent to this process waits for a thread to handle it.
 func handlePending() { C.launch_handle_pending() }
 
+// postAllSignals returns once every signal that was sent to this process is in the queue.
+//
+// Another thread may have taken one and not yet posted it. A handler never sleeps, so a thread that does has none.
+func postAllSignals() {
+	handlePending()
+	awaitSleep(otherThreads(), holdTimeRunning)
+}
+
 // stopBy stops this process by a signal, and returns once it has been continued.
 func stopBy(signal syscall.Signal) { C.launch_raise(C.int(signal)) }
 

@@ -38,6 +38,8 @@ func claimSIGCONT() {}
 
 func handlePending() {}
 
+func postAllSignals() {}
+
 func stopBy(syscall.Signal) { _ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) }
 
 // dieOf returns at once for a signal of which the runtime does not let a program die.

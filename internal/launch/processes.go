@@ -12,6 +12,7 @@ import (
 const (
 	unknownState  = 0
 	runningState  = 'R' // or waiting for a processor
+	diskState     = 'D' // as in a page fault
 	stoppedState  = 'T'
 	debuggedState = 't'
 	zombieState   = 'Z'

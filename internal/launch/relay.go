@@ -162,6 +162,7 @@ func (r *relay) passOn(s heldSignal, heardWitness bool) {
 
 // passOnLast sends on what the command sent to its parent just before it ended.
 func (r *relay) passOnLast() {
+	postAllSignals()
 	r.receive(0)
 	if !slices.ContainsFunc(r.held, r.isForParent) || !r.hearWitness() {
 		return

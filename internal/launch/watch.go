@@ -58,7 +58,7 @@ func Witness() {
 func (w *watcher) serve(r request) {
 	switch r.Kind {
 	case question:
-		handlePending()
+		postAllSignals()
 		w.events.post(event{Kind: answered, Value: r.Value})
 	case started:
 		w.command, _ = os.FindProcess(int(r.Value))
