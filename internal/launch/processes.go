@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
@@ -30,11 +31,16 @@ func stateIn(statFile string) byte {
 // state returns that of the main thread, which is cheap enough to ask all the time.
 func state(pid int) byte { return stateIn(fmt.Sprintf("/proc/%d/stat", pid)) }
 
+// threadStatFiles returns the stat file of each thread of a process, given by its id or as "self".
+func threadStatFiles(process string) []string {
+	files, _ := filepath.Glob("/proc/" + process + "/task/*/stat")
+	return files
+}
+
 // threadStates returns the state of each thread that has not ended. The main thread may be one that has.
 func threadStates(pid int) []byte {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
 	var states []byte
-	for _, file := range files {
+	for _, file := range threadStatFiles(strconv.Itoa(pid)) {
 		if s := stateIn(file); s != unknownState && s != zombieState {
 			states = append(states, s)
 		}

@@ -14,8 +14,7 @@ import (
 // otherThreads returns the stat file of each thread of this process but the caller's.
 func otherThreads() []string {
 	own, _ := os.Readlink("/proc/thread-self")
-	files, _ := filepath.Glob("/proc/self/task/*/stat")
-	return slices.DeleteFunc(files, func(file string) bool {
+	return slices.DeleteFunc(threadStatFiles("self"), func(file string) bool {
 		return filepath.Base(filepath.Dir(file)) == filepath.Base(own)
 	})
 }
