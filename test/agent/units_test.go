@@ -13,6 +13,7 @@ func TestUnits(t *testing.T) {
 		"wanted_kinds", "switchable_kinds", "wall_time", "opencl_clock", "traceparents", "map", "queue",
 		"lock_excludes", "lock_refuses_its_owner", "lock_is_abandoned", "lock_of_an_exiting_thread",
 		"turns", "descriptors", "readable", "sampling_period", "weights_are_unbiased", "calibration",
+		"stand_ins", "staging",
 		"callbacks_out_of_order", "record_after_a_second_switch", "entry_lost_before_a_switch",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,6 +2,7 @@ package fake
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -112,7 +113,8 @@ func TestShortWorkIsTimedAsCUPTITimesIt(t *testing.T) {
 	eachAlone(t, map[string]shortCase{
 		"4 bytes":          {scenario{name: "short_work_of_each_kind", args: []string{"4"}}, engineChange, 2 * us},
 		"32 KiB":           {scenario{name: "short_work_of_each_kind", args: []string{"32768"}}, engineChange, 2 * us},
-		"copies that wait": {scenario{name: "short_copies_that_wait"}, slowReturn, 4 * us},
+		"an idle stream":   {scenario{name: "copies_on_an_idle_stream"}, engineChange, 2 * us},
+		"copies that wait": {scenario{name: "short_copies_that_wait"}, slowReturn, 2 * us},
 	}, func(t *testing.T, c shortCase) {
 		if !*onGPU {
 			c.script = c.onFakes
@@ -129,6 +131,57 @@ func TestShortWorkIsTimedAsCUPTITimesIt(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Events around a pageable copy also hold the host's work on it, which for 1 MiB is three times the copy's time.
+func TestPageableCopiesAreTimedAsCUPTITimesThem(t *testing.T) {
+	sizes := map[string]int{"256 KiB": 256 << 10, "1 MiB": 1 << 20, "3 MiB": 3 << 20, "8 MiB": 8 << 20}
+	eachAlone(t, sizes, func(t *testing.T, bytes int) {
+		calls := []string{"synchronous", "asynchronous"}
+		script := ""
+		within := 0.45 // on some hosts, CUPTI's time for 1 MiB to the host has pauses that a stand-in lacks
+		if !*onGPU {
+			// The fakes' calls return late, which an asynchronous copy would take for a wait behind other work.
+			calls = calls[:1]
+			script = "driver.staging_ns=150000 driver.copy_return_ns=1000"
+			within = 0.2
+		}
+		for _, call := range calls {
+			s := scenario{name: "pageable_copies", args: []string{strconv.Itoa(bytes), call, "100"}, script: script}
+			got := s.light(t).medians()
+			for name, want := range s.run(t).medians() {
+				t.Logf("%s, %s: %.0f ns by light timers, and %.0f by exact ones", name, call, got[name], want)
+				if !*onGPU || *idleGPU {
+					testkit.Near(t, name, got[name], want, within)
+				}
+			}
+		}
+	})
+}
+
+// A stand-in takes its stream as long as the copy does. Other launches of this length are timed once in 19.
+func TestStandInsStayWithinTheBudget(t *testing.T) {
+	parallelOnFakes(t)
+	const copies = 3000
+	r := scenario{name: "pageable_copies", args: []string{"1048576", "synchronous", strconv.Itoa(copies)}}.light(t)
+	var weights, late uint32
+	for _, s := range r.Samples {
+		weights += s.Weight
+		if weights > copies {
+			late++
+		}
+	}
+	if late == 0 || late > copies/75 {
+		t.Errorf("%d of the last %d copies had a stand-in", late, copies)
+	}
+}
+
+func TestShortCopiesThatWaitAreUntimedWithNoMemoryForAStandIn(t *testing.T) {
+	t.Parallel()
+	r := scenario{name: "pageable_copies", args: []string{"4", "synchronous", "100"}, script: "cuMemHostAlloc=2"}.light(t)
+	want := counts{"host_to_device": 100, "device_to_host": 100}
+	testkit.Equal(t, "launches", r.launches(), want)
+	testkit.Equal(t, "untimed", r.untimed(), want)
 }
 
 func TestStreamsThatOverlapAreBusyOnce(t *testing.T) {

@@ -91,6 +91,13 @@ func TestALaunchThatOutlastsAGuestIsCountedOnce(t *testing.T) {
 	testkit.Equal(t, "launches", r.launches(), counts{"gate": 1, "shaped": 1})
 }
 
+func TestAPrimerThatCUPTIRecordsIsNotCounted(t *testing.T) {
+	fakesOnly(t)
+	t.Parallel()
+	r := scenario{program: profiled, name: "guest_before_a_primer"}.light(t)
+	testkit.Equal(t, "launches", r.launches(), counts{"empty": 10, "memset": 1})
+}
+
 func TestPausingLightTimersWhileGraphsAreLaunched(t *testing.T) {
 	t.Parallel()
 	launches := scenario{name: "graphs_while_switching"}.light(t).graphLaunches()

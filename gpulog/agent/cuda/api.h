@@ -25,6 +25,7 @@
   F(CtxPopCurrent_v2, (void **context))                                                                 \
   F(ThreadExchangeStreamCaptureMode, (int *mode))                                                       \
   F(MemAlloc_v2, (void **memory, size_t bytes))                                                         \
+  F(MemFree_v2, (void *memory))                                                                         \
   F(MemHostAlloc, (void **memory, size_t bytes, unsigned flags))                                        \
   F(MemHostRegister_v2, (void *memory, size_t bytes, unsigned flags))                                   \
   F(MemHostGetDevicePointer_v2, (void **on_device, void *on_host, unsigned flags))                      \

@@ -36,13 +36,13 @@ static uint8_t direction_of(struct place to, struct place from) {
   return two_devices ? GL_PEER_TO_PEER : GL_DEVICE_TO_DEVICE;
 }
 
-// The launch comes with `waits` set if the call takes no stream. Even then, one between devices does not wait.
+// Even a synchronous copy does not wait if it is between devices.
 static bool describe(struct gl_launch *launch, struct place to, struct place from, u64 bytes) {
   const uint8_t direction = direction_of(to, from);
   const bool on_host = to.kind != ON_DEVICE || from.kind != ON_DEVICE;
   const bool reads_slowly = from.kind == PAGEABLE && bytes > STAGED_BYTES;
   const bool always_waits = to.kind == PAGEABLE || reads_slowly || direction == GL_HOST_TO_HOST;
-  launch->waits = always_waits || (launch->waits && on_host);
+  launch->waits = always_waits || (launch->synchronous && on_host);
   launch->pageable = to.kind == PAGEABLE || from.kind == PAGEABLE;
   launch->work.kind = GL_COPY;
   launch->work.direction = direction;
@@ -78,14 +78,15 @@ bool gl_read_between_arrays(const void *parameters, struct gl_launch *launch) {
 bool gl_read_rectangle(const void *parameters, struct gl_launch *launch) {
   const struct rectangle_copy *copy = *(const struct rectangle_copy *const *)parameters;
   if (!copy) return false;
-  return describe(launch, place_of_side(&copy->to), place_of_side(&copy->from), copy->row_bytes * copy->rows);
+  launch->rows = copy->rows;
+  return describe(launch, place_of_side(&copy->to), place_of_side(&copy->from), copy->row_bytes * launch->rows);
 }
 
 bool gl_read_box(const void *parameters, struct gl_launch *launch) {
   const struct box_copy *copy = *(const struct box_copy *const *)parameters;
   if (!copy) return false;
-  const u64 bytes = copy->row_bytes * copy->rows * copy->layers;
-  return describe(launch, place_of_side(&copy->to), place_of_side(&copy->from), bytes);
+  launch->rows = copy->rows * copy->layers;
+  return describe(launch, place_of_side(&copy->to), place_of_side(&copy->from), copy->row_bytes * launch->rows);
 }
 
 // A batch is one copy, as in CUPTI's records, if it all goes one way.
@@ -93,6 +94,7 @@ bool gl_read_batch(const void *parameters, struct gl_launch *launch) {
   const struct batch_parameters *batch = parameters;
   if (!batch->to || !batch->from || !batch->bytes) return false;
   launch->work.kind = GL_COPY;
+  launch->rows = batch->count;
   for (size_t i = 0; i < batch->count; i++) {
     struct gl_launch copy = {0};
     describe(&copy, place_of(batch->to[i]), place_of(batch->from[i]), batch->bytes[i]);
@@ -106,7 +108,6 @@ bool gl_read_batch(const void *parameters, struct gl_launch *launch) {
 }
 
 static bool describe_memset(struct gl_launch *launch, u64 bytes) {
-  launch->waits = false;
   launch->work.kind = GL_COPY;
   launch->work.direction = GL_MEMSET;
   launch->work.bytes = bytes;

@@ -10,7 +10,6 @@ struct launch_call {
 
 static bool describe_kernel(struct gl_launch *launch, void *function, const struct launch_shape *shape) {
   launch->function = function;
-  launch->waits = false;
   launch->work.kind = GL_KERNEL;
   launch->work.shared = shape->shared;
   for (size_t i = 0; i < COUNT(shape->grid); i++) {
@@ -61,7 +60,7 @@ bool gl_read_launch(uint32_t id, const struct driver_call *call, struct gl_launc
       .stream = row->stream_word ? words[row->stream_word] : NULL,
       .context = call->context,
       .context_id = call->context_id,
-      .waits = !row->stream_word,
+      .synchronous = !row->stream_word,
   };
   if (!row->read(call->parameters, launch)) return false;
   if (launch->work.kind == GL_KERNEL) launch->name = call->kernel_name;  // it is valid for no other call

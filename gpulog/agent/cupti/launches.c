@@ -29,7 +29,7 @@ void gl_on_rare_launch(const struct driver_call *call) {
 
 // Returns null if the launch is not to be timed, or cannot be.
 static struct gl_timing *begin_sample(struct gl_launch *launch, struct gl_stratum *stratum, struct gl_stream *stream) {
-  const uint32_t weight = gl_schedule_draw(stratum);
+  const uint32_t weight = gl_can_sample(stream, launch) ? gl_schedule_draw(stratum) : 0;
   if (!weight) return NULL;
   launch->work.region = gl_region_current();
   gl_cupti()->GetStreamIdEx(launch->context, launch->stream, 0, &launch->work.stream);

@@ -14,11 +14,9 @@ static struct {
 void gl_repeats_allow(bool allowed) { (void)EXCHANGE(state.allowed, allowed); }
 void gl_launches_share(void) { (void)EXCHANGE(state.guest_listens, true); }
 
-// A thread's own default stream has the same handle in every thread.
 static inline u64 stream_key(uint32_t id, const void *stream) {
   const bool null_is_own = id == CALL_KERNEL_PTSZ || id == CALL_CONFIGURED_KERNEL_PTSZ;
-  const bool of_this_thread = stream ? (uintptr_t)stream == CUDA_PER_THREAD_STREAM : null_is_own;
-  return of_this_thread ? pthread_self() : (uintptr_t)stream;
+  return gl_stream_key(!stream && null_is_own ? (void *)CUDA_PER_THREAD_STREAM : stream);
 }
 
 static inline u64 hash_kernel(u64 call, const void *function, const struct launch_shape *shape, u64 stream) {

@@ -2,24 +2,20 @@
 //
 // Now and then a sample is followed, in its own stream, by events around an empty kernel and around
 // nothing. A kernel with wide parameters takes the device longer to fetch, so it has readings of its own.
-// A copy that waits is timed until its call has returned, so a reading around a copy of one byte comes before it.
 #include "launch/private.h"
 
-// An empty kernel lengthens a reading, and only a part of that is the events' cost. This share of it is not, by
-// CUPTI's times for a language model's kernels on an H100. Those with wide parameters take longer to start.
-#define NARROW_KERNELS_SHARE 0.40
-#define WIDE_KERNELS_SHARE 0.28
+// An empty kernel lengthens the shortest reading. This share of that is its own time, and the rest is the events' cost.
+// It is fitted to CUPTI's times for the kernels of several models.
+#define EMPTY_KERNELS_SHARE 0.46
 // Where the empty kernel cannot be loaded: its reading on an H100, as a multiple of that of nothing.
 #define EMPTY_KERNEL_OVER_NOTHING 2.4
 
 #define EMPTY_KERNEL "gpulog_empty"
 
-// Readings count if they are at most so many times the shortest. Some are longer because the device had to fetch
-// their commands. That happens to a launch in a long queue too, but seldom to one that an idle stream starts at once.
-#define LONGEST_IF_QUEUED 2.0
-#define LONGEST_IF_IDLE 1.08
-
 enum {
+  // Readings count if they are at most so many times the shortest. Some are longer because the device had to fetch
+  // their commands, as it does for samples too. The longest were held up by other work.
+  LONGEST_READING = 2,
   KEPT_READINGS = 16,
   FIRST_READINGS = 4,
   SAMPLES_FOR_EACH_READING = 32,
@@ -36,13 +32,19 @@ static const char empty_ptx[] =
     ".visible .entry " EMPTY_KERNEL "_wide(.param .align 8 .b8 unused[1024]) { ret; }\n";
 
 struct readings {
-  bool begun;
-  uint32_t samples;  // that have asked whether one is due
   uint32_t count;
-  int32_t latest[KEPT_READINGS];
+  int32_t latest[KEPT_READINGS];  // each is one too high, since 0 means none
 };
 
-static struct { struct readings readings[GL_ORDINALS][BRACKETS]; } state GL_STATE;
+// Of one bracket on one device.
+struct calibration {
+  bool begun;
+  uint32_t samples;  // that have asked whether a reading is due
+  struct readings idle;
+  struct readings queued;
+};
+
+static struct { struct calibration of[GL_ORDINALS][BRACKETS]; } state GL_STATE;
 
 bool gl_is_calibration_kernel(const char *name) { return gl_after_prefix(name, EMPTY_KERNEL); }
 
@@ -60,61 +62,71 @@ bool gl_calibration_launch(void *empty_kernel, void *stream) {
 }
 
 int gl_calibration_due_before(uint8_t device, enum bracket bracket) {
-  struct readings *readings = &state.readings[device][bracket];
-  const bool first = !LOAD(readings->begun) && !EXCHANGE(readings->begun, true);
+  struct calibration *calibration = &state.of[device][bracket];
+  const bool first = !LOAD(calibration->begun) && !EXCHANGE(calibration->begun, true);
   return first ? FIRST_READINGS : 0;
 }
 
 // A reading is longer if the host submits more work meanwhile. So it comes last in its call, as a sample
 // does, and the brackets take turns. They come more often until the first ones have been replaced.
 int gl_calibration_due_after(uint8_t device, enum bracket bracket) {
-  const uint32_t samples = ADD(state.readings[device][bracket].samples, 1);
+  const uint32_t samples = ADD(state.of[device][bracket].samples, 1);
   const uint32_t period = samples < EARLY_PERIOD * KEPT_READINGS ? EARLY_PERIOD : SAMPLES_FOR_EACH_READING;
   return samples % period == bracket;
 }
 
-void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading) {
-  if (reading > MILLISECOND) return;  // another process had its turn
-  struct readings *readings = &state.readings[device][bracket];
-  STORE(readings->latest[(ADD(readings->count, 1) - 1) % KEPT_READINGS], (int32_t)reading + 1);  // 0 means none
+void gl_calibration_add(uint8_t device, enum bracket bracket, bool queued, int64_t reading) {
+  if (reading >= MILLISECOND) return;  // another process had its turn
+  struct calibration *calibration = &state.of[device][bracket];
+  struct readings *readings = queued ? &calibration->queued : &calibration->idle;
+  STORE(readings->latest[(ADD(readings->count, 1) - 1) % KEPT_READINGS], (int32_t)reading + 1);
 }
 
-// Returns the mean of the readings that were not held up by other work, or -1 if there are none.
-static double typical(const struct readings *readings, bool queued) {
-  int32_t latest[KEPT_READINGS];
+// Returns a millisecond if there are no readings.
+static double shortest(const struct calibration *calibration) {
   int32_t least = MILLISECOND;
   for (size_t i = 0; i < KEPT_READINGS; i++) {
-    latest[i] = LOAD(readings->latest[i]);
-    if (latest[i] && latest[i] < least) least = latest[i];
+    const int32_t idle = LOAD(calibration->idle.latest[i]);
+    const int32_t queued = LOAD(calibration->queued.latest[i]);
+    if (idle && idle <= least) least = idle - 1;
+    if (queued && queued <= least) least = queued - 1;
   }
-  const double longest = least * (queued ? LONGEST_IF_QUEUED : LONGEST_IF_IDLE);
+  return least;
+}
+
+// Returns -1 if there are none.
+static double mean_up_to(const struct readings *readings, double longest) {
   double sum = 0;
   int count = 0;
   for (size_t i = 0; i < KEPT_READINGS; i++) {
-    if (!latest[i] || latest[i] > longest) continue;
-    sum += latest[i] - 1;
+    const int32_t reading = LOAD(readings->latest[i]) - 1;
+    if (reading < 0 || reading > longest) continue;
+    sum += reading;
     count++;
   }
   return count ? sum / count : -1;
 }
 
-// The copy of one byte itself takes about as long as two events with nothing between them.
-static int64_t overhead_of_waiting(const struct readings *readings, double nothing) {
-  const double overhead = typical(readings, false) - nothing;
-  return (int64_t)(overhead > nothing ? overhead : nothing);
+// Returns the mean reading in a queue or on an idle stream, or failing that the other, or -1.
+static double typical(const struct calibration *calibration, bool queued) {
+  const double longest = LONGEST_READING * shortest(calibration);
+  const double alike = mean_up_to(queued ? &calibration->queued : &calibration->idle, longest);
+  return alike >= 0 ? alike : mean_up_to(queued ? &calibration->idle : &calibration->queued, longest);
 }
 
 int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket, bool queued) {
-  const struct readings *readings = state.readings[device];
-  const double nothing = typical(&readings[AROUND_NOTHING], queued);
+  const struct calibration *of = state.of[device];
+  const double nothing = typical(&of[AROUND_NOTHING], queued);
   if (nothing < 0 || bracket == AROUND_NOTHING) return (int64_t)nothing;
-  if (bracket == AROUND_WAITING_COPY) return overhead_of_waiting(&readings[bracket], nothing);
 
-  double narrow = typical(&readings[AROUND_NARROW_KERNEL], queued);
+  const double least_of_nothing = shortest(&of[AROUND_NOTHING]);
+  double narrow = typical(&of[AROUND_NARROW_KERNEL], queued);
+  const double least_of_narrow =
+      narrow < 0 ? EMPTY_KERNEL_OVER_NOTHING * least_of_nothing : shortest(&of[AROUND_NARROW_KERNEL]);
   if (narrow < 0) narrow = EMPTY_KERNEL_OVER_NOTHING * nothing;
-  const double own = typical(&readings[bracket], queued);
-  const double share = bracket == AROUND_WIDE_KERNEL ? WIDE_KERNELS_SHARE : NARROW_KERNELS_SHARE;
-  const double empty_kernel = share * (narrow - nothing);
+
+  const double own = typical(&of[bracket], queued);
+  const double empty_kernel = EMPTY_KERNELS_SHARE * (least_of_narrow - least_of_nothing);
   const double overhead = (own < 0 ? narrow : own) - empty_kernel;
   return overhead > 0 ? (int64_t)overhead : 0;
 }

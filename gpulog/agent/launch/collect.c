@@ -34,17 +34,27 @@ static int64_t start_of(const struct gl_timing *timing, int64_t reading) {
   return start < latest ? start : latest;
 }
 
+static bool was_queued(const struct gl_timing *timing, int64_t start) {
+  return start - timing->earliest_start > QUEUED_FOR;
+}
+
 // Reports whether the sample is in the log.
 static bool report(struct gl_timing *timing, int64_t start, int64_t reading) {
   if (timing->slack > reading / READING_FOR_EACH_SLACK) return false;
-  const bool queued = start - timing->earliest_start > QUEUED_FOR;
-  const int64_t calibrated = gl_calibration_overhead(timing->timer->device, timing->bracket, queued);
+  const int64_t calibrated = gl_calibration_overhead(timing->timer->device, timing->bracket, was_queued(timing, start));
   const int64_t overhead = calibrated > 0 ? calibrated : 0;
-  gl_schedule_learn(timing->stratum, reading > overhead ? reading - overhead : 0, timing->call);
 
+  // The host's work comes before a copy to the device, and after one from it.
   struct gl_sample *sample = &timing->sample;
+  const int64_t staging = gl_staging_time(timing->staging, sample->work.bytes, timing->call, reading);
+  const int64_t length = reading - staging;
+  if (sample->work.direction == GL_HOST_TO_DEVICE) start += staging;
+  const int64_t duration = length > overhead ? length - overhead : 0;
+  if (timing->stands_in) gl_schedule_note_stand_in(timing->stratum, duration);
+  gl_schedule_learn(timing->stratum, duration, timing->call);
+
   sample->work.start = start + gl_wall_clock() - gl_monotonic_clock();
-  sample->work.end = sample->work.start + reading;
+  sample->work.end = sample->work.start + length;
   sample->overhead = (uint32_t)overhead;
   return GL_WRITE_RECORD(GL_SAMPLE, *sample);
 }
@@ -70,7 +80,7 @@ static enum gl_visit read_if_ended(struct gl_link *item, void *unused) {
   if (status || !elapsed(timing->start_event, timing->stop_event, &reading)) return give_up(item, unused);
   const int64_t start = start_of(timing, reading);
   if (!timing->stratum) {
-    if (!timing->slack) gl_calibration_add(timer->device, timing->bracket, reading);
+    if (!timing->slack) gl_calibration_add(timer->device, timing->bracket, was_queued(timing, start), reading);
   } else if (!report(timing, start, reading)) {
     gl_schedule_give_back(timing->stratum, timing->sample.weight);
   }

@@ -14,7 +14,11 @@ struct gl_launch {
   void *function;       // of a kernel: a CUfunction or a CUkernel
   const char *name;     // likewise
   bool waits;           // the call returns only once the stream has reached it
-  bool pageable;        // of a copy: its memory on the host is
+
+  // The rest is of a copy.
+  bool synchronous;  // its call takes no stream
+  bool pageable;     // its memory on the host is
+  u64 rows;          // its separate runs of bytes, or 0 for a plain copy
 };
 
 // Recognises the kernels of light timers, which are none of the workload's.
@@ -26,6 +30,11 @@ bool gl_is_calibration_kernel(const char *name);
 void gl_launch_context_made(void *context);
 
 struct gl_stream;
+
+// Tells streams apart. A thread's own default stream has the same handle in every thread.
+static inline u64 gl_stream_key(const void *handle) {
+  return (uintptr_t)handle == CUDA_PER_THREAD_STREAM ? pthread_self() : (uintptr_t)handle;
+}
 
 // Returns the launch's stream and sets its device, or returns null for a bad stream.
 struct gl_stream *gl_stream_of(struct gl_launch *launch);
@@ -80,6 +89,8 @@ void gl_repeat_end(uint32_t ids, bool launched);
 
 struct gl_timing;
 
+// Reports whether there is any way to time the launch.
+bool gl_can_sample(const struct gl_stream *stream, const struct gl_launch *launch);
 // Call it just before the launch. If it returns null, a later sample stands for the weight.
 struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_launch *launch, struct gl_stratum *stratum,
                                   uint32_t weight);

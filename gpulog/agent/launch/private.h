@@ -16,7 +16,7 @@ struct gl_stratum {
   uint32_t samples;
   uint32_t stalls;  // samples since one last got through its gate in time
   int64_t mean;
-  int64_t shortest_call;  // of the driver, for a graph
+  int64_t extra_cost;  // of a sample: the shortest call of a graph, or the time of a stand-in
 
   u64 resources;  // of a kernel, as function.c packs them
 };
@@ -25,11 +25,12 @@ struct gl_stratum {
 
 // Returns how many launches a sample should stand for on average. `young` is the number of launches
 // so far if the stratum may be timed more often while it has had few, and otherwise 0.
-uint32_t gl_sampling_period(int64_t mean, int64_t call, u64 young);
+uint32_t gl_sampling_period(int64_t mean, int64_t extra_cost, u64 young);
 // Adds to the allowance for timing young strata.
 void gl_schedule_tick(void);
 // Passes the weight of a sample that came to nothing on to the next.
 void gl_schedule_give_back(struct gl_stratum *stratum, uint32_t weight);
+void gl_schedule_note_stand_in(struct gl_stratum *stratum, int64_t duration);
 void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t call);
 
 // ---- function.c
@@ -74,7 +75,6 @@ enum bracket {
   AROUND_NOTHING,
   AROUND_NARROW_KERNEL,  // one whose parameters take at most NARROW_BYTES
   AROUND_WIDE_KERNEL,
-  AROUND_WAITING_COPY,  // whose second event can be recorded only once its call has returned
   BRACKETS,
 };
 
@@ -86,27 +86,49 @@ bool gl_calibration_launch(void *empty_kernel, void *stream);
 // These return how many readings of a bracket to take before the sample at hand, and after it.
 int gl_calibration_due_before(uint8_t device, enum bracket bracket);
 int gl_calibration_due_after(uint8_t device, enum bracket bracket);
-void gl_calibration_add(uint8_t device, enum bracket bracket, int64_t reading);
-// Returns what the events add to a launch, or -1 if that is not known yet. A queued one waited behind other work.
+// A queued reading or launch waited behind other work.
+void gl_calibration_add(uint8_t device, enum bracket bracket, bool queued, int64_t reading);
+// Returns what the events add to a launch, or -1 if that is not known yet.
 int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket, bool queued);
 
-// ---- primer.c
+// ---- scratch.c
 
-// Memory for copies of our own, which ends with its context. Both are null if either could not be had.
-struct gl_primer {
+enum { SCRATCH_BYTES = 2 << 20 };
+
+// Both are null if either could not be had.
+struct gl_scratch {
   void *on_device;
   void *pinned;
 };
 
+// Allocates in the current context.
+void gl_scratch_allocate(struct gl_scratch *scratch);
+// Reports whether the copy is in the stream. One within the device can be of half the scratch at most.
+bool gl_scratch_copy(const struct gl_scratch *scratch, uint8_t direction, size_t bytes, void *stream);
+
+// ---- primer.c
+
 struct gl_timer;
 
-// Allocates in the current context.
-void gl_primer_allocate(struct gl_primer *primer);
 // Call it just before a sample. `after_copy` says whether the stream's last launch may have been a copy.
 void gl_primer_launch(const struct gl_timer *timer, const struct gl_launch *launch, bool after_copy);
-// Copies one byte to the host and waits for it. That is safe only before a launch that surely waits too.
-bool gl_primer_wait(const struct gl_primer *primer, void *stream);
-bool gl_surely_waits(const struct gl_launch *launch);
+
+// ---- waiting_copies.c
+
+// How a launch is timed.
+enum method { BY_ITSELF, BY_STAND_IN, NOT_AT_ALL };
+
+// When the host works on a copy's pageable memory.
+enum staging {
+  UNSTAGED,        // at no time that its events can tell
+  STAGED_AT_ONCE,  // from the start of its call, while the stream may still have other work
+  STAGED_IN_TURN,  // once the stream has come to it
+};
+
+enum method gl_method_for(const struct gl_launch *launch);
+enum staging gl_staging_of(const struct gl_launch *launch);
+// Returns how much of a copy's reading is the host's work, of the kind that CUPTI's time leaves out.
+int64_t gl_staging_time(enum staging staging, u64 bytes, int64_t call, int64_t reading);
 
 // ---- repeats.c
 
@@ -159,6 +181,8 @@ struct gl_timing {
   void *stream;
   bool in_own_context;  // the launching thread's current one
   bool waits;
+  bool stands_in;  // it is of a stand-in, which is in the stream before the launch is made
+  enum staging staging;
   struct gl_gate *gate;  // or null
   uint32_t ticket;
   struct gl_stream *reserved;
@@ -178,7 +202,7 @@ struct gl_timer {
   enum { UNPREPARED, PREPARING, READY, UNUSABLE, ENDED } phase;
   struct gl_gate gates[GATES];
   void *empty_kernels[BRACKETS];  // each may be null
-  struct gl_primer primer;
+  struct gl_scratch scratch;
 
   struct gl_map streams;       // by handle, under the lock of stream.c
   struct gl_stream unguarded;  // stands for the streams that there was no room for

@@ -22,10 +22,14 @@ static bool start(struct gl_timing *timing) {
   return false;
 }
 
+static bool is_still_queued(const struct gl_timing *timing) {
+  return gl_cuda()->EventQuery(timing->start_event) == CUDA_NOT_READY;
+}
+
 // Returns how long the stream may have waited for the host, if the launch was not behind a closed gate throughout.
 static int64_t slack_of(const struct gl_timing *timing, int64_t now) {
   // If the stream has not come to it yet, as behind a full queue, all is still in time.
-  if (timing->waits || gl_cuda()->EventQuery(timing->start_event) == CUDA_NOT_READY) return 0;
+  if (timing->waits || is_still_queued(timing)) return 0;
   if (!timing->gate) return timing->sample.work.kind == GL_GRAPH ? UNGATED_GRAPH_SLACK : timing->call;
   const int64_t opened_at = LOAD(timing->gate->opened_at);
   const bool known = opened_at > timing->earliest_start && opened_at < now;
@@ -69,25 +73,18 @@ static void note_stall(const struct gl_timing *timing) {
   gl_timers_require_exact();
 }
 
-static bool launch_for_reading(const struct gl_timer *timer, void *stream, enum bracket bracket) {
-  if (bracket == AROUND_NOTHING) return true;
-  if (bracket == AROUND_WAITING_COPY) return gl_primer_wait(&timer->primer, stream);
-  return gl_calibration_launch(timer->empty_kernels[bracket], stream);
-}
-
 static void take_reading(struct gl_timer *timer, void *stream, enum bracket bracket) {
   struct gl_timing *timing = gl_timing_take(timer);
   if (!timing) return;
   timing->bracket = bracket;
   timing->stream = stream;
-  timing->waits = bracket == AROUND_WAITING_COPY;
-  if (!timing->waits) timing->gate = gl_gate_of_thread(timer->gates);
+  timing->gate = gl_gate_of_thread(timer->gates);
 
   if (!start(timing)) {
     gl_timing_release(timing);
     return;
   }
-  const bool launched = launch_for_reading(timer, stream, bracket);
+  const bool launched = bracket == AROUND_NOTHING || gl_calibration_launch(timer->empty_kernels[bracket], stream);
   submit_or_release(timing, stop(timing, launched));
 }
 
@@ -111,7 +108,6 @@ static enum bracket describe(const struct gl_launch *launch, struct gl_stratum *
   if (work->kind == GL_KERNEL) {
     return gl_function_describe(stratum, launch->function, work) ? AROUND_WIDE_KERNEL : AROUND_NARROW_KERNEL;
   }
-  if (launch->waits) return AROUND_WAITING_COPY;
   const bool runs_like_a_kernel = work->kind == GL_GRAPH || work->direction == GL_DEVICE_TO_DEVICE;
   return runs_like_a_kernel ? AROUND_NARROW_KERNEL : AROUND_NOTHING;
 }
@@ -121,14 +117,13 @@ static bool reserve_and_start(struct gl_timing *timing, const struct gl_launch *
   const bool after_copy = gl_stream_note_kind(timing->reserved, launch);
   calibrate(timing, gl_calibration_due_before);
   gl_primer_launch(timing->timer, launch, after_copy);
-  if (gl_surely_waits(launch)) take_reading(timing->timer, launch->stream, AROUND_WAITING_COPY);
   if (start(timing)) return true;
   gl_stream_release(timing->reserved, launch->waits, timing->mark);
   return false;
 }
 
-static struct gl_timing *begin_in_context(struct gl_stream *stream, const struct gl_launch *launch,
-                                          struct gl_stratum *stratum, uint32_t weight) {
+static struct gl_timing *begin(struct gl_stream *stream, const struct gl_launch *launch, struct gl_stratum *stratum,
+                               uint32_t weight) {
   struct gl_timing *timing = gl_timer_prepare(stream->timer) ? gl_timing_take(stream->timer) : NULL;
   if (!timing) return NULL;
   timing->stratum = stratum;
@@ -138,12 +133,47 @@ static struct gl_timing *begin_in_context(struct gl_stream *stream, const struct
   timing->stream = launch->stream;
   timing->reserved = stream;
   timing->waits = launch->waits;
+  timing->staging = gl_staging_of(launch);
   timing->in_own_context = launch->context == stream->timer->context.handle;
   if (!launch->waits && deserves_gate(stratum)) timing->gate = gl_gate_of_thread(stream->timer->gates);
 
   if (reserve_and_start(timing, launch)) return timing;
   gl_timing_release(timing);
   return NULL;
+}
+
+// Reports whether the events hold the launch and nothing else.
+static bool end(struct gl_timing *timing, bool launched) {
+  const bool recorded = stop(timing, launched);
+  if (timing->staging == STAGED_AT_ONCE && is_still_queued(timing)) timing->staging = UNSTAGED;
+  if (recorded && timing->in_own_context) calibrate(timing, gl_calibration_due_after);
+  const bool alone = gl_stream_release(timing->reserved, timing->waits, timing->mark);
+  if (recorded) note_stall(timing);
+  return recorded && alone;
+}
+
+static struct gl_timing *time_stand_in(struct gl_stream *stream, const struct gl_launch *launch,
+                                       struct gl_stratum *stratum, uint32_t weight) {
+  struct gl_launch stand_in = *launch;
+  stand_in.waits = false;
+  stand_in.pageable = false;
+  struct gl_timing *timing = begin(stream, &stand_in, stratum, weight);
+  if (!timing) return NULL;
+
+  const struct gl_work *work = &launch->work;
+  const bool copied = gl_scratch_copy(&stream->timer->scratch, work->direction, work->bytes, launch->stream);
+  if (!end(timing, copied)) {
+    gl_timing_release(timing);
+    return NULL;
+  }
+  timing->stands_in = true;
+  gl_stream_enter(stream, launch);  // a launch that waits has nothing to do on leaving
+  return timing;
+}
+
+bool gl_can_sample(const struct gl_stream *stream, const struct gl_launch *launch) {
+  const enum method method = gl_method_for(launch);
+  return method == BY_ITSELF || (method == BY_STAND_IN && stream->timer->scratch.on_device);
 }
 
 struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_launch *launch, struct gl_stratum *stratum,
@@ -153,7 +183,8 @@ struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_laun
   const bool is_current = launch->context == context.handle;
   struct gl_timing *timing = NULL;
   if (is_current || gl_context_enter(context)) {
-    timing = begin_in_context(stream, launch, stratum, weight);
+    const bool by_stand_in = gl_method_for(launch) == BY_STAND_IN;
+    timing = by_stand_in ? time_stand_in(stream, launch, stratum, weight) : begin(stream, launch, stratum, weight);
     if (!is_current) gl_context_leave();
   }
   if (!timing) gl_schedule_give_back(stratum, weight);
@@ -162,12 +193,7 @@ struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_laun
 
 void gl_sample_end(struct gl_timing *timing, bool launched) {
   GL_OWN_CALLS();
-  const bool recorded = stop(timing, launched);
-  if (recorded && timing->in_own_context) calibrate(timing, gl_calibration_due_after);
-  const bool alone = gl_stream_release(timing->reserved, timing->waits, timing->mark);
-  if (recorded) note_stall(timing);
-
-  const bool usable = recorded && alone;
+  const bool usable = timing->stands_in ? launched : end(timing, launched);
   if (!usable) gl_schedule_give_back(timing->stratum, timing->sample.weight);
   submit_or_release(timing, usable);
 }

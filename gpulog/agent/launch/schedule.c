@@ -5,8 +5,8 @@
 // total, even of launches that follow a pattern.
 #include "launch/private.h"
 
-// What a sample costs the host or the stream, whichever is more. A graph's costs its whole call too,
-// since the gate keeps it from starting while the driver still submits it.
+// What a sample costs the host or the stream, whichever is more. Some have an extra cost. A graph's is its whole call,
+// since the gate keeps it from starting while the driver still submits it. A stand-in's is its own time.
 #define SAMPLE_COST (10 * MICROSECOND)
 // The least that a launch takes, on the host and between two kernels.
 #define LAUNCH_COST (4 * MICROSECOND)
@@ -30,9 +30,9 @@ static struct {
   int64_t last_refill;
 } state GL_STATE;
 
-uint32_t gl_sampling_period(int64_t mean, int64_t call, u64 young) {
-  const int64_t time_for_a_sample = TIME_FOR_EACH_COST * (SAMPLE_COST + call);
-  const int64_t time_of_a_launch = (mean > call ? mean : call) + LAUNCH_COST;
+uint32_t gl_sampling_period(int64_t mean, int64_t extra_cost, u64 young) {
+  const int64_t time_for_a_sample = TIME_FOR_EACH_COST * (SAMPLE_COST + extra_cost);
+  const int64_t time_of_a_launch = (mean > extra_cost ? mean : extra_cost) + LAUNCH_COST;
   const u64 within_budget = (u64)((time_for_a_sample + time_of_a_launch - 1) / time_of_a_launch);
   const u64 for_its_age = young ? 1 + young / YOUNG_SHARE : within_budget;
   return (uint32_t)(within_budget < for_its_age ? within_budget : for_its_age);
@@ -46,13 +46,13 @@ void gl_schedule_tick(void) {
 }
 
 static uint32_t period_within_budget(const struct gl_stratum *stratum) {
-  return gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->shortest_call), 0);
+  return gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->extra_cost), 0);
 }
 
 // Until a sample has been read, each launch may be a long one. The worker is told to look now and then.
 static uint32_t period_while_young(const struct gl_stratum *stratum) {
   const u64 launches = LOAD(stratum->counter->launches) + 1;
-  if (LOAD(stratum->samples)) return gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->shortest_call), launches);
+  if (LOAD(stratum->samples)) return gl_sampling_period(LOAD(stratum->mean), LOAD(stratum->extra_cost), launches);
   const bool power_of_two = !(launches & (launches - 1));
   if (launches >= LAUNCHES_BEFORE_WAKING && power_of_two) gl_worker_wake();
   return 1;
@@ -99,6 +99,8 @@ static void shorten_gap(struct gl_stratum *stratum) {
   if (left >= 2 * (int64_t)period) STORE(stratum->gap, uncovered + random_gap(period));
 }
 
+void gl_schedule_note_stand_in(struct gl_stratum *stratum, int64_t duration) { STORE(stratum->extra_cost, duration); }
+
 void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t call) {
   const uint32_t samples = ADD(stratum->samples, 1);
   const int64_t mean = LOAD(stratum->mean);
@@ -106,7 +108,7 @@ void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t cal
   STORE(stratum->mean, mean + (duration - mean) / (few ? samples : MEAN_OVER_SAMPLES));
 
   const bool is_graph = stratum->counter->kind == GL_GRAPH;
-  if (is_graph && (samples == 1 || call < LOAD(stratum->shortest_call))) STORE(stratum->shortest_call, call);
+  if (is_graph && (samples == 1 || call < LOAD(stratum->extra_cost))) STORE(stratum->extra_cost, call);
 
   shorten_gap(stratum);
 }

@@ -57,9 +57,7 @@ struct variant {
 // A graph never runs beside itself.
 static struct variant variant_of(const struct gl_launch *launch) {
   if (launch->work.kind == GL_GRAPH) return (struct variant){0};
-  const bool of_this_thread = (uintptr_t)launch->stream == CUDA_PER_THREAD_STREAM;
-  const u64 stream = of_this_thread ? pthread_self() : (uintptr_t)launch->stream;
-  return (struct variant){.size = size_of(&launch->work), .stream = stream};
+  return (struct variant){.size = size_of(&launch->work), .stream = gl_stream_key(launch->stream)};
 }
 
 static u64 key_of(const struct gl_counter *counter, struct variant variant) {

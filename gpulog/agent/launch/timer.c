@@ -29,7 +29,7 @@ static struct gl_timer *use_again(const struct gl_timer *made) {
   while (timer && !can_serve(timer, made)) timer = timer->next;
   if (!timer) return NULL;
   memcpy((void *)timer->empty_kernels, (const void *)made->empty_kernels, sizeof timer->empty_kernels);
-  timer->primer = made->primer;
+  timer->scratch = made->scratch;
   STORE(timer->phase, UNPREPARED);
   STORE(timer->context.id, made->context.id);
   return timer;
@@ -52,7 +52,7 @@ static struct gl_timer *add(const struct gl_timer *made) {
 }
 
 // Loading a module waits for all work in its context, which may in turn be waiting for this thread.
-// So only a context that has just been made gets the empty kernels, and the primer's memory.
+// So only a context that has just been made gets the empty kernels, and the scratch memory.
 static struct gl_timer *timer_of_context(void *handle, bool just_made) {
   struct gl_timer made = {.context = {.handle = handle}};
   if (gl_cuda()->CtxGetId(handle, &made.context.id)) return NULL;
@@ -64,7 +64,7 @@ static struct gl_timer *timer_of_context(void *handle, bool just_made) {
   made.device = (uint8_t)device;
   if (just_made && gl_timers_light()) {
     gl_calibration_load(made.empty_kernels);
-    gl_primer_allocate(&made.primer);
+    gl_scratch_allocate(&made.scratch);
   }
   gl_context_leave();
   gl_cuda_describe_devices();  // counters name their device

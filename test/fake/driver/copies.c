@@ -50,6 +50,7 @@ static CUresult transfer_and_wait(const struct call *call, CUstream handle, stru
   TRY(find_stream(call, handle, &stream));
   const int64_t return_time = fake_setting("driver.copy_return_ns", 0);
   if (return_time) plan.queued = stream->idle_since;
+  if (plan.copy.to.pageable || plan.copy.from.pageable) plan.delay = fake_setting("driver.staging_ns", 0);
   TRY(submit(call, handle, &plan));
   wait_for_stream(stream);
   if (return_time) stream->host_returned = stream->idle_since + return_time;

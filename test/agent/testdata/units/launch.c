@@ -41,23 +41,90 @@ UNIT(weights_are_unbiased) {
 }
 
 UNIT(calibration) {
-  EXPECT_EQUAL("before any reading", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, true), -1);
-  gl_calibration_add(0, AROUND_NOTHING, 1000);
-  gl_calibration_add(0, AROUND_NOTHING, 1200);
-  gl_calibration_add(0, AROUND_NOTHING, 9000);
-  EXPECT_EQUAL("with one reading held up", gl_calibration_overhead(0, AROUND_NOTHING, true), 1100);
-  EXPECT_EQUAL("on an idle stream", gl_calibration_overhead(0, AROUND_NOTHING, false), 1000);
-  EXPECT_EQUAL("with no empty kernel", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, true), 2208);
+  const bool idle = false;
+  const bool queued = true;
+  EXPECT_EQUAL("before any reading", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, idle), -1);
+  gl_calibration_add(0, AROUND_NOTHING, idle, 1000);
+  gl_calibration_add(0, AROUND_NOTHING, idle, 1200);
+  gl_calibration_add(0, AROUND_NOTHING, idle, 9000);
+  EXPECT_EQUAL("with one reading held up", gl_calibration_overhead(0, AROUND_NOTHING, idle), 1100);
+  EXPECT_EQUAL("with none from a queue", gl_calibration_overhead(0, AROUND_NOTHING, queued), 1100);
+  EXPECT_EQUAL("with no empty kernel", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, idle), 2640 - 644);
 
-  gl_calibration_add(0, AROUND_NARROW_KERNEL, 3100);
-  gl_calibration_add(0, AROUND_WIDE_KERNEL, 3400);
-  EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, true), 2300);
-  EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, true), 2840);
-  EXPECT_EQUAL("a copy that waits, before its first reading", gl_calibration_overhead(0, AROUND_WAITING_COPY, false),
-               1000);
-  gl_calibration_add(0, AROUND_WAITING_COPY, 8500);
-  EXPECT_EQUAL("and after it", gl_calibration_overhead(0, AROUND_WAITING_COPY, false), 7500);
-  EXPECT_EQUAL("another device", gl_calibration_overhead(1, AROUND_NOTHING, true), -1);
+  // The empty kernel itself takes 920 ns.
+  gl_calibration_add(0, AROUND_NARROW_KERNEL, idle, 3000);
+  gl_calibration_add(0, AROUND_NARROW_KERNEL, idle, 3400);
+  gl_calibration_add(0, AROUND_NARROW_KERNEL, queued, 3800);
+  gl_calibration_add(0, AROUND_WIDE_KERNEL, idle, 3400);
+  EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, idle), 3200 - 920);
+  EXPECT_EQUAL("in a queue", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, queued), 3800 - 920);
+  EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, idle), 3400 - 920);
+  EXPECT_EQUAL("another device", gl_calibration_overhead(1, AROUND_NOTHING, idle), -1);
+}
+
+UNIT(stand_ins) {
+  static const struct {
+    const char *name;
+    u64 bytes, rows;
+    enum method method;
+    uint8_t direction;
+    bool pageable;
+  } cases[] = {
+      {"item()", 4, 0, BY_STAND_IN, GL_DEVICE_TO_HOST, true},
+      {"one buffer", 1 << 20, 0, BY_STAND_IN, GL_HOST_TO_DEVICE, true},
+      {"two buffers", 2 << 20, 0, BY_ITSELF, GL_HOST_TO_DEVICE, true},
+      {"two buffers to the host", 2 << 20, 0, BY_STAND_IN, GL_DEVICE_TO_HOST, true},
+      {"pinned", 2 << 20, 0, BY_STAND_IN, GL_HOST_TO_DEVICE, false},
+      {"more than the scratch", (2 << 20) + 1, 0, BY_ITSELF, GL_DEVICE_TO_HOST, false},
+      {"within the host", 4, 0, BY_ITSELF, GL_HOST_TO_HOST, true},
+      {"wide rows", 1 << 20, 4096, BY_STAND_IN, GL_DEVICE_TO_HOST, true},
+      {"a column to the device", 1 << 16, 16384, BY_ITSELF, GL_HOST_TO_DEVICE, true},
+      {"a column to the host", 1 << 16, 16384, NOT_AT_ALL, GL_DEVICE_TO_HOST, true},
+  };
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    struct gl_launch launch = {
+        .work = {.direction = cases[i].direction, .bytes = cases[i].bytes},
+        .waits = true,
+        .pageable = cases[i].pageable,
+        .rows = cases[i].rows,
+    };
+    EXPECT_EQUAL(cases[i].name, gl_method_for(&launch), cases[i].method);
+    launch.waits = false;
+    EXPECT_EQUAL("with no wait", gl_method_for(&launch), BY_ITSELF);
+  }
+}
+
+// The times are medians of pageable copies on an H100, in microseconds. A busy stream had a kernel of 1 ms.
+UNIT(staging) {
+  static const struct {
+    const char *name;
+    uint8_t direction;
+    bool synchronous;
+    u64 mebibytes;
+    int64_t call, reading, by_cupti;
+  } cases[] = {
+      {"to the device", GL_HOST_TO_DEVICE, false, 2, 134, 154, 86},
+      {"a long one", GL_HOST_TO_DEVICE, false, 32, 2590, 2609, 2526},
+      {"busy, and it returns at once", GL_HOST_TO_DEVICE, false, 2, 142, 48, 43},
+      {"busy, and it waits for a buffer", GL_HOST_TO_DEVICE, false, 4, 1202, 222, 212},
+      {"synchronous", GL_HOST_TO_DEVICE, true, 2, 143, 164, 87},
+      {"synchronous and busy", GL_HOST_TO_DEVICE, true, 4, 1323, 343, 258},
+      {"to the host", GL_DEVICE_TO_HOST, false, 4, 346, 345, 250},
+      {"to the host and busy", GL_DEVICE_TO_HOST, false, 3, 1259, 261, 167},
+  };
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    const struct gl_launch launch = {
+        .work = {.direction = cases[i].direction, .bytes = cases[i].mebibytes << 20},
+        .waits = true,
+        .synchronous = cases[i].synchronous,
+        .pageable = true,
+    };
+    const int64_t staging = gl_staging_time(gl_staging_of(&launch), launch.work.bytes, cases[i].call, cases[i].reading);
+    EXPECT_EQUAL(cases[i].name, llabs(cases[i].reading - staging - cases[i].by_cupti) <= 12, true);
+  }
+
+  const struct gl_launch pinned = {.work = {.direction = GL_DEVICE_TO_HOST}, .waits = true, .synchronous = true};
+  EXPECT_EQUAL("pinned memory", gl_staging_of(&pinned), UNSTAGED);
 }
 
 // Returns a counter, outside the log, whose fields before the given offset cannot be written.

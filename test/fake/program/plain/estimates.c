@@ -117,6 +117,20 @@ SCENARIO(short_work_of_each_kind) {
   }
 }
 
+// The driver may choose another engine for a stream that has nothing to do.
+SCENARIO(copies_on_an_idle_stream) {
+  const struct gpu gpu = open_gpu(0);
+  const struct mapped pinned = allocate_mapped(MIB);
+  CUdeviceptr device;
+  CHECK(cuMemAlloc_v2(&device, MIB));
+  for (int i = 0; i < 300; i++) {
+    CHECK(cuMemcpyHtoDAsync_v2(device, pinned.words, MIB / 4, gpu.stream));
+    synchronize(&gpu);
+    CHECK(cuMemcpyDtoHAsync_v2(pinned.words, device, MIB / 4, gpu.stream));
+    synchronize(&gpu);
+  }
+}
+
 // The first copy is that of PyTorch's item().
 SCENARIO(short_copies_that_wait) {
   const struct gpu gpu = open_gpu(0);
@@ -129,6 +143,27 @@ SCENARIO(short_copies_that_wait) {
     CHECK(cuMemcpyDtoHAsync_v2(&item, device, sizeof item, gpu.stream));
     CHECK(cuMemcpyHtoD_v2(device, pinned.words, MIB / 32));
   }
+}
+
+// The arguments are the bytes of each copy, whether its call is "synchronous", and how many go each way.
+SCENARIO(pageable_copies) {
+  const size_t bytes = (size_t)atoi(arguments[0]);
+  const bool synchronous = strcmp(arguments[1], "synchronous") == 0;
+  const struct gpu gpu = open_gpu(0);
+  char *pageable = memset(malloc(bytes), 1, bytes);
+  CUdeviceptr device;
+  CHECK(cuMemAlloc_v2(&device, bytes));
+  for (int left = atoi(arguments[2]); left > 0; left--) {
+    if (synchronous) {
+      CHECK(cuMemcpyHtoD_v2(device, pageable, bytes));
+      CHECK(cuMemcpyDtoH_v2(pageable, device, bytes));
+    } else {
+      CHECK(cuMemcpyHtoDAsync_v2(device, pageable, bytes, gpu.stream));
+      CHECK(cuMemcpyDtoHAsync_v2(pageable, device, bytes, gpu.stream));
+    }
+  }
+  for (size_t i = 0; i < bytes; i++) EXPECT(pageable[i] == 1);
+  free(pageable);
 }
 
 // The streams work side by side, and then both are idle for as long.

@@ -65,3 +65,28 @@ SCENARIO(guest_within_one_launch) {
   CHECK(pthread_join(thread, NULL));
   synchronize(&gpu);
 }
+
+static void *set_memory(void *shared) {
+  const struct gpu *gpu = shared;
+  CHECK(cuCtxSetCurrent(gpu->context));
+  CUdeviceptr device;
+  CHECK(cuMemAlloc_v2(&device, MIB));
+  CHECK(cuMemsetD8Async(device, 0, MIB, gpu->stream));
+  synchronize(gpu);
+  return NULL;
+}
+
+// The guest starts while light timers get ready to time a memset, so CUPTI records their primer.
+SCENARIO(guest_before_a_primer) {
+  const struct gpu gpu = open_gpu(0);
+  struct gpu other = with_new_stream(&gpu);
+  script("cuEventCreate=block");
+  const pthread_t thread = start_thread(set_memory, &other);
+  wait_for_call("cuEventCreate");
+
+  start_profiling(KERNELS_KIND);
+  run_empty(&gpu, 10);
+  script("cuEventCreate=0");
+  CHECK(pthread_join(thread, NULL));
+  stop_profiling(KERNELS_KIND);
+}
