@@ -1,14 +1,14 @@
 // Measures what a pair of events adds to the time of a launch, on each device and all through the run.
 //
-// Now and then a sample is followed, in its own stream, by events around an empty kernel and around
-// nothing. A kernel with wide parameters takes the device longer to fetch, so it has readings of its own.
+// Now and then a sample is followed, in its own stream, by events around nothing and around an empty kernel. The first
+// gives the least that they cost. The second shows how much more they cost just now, by how far it is above its own
+// shortest. A kernel with wide parameters takes the device longer to fetch, so it has readings of its own.
 #include "launch/private.h"
 
-// An empty kernel lengthens the shortest reading. This share of that is its own time, and the rest is the events' cost.
-// It is fitted to CUPTI's times for the kernels of several models.
-#define EMPTY_KERNELS_SHARE 0.46
-// Where the empty kernel cannot be loaded: its reading on an H100, as a multiple of that of nothing.
-#define EMPTY_KERNEL_OVER_NOTHING 2.4
+// The least that events add to a kernel, as a multiple of their shortest reading around nothing. It is fitted to
+// CUPTI's times in test/agent/testdata/readings. The empty kernel cannot tell this, since its own time differs between
+// GPUs.
+#define KERNEL_OVER_NOTHING 1.8
 
 #define EMPTY_KERNEL "gpulog_empty"
 
@@ -119,14 +119,12 @@ int64_t gl_calibration_overhead(uint8_t device, enum bracket bracket, bool queue
   const double nothing = typical(&of[AROUND_NOTHING], queued);
   if (nothing < 0 || bracket == AROUND_NOTHING) return (int64_t)nothing;
 
-  const double least_of_nothing = shortest(&of[AROUND_NOTHING]);
-  double narrow = typical(&of[AROUND_NARROW_KERNEL], queued);
-  const double least_of_narrow =
-      narrow < 0 ? EMPTY_KERNEL_OVER_NOTHING * least_of_nothing : shortest(&of[AROUND_NARROW_KERNEL]);
-  if (narrow < 0) narrow = EMPTY_KERNEL_OVER_NOTHING * nothing;
+  const double narrow = typical(&of[AROUND_NARROW_KERNEL], queued);
+  if (narrow < 0) return (int64_t)(KERNEL_OVER_NOTHING * nothing);
 
   const double own = typical(&of[bracket], queued);
-  const double empty_kernel = EMPTY_KERNELS_SHARE * (least_of_narrow - least_of_nothing);
-  const double overhead = (own < 0 ? narrow : own) - empty_kernel;
+  const double least_cost = KERNEL_OVER_NOTHING * shortest(&of[AROUND_NOTHING]);
+  const double empty_kernel = shortest(&of[AROUND_NARROW_KERNEL]) - least_cost;
+  const double overhead = (own < 0 ? narrow : own) - (empty_kernel > 0 ? empty_kernel : 0);
   return overhead > 0 ? (int64_t)overhead : 0;
 }

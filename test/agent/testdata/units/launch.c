@@ -49,17 +49,31 @@ UNIT(calibration) {
   gl_calibration_add(0, AROUND_NOTHING, idle, 9000);
   EXPECT_EQUAL("with one reading held up", gl_calibration_overhead(0, AROUND_NOTHING, idle), 1100);
   EXPECT_EQUAL("with none from a queue", gl_calibration_overhead(0, AROUND_NOTHING, queued), 1100);
-  EXPECT_EQUAL("with no empty kernel", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, idle), 2640 - 644);
+  EXPECT_EQUAL("with no empty kernel", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, idle), 1980);
 
-  // The empty kernel itself takes 920 ns.
+  // The empty kernel itself takes 1200 ns.
   gl_calibration_add(0, AROUND_NARROW_KERNEL, idle, 3000);
   gl_calibration_add(0, AROUND_NARROW_KERNEL, idle, 3400);
   gl_calibration_add(0, AROUND_NARROW_KERNEL, queued, 3800);
   gl_calibration_add(0, AROUND_WIDE_KERNEL, idle, 3400);
-  EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, idle), 3200 - 920);
-  EXPECT_EQUAL("in a queue", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, queued), 3800 - 920);
-  EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, idle), 3400 - 920);
+  EXPECT_EQUAL("a narrow kernel", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, idle), 3200 - 1200);
+  EXPECT_EQUAL("in a queue", gl_calibration_overhead(0, AROUND_NARROW_KERNEL, queued), 3800 - 1200);
+  EXPECT_EQUAL("a wide one", gl_calibration_overhead(0, AROUND_WIDE_KERNEL, idle), 3400 - 1200);
   EXPECT_EQUAL("another device", gl_calibration_overhead(1, AROUND_NOTHING, idle), -1);
+}
+
+// Prints the total nanoseconds of the samples on its input, by the calibration and by CUPTI.
+UNIT(replay_readings) {
+  int64_t estimate = 0;
+  int64_t truth = 0;
+  int bracket, queued;
+  long reading, weight, by_cupti;
+  while (scanf("%d %d %ld %ld %ld", &bracket, &queued, &reading, &weight, &by_cupti) == 5) {
+    if (!weight) gl_calibration_add(0, bracket, queued, reading);
+    estimate += weight * (reading - gl_calibration_overhead(0, bracket, queued));
+    truth += weight * by_cupti;
+  }
+  printf("%ld %ld\n", estimate, truth);
 }
 
 UNIT(stand_ins) {
