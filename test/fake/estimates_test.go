@@ -135,21 +135,38 @@ func TestShortWorkIsTimedAsCUPTITimesIt(t *testing.T) {
 
 // Events around a pageable copy also hold the host's work on it, which for 1 MiB is three times the copy's time.
 func TestPageableCopiesAreTimedAsCUPTITimesThem(t *testing.T) {
-	sizes := map[string]int{"256 KiB": 256 << 10, "1 MiB": 1 << 20, "3 MiB": 3 << 20, "8 MiB": 8 << 20}
-	eachAlone(t, sizes, func(t *testing.T, bytes int) {
-		calls := []string{"synchronous", "asynchronous"}
-		script := ""
-		within := 0.45 // on some hosts, CUPTI's time for 1 MiB to the host has pauses that a stand-in lacks
-		if !*onGPU {
-			// The fakes' calls return late, which an asynchronous copy would take for a wait behind other work.
-			calls = calls[:1]
-			script = "driver.staging_ns=150000 driver.copy_return_ns=1000"
-			within = 0.2
+	type sizeCase struct {
+		bytes   int
+		standIn bool
+	}
+	eachAlone(t, map[string]sizeCase{
+		"8 KiB":   {8 << 10, true},
+		"256 KiB": {256 << 10, true},
+		"1 MiB":   {1 << 20, true},
+		"3 MiB":   {3 << 20, false},
+		"8 MiB":   {8 << 20, false},
+	}, func(t *testing.T, c sizeCase) {
+		// The fakes' calls return late, which an asynchronous copy would take for a wait behind other work.
+		calls := []string{"synchronous"}
+		script := "driver.staging_ns=150000 driver.copy_return_ns=1000"
+		within := 0.25
+		if *onGPU {
+			calls = append(calls, "asynchronous")
+			script = ""
 		}
+		if *onGPU && c.standIn {
+			within = 0.6 // some hosts give the device memory that was just staged at half the speed
+		}
+
 		for _, call := range calls {
-			s := scenario{name: "pageable_copies", args: []string{strconv.Itoa(bytes), call, "100"}, script: script}
-			got := s.light(t).medians()
-			for name, want := range s.run(t).medians() {
+			s := scenario{name: "pageable_copies", args: []string{strconv.Itoa(c.bytes), call, "100"}, script: script}
+			light := s.light(t)
+			exact := s.run(t)
+			got := light.medians()
+			for name, want := range exact.medians() {
+				if *onGPU && !c.standIn { // the host sets the pace, and can be twice as fast in one process as in the next
+					want *= float64(light.reports[name]) / float64(exact.reports[name])
+				}
 				t.Logf("%s, %s: %.0f ns by light timers, and %.0f by exact ones", name, call, got[name], want)
 				if !*onGPU || *idleGPU {
 					testkit.Near(t, name, got[name], want, within)

@@ -9,9 +9,6 @@ struct place {
 
 enum { ANY_DEVICE = -1 };
 
-// The driver takes so many bytes for the device at once, without waiting, even from pageable memory.
-enum { STAGED_BYTES = 64 << 10 };
-
 static const struct place array = {.kind = ON_DEVICE, .device = ANY_DEVICE};
 
 static struct place place_of(const void *address) {
@@ -40,7 +37,7 @@ static uint8_t direction_of(struct place to, struct place from) {
 static bool describe(struct gl_launch *launch, struct place to, struct place from, u64 bytes) {
   const uint8_t direction = direction_of(to, from);
   const bool on_host = to.kind != ON_DEVICE || from.kind != ON_DEVICE;
-  const bool reads_slowly = from.kind == PAGEABLE && bytes > STAGED_BYTES;
+  const bool reads_slowly = from.kind == PAGEABLE && bytes > GL_INLINE_BYTES;
   const bool always_waits = to.kind == PAGEABLE || reads_slowly || direction == GL_HOST_TO_HOST;
   launch->waits = always_waits || (launch->synchronous && on_host);
   launch->pageable = to.kind == PAGEABLE || from.kind == PAGEABLE;

@@ -21,6 +21,9 @@ struct gl_launch {
   u64 rows;          // its separate runs of bytes, or 0 for a plain copy
 };
 
+// The driver puts up to so many bytes of pageable memory for the device among a stream's commands, and need not wait.
+enum { GL_INLINE_BYTES = 64 << 10 };
+
 // Recognises the kernels of light timers, which are none of the workload's.
 bool gl_is_calibration_kernel(const char *name);
 

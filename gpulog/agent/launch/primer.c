@@ -8,20 +8,10 @@
 // The driver chooses an engine by a copy's size too. One of these sizes goes the way of all larger ones.
 enum { PRIMER_BYTES = 4096, PINNED_TO_DEVICE_BYTES = 64 << 10 };
 
-static size_t at_most(const struct gl_launch *launch, size_t bytes) {
-  return launch->work.bytes < bytes ? launch->work.bytes : bytes;
-}
-
 static void prime_copy(const struct gl_scratch *scratch, const struct gl_launch *launch) {
-  static const char pageable[PRIMER_BYTES];
-  const bool goes_among_commands = launch->pageable && !launch->waits;  // and not through a pinned buffer
-  if (goes_among_commands) {
-    gl_cuda()->MemcpyAsync(scratch->on_device, pageable, at_most(launch, sizeof pageable), launch->stream);
-    return;
-  }
-  const uint8_t direction = launch->work.direction;
-  const size_t bytes = at_most(launch, direction == GL_HOST_TO_DEVICE ? PINNED_TO_DEVICE_BYTES : PRIMER_BYTES);
-  gl_scratch_copy(scratch, direction, bytes, launch->stream);
+  const bool from_pinned = launch->work.direction == GL_HOST_TO_DEVICE && !gl_is_inline_copy(launch);
+  const size_t enough = from_pinned ? PINNED_TO_DEVICE_BYTES : PRIMER_BYTES;
+  gl_scratch_copy(scratch, launch, launch->work.bytes < enough ? launch->work.bytes : enough);
 }
 
 // A graph gets none, since it is not known what it begins with.

@@ -103,8 +103,10 @@ struct gl_scratch {
 
 // Allocates in the current context.
 void gl_scratch_allocate(struct gl_scratch *scratch);
-// Reports whether the copy is in the stream. One within the device can be of half the scratch at most.
-bool gl_scratch_copy(const struct gl_scratch *scratch, uint8_t direction, size_t bytes, void *stream);
+bool gl_is_inline_copy(const struct gl_launch *launch);
+// Puts a copy in a launch's stream that goes the same way, and reports whether that worked. It never waits.
+// The bytes are at most the launch's and the scratch's, or half of the scratch's within the device.
+bool gl_scratch_copy(const struct gl_scratch *scratch, const struct gl_launch *like, size_t bytes);
 
 // ---- primer.c
 

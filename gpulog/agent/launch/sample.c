@@ -156,12 +156,10 @@ static struct gl_timing *time_stand_in(struct gl_stream *stream, const struct gl
                                        struct gl_stratum *stratum, uint32_t weight) {
   struct gl_launch stand_in = *launch;
   stand_in.waits = false;
-  stand_in.pageable = false;
   struct gl_timing *timing = begin(stream, &stand_in, stratum, weight);
   if (!timing) return NULL;
 
-  const struct gl_work *work = &launch->work;
-  const bool copied = gl_scratch_copy(&stream->timer->scratch, work->direction, work->bytes, launch->stream);
+  const bool copied = gl_scratch_copy(&stream->timer->scratch, launch, launch->work.bytes);
   if (!end(timing, copied)) {
     gl_timing_release(timing);
     return NULL;

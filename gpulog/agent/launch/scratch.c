@@ -11,11 +11,17 @@ void gl_scratch_allocate(struct gl_scratch *scratch) {
   *scratch = made;
 }
 
-bool gl_scratch_copy(const struct gl_scratch *scratch, uint8_t direction, size_t bytes, void *stream) {
+bool gl_is_inline_copy(const struct gl_launch *launch) {
+  return launch->work.direction == GL_HOST_TO_DEVICE && launch->pageable && launch->work.bytes <= GL_INLINE_BYTES;
+}
+
+bool gl_scratch_copy(const struct gl_scratch *scratch, const struct gl_launch *like, size_t bytes) {
+  static char pageable[GL_INLINE_BYTES];
   char *on_device = scratch->on_device;
-  switch (direction) {
+  void *stream = like->stream;
+  switch (like->work.direction) {
     case GL_HOST_TO_DEVICE:
-      return !gl_cuda()->MemcpyAsync(on_device, scratch->pinned, bytes, stream);
+      return !gl_cuda()->MemcpyAsync(on_device, gl_is_inline_copy(like) ? pageable : scratch->pinned, bytes, stream);
     case GL_DEVICE_TO_HOST:
       return !gl_cuda()->MemcpyAsync(scratch->pinned, on_device, bytes, stream);
     case GL_DEVICE_TO_DEVICE:

@@ -1,7 +1,7 @@
 // Copies and memsets. Each takes a microsecond, and a nanosecond for every ten bytes.
 #include "driver.h"
 
-enum { BYTES_PER_NANOSECOND = 10 };
+enum { BYTES_PER_NANOSECOND = 10, INLINE_BYTES = 64 << 10 };
 
 // Rows are numbered through all slices. Returns null for one that the GPU cannot reach.
 static char *find_row(const struct work *work, const struct place *place, size_t row) {
@@ -57,10 +57,31 @@ static CUresult transfer_and_wait(const struct call *call, CUstream handle, stru
   return CUDA_SUCCESS;
 }
 
-// A transfer of no bytes does nothing. One that is synchronous, or of pageable memory, is over when its call returns.
+// The driver takes a few pageable bytes for the device at once, so the program may change them when the call returns.
+static bool is_inline(const struct work *plan) {
+  const bool one_row = plan->copy.height == 1 && plan->copy.depth == 1;
+  const bool to_device = plan->copy.direction == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+  return to_device && one_row && plan->copy.from.pageable && plan->copy.width <= INLINE_BYTES;
+}
+
+static CUresult transfer_inline(const struct call *call, CUstream handle, struct work plan) {
+  struct stream *stream;
+  TRY(find_stream(call, handle, &stream));
+  if (stream->capture) return submit(call, handle, &plan);
+
+  plan.own_bytes = memcpy(fake_zeroed(plan.copy.width), (void *)plan.copy.from.address, plan.copy.width);
+  plan.copy.from.address = (CUdeviceptr)plan.own_bytes;
+  const CUresult result = submit(call, handle, &plan);
+  if (result) free(plan.own_bytes);
+  return result;
+}
+
+// A transfer of no bytes does nothing. One that is synchronous, or of more pageable memory, is over when its call
+// returns.
 static CUresult transfer(const struct call *call, CUstream handle, const struct work *plan, bool synchronous) {
   if (plan->copy.bytes == 0) return CUDA_SUCCESS;
   if (!plan->copy.to.address) return CUDA_ERROR_INVALID_VALUE;
+  if (!synchronous && is_inline(plan)) return transfer_inline(call, handle, *plan);
   const bool waits = synchronous || plan->copy.to.pageable || plan->copy.from.pageable;
   return waits ? transfer_and_wait(call, handle, *plan) : submit(call, handle, plan);
 }

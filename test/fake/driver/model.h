@@ -86,6 +86,7 @@ struct work {
   CUgraph child;
   struct work *overwrites;  // earlier work that gets this work's times as well
   int references;
+  void *own_bytes;  // what it copies, if the driver took that at once
   struct work *next;
 };
 

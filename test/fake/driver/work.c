@@ -12,7 +12,9 @@ struct work *fake_hold(struct work *work) {
 void fake_release(struct work *work) {
   if (!work) return;
   work->references--;
-  if (work->references == 0) free(work);
+  if (work->references > 0) return;
+  free(work->own_bytes);
+  free(work);
 }
 
 // Returns work with one reference, which enqueue takes over.

@@ -146,6 +146,7 @@ SCENARIO(short_copies_that_wait) {
 }
 
 // The arguments are the bytes of each copy, whether its call is "synchronous", and how many go each way.
+// It reports the time of the calls in each direction.
 SCENARIO(pageable_copies) {
   const size_t bytes = (size_t)atoi(arguments[0]);
   const bool synchronous = strcmp(arguments[1], "synchronous") == 0;
@@ -153,15 +154,20 @@ SCENARIO(pageable_copies) {
   char *pageable = memset(malloc(bytes), 1, bytes);
   CUdeviceptr device;
   CHECK(cuMemAlloc_v2(&device, bytes));
+  int64_t to_device = 0;
+  int64_t to_host = 0;
   for (int left = atoi(arguments[2]); left > 0; left--) {
-    if (synchronous) {
-      CHECK(cuMemcpyHtoD_v2(device, pageable, bytes));
-      CHECK(cuMemcpyDtoH_v2(pageable, device, bytes));
-    } else {
-      CHECK(cuMemcpyHtoDAsync_v2(device, pageable, bytes, gpu.stream));
-      CHECK(cuMemcpyDtoHAsync_v2(pageable, device, bytes, gpu.stream));
-    }
+    const int64_t began = monotonic_time();
+    CHECK(synchronous ? cuMemcpyHtoD_v2(device, pageable, bytes)
+                      : cuMemcpyHtoDAsync_v2(device, pageable, bytes, gpu.stream));
+    const int64_t between = monotonic_time();
+    CHECK(synchronous ? cuMemcpyDtoH_v2(pageable, device, bytes)
+                      : cuMemcpyDtoHAsync_v2(pageable, device, bytes, gpu.stream));
+    to_device += between - began;
+    to_host += monotonic_time() - between;
   }
+  report("host_to_device", to_device);
+  report("device_to_host", to_host);
   for (size_t i = 0; i < bytes; i++) EXPECT(pageable[i] == 1);
   free(pageable);
 }
