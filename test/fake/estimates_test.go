@@ -138,13 +138,15 @@ func TestPageableCopiesAreTimedAsCUPTITimesThem(t *testing.T) {
 	type sizeCase struct {
 		bytes   int
 		standIn bool
+		onGPU   float64 // how far off it may be on a real GPU
 	}
+	const slowStaging = 0.6 // some hosts give the device memory that was just staged at half the speed
 	eachAlone(t, map[string]sizeCase{
-		"8 KiB":   {8 << 10, true},
-		"256 KiB": {256 << 10, true},
-		"1 MiB":   {1 << 20, true},
-		"3 MiB":   {3 << 20, false},
-		"8 MiB":   {8 << 20, false},
+		"8 KiB":   {8 << 10, true, slowStaging},
+		"256 KiB": {256 << 10, true, slowStaging},
+		"1 MiB":   {1 << 20, true, slowStaging},
+		"3 MiB":   {3 << 20, false, 0.35}, // the host's work that is taken off is a large part of the reading
+		"8 MiB":   {8 << 20, false, 0.25},
 	}, func(t *testing.T, c sizeCase) {
 		// The fakes' calls return late, which an asynchronous copy would take for a wait behind other work.
 		calls := []string{"synchronous"}
@@ -153,9 +155,7 @@ func TestPageableCopiesAreTimedAsCUPTITimesThem(t *testing.T) {
 		if *onGPU {
 			calls = append(calls, "asynchronous")
 			script = ""
-		}
-		if *onGPU && c.standIn {
-			within = 0.6 // some hosts give the device memory that was just staged at half the speed
+			within = c.onGPU
 		}
 
 		for _, call := range calls {
