@@ -65,6 +65,7 @@ func (p *process) countOtherKinds(b *gpulog.Batch) {
 		switch kind {
 		case "work", "sample", "region", "memory", "log", "tally", "loss": // counted with their metrics
 		case "note", "anchor", "result", "busy", "region_time", "graph_kernel": // these only describe other records
+		case "progress", "unfinished", "fault": // a reader makes these
 		default:
 			p.countByReflection(b, kind)
 		}

@@ -31,6 +31,11 @@ type Batch struct {
 	Ranges      []Range // empty in a batch from a reader
 	RegionTimes []RegionTime
 
+	Collectives []Collective
+	Faults      []Fault
+	Unfinished  []Unfinished
+	Progress    []Progress
+
 	Readings []Reading
 	XIDs     []XID
 
@@ -54,6 +59,10 @@ var kinds = []kind{
 	row(noFrame, "result", resultRules, func(b *Batch) *[]Result { return &b.Results }),
 	row(22, "tally", tallyRules, func(b *Batch) *[]Tally { return &b.Tallies }),
 	row(23, "loss", lossRules, func(b *Batch) *[]Loss { return &b.Losses }),
+	row(34, "collective", collectiveRules, func(b *Batch) *[]Collective { return &b.Collectives }),
+	row(35, "fault", faultRules, func(b *Batch) *[]Fault { return &b.Faults }),
+	row(36, "unfinished", unfinishedRules, func(b *Batch) *[]Unfinished { return &b.Unfinished }),
+	row(37, "progress", progressRules, func(b *Batch) *[]Progress { return &b.Progress }),
 	row(25, "reading", readingRules, func(b *Batch) *[]Reading { return &b.Readings }),
 	row(26, "xid", xidRules, func(b *Batch) *[]XID { return &b.XIDs }),
 	row(27, "lost_files", lostFilesRules, func(b *Batch) *[]LostFiles { return &b.LostFiles }),

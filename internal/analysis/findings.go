@@ -3,6 +3,8 @@ package analysis
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/crash"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/hang"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/lineage"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/memory"
@@ -20,6 +22,8 @@ type Findings struct {
 	Now int64
 
 	Classes  *kernelclass.Table
+	Flight   hang.Watch
+	Crashes  crash.Watch
 	Busy     *busy.Meter      // with NeedBusy
 	Memory   memory.History   // with NeedMemory
 	Regions  lineage.Regions  // with NeedRegions
@@ -64,6 +68,9 @@ func (f *Findings) close() {
 // add runs the analyses over one batch. Each may use the findings of those before it.
 func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 	f.Now = max(f.Now, TimeOf(b))
+	f.Classes.Add(b)
+	f.Flight.Add(b, f.Classes)
+	f.Crashes.Add(b, &f.Flight)
 
 	if needs&NeedBusy != 0 {
 		f.Busy.Add(b, f.Classes)

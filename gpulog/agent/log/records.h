@@ -47,6 +47,7 @@ enum {
   GL_COUNT = 30,
   GL_GRAPH_KERNEL = 31,
   GL_RANGE = 32,
+  GL_COLLECTIVE = 34,
 };
 
 // Preamble starts both a log file and a recording.
@@ -614,5 +615,64 @@ _Static_assert(offsetof(struct gl_range, start) == 16, "as in Go");
 _Static_assert(offsetof(struct gl_range, end) == 24, "as in Go");
 _Static_assert(offsetof(struct gl_range, name) == 32, "as in Go");
 _Static_assert(offsetof(struct gl_range, thread) == 36, "as in Go");
+
+// The operations.
+enum {
+  GL_OTHER_OPERATION = 0,
+  GL_ALL_REDUCE = 1,
+  GL_ALL_GATHER = 2,
+  GL_REDUCE_SCATTER = 3,
+  GL_BROADCAST = 4,
+  GL_REDUCE = 5,
+  GL_SEND = 6,
+  GL_RECEIVE = 7,
+  GL_ALL_TO_ALL = 8,
+  GL_GATHER = 9,
+  GL_SCATTER = 10,
+};
+
+// The flags of a collective.
+enum {
+  // CollectiveTimed marks calls that have ended. An earlier record has counted them. Their time includes waiting for
+  // the other ranks.
+  GL_COLLECTIVE_TIMED = 1,
+  // CollectiveFolded marks the sum of several timed calls. Only the difference between its times has a meaning.
+  GL_COLLECTIVE_FOLDED = 2,
+  // CollectiveAllTimed says that the process times every collective, those in graphs too, and not a sample.
+  GL_COLLECTIVE_ALL_TIMED = 4,
+};
+
+// Collective is about calls of one operation of NCCL's on one communicator. One record says that calls were made, and
+// another that some have ended and how long they took. Not every call gets the second.
+struct gl_collective {
+  // on the device if it is CollectiveTimed; else both are when the last call was made
+  int64_t start;
+  int64_t end;
+  // NCCL's hash of it, which is the same in all its ranks
+  uint64_t communicator;
+  // the number of the last of the calls, from 1; 0 for a send or a receive
+  uint64_t sequence;
+  // of all the calls; for an operation that gathers or scatters, of all ranks' parts together
+  uint64_t bytes;
+  uint32_t calls;
+  // the process's rank in the communicator, and the communicator's size
+  uint32_t rank;
+  uint32_t ranks;
+  uint8_t operation;
+  uint8_t flags;
+  uint8_t unused_at_54[2];
+};
+_Static_assert(sizeof(struct gl_collective) == 56, "as in Go");
+_Static_assert(offsetof(struct gl_collective, start) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_collective, end) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_collective, communicator) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_collective, sequence) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_collective, bytes) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_collective, calls) == 40, "as in Go");
+_Static_assert(offsetof(struct gl_collective, rank) == 44, "as in Go");
+_Static_assert(offsetof(struct gl_collective, ranks) == 48, "as in Go");
+_Static_assert(offsetof(struct gl_collective, operation) == 52, "as in Go");
+_Static_assert(offsetof(struct gl_collective, flags) == 53, "as in Go");
+_Static_assert(offsetof(struct gl_collective, unused_at_54) == 54, "as in Go");
 
 #endif

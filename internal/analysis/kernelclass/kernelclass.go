@@ -18,10 +18,11 @@ const (
 	Compute Class = iota
 	Communication
 	Copy
+	Unknown // a graph that has collectives, and was timed as a whole
 	Classes // the number of classes
 )
 
-var names = [Classes]string{Compute: "compute", Communication: "communication", Copy: "copy"}
+var names = [Classes]string{Compute: "compute", Communication: "communication", Copy: "copy", Unknown: "unknown"}
 
 func (c Class) String() string { return names[c] }
 
@@ -37,6 +38,8 @@ type Table struct {
 	communication []*regexp.Regexp
 	patterns      string  // stands for communication in a key of matched
 	byName        []Class // indexed by the name's id
+
+	communicatingGraphs map[uint32]bool
 }
 
 type matchKey struct{ patterns, name string }
@@ -59,13 +62,38 @@ func NewTable(p *gpulog.Process, communication []*regexp.Regexp) *Table {
 	}
 }
 
-// Of returns the class of any record of work. A graph that was timed as a whole counts as computing.
+// maxGraphs is the most graphs with collectives that a table remembers.
+const maxGraphs = 1 << 14
+
+// Add learns from a batch which graphs have collectives.
+func (t *Table) Add(b *gpulog.Batch) {
+	for _, kernel := range b.GraphKernels {
+		t.noteNode(kernel.Graph, kernel.Name)
+	}
+}
+
+func (t *Table) noteNode(graph, name uint32) {
+	if t.OfKernel(name) != Communication || len(t.communicatingGraphs) >= maxGraphs {
+		return
+	}
+	if t.communicatingGraphs == nil {
+		t.communicatingGraphs = map[uint32]bool{}
+	}
+	t.communicatingGraphs[graph] = true
+}
+
+// Of returns the class of any record of work.
 func (t *Table) Of(w *gpulog.Work) Class {
 	switch w.Kind {
 	case gpulog.Kernel:
 		return t.OfKernel(w.Name)
 	case gpulog.Copy:
 		return Copy
+	case gpulog.Graph:
+		if t.communicatingGraphs[w.Graph] {
+			return Unknown
+		}
+		return Compute
 	default:
 		return Compute
 	}
