@@ -5,13 +5,13 @@ package gpulog
 type Busy struct {
 	Nanoseconds int64
 	Device      uint8
-	Class       uint8 // 0 for work that computes, 1 for work that communicates, and 2 for copies
+	Class       uint8 // 0 for computing, 1 for communicating, 2 for copies, and 3 for graphs with collectives
 	_           [6]byte
 }
 
 var busyRules = rules[Busy]{valid: (*Busy).valid, fold: foldBusy, pooled: true, onlyInRecordings: true}
 
-const busyClasses = 3
+const busyClasses = 4
 
 func (b *Busy) valid(*Process) bool { return b.Nanoseconds >= 0 && b.Class < busyClasses }
 

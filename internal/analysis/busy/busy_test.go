@@ -82,9 +82,10 @@ func TestWhatCountsAndWhere(t *testing.T) {
 	m := newMeter()
 	m.Add(&gpulog.Batch{Process: p, Work: work}, kernelclass.NewTable(p, nil))
 	testkit.Equal(t, "gains", m.Gains(), []Gain{
-		{Device: 0, Class: kernelclass.Compute, Nanoseconds: 16},
+		{Device: 0, Class: kernelclass.Compute, Nanoseconds: 1},
 		{Device: 0, Class: kernelclass.Communication, Nanoseconds: 4},
 		{Device: 0, Class: kernelclass.Copy, Nanoseconds: 8},
+		{Device: 0, Class: kernelclass.Unknown, Nanoseconds: 16}, // the process communicates, and the graph has no list
 		{Device: 7, Class: kernelclass.Compute, Nanoseconds: 2},
 	})
 }

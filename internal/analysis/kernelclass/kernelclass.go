@@ -18,7 +18,7 @@ const (
 	Compute Class = iota
 	Communication
 	Copy
-	Unknown // a graph that has collectives, and was timed as a whole
+	Unknown // a graph that has collectives, or may have, and was timed as a whole
 	Classes // the number of classes
 )
 
@@ -39,7 +39,8 @@ type Table struct {
 	patterns      string  // stands for communication in a key of matched
 	byName        []Class // indexed by the name's id
 
-	communicatingGraphs map[uint32]bool
+	communicates bool            // one of the names so far is of a kernel that does
+	onlyComputes map[uint32]bool // by graph, for those whose kernels were listed
 }
 
 type matchKey struct{ patterns, name string }
@@ -62,26 +63,6 @@ func NewTable(p *gpulog.Process, communication []*regexp.Regexp) *Table {
 	}
 }
 
-// maxGraphs is the most graphs with collectives that a table remembers.
-const maxGraphs = 1 << 14
-
-// Add learns from a batch which graphs have collectives.
-func (t *Table) Add(b *gpulog.Batch) {
-	for _, kernel := range b.GraphKernels {
-		t.noteNode(kernel.Graph, kernel.Name)
-	}
-}
-
-func (t *Table) noteNode(graph, name uint32) {
-	if t.OfKernel(name) != Communication || len(t.communicatingGraphs) >= maxGraphs {
-		return
-	}
-	if t.communicatingGraphs == nil {
-		t.communicatingGraphs = map[uint32]bool{}
-	}
-	t.communicatingGraphs[graph] = true
-}
-
 // Of returns the class of any record of work.
 func (t *Table) Of(w *gpulog.Work) Class {
 	switch w.Kind {
@@ -90,10 +71,7 @@ func (t *Table) Of(w *gpulog.Work) Class {
 	case gpulog.Copy:
 		return Copy
 	case gpulog.Graph:
-		if t.communicatingGraphs[w.Graph] {
-			return Unknown
-		}
-		return Compute
+		return t.ofGraph(w.Graph)
 	default:
 		return Compute
 	}
@@ -118,6 +96,7 @@ func (t *Table) classify(id uint32) Class {
 
 	if t.byName[id] == unclassified {
 		t.byName[id] = matched.Get(matchKey{patterns: t.patterns, name: name}, func() Class { return t.match(name) })
+		t.communicates = t.communicates || t.byName[id] == Communication
 	}
 	return t.byName[id]
 }
