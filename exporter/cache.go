@@ -22,8 +22,8 @@ func newCache() cache {
 // refKey names a row by a record's own fields.
 type refKey struct {
 	table   catalog.ID
-	id      uint32 // of a name or a graph
-	variant uint8  // a direction or an energy domain
+	id      uint64 // of a name, a graph or a communicator
+	variant uint8  // a direction, an energy domain or an operation
 }
 
 const (

@@ -42,12 +42,15 @@ func (e *Exporter) Totals() ([]*dto.MetricFamily, error) {
 	defer e.mu.Unlock()
 
 	e.showLastValues()
-	var sums [len(catalog.Tables)]*table
+	var sums tableSet
 	for id, t := range e.tables {
 		sums[id] = t.totals()
 	}
 	for _, p := range e.processes {
 		p.addSplits(p.graphs.Total(), func(id catalog.ID) rowFinder { return sums[id].row })
+	}
+	for _, r := range e.ranks.byKey {
+		r.putLastValues(&sums)
 	}
 
 	var all snapshots
@@ -69,6 +72,7 @@ func (e *Exporter) scrape() *snapshots {
 	e.cachesWereFull = false
 	e.expireWorkloads(now)
 	e.showLastValues()
+	e.showRanks(now)
 	for _, p := range e.processes {
 		p.showGraphs()
 	}

@@ -64,9 +64,10 @@ type Exporter struct {
 	options Options
 
 	mu        sync.Mutex // guards what follows, and the rows of the tables
-	tables    [len(catalog.Tables)]*table
+	tables    tableSet
 	processes map[*gpulog.Process]*process
 	workloads map[string]*workload
+	ranks     ranks
 	clock     uint64 // counts events, to put them in order
 
 	kernels        map[kernelKey]*kernel // with the processes' caches, it finds the rows of records
@@ -82,6 +83,7 @@ func New(o Options) *Exporter {
 		options:     o.withDefaults(),
 		processes:   map[*gpulog.Process]*process{},
 		workloads:   map[string]*workload{},
+		ranks:       newRanks(),
 		kernels:     map[kernelKey]*kernel{},
 		cacheMemory: quota.Account{Use: quota.Series},
 		random:      rand.New(rand.NewPCG(0, 0)),
@@ -134,6 +136,9 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.addMemory(b.Memory)
 	p.addLogs(b.Logs, b.Tallies)
 	p.addResults(b)
+	p.addFlight(b.Progress, &found.Flight)
+	p.addCrash(found.Crashes.New)
+	p.addCollectives(b.Collectives)
 	p.countOtherKinds(b)
 	p.workload.addLosses(b.Losses)
 	p.setCapture(b.Capture)

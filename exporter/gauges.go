@@ -46,19 +46,26 @@ func (last *lastValue) putIn(t *table, labels []string) {
 // showLastValues makes the table of gauges hold those of the running processes.
 func (e *Exporter) showLastValues() {
 	t := e.tables[catalog.LogGauges]
-	for _, r := range t.rows {
-		r.clear(catalog.Value)
-		r.values[setAt] = 0
-	}
-
+	t.emptyRows()
 	for _, p := range e.processes {
 		for name, last := range p.gauges {
 			last.putIn(t, p.labels(name))
 		}
 	}
+	t.removeEmptyRows()
+}
 
+// emptyRows readies a table of gauges to be filled afresh.
+func (t *table) emptyRows() {
 	for _, r := range t.rows {
-		if !r.present.has(catalog.Value) {
+		clear(r.values[:])
+		r.present = 0
+	}
+}
+
+func (t *table) removeEmptyRows() {
+	for _, r := range t.rows {
+		if r.present == 0 {
 			t.remove(r)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (p *process) addGraph(w *gpulog.Work) {
-	r := p.cachedRow(refKey{table: catalog.Graphs, id: w.Graph}, float64(w.Duration()), func() []string {
+	r := p.cachedRow(refKey{table: catalog.Graphs, id: uint64(w.Graph)}, float64(w.Duration()), func() []string {
 		return []string{kernelname.GraphLabel(w.Graph)}
 	})
 	r.addLaunches(w, catalog.GraphUntimed)

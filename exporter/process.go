@@ -18,6 +18,7 @@ type process struct {
 
 	cache  cache
 	graphs *graphsplit.Splitter
+	member *member // nil until it has had progress or a collective
 
 	gauges      map[string]*lastValue // by name
 	gaugeMemory quota.Account
@@ -63,7 +64,7 @@ func (p *process) countRecords(kind string, n uint64) {
 func (p *process) countOtherKinds(b *gpulog.Batch) {
 	for kind := range b.Kinds() {
 		switch kind {
-		case "work", "sample", "region", "memory", "log", "tally", "loss": // counted with their metrics
+		case "work", "sample", "region", "memory", "log", "tally", "loss", "collective": // counted with their metrics
 		case "note", "anchor", "result", "busy", "region_time", "graph_kernel": // these only describe other records
 		case "progress", "unfinished", "fault": // a reader makes these
 		default:
@@ -139,6 +140,7 @@ func (p *process) end(status gpulog.Status) {
 	p.moveToMode("")
 	p.workload.running--
 	p.keepLastValues()
+	p.leaveRank()
 	p.endGraphs()
 	p.forgetCache()
 

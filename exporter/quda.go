@@ -17,7 +17,7 @@ var qudaTables = [...]catalog.ID{
 }
 
 func (p *process) addQUDA(w *gpulog.Work) {
-	r := p.cachedRow(refKey{table: qudaTables[w.Kind], id: w.Name}, float64(w.Duration()), func() []string {
+	r := p.cachedRow(refKey{table: qudaTables[w.Kind], id: uint64(w.Name)}, float64(w.Duration()), func() []string {
 		key := kernelname.ParseQUDAKey(p.source.Name(w.Name))
 		return []string{text.Label(key.Volume), kernelname.OfWork(p.source, w).Label, text.Label(key.Aux)}
 	})

@@ -44,7 +44,7 @@ func longerTime(region *gpulog.Region) float64 {
 }
 
 func (p *process) regionRef(name uint32) *rowRef {
-	return p.cachedRef(refKey{table: catalog.Regions, id: name}, func() []string {
+	return p.cachedRef(refKey{table: catalog.Regions, id: uint64(name)}, func() []string {
 		return []string{text.Label(p.source.Name(name))}
 	})
 }
@@ -77,7 +77,7 @@ func (p *process) addRegionEnergy(region *gpulog.Region) {
 		if region.Flags&(gpulog.HasEnergy<<i) == 0 {
 			continue
 		}
-		key := refKey{table: catalog.Energy, id: region.Name, variant: uint8(i)}
+		key := refKey{table: catalog.Energy, id: uint64(region.Name), variant: uint8(i)}
 		r := p.cachedRow(key, region.Energy[i], func() []string {
 			return []string{domain, text.Label(p.source.Name(region.Name))}
 		})

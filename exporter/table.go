@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -41,6 +42,9 @@ type table struct {
 	scrapedAt     time.Time
 	earliestBirth int64 // of a series that is new in that scrape, in Unix nanoseconds
 }
+
+// tableSet has a table for each of the catalog's.
+type tableSet [len(catalog.Tables)]*table
 
 func newTable(declared *layout, o Options) *table {
 	places := declared.Cap(o.MaxKernels)

@@ -2,7 +2,7 @@
 // and the reference page lists them.
 //
 // Metrics that share their labels form a [Table]. Each metric is a column of it, and each set of label values a row.
-// To add one, add a column or a table in tables.go.
+// To add one, give it a constant in ids.go, and declare it in tables.go.
 package catalog
 
 import (

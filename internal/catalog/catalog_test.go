@@ -29,7 +29,7 @@ func TestCaps(t *testing.T) {
 		{table: Kernels, maxKernels: 128, want: 128},
 		{table: Graphs, maxKernels: 128, want: 32},
 		{table: Graphs, maxKernels: 2, want: 1},
-		{table: Busy, maxKernels: 2, want: 64},
+		{table: Busy, maxKernels: 2, want: 8192},
 	} {
 		table := Tables[c.table]
 		testkit.Equal(t, table.Columns[0].Name, table.Cap(c.maxKernels), c.want)

@@ -1,99 +1,5 @@
 package catalog
 
-// ID is a table's index in [Tables].
-type ID int
-
-// The tables, in the order of the reference page.
-const (
-	Kernels ID = iota
-	AllKernels
-	Coverage
-	Graphs
-	GraphKernels
-	UnsplitGraphs
-	GraphNodes
-	Busy
-	Copies
-	Allocated
-	Regions
-	Energy
-	LogSites
-	LogValues
-	LogNonFinite
-	LogCounters
-	LogGauges
-	LogTimers
-	TraceTotals
-	TraceLast
-	QUDAProfile
-	QUDAAsync
-	QUDATrace
-	QUDATuned
-	Totals
-	Records
-	Dropped
-	Processes
-	TimedProcesses
-	UntimedProcesses
-)
-
-// The columns that many tables have.
-const (
-	Value = 0 // of a table with one column
-
-	Count     = 0 // of calls, or bytes
-	Seconds   = 1
-	Durations = 2 // a histogram of what Seconds adds up
-)
-
-// The further columns of Kernels.
-const (
-	KernelOccupancy = Durations + 1 + iota
-	KernelWait
-	KernelMeasured
-	KernelUntimed
-	KernelUnbinned
-)
-
-// The columns of Coverage, after Count and Seconds.
-const (
-	CoverageTimed = Seconds + 1 + iota
-	CoverageMeasured
-)
-
-// The further columns of Graphs and of Copies.
-const (
-	GraphUntimed   = Seconds + 1
-	CopyOperations = Seconds + 1
-)
-
-// The further columns of Regions, whose Seconds are the host's.
-const (
-	RegionDeviceSeconds = Seconds + 1 + iota
-	RegionHostDurations
-	RegionDeviceDurations
-	RegionWait
-	RegionEstimatedSeconds
-)
-
-// The columns of Allocated.
-const (
-	AllocatedNow = iota
-	AllocatedPeak
-)
-
-// The columns of Totals.
-const (
-	TotalErrors = iota
-	TotalLostBytes
-	TotalUncleanExits
-	TotalUntimedLaunches
-	TotalUnfinishedProcesses
-)
-
-// MaxColumns is the most values that a row keeps.
-const MaxColumns = 8
-
 var (
 	traceLabels = []string{"analysis", "measure", "kernel", "site"}
 	qudaLabels  = []string{"volume", "kernel", "aux"}
@@ -169,10 +75,10 @@ var Tables = [...]Table{
 			"Nodes of a kernel in a graph that has unsplit time. The three kernels with the most are named."))},
 	},
 	Busy: {
-		Labels: []string{"kind", "uuid", "rank"}, Overflow: 2, CapDivisor: 2, MinCap: 64,
+		Labels: []string{"kind", "uuid", "rank"}, Overflow: 2, MinCap: kindsOfWork * MaxRanks,
 		Columns: []Column{timer("gpu_workload_busy_seconds_total",
 			"Elapsed time in which a rank's processes had work of a kind on a device. Overlapping work counts once. "+
-				"Light timers estimate it.")},
+				"Light timers estimate it. The kind unknown is that of graphs which hold collectives.")},
 	},
 	Copies: {
 		Labels: []string{"direction"},
@@ -191,6 +97,19 @@ var Tables = [...]Table{
 				"Highest sum of the peaks of processes that ran at the same time.")),
 		},
 	},
+
+	Flight:        flight,
+	HostStates:    hostStates,
+	Stall:         stall,
+	Stalls:        stalls,
+	LongestStall:  longestStall,
+	Crashes:       crashes,
+	LastCrash:     lastCrash,
+	CrashMemory:   crashMemory,
+	Collectives:   collectives,
+	Sequences:     sequences,
+	Communicators: communicators,
+	RankTimes:     rankTimes,
 
 	Regions: {
 		Labels: []string{"region"}, Overflow: 1, CapDivisor: 4,

@@ -1,0 +1,75 @@
+package exporter
+
+import (
+	"fmt"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+)
+
+// bytesPerCall is what a call weighs besides its bytes, so that barriers earn series too. A fast link moves about as
+// much in the time that the shortest call takes.
+const bytesPerCall = 1 << 20
+
+// unknownCommunicator is the hash in a recording's sums of the communicators that it had no room for.
+const unknownCommunicator = 0
+
+func communicatorLabel(hash uint64) string {
+	if hash == unknownCommunicator {
+		return gpulog.Other
+	}
+	return fmt.Sprintf("%016x", hash)
+}
+
+func (p *process) addCollectives(records []gpulog.Collective) {
+	if len(records) == 0 {
+		return
+	}
+
+	m := p.joinRank()
+	var allTimed bool
+	var nanoseconds float64 // of those that are
+	for i := range records {
+		c := &records[i]
+		var took float64
+		if c.Flags&gpulog.CollectiveTimed != 0 {
+			took = float64(c.End - c.Start)
+			p.addTimedCalls(c, took)
+		} else {
+			p.addCalls(c)
+		}
+		if c.Flags&gpulog.CollectiveAllTimed != 0 {
+			allTimed = true
+			nanoseconds += took
+		}
+	}
+
+	if allTimed {
+		p.tables[catalog.RankTimes].row(nanoseconds, m.rank.labels()).add(catalog.RankInCollectives, nanoseconds)
+	}
+	p.countRecords("collective", uint64(len(records)))
+}
+
+func (p *process) addCalls(c *gpulog.Collective) {
+	r := p.collectiveRow(c, float64(c.Bytes)+float64(c.Calls)*bytesPerCall)
+	r.add(catalog.CollectiveCalls, float64(c.Calls))
+	r.add(catalog.CollectiveBytes, float64(c.Bytes))
+	if c.Communicator != unknownCommunicator {
+		p.noteCall(c)
+	}
+}
+
+// addTimedCalls adds no weight, since the calls had theirs when they were made.
+func (p *process) addTimedCalls(c *gpulog.Collective, nanoseconds float64) {
+	r := p.collectiveRow(c, 0)
+	r.add(catalog.CollectiveTimedCalls, float64(c.Calls))
+	r.add(catalog.CollectiveTimedSeconds, nanoseconds)
+	r.add(catalog.CollectiveTimedBusBytes, c.BusBytes())
+}
+
+func (p *process) collectiveRow(c *gpulog.Collective, weight float64) *row {
+	key := refKey{table: catalog.Collectives, id: c.Communicator, variant: uint8(c.Operation)}
+	return p.cachedRow(key, weight, func() []string {
+		return []string{c.Operation.String(), communicatorLabel(c.Communicator)}
+	})
+}
