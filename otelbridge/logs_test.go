@@ -44,6 +44,30 @@ func TestALineInAGraphNeedsAnAnchor(t *testing.T) {
 	}
 }
 
+func TestAnXIDSaysWhereItCameFrom(t *testing.T) {
+	monitor := gpulog.NewProcess(gpulog.MonitorFacts())
+	monitor.Devices[0] = gpulog.Facts{"uuid": "GPU-a", "index": "1"}
+	ours := gpulog.XID{Time: epoch, Code: 31, Meaning: monitor.Intern("a bad address"), Count: 1}
+	theirs := ours
+	process := gpulog.Facts{"workload": "train.py", "rank": "1", "pid": "7"}
+	ours.SetBlame(monitor, gpulog.Blame{Source: gpulog.FromThisJob, Process: process, Evidence: gpulog.ByFault})
+	theirs.SetBlame(monitor, gpulog.Blame{Source: gpulog.FromAnotherProcess, Users: "a, b"})
+
+	r := newRig(t, otelbridge.Options{})
+	r.bridge.Consume(&gpulog.Batch{Process: monitor, XIDs: []gpulog.XID{ours, theirs}})
+	r.finish()
+
+	testkit.Equal(t, "lines", r.lines(), []string{
+		"ERROR XID 31 on GPU 1, from train.py (rank 1, pid 7): a bad address",
+		"INFO XID 31 on GPU 1, from another process: a bad address; the GPU's users: a, b",
+	})
+	testkit.Equal(t, "attributes", plain(r.Logs[0].GetAttributes()), map[string]any{
+		"hw.id": "GPU-a", "gpu.xid": int64(31), "gpu.xid.source": "this_job", "gpu.xid.evidence": "fault",
+		"gpu.xid.workload": "train.py", "gpu.xid.rank": "1", "gpu.xid.process.pid": int64(7),
+	})
+	testkit.Equal(t, "users", plain(r.Logs[1].GetAttributes())["gpu.xid.users"], "a, b")
+}
+
 func TestXIDsAreErrorsOfTheExporterWithNoBudget(t *testing.T) {
 	monitor := gpulog.NewProcess(gpulog.MonitorFacts())
 	monitor.Facts["host"] = "node-1"

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -141,6 +142,31 @@ func (r *rig) ancestry(s *tracepb.Span) []string {
 		names = append(names, s.GetName())
 	}
 	return names
+}
+
+// lines returns the level and the body of each log record.
+func (r *rig) lines() []string {
+	var all []string
+	for _, record := range r.Logs {
+		all = append(all, record.GetSeverityText()+" "+record.GetBody().GetStringValue())
+	}
+	return all
+}
+
+// plain returns attributes that are integers, floats or strings.
+func plain(attributes []*commonpb.KeyValue) map[string]any {
+	values := map[string]any{}
+	for _, kv := range attributes {
+		switch v := kv.GetValue().GetValue().(type) {
+		case *commonpb.AnyValue_IntValue:
+			values[kv.GetKey()] = v.IntValue
+		case *commonpb.AnyValue_DoubleValue:
+			values[kv.GetKey()] = v.DoubleValue
+		default:
+			values[kv.GetKey()] = kv.GetValue().GetStringValue()
+		}
+	}
+	return values
 }
 
 func duration(s *tracepb.Span) int64 { return int64(s.GetEndTimeUnixNano() - s.GetStartTimeUnixNano()) }

@@ -25,6 +25,7 @@ type deviceFlags struct {
 	interval  time.Duration
 	kernelLog string
 	library   string
+	forNode   bool
 
 	// The rest are dcgm-exporter's, or take its place. Only a node's exporter has them.
 	variables     []string // of its flags
@@ -48,16 +49,18 @@ func (d *deviceFlags) define(cmd *kingpin.CmdClause) {
 	cmd.Flag("device", "Read the GPUs through NVML; --no-device does not.").Default("true").BoolVar(&d.enabled)
 	interval := cmd.Flag("device.interval", "How often to read the GPUs.").Default("5s")
 	durationVar(interval, &d.interval, minDeviceInterval)
+	cmd.Flag("device.kernel-log",
+		"Take XIDs from the kernel's log, /dev/kmsg, which names their processes and has some that NVML does not report.").
+		PlaceHolder("FILE").StringVar(&d.kernelLog)
 }
 
 // defineForNode also adds the flags of a node's exporter. Most are dcgm-exporter's, with its variables.
 func (d *deviceFlags) defineForNode(cmd *kingpin.CmdClause) {
 	d.define(cmd)
+	d.forNode = true
 	if !nvml.Available {
 		return
 	}
-	cmd.Flag("device.kernel-log", "Take XIDs from the kernel's log, /dev/kmsg, which has some that NVML does not report.").
-		PlaceHolder("FILE").StringVar(&d.kernelLog)
 	cmd.Flag("device.library", "The path of libnvidia-ml.so.1, which may appear later. By default the loader finds it.").
 		PlaceHolder("FILE").StringVar(&d.library)
 	cmd.Flag("dcgm", "Also serve dcgm-exporter's default fields.").BoolVar(&d.defaultFields)
@@ -134,6 +137,7 @@ func (d *deviceFlags) start(ctx context.Context, p *pipeline.Pipeline, log *slog
 		Allocations: sources,
 		DCGMFields:  fields,
 		DCGMLabels:  d.labels,
+		OneJob:      !d.forNode,
 	}), nil
 }
 

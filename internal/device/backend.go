@@ -41,7 +41,12 @@ type Dropped struct {
 // XIDReport is an error as a backend reports it.
 type XIDReport struct {
 	Code    uint32
-	Meaning string
+	Meaning string // what happened, and for an error of the GPU's own what to do
+	// ByProgram marks an error that a program causes, and that leaves the GPU well.
+	ByProgram bool
+	Advice    string // for whoever runs that program, or ""
+	// Process is the one that the driver names, if it does. Its owner is known only if that pid could be looked up.
+	Process User
 	// Concerns picks the GPU out by its UUID or its facts.
 	Concerns func(*GPU) bool
 }

@@ -40,8 +40,8 @@ type encoder struct {
 	rounds   uint32
 }
 
-func newEncoder(sink gpulog.Sink) *encoder {
-	return &encoder{sink: sink, facts: gpulog.MonitorFacts()}
+func newEncoder(sink gpulog.Sink, facts gpulog.Facts) *encoder {
+	return &encoder{sink: sink, facts: facts}
 }
 
 // round sends the readings of a GPU and of its instances.
@@ -80,13 +80,16 @@ func (e *encoder) addValues(r gpulog.Reading, values Values) {
 
 func (e *encoder) xid(g *GPU, x XID) {
 	e.makeRoom(1)
-	e.batch.XIDs = append(e.batch.XIDs, gpulog.XID{
+	record := gpulog.XID{
 		Time:    x.Time.UnixNano(),
 		Code:    x.Code,
 		Meaning: e.batch.Process.Intern(x.Meaning),
 		Count:   1,
 		Device:  e.deviceID(gpuFacts(g)),
-	})
+	}
+	record.SetBlame(e.batch.Process, x.Blame)
+	e.lastName = max(e.lastName, record.Meaning, record.Process, record.Users)
+	e.batch.XIDs = append(e.batch.XIDs, record)
 	e.send(gpulog.Running)
 }
 

@@ -8,7 +8,7 @@ import (
 
 // SendRounds returns a function that hands a GPU that has answered to sink, as a monitor would.
 func SendRounds(sink gpulog.Sink) func(GPU) {
-	records := newEncoder(sink)
+	records := newEncoder(sink, gpulog.MonitorFacts())
 	return func(g GPU) {
 		s := slot{gpu: g, changed: time.Now()}
 		r := s.takeRound()

@@ -57,6 +57,7 @@ type Part struct {
 type Usage struct {
 	pods.Owner
 	Values Values
+	PIDs   []int // as the driver numbers them; only a monitor has them
 }
 
 // GPU is one GPU, as last read. All of its text is fit for labels.

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
 
 // Deadline is how long a GPU has to answer before it counts as down.
@@ -20,14 +20,22 @@ type Options struct {
 	Backend  Backend
 	Interval time.Duration
 	Log      *slog.Logger // may be nil
+
+	// State, if set, counts each XID as it comes, and lets readings go stale. It must be behind Run's sink too.
+	State *State
+	// These, if set, help to tell where an XID came from.
+	Faults      *FaultWatch
+	Allocations *pods.Watcher
 }
 
 // Monitor is the source of device records. The goroutines that call the driver only store what they find, and
 // the one in Run hands it on. So a driver that hangs holds up no sink, and a slow sink makes no GPU look late.
 type Monitor struct {
 	options Options
+	facts   gpulog.Facts  // of its records' processes
 	changed chan struct{} // tells Run that there is something to hand on
-	xids    chan gpuXID
+	reread  chan struct{} // asks for a read of the GPUs that have reported an error, ahead of the interval
+	xids    chan *pendingXID
 	settled chan struct{}
 	stopped chan struct{}
 
@@ -38,30 +46,29 @@ type Monitor struct {
 	attempted bool      // the first attempt to read every GPU is over
 }
 
-// gpuXID is an error on its way to the sink.
-type gpuXID struct {
-	gpu GPU
-	xid XID
-}
-
 var errStarting = errors.New("NVML has not answered yet")
 
 // NewMonitor returns a monitor, which reads nothing until Run.
 func NewMonitor(o Options) *Monitor {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	return &Monitor{
+	o.State = cmp.Or(o.State, &State{})
+	o.Faults = cmp.Or(o.Faults, &FaultWatch{})
+	o.Allocations = cmp.Or(o.Allocations, &pods.Watcher{})
+
+	m := &Monitor{
 		options:   o,
+		facts:     gpulog.MonitorFacts(),
+		reread:    make(chan struct{}, 1),
 		changed:   make(chan struct{}, 1),
-		xids:      make(chan gpuXID),
+		xids:      make(chan *pendingXID),
 		settled:   make(chan struct{}),
 		stopped:   make(chan struct{}),
 		driverErr: errStarting,
 	}
+	// A monitor declares a GPU down before its readings are this old, unless its sink is blocked.
+	o.State.follow(m.facts[factSession], o.Interval+2*Deadline)
+	return m
 }
-
-// MaxAge is the age past which a monitor's readings are stale. It declares a GPU down before that,
-// so they get so old only while its sink is blocked.
-func (m *Monitor) MaxAge() time.Duration { return m.options.Interval + 2*Deadline }
 
 // Settled is closed once the sink has the outcome of the first attempt to read every GPU.
 func (m *Monitor) Settled() <-chan struct{} { return m.settled }
@@ -77,25 +84,31 @@ func (m *Monitor) DriverError() error {
 	return m.driverErr
 }
 
-// Run hands readings and XIDs to sink until ctx ends. It does not wait for the driver, and it
-// does not call sink after it returns. With no GPU, the sink gets nothing.
+// Run hands readings and XIDs to sink until ctx ends, and then the XIDs that were waiting for evidence. It does not
+// wait for the driver, and it does not call sink after it returns. With no GPU, the sink gets nothing.
 func (m *Monitor) Run(ctx context.Context, sink gpulog.Sink) {
 	go m.poll(ctx)
 	go m.options.Backend.WatchXIDs(ctx, func(report XIDReport) { m.reportXID(ctx, report) })
 
-	records := newEncoder(sink)
+	records := newEncoder(sink, m.facts)
 	defer records.end()
+	held := heldXIDs{monitor: m, records: records}
+	defer held.releaseAll()
+
 	settle := sync.OnceFunc(func() { close(m.settled) })
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case x := <-m.xids:
-			records.xid(&x.gpu, x.xid)
+			held.add(x)
+		case <-held.due():
+			held.releaseFirst()
 		case <-m.changed:
 			rounds, attempted := m.takeChanged()
 			for i := range rounds {
 				records.round(&rounds[i].gpu, rounds[i].time)
+				held.addUsers(&rounds[i])
 			}
 			if attempted {
 				settle()
@@ -105,9 +118,11 @@ func (m *Monitor) Run(ctx context.Context, sink gpulog.Sink) {
 }
 
 // notify wakes Run, without waiting for it.
-func (m *Monitor) notify() {
+func (m *Monitor) notify() { wake(m.changed) }
+
+func wake(waiter chan<- struct{}) {
 	select {
-	case m.changed <- struct{}{}:
+	case waiter <- struct{}{}:
 	default:
 	}
 }
@@ -122,31 +137,4 @@ func (m *Monitor) takeChanged() (rounds []round, attempted bool) {
 		}
 	}
 	return rounds, m.attempted
-}
-
-// reportXID logs an error, and waits until Run has taken it.
-func (m *Monitor) reportXID(ctx context.Context, report XIDReport) {
-	gpu, known := m.countXID(report)
-	if !known {
-		m.options.Log.Error("A GPU that is not known reported an error", "xid", report.Code)
-		return
-	}
-	xid := XID{Code: report.Code, Meaning: report.Meaning, Time: time.Now()}
-	logXID(m.options.Log, gpu.Index, gpu.UUID, xid)
-
-	select {
-	case m.xids <- gpuXID{gpu: gpu, xid: xid}:
-	case <-ctx.Done():
-	}
-}
-
-func (m *Monitor) countXID(report XIDReport) (gpu GPU, known bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	i := slices.IndexFunc(m.slots, func(s *slot) bool { return report.Concerns(&s.gpu) })
-	if i < 0 {
-		return GPU{}, false
-	}
-	m.slots[i].afterXID = true
-	return m.slots[i].gpu, true
 }

@@ -66,18 +66,24 @@ func (m *Monitor) readSession(ctx context.Context, session Session, tick <-chan 
 
 	var reads sync.WaitGroup
 	defer reads.Wait()
+	m.startReads(&reads, anyGPU)
 	for {
-		m.startReads(&reads)
 		select {
 		case <-ctx.Done():
 			return
+		case <-m.reread:
+			m.startReads(&reads, hadXID)
 		case <-tick:
-		}
-		if m.needsRestart(time.Since(began)) {
-			return
+			if m.needsRestart(time.Since(began)) {
+				return
+			}
+			m.startReads(&reads, anyGPU)
 		}
 	}
 }
+
+func anyGPU(*slot) bool   { return true }
+func hadXID(s *slot) bool { return s.afterXID }
 
 func (m *Monitor) setWorkers(readers []Reader) {
 	m.options.Log.Debug("Reading NVML", "gpus", len(readers))
@@ -121,17 +127,20 @@ func (m *Monitor) needsRestart(sessionAge time.Duration) bool {
 	return down > 0 && sessionAge >= restartEvery
 }
 
-// startReads starts a read of each GPU whose last one is over.
-func (m *Monitor) startReads(reads *sync.WaitGroup) {
+// startReads starts a read of each wanted GPU whose last one is over.
+func (m *Monitor) startReads(reads *sync.WaitGroup, wanted func(*slot) bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, w := range m.workers {
 		if w.busy {
 			continue
 		}
-		w.busy = true
-
 		s := m.slotOf(w, "")
+		if !wanted(s) {
+			continue
+		}
+
+		w.busy = true
 		s.expectWithin(Deadline)
 		afterXID := s.afterXID
 		s.afterXID = false

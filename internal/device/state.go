@@ -18,6 +18,7 @@ import (
 type State struct {
 	mu     sync.Mutex
 	maxAge time.Duration        // 0 for no limit
+	live   string               // the session of the monitor that counts its XIDs here itself, or ""
 	gpus   map[string]*gpuState // by stateKey
 }
 
@@ -37,10 +38,11 @@ func stateKey(uuid string, index int) string {
 	return uuid
 }
 
-// ExpireAfter limits how long a live monitor's round stays valid. A recording needs no limit: its last round is final.
-func (s *State) ExpireAfter(maxAge time.Duration) {
+// follow ties the state to a live monitor, whose rounds stay valid for maxAge. A recording's last round is final.
+func (s *State) follow(session string, maxAge time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.live = session
 	s.maxAge = maxAge
 }
 
@@ -55,7 +57,11 @@ func (s *State) Consume(b *gpulog.Batch) {
 		s.addReading(b.Process, &b.Readings[i])
 	}
 	for i := range b.XIDs {
-		s.addXID(b.Process, &b.XIDs[i])
+		record := &b.XIDs[i]
+		xid := xidOf(b.Process, record)
+		if s.live == "" || xid.monitor != s.live {
+			s.addXID(b.Process.Devices[record.Device], xid, int(record.Count))
+		}
 	}
 }
 

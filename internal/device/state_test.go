@@ -30,7 +30,7 @@ func gpuWith(values Values) *GPU { return &GPU{Part: Part{UUID: "GPU-0", Values:
 func record(t *testing.T, send func(*encoder)) []byte {
 	var file bytes.Buffer
 	recorder := gpulog.NewRecorder(&file, 0)
-	records := newEncoder(recorder)
+	records := newEncoder(recorder, gpulog.MonitorFacts())
 	send(records)
 	records.end()
 	testkit.Check(t, recorder.Close())
@@ -87,7 +87,8 @@ func TestPodsAndInstancesComeAndGoWithoutEnd(t *testing.T) {
 	} {
 		state := &State{}
 		processes := map[*gpulog.Process]bool{}
-		e := newEncoder(gpulog.Sinks{state, gpulog.SinkFunc(func(b *gpulog.Batch) { processes[b.Process] = true })})
+		e := newEncoder(gpulog.Sinks{state, gpulog.SinkFunc(func(b *gpulog.Batch) { processes[b.Process] = true })},
+			gpulog.MonitorFacts())
 		e.xid(gpuWith(nil), XID{Code: 31})
 
 		var pod, instance string

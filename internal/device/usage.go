@@ -30,6 +30,9 @@ func UsageByOwner(host pods.Host, processes []Process) []Usage {
 		sums[processCount]++
 		sums[ProcessMemory] += p.MemoryBytes
 		sums[ProcessUtilization] += p.Utilization
+
+		usage := &all[indexOfOwner(all, owner)]
+		usage.PIDs = append(usage.PIDs, p.PID)
 	}
 
 	for _, usage := range all {

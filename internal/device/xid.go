@@ -1,7 +1,6 @@
 package device
 
 import (
-	"log/slog"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ type XID struct {
 	Code    uint32
 	Meaning string // what happened, and what to do
 	Time    time.Time
+	Blame   gpulog.Blame // a [State] does not keep it
 
 	monitor string // the session of the monitor that saw it
 }
@@ -33,9 +33,16 @@ func xidOf(p *gpulog.Process, record *gpulog.XID) XID {
 	}
 }
 
-func (s *State) addXID(p *gpulog.Process, record *gpulog.XID) {
-	g := s.gpuOf(p.Devices[record.Device])
-	xid := xidOf(p, record)
+// countXID takes an error from the live monitor, ahead of its record, which may wait for evidence.
+func (s *State) countXID(g *GPU, xid XID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	xid.monitor = s.live
+	s.addXID(gpuFacts(g), xid, 1)
+}
+
+func (s *State) addXID(device gpulog.Facts, xid XID, count int) {
+	g := s.gpuOf(device)
 	// The ranks of a job each record the GPUs of their node, and so the same errors.
 	if slices.ContainsFunc(g.XIDs, xid.isCopyOf) {
 		return
@@ -48,7 +55,7 @@ func (s *State) addXID(p *gpulog.Process, record *gpulog.XID) {
 	if g.XIDsSince[xid.Code].IsZero() {
 		g.XIDsSince[xid.Code] = time.Now()
 	}
-	g.XIDCounts[xid.Code] += int(record.Count)
+	g.XIDCounts[xid.Code] += count
 
 	at := len(g.XIDs)
 	for at > 0 && g.XIDs[at-1].Time.After(xid.Time) {
@@ -61,19 +68,4 @@ func (s *State) addXID(p *gpulog.Process, record *gpulog.XID) {
 // isCopyOf reports whether another monitor saw the same error.
 func (x XID) isCopyOf(other XID) bool {
 	return x.monitor != other.monitor && x.Code == other.Code && x.Time.Sub(other.Time).Abs() <= sameXIDWithin
-}
-
-func logXID(log *slog.Logger, index int, uuid string, x XID) {
-	log.Error("A GPU reported an error", "gpu", index, "uuid", uuid, "xid", x.Code, "meaning", x.Meaning)
-}
-
-// LogXIDs returns a sink that logs a recording's XIDs as the monitor did, with the time at which each came.
-func LogXIDs(log *slog.Logger) gpulog.Sink {
-	return gpulog.SinkFunc(func(b *gpulog.Batch) {
-		for i := range b.XIDs {
-			facts := b.Process.Devices[b.XIDs[i].Device]
-			xid := xidOf(b.Process, &b.XIDs[i])
-			logXID(log.With("at", xid.Time), facts.Int(factIndex), text.Label(facts[factUUID]), xid)
-		}
-	})
 }

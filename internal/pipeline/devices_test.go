@@ -6,16 +6,22 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
+	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
@@ -93,4 +99,54 @@ func TestASummaryLeavesDevicesOut(t *testing.T) {
 	summary := testkit.ReadFile(t, path)
 	testkit.Contains(t, summary, "0 records read", "gpu_exporter_driver_up 1")
 	testkit.Equal(t, "mentions of devices", strings.Count(summary, "gpu_device_"), 0)
+}
+
+func TestAJobThatEndsRightAfterItsCrashKeepsTheXIDAndItsProcess(t *testing.T) {
+	for name, xidComesLast := range map[string]bool{"before the last drain": false, "after it": true} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "job.gpulog")
+			var said testkit.Buffer
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the first call must be outside a bubble
+			synctest.Test(t, func(t *testing.T) {
+				files := Files{RecordPath: path}
+				testkit.Check(t, files.Open())
+				p := New(Options{Files: files}, slog.New(slog.NewTextHandler(&said, nil)))
+				crashAndEnd(t, p, xidComesLast)
+				testkit.Check(t, p.Close(FlushTime))
+			})
+			testkit.Contains(t, said.String(), `xid=31 from="train.py (pid 7)" evidence=fault`)
+
+			var dumped strings.Builder
+			testkit.Check(t, Dump(dump.Text(&dumped), []string{path}, exporter.Options{}))
+			testkit.Contains(t, dumped.String(), "source=this_job process_pid=7 process_workload=train.py evidence=fault")
+		})
+	}
+}
+
+// crashAndEnd stops the sources as `run` does.
+func crashAndEnd(t *testing.T, p *Pipeline, xidComesLast bool) {
+	node := fake.NewNode(1)
+	ctx, stop := context.WithCancel(t.Context())
+	backend := nvml.NewOver(node, nvml.Options{Interval: fake.Interval})
+	devices := p.WatchDevices(ctx, DeviceOptions{Backend: backend, Interval: fake.Interval, OneJob: true})
+	synctest.Wait()
+
+	if xidComesLast {
+		time.AfterFunc(time.Second/2, func() { node.XID(0, 31) })
+	} else {
+		node.XID(0, 31)
+	}
+	stop()
+	synctest.Wait()
+
+	job := gpulog.NewProcess(gpulog.Facts{"script": "train.py", "pid": "7"})
+	job.Devices[0] = gpulog.Facts{"uuid": "GPU-0"}
+	now := time.Now().UnixNano()
+	p.Consume(&gpulog.Batch{
+		Process: job,
+		Status:  gpulog.Status{Time: now, Exit: gpulog.Unclean},
+		Faults:  []gpulog.Fault{{Time: now, Code: 700}},
+	})
+	devices.Wait()
+	devices.AwaitDriver()
 }

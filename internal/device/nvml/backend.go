@@ -70,7 +70,7 @@ func (b *backend) Open() (device.Session, error) {
 func (b *backend) WatchXIDs(ctx context.Context, report func(device.XIDReport)) {
 	defer close(b.unwatched)
 	if b.KernelLog != "" {
-		followKernelLog(ctx, b.KernelLog, report, b.Log)
+		b.followKernelLog(ctx, report)
 		return
 	}
 	for {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"regexp"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 const (
@@ -29,11 +29,15 @@ const (
 var kernelXID = regexp.MustCompile(
 	`NVRM: Xid \((?:PCI:)?([0-9a-fA-F]{4}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2})[^)]*\): (\d{1,4})\b`)
 
+// kernelProcess matches what follows the code, if the driver knows the process. Older drivers give no name.
+var kernelProcess = regexp.MustCompile(`^, pid='?(\d{1,9})'?(?:, name=([^,\n]*))?`)
+
 // followKernelLog reports the XIDs that are logged from now on, until ctx ends. It sees some that NVML leaves out.
-func followKernelLog(ctx context.Context, path string, report func(device.XIDReport), log *slog.Logger) {
-	file, err := os.Open(path)
+func (b *backend) followKernelLog(ctx context.Context, report func(device.XIDReport)) {
+	file, err := os.Open(b.KernelLog)
 	if err != nil {
-		log.Error("XIDs are not counted: the kernel's log cannot be read. Grant access, or leave out --device.kernel-log",
+		b.Log.Error(
+			"XIDs are not counted: the kernel's log cannot be read. Grant access, or leave out --device.kernel-log",
 			"cause", err)
 		return
 	}
@@ -50,7 +54,7 @@ func followKernelLog(ctx context.Context, path string, report func(device.XIDRep
 		case err != nil:
 			time.Sleep(kernelLogPause)
 		default:
-			if xid, found := parseKernelXID(line); found {
+			if xid, found := b.parseKernelXID(line); found {
 				report(xid)
 			}
 			line = ""
@@ -58,7 +62,7 @@ func followKernelLog(ctx context.Context, path string, report func(device.XIDRep
 	}
 }
 
-func parseKernelXID(line string) (xid device.XIDReport, found bool) {
+func (b *backend) parseKernelXID(line string) (xid device.XIDReport, found bool) {
 	groups := kernelXID.FindStringSubmatch(line)
 	if groups == nil {
 		return xid, false
@@ -66,5 +70,26 @@ func parseKernelXID(line string) (xid device.XIDReport, found bool) {
 	address := strings.ToUpper(groups[1]) + "."
 	code, _ := strconv.ParseUint(groups[2], 10, 32)
 	atAddress := func(g *device.GPU) bool { return strings.Contains(g.Facts[device.FactBusID], address) }
-	return xidReport(uint32(code), atAddress), true
+	xid = xidReport(uint32(code), atAddress)
+
+	_, rest, _ := strings.Cut(line, groups[0])
+	xid.Process = b.parseKernelProcess(rest)
+	return xid, true
+}
+
+// parseKernelProcess looks the pid up only if it has the same name here: it is the host's, and in a container may be
+// that of another process.
+func (b *backend) parseKernelProcess(afterCode string) device.User {
+	groups := kernelProcess.FindStringSubmatch(afterCode)
+	if groups == nil {
+		return device.User{}
+	}
+	pid, _ := strconv.Atoi(groups[1])
+	name := groups[2]
+
+	process := device.User{PID: pid, Name: text.Label(name)}
+	if name != "" && b.Host.Name(pid) == name {
+		process.Owner = b.Host.Owner(pid)
+	}
+	return process
 }

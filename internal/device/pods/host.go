@@ -42,6 +42,12 @@ func (h Host) Owner(pid int) Owner {
 	return owner
 }
 
+// Name returns what the kernel calls a process, or "" if there is none with that pid.
+func (h Host) Name(pid int) string {
+	name, _ := os.ReadFile(filepath.Join(h.Proc, strconv.Itoa(pid), "comm"))
+	return strings.TrimSuffix(string(name), "\n")
+}
+
 func (h Host) podWithUID(uid string) (namespace, name string) {
 	folders, _ := filepath.Glob(filepath.Join(h.PodLogs, "*_*_"+uid))
 	if len(folders) == 0 {

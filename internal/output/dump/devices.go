@@ -2,6 +2,7 @@ package dump
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
@@ -42,8 +43,21 @@ func describeXIDs(b *gpulog.Batch, e *entry, write func(*entry)) {
 		e.addDevice(device)
 		e.addCount(xid.Count)
 		e.add("meaning", text.Printable(b.Process.Name(xid.Meaning)))
+		e.addBlame(xid.Blame(b.Process))
 		write(e)
 	}
+}
+
+func (e *entry) addBlame(blame gpulog.Blame) {
+	e.addUnlessEmpty("source", blame.Source.String())
+	if pid := blame.Process.Int("pid"); pid != 0 {
+		e.add("process_pid", int64(pid))
+	}
+	for _, key := range slices.Concat([]string{"name", "rank"}, ownerFacts) {
+		e.addUnlessEmpty("process_"+key, text.Printable(blame.Process[key]))
+	}
+	e.addUnlessEmpty("evidence", blame.Evidence.String())
+	e.addUnlessEmpty("users", text.Printable(blame.Users))
 }
 
 // addDevice identifies a monitor's device as the metrics' labels do. The number in its records is

@@ -51,6 +51,12 @@ func (e *entry) addUnlessZero(key string, n int64) {
 	}
 }
 
+func (e *entry) addUnlessEmpty(key, s string) {
+	if s != "" {
+		e.add(key, s)
+	}
+}
+
 // addCount says how many calls a record stands for, if that is not one.
 func (e *entry) addCount(count uint32) {
 	if count != 1 {

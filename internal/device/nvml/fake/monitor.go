@@ -32,6 +32,8 @@ type Options struct {
 	Allocations map[string]pods.Source
 	Host        pods.Host // this one by default
 	KernelLog   string
+	Faults      *device.FaultWatch
+	Interval    time.Duration // in place of the usual one
 
 	Sink gpulog.Sink // gets the records too
 	Log  *slog.Logger
@@ -48,15 +50,22 @@ func Monitor(t testing.TB, node *Node, o Options) prometheus.Gatherer {
 		KernelLog: o.KernelLog,
 		Log:       log,
 	})
-	monitor := device.NewMonitor(device.Options{Backend: backend, Interval: Interval, Log: log})
+	ctx, stop := context.WithCancel(context.Background())
 	state := &device.State{}
-	state.ExpireAfter(monitor.MaxAge())
+	watcher := pods.Watch(ctx, o.sources(), Interval, log)
+	monitor := device.NewMonitor(device.Options{
+		Backend:     backend,
+		Interval:    cmp.Or(o.Interval, Interval),
+		Log:         log,
+		State:       state,
+		Faults:      o.Faults,
+		Allocations: watcher,
+	})
 	sinks := gpulog.Sinks{state}
 	if o.Sink != nil {
 		sinks = append(sinks, o.Sink)
 	}
 
-	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -68,7 +77,6 @@ func Monitor(t testing.TB, node *Node, o Options) prometheus.Gatherer {
 		<-monitor.Stopped()
 	})
 
-	watcher := pods.Watch(ctx, o.sources(), Interval, log)
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(device.Collector(state), device.LiveCollector(monitor, state, watcher))
 	registry.MustRegister(dcgm.NewCollector(fields, state, watcher, o.DCGMLabels))
