@@ -5,6 +5,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -30,6 +31,25 @@ func floatAttribute(key string, v float64) *commonpb.KeyValue {
 func boolAttribute(key string, v bool) *commonpb.KeyValue {
 	value := &commonpb.AnyValue_BoolValue{BoolValue: v}
 	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: value}}
+}
+
+func prefixed(prefix string, fields []lines.Field) []lines.Field {
+	named := make([]lines.Field, len(fields))
+	for i, field := range fields {
+		named[i] = lines.Field{Key: prefix + field.Key, Value: field.Value}
+	}
+	return named
+}
+
+func (s *span) addFields(fields []lines.Field) {
+	for _, field := range fields {
+		switch value := field.Value.(type) {
+		case int64:
+			s.Attributes = append(s.Attributes, intAttribute(field.Key, value))
+		case string:
+			s.Attributes = append(s.Attributes, stringAttribute(field.Key, value))
+		}
+	}
 }
 
 // encodedAttributes are a span's attributes in protobuf's wire form. Encoding them is most of a span's cost, and

@@ -36,10 +36,11 @@ func (b *baseline) gotSpan(now int64) { b.rareAt = now + rareAfter }
 
 // baselines are those of one process.
 type baselines struct {
-	kernels   baselineList // by the name's id
-	regions   baselineList // by the name's id
-	otherWork baselineList // by otherWorkSlot
-	account   quota.Account
+	kernels     baselineList // by the name's id
+	regions     baselineList // by the name's id
+	otherWork   baselineList // by otherWorkSlot
+	collectives baselineList // by operation
+	account     quota.Account
 }
 
 // ofWork returns the baseline of a record. It is valid until the next call.

@@ -102,6 +102,11 @@ func (b *Bridge) read(batch *gpulog.Batch, found *analysis.Findings) {
 		b.processes[batch.Process] = p
 	}
 
+	p.reportIncidents(batch)
+	b.addTo(p, batch)
+}
+
+func (b *Bridge) addTo(p *process, batch *gpulog.Batch) {
 	p.add(batch)
 	if batch.Exit != gpulog.Running {
 		p.close()
@@ -112,7 +117,7 @@ func (b *Bridge) read(batch *gpulog.Batch, found *analysis.Findings) {
 // Close sends what is left, until ctx ends. Consume must not be running.
 func (b *Bridge) Close(ctx context.Context) error {
 	for source, p := range b.processes {
-		b.read(&gpulog.Batch{Process: source, Status: gpulog.Status{Exit: gpulog.Detached}}, p.found)
+		b.addTo(p, &gpulog.Batch{Process: source, Status: gpulog.Status{Exit: gpulog.Detached}})
 	}
 	analysis.Release(b.output)
 

@@ -100,16 +100,22 @@ func (p *process) send(spans []*span) {
 	}
 	leaving := make([]outgoing, len(spans))
 	for i, s := range spans {
-		s.StartTimeUnixNano = uint64(s.start)
-		s.EndTimeUnixNano = uint64(s.end)
-		leaving[i] = outgoing{Span: s.Span, origin: s.origin, isKernel: s.isKernel, bytes: s.size()}
-		if !s.origin.sentSpan { // the queue may keep an origin long after its process has ended
-			s.origin.sentSpan = true
-			leaving[i].bytes += originBytes
-		}
-		p.letGo(s)
+		leaving[i] = p.toOutgoing(s)
 	}
 	p.spans.Put(leaving...)
+}
+
+// toOutgoing makes a span done, and returns what the queue takes of it.
+func (p *process) toOutgoing(s *span) outgoing {
+	s.StartTimeUnixNano = uint64(s.start)
+	s.EndTimeUnixNano = uint64(s.end)
+	leaving := outgoing{Span: s.Span, origin: s.origin, isKernel: s.isKernel, bytes: s.size()}
+	if !s.origin.sentSpan { // the queue may keep an origin long after its process has ended
+		s.origin.sentSpan = true
+		leaving.bytes += originBytes
+	}
+	p.letGo(s)
+	return leaving
 }
 
 // outgoing is a span in the queue, whose goroutine reads it.

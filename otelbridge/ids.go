@@ -19,6 +19,7 @@ const (
 	stepID
 	workID
 	regionID
+	incidentID
 )
 
 // These are wyhash's constants for mixing by multiplication.

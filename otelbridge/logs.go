@@ -13,7 +13,6 @@ import (
 	oteltrace "go.opentelemetry.io/otel/trace"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 )
 
@@ -48,7 +47,7 @@ func (p *process) emitLine(l *line) {
 
 	o := p.origin(p.deviceOf(l))
 	if o.logger == nil {
-		o.logger = p.newLogger(o.resource)
+		o.logger = newLogger(o.resource, p.putLine)
 	}
 	o.logger.Emit(ctx, r)
 }
@@ -92,16 +91,18 @@ func fieldAttribute(name string, value any) attribute.KeyValue {
 
 // newLogger returns a logger for a resource. The SDK needs a provider for each, but they are cheap, and all share the
 // one queue.
-func (b *Bridge) newLogger(r *resource.Resource) log.Logger {
-	provider := sdklog.NewLoggerProvider(sdklog.WithResource(r), sdklog.WithProcessor(queueProcessor{queue: b.logs}))
+func newLogger(r *resource.Resource, put func(sdklog.Record)) log.Logger {
+	provider := sdklog.NewLoggerProvider(sdklog.WithResource(r), sdklog.WithProcessor(queueProcessor{put: put}))
 	return provider.Logger(scopeName)
 }
 
+func (b *Bridge) putLine(r sdklog.Record) { b.logs.Put(r) }
+
 // queueProcessor is like the SDK's batching processor, except that its queue counts what it loses.
-type queueProcessor struct{ queue *budget.Queue[sdklog.Record] }
+type queueProcessor struct{ put func(sdklog.Record) }
 
 func (q queueProcessor) OnEmit(_ context.Context, r *sdklog.Record) error {
-	q.queue.Put(r.Clone())
+	q.put(r.Clone())
 	return nil
 }
 

@@ -133,6 +133,8 @@ func (p *process) holdUntilComplete(s *span, g *group) {
 	}
 
 	switch {
+	case s.isUrgent:
+		p.spans.PutUrgent(p.toOutgoing(s))
 	case region != nil && region.Flags&gpulog.RegionOpen != 0:
 		p.unfinished[region.ID] = s
 	case region != nil: // it ended while the span waited to be placed

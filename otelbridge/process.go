@@ -1,6 +1,8 @@
 package otelbridge
 
 import (
+	oteltrace "go.opentelemetry.io/otel/trace"
+
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/lineage"
@@ -12,7 +14,8 @@ import (
 //
 // A record takes three steps to become a span. It is chosen, if the budget has room for it (choose.go). It is placed
 // in a trace, once its parents are known (place.go). It is sent, together with its group if it has one (group.go).
-// A log line waits for the span of the launch that wrote it (lines.go).
+// A log line waits for the span of the launch that wrote it (lines.go). Stalls and crashes pass all of this
+// by (incidents.go).
 type process struct {
 	*Bridge
 	source *gpulog.Process
@@ -47,6 +50,8 @@ type process struct {
 
 	lines        []*line                // those not yet sent
 	linesWaiting lineage.Waiting[*line] // those of them that wait for a launch's record
+
+	stallSpan oteltrace.SpanContext // of the last stall, which the line about its end links to
 
 	waiting     quota.Account // for the spans and lines that are not yet sent
 	originsHeld quota.Account
@@ -88,6 +93,7 @@ func (p *process) add(b *gpulog.Batch) {
 	if p.spans != nil {
 		p.spanBudget.Fill(b.Time)
 		p.chooseRegions(b.Regions)
+		p.chooseCollectives(b.Collectives)
 		p.chooseWork(b)
 		p.chooseSamples(b.Samples)
 		p.linkGraphLines()

@@ -10,6 +10,7 @@ import (
 	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
 
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -17,7 +18,7 @@ import (
 const scopeName = "github.com/gpuexporter/gpu-exporter/otelbridge"
 
 // noDevice is the device of what belongs to a process as a whole.
-const noDevice = -1
+const noDevice = lines.NoDevice
 
 // origin is where spans and logs come from: a process, or one of its devices.
 type origin struct {

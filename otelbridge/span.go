@@ -27,6 +27,7 @@ type span struct {
 	isRegion  bool
 	isOpen    bool // that region had not ended when it was last described
 	isKernel  bool
+	isUrgent  bool // it waits for nothing, and goes ahead of the others in the queue
 
 	// These say how far it has come.
 	dropped bool // its trace was full

@@ -27,7 +27,7 @@ func (b *Bridge) emitXIDs(batch *gpulog.Batch) {
 	}
 
 	monitor := batch.Process
-	logger := b.newLogger(b.ownResource(text.Printable(monitor.Facts["host"])))
+	logger := newLogger(b.ownResource(text.Printable(monitor.Facts["host"])), b.putLine)
 	for _, xid := range batch.XIDs {
 		blame := xid.Blame(monitor)
 		r := newRecord(time.Unix(0, xid.Time), blame.Source.Level(), text.Printable(xid.Message(monitor)))

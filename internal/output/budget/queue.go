@@ -2,6 +2,7 @@ package budget
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
@@ -9,6 +10,9 @@ import (
 
 // MaxBatchBytes is the most bytes of items in one call of Send, unless one item alone has more.
 const MaxBatchBytes = 1 << 20
+
+// maxUrgentBytes bounds the urgent items that wait in a queue. It holds those of some hundreds of processes.
+const maxUrgentBytes = 2 << 20
 
 // QueueOptions configure a [Queue].
 type QueueOptions[T any] struct {
@@ -32,10 +36,12 @@ type Queue[T any] struct {
 	done       chan struct{} // closed when the goroutine has ended
 
 	mu      sync.Mutex
-	changed *sync.Cond // is broadcast when a field below changes
-	items   []sized[T]
+	changed *sync.Cond    // is broadcast when a field below changes
+	items   []sized[T]    // the urgent ones come first
 	account quota.Account // for those items, and for the ones being sent
 	closed  bool
+
+	urgent, urgentBytes int // of the items
 }
 
 type sized[T any] struct {
@@ -80,6 +86,27 @@ func (q *Queue[T]) Put(items ...T) {
 	}
 }
 
+// PutUrgent copies an item into the queue ahead of the others, and into room that they cannot take.
+func (q *Queue[T]) PutUrgent(item T) {
+	if q.Wait { // nothing is dropped, so the order may as well stay
+		q.Put(item)
+		return
+	}
+	added := sized[T]{item: item, bytes: q.Bytes(item)}
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.closed || q.urgentBytes+added.bytes > maxUrgentBytes {
+		q.Ledger.Skip(q.Signal, QueueFull, 1)
+		return
+	}
+	q.items = slices.Insert(q.items, q.urgent, added)
+	q.urgent++
+	q.urgentBytes += added.bytes
+	q.account.Force(added.bytes)
+	q.changed.Broadcast()
+}
+
 // hasPlaces needs q.mu. An empty queue takes any number, or a group larger than Size could never go.
 func (q *Queue[T]) hasPlaces(n int) bool {
 	return len(q.items) == 0 || len(q.items)+n <= q.Size
@@ -118,6 +145,10 @@ func (q *Queue[T]) nextBatch() (batch []T, bytes int) {
 		}
 		batch = append(batch, next.item)
 		bytes += next.bytes
+		if q.urgent > 0 {
+			q.urgent--
+			q.urgentBytes -= next.bytes
+		}
 	}
 
 	clear(q.items[:len(batch)]) // so that the garbage collector can free what they point to

@@ -56,6 +56,24 @@ func TestAFullQueueDropsWholeGroups(t *testing.T) {
 	})
 }
 
+func TestUrgentItemsGoFirstAndHaveTheirOwnRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const large = maxUrgentBytes - 10
+		var d slowDestination
+		q := d.busyQueue(false)
+		q.Put(1, 2, 3)
+		q.PutUrgent(4)
+		q.PutUrgent(large)
+		q.PutUrgent(7)
+		time.Sleep(2500 * time.Millisecond)
+		q.PutUrgent(8)
+		testkit.Check(t, q.Close(t.Context()))
+
+		testkit.Equal(t, "batches", d.batches, [][]int{{0}, {4}, {large}, {8, 1}, {2, 3}})
+		testkit.Equal(t, "dropped", d.ledger.Count(Logs, QueueFull), 1)
+	})
+}
+
 func TestAWaitingQueueDropsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var d slowDestination

@@ -17,6 +17,12 @@ func monitorBatch() *gpulog.Batch {
 	pod := p.InternOwner(gpulog.Facts{"workload": "train", "namespace": "ml", "pod": "train-0", "hpc_job": ""})
 	job := p.InternOwner(gpulog.Facts{"workload": "my \x1bsolver", "hpc_job": "42"})
 
+	named := gpulog.XID{Time: noon + 3e9, Device: gpu, Code: 13, Count: 1, Meaning: p.Intern("an exception")}
+	another := named
+	process := gpulog.Facts{"workload": "my \x1bsolver", "rank": "1", "pid": "7"}
+	named.SetBlame(p, gpulog.Blame{Source: gpulog.FromThisJob, Process: process, Evidence: gpulog.ByFault})
+	another.SetBlame(p, gpulog.Blame{Source: gpulog.FromAnotherProcess, Users: "train (pid 5), pod ml/b"})
+
 	return &gpulog.Batch{
 		Process: p,
 		Readings: []gpulog.Reading{
@@ -29,6 +35,8 @@ func monitorBatch() *gpulog.Batch {
 		XIDs: []gpulog.XID{
 			{Time: noon + 1e9, Device: gpu, Code: 79, Count: 1, Meaning: p.Intern("it fell off the bus")},
 			{Time: noon + 2e9, Device: gpu, Code: 31, Count: 40, Meaning: p.Intern("a bad\naddress")},
+			named,
+			another,
 		},
 	}
 }

@@ -17,6 +17,9 @@ type entry struct {
 
 	line *lines.Line // of a log record, which as text looks as it does under `run`
 
+	marked  bool // it must stand out
+	repeats bool // it says little that an earlier entry has not, so only JSON and counters have it
+
 	// These two place the entry on a timeline.
 	track   track
 	plotted []field // if there are any, the track is a counter, and these are its values

@@ -15,27 +15,27 @@ import (
 
 // JSON returns a sink that writes a JSON object for each record, one on a line.
 func JSON(w io.Writer) Sink {
-	return jsonSink{out: newBuffer(w)}
+	return newSink(jsonFormat{out: newBuffer(w)})
 }
 
-type jsonSink struct {
+type jsonFormat struct {
 	out *bufio.Writer
 }
 
-func (s jsonSink) Close() error {
-	return s.out.Flush()
+func (f jsonFormat) Close() error {
+	return f.out.Flush()
 }
 
-func (s jsonSink) Consume(b *gpulog.Batch) {
+func (f jsonFormat) writerFor(b *gpulog.Batch) func(*entry) {
 	process := []field{{key: "workload", value: text.Label(b.Process.Workload())}}
 	if rank := text.Label(b.Process.Rank()); rank != "" {
 		process = append(process, field{key: "rank", value: rank})
 	}
 
-	eachEntry(b, func(e *entry) {
-		line := appendJSON(s.out.AvailableBuffer(), e, process)
-		_, _ = s.out.Write(append(line, '\n'))
-	})
+	return func(e *entry) {
+		line := appendJSON(f.out.AvailableBuffer(), e, process)
+		_, _ = f.out.Write(append(line, '\n'))
+	}
 }
 
 // appendJSON builds the object piece by piece, because reflection would be most of a dump's time.

@@ -29,24 +29,22 @@ var knownKinds = []knownKind{
 	{name: "result", describe: describeResults},
 	{name: "tally", describe: describeTallies},
 	{name: "loss", describe: describeLosses},
+	{name: "collective", describe: describeCollectives},
+	{name: "fault", describe: describeFaults},
+	{name: "progress", describe: describeProgress},
 	{name: "reading", describe: describeReadings},
 	{name: "xid", describe: describeXIDs},
+	{name: "unfinished", describe: leaveOut},  // the sink describes them, since that takes their earlier batches
 	{name: "anchor", describe: leaveOut},      // they are already in the times of the log's records
 	{name: "region_time", describe: leaveOut}, // it only sums up other records
 }
 
-// eachEntry calls write for each record of a batch. An entry is valid only during that call.
-func eachEntry(b *gpulog.Batch, write func(*entry)) {
-	e := &entry{}
+// describeRecords is the describer of all kinds together.
+func describeRecords(b *gpulog.Batch, e *entry, write func(*entry)) {
 	for _, kind := range knownKinds {
 		kind.describe(b, e, write)
 	}
 	describeOtherKinds(b, e, write)
-
-	if b.Exit == gpulog.Unclean {
-		e.reset("exit", b.Exit.String(), b.Time)
-		write(e)
-	}
 }
 
 func leaveOut(*gpulog.Batch, *entry, func(*entry)) {}

@@ -22,7 +22,7 @@ const (
 func Perfetto(w io.Writer) Sink {
 	p := &perfetto{out: newBuffer(w), timelines: map[*gpulog.Process]*timeline{}}
 	_, _ = p.out.WriteString(`{"displayTimeUnit":"ns","traceEvents":[`)
-	return p
+	return newSink(p)
 }
 
 type perfetto struct {
@@ -47,12 +47,12 @@ func (p *perfetto) Close() error {
 	return p.out.Flush()
 }
 
-func (p *perfetto) Consume(b *gpulog.Batch) {
+func (p *perfetto) writerFor(b *gpulog.Batch) func(*entry) {
 	t := p.timelineOf(b.Process)
-	eachEntry(b, func(e *entry) { p.draw(t, e) })
 	if b.Exit != gpulog.Running {
 		delete(p.timelines, b.Process)
 	}
+	return func(e *entry) { p.draw(t, e) }
 }
 
 func (p *perfetto) newID() int {
@@ -91,6 +91,9 @@ func (p *perfetto) draw(t *timeline, e *entry) {
 		return
 	}
 
+	if e.repeats {
+		return
+	}
 	if e.track.shows == estimatesOnDevice && e.duration != noDuration { // it is no stretch of time
 		e.add("duration_ns", e.duration)
 		e.duration = noDuration
@@ -100,7 +103,7 @@ func (p *perfetto) draw(t *timeline, e *entry) {
 	if e.duration == noDuration {
 		event := p.beginEvent(phaseInstant, e.name, t.pid, tid)
 		event = p.appendCategoryAndTime(event, e)
-		event = append(event, `,"s":"t"`...) // its scope is this row
+		event = append(event, scopeOf(e)...)
 		p.endEvent(event, e.fields)
 		return
 	}
@@ -109,6 +112,14 @@ func (p *perfetto) draw(t *timeline, e *entry) {
 	event = p.appendCategoryAndTime(event, e)
 	event = appendMicroseconds(event, "dur", e.duration)
 	p.endEvent(event, e.fields)
+}
+
+// scopeOf returns the member that says how far a moment's mark reaches.
+func scopeOf(e *entry) string {
+	if e.marked {
+		return `,"s":"p"` // its process
+	}
+	return `,"s":"t"` // its row
 }
 
 // startOfDayBefore leaves room for records that are older than the first one read.

@@ -12,29 +12,32 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-// Text returns a sink that writes a line for each record.
+// Text returns a sink that writes a line for each record, but for the repeats of progress and of unfinished work.
 func Text(w io.Writer) Sink {
-	return textSink{out: newBuffer(w)}
+	return newSink(textFormat{out: newBuffer(w)})
 }
 
-type textSink struct {
+type textFormat struct {
 	out *bufio.Writer
 }
 
-func (s textSink) Close() error {
-	return s.out.Flush()
+func (f textFormat) Close() error {
+	return f.out.Flush()
 }
 
-func (s textSink) Consume(b *gpulog.Batch) {
+func (f textFormat) writerFor(b *gpulog.Batch) func(*entry) {
 	process := text.Label(b.Process.Workload())
 	if rank := text.Label(b.Process.Rank()); rank != "" {
 		process += "[" + rank + "]"
 	}
 
-	eachEntry(b, func(e *entry) {
-		line := appendText(s.out.AvailableBuffer(), e, process)
-		_, _ = s.out.Write(append(line, '\n'))
-	})
+	return func(e *entry) {
+		if e.repeats {
+			return
+		}
+		line := appendText(f.out.AvailableBuffer(), e, process)
+		_, _ = f.out.Write(append(line, '\n'))
+	}
 }
 
 // appendText writes "TIME KIND PROCESS: NAME DURATION KEY=VALUE...".
@@ -47,7 +50,11 @@ func appendText(out []byte, e *entry, process string) []byte {
 		out = time.Unix(0, e.time).UTC().AppendFormat(out, lines.TimeFormat)
 		out = append(out, ' ')
 	}
-	out = fmt.Appendf(out, "%s %s: %s", e.kind, process, e.name)
+	kind := e.kind
+	if e.marked {
+		kind = strings.ToUpper(kind)
+	}
+	out = fmt.Appendf(out, "%s %s: %s", kind, process, e.name)
 	if e.duration >= 0 {
 		out = append(out, ' ')
 		out = append(out, time.Duration(e.duration).String()...)

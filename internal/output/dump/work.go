@@ -93,6 +93,9 @@ func (e *entry) setWork(p *gpulog.Process, w *gpulog.Work) {
 	e.addUnlessZero("graph", int64(w.Graph))
 	e.addUnlessZero("region", regionID(w.Region))
 	e.addWait(w.Queued, w.Submitted)
+	if w.Flags&gpulog.Untimed != 0 {
+		e.add("untimed", true)
+	}
 	if w.Flags&gpulog.SampledNode != 0 {
 		e.add("sampled", true)
 	}

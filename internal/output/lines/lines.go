@@ -1,4 +1,5 @@
-// Package lines formats the device log as lines, picks those that fit a budget, and prints them.
+// Package lines formats the device log as lines, picks those that fit a budget, and prints them. It also words
+// the stalls, crashes and collectives that several outputs show.
 package lines
 
 import (
