@@ -16,12 +16,16 @@ import (
 // uuid returns that of a fake GPU.
 func uuid(gpu int) string { return fmt.Sprintf("GPU-face0102-0304-0506-0708-090a0b0c0d%02x", gpu) }
 
-// withDevices starts an exporter that reads the fake NVML, and returns a function that changes the script.
-func withDevices(t *testing.T, script, command string, args ...string) (*e2e.Exporter, func(string)) {
-	t.Helper()
+func skipIfSanitized(t *testing.T) {
 	if *sanitizer != "" {
 		t.Skip("the exporter cannot load a library that needs a sanitizer")
 	}
+}
+
+// withDevices starts an exporter that reads the fake NVML, and returns a function that changes the script.
+func withDevices(t *testing.T, script, command string, args ...string) (*e2e.Exporter, func(string)) {
+	t.Helper()
+	skipIfSanitized(t)
 	file := filepath.Join(t.TempDir(), "script")
 	env := scenario{script: script, env: []string{"FAKE_SCRIPT_FILE=" + file}}.environment(t)
 	exporter := e2e.Start(t, env, command, append([]string{"--device.interval=200ms"}, args...)...)
