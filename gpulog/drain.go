@@ -17,7 +17,7 @@ const (
 	// heartbeat is how often a quiet process gives an empty batch, by which sinks keep time.
 	heartbeat = 500 * time.Millisecond
 	// hostSegment is the index of the segment that host code writes. The others are those of CUDA contexts, or hold
-	// more of its dictionary, or its launch counters.
+	// more of its dictionary, its launch counters, or its streams' tracks.
 	hostSegment = 0
 )
 
@@ -32,6 +32,7 @@ type logFile struct {
 
 	dictionaryRead [wire.MaxSegments]uint64 // by segment, the position up to which it has been read
 	counters       counterReader
+	flight         flightReader
 	passes         int
 	lastPassBegan  int64
 	lastDelivered  Status // at the end of a pass
@@ -97,18 +98,20 @@ func (f *logFile) drainUpTo(hostHead uint64, a *arena, sink Sink, exit Exit) (fi
 	began := f.now()
 
 	p.findCounters()
+	p.findFailures()
 
 	// A kernel's lines and drops are written before its record. Taking the host's head first, and reading that ring
 	// last, delivers them in the same order.
 	p.readHostDictionary()
 	p.countDrops()
 	for i := hostSegment + 1; i < len(f.segments); i++ {
-		if !p.hasCounters(i) {
+		if !p.hasCounters(i) && !p.hasTracks(i) {
 			fill = max(fill, p.readDeviceRing(i))
 		}
 	}
 	fill = max(fill, p.readHostRing(hostHead))
 	p.readCounters(began) // last, so that they have the launches of the samples just read
+	p.readProgress(began)
 	p.finish()
 
 	f.passes++
@@ -241,7 +244,7 @@ func (p *pass) readHostDictionary() {
 
 // hasHostEntries tells the host's dictionary from a device's, whose head is in its own memory.
 func (p *pass) hasHostEntries(index int) bool {
-	return index == hostSegment || p.segments[index].DictHead.Load() != 0 && !p.hasCounters(index)
+	return index == hostSegment || p.segments[index].DictHead.Load() != 0 && !p.hasCounters(index) && !p.hasTracks(index)
 }
 
 // readDictionary reads a segment's new entries.

@@ -9,6 +9,7 @@ type Progress struct {
 	// since when a stream has had work and finished none, the earliest of all streams; 0 if none is known to have work
 	Oldest   int64  `gpulog:"time"`
 	Launches uint64 // so far, while timers ran
+	Measured int64  `gpulog:"time"` // when the next two were read; the library cannot while the driver blocks it
 	CPU      int64  // nanoseconds that the process's threads have run
 	Written  uint64 // bytes that it has written to files and pipes
 	Waiting  uint32 // its threads that are in a call which waits for a device

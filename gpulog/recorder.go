@@ -169,7 +169,7 @@ func (r *Recorder) encodeSums(encoderOf func(*stream) *encoder) {
 	}
 	for _, s := range append(r.running(), r.sums.ended...) {
 		e := encoderOf(s)
-		e.dictionary(withoutNames(s.process))
+		e.dictionary(s.ownDictionary())
 		e.records(&s.totals.Batch)
 		r.endBatch(e, s.status)
 	}

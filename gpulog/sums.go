@@ -56,11 +56,15 @@ func (u *sums) add(s *stream, b *Batch, busyApart bool) {
 // end takes over the stream of a process that has ended. It reports whether it keeps the stream, and so its id.
 func (u *sums) end(s *stream) (kept bool) {
 	*s.totals.from = member{} // so that nothing holds on to the process's names
-	s.process = withoutNames(s.process)
+	if !s.hadIncident() || u.room.left < forNames {
+		s.totals.Unfinished = nil
+	}
+	s.process = s.ownDictionary()
+	s.keepOnlySuspectsNames()
 
 	// A stream that has begun in the file must end there, and names cannot move to another process.
 	usesNames := len(s.totals.Readings)+len(s.totals.XIDs) > 0
-	if s.sentProcess || usesNames {
+	if s.sentProcess || usesNames || s.hadIncident() && u.room.left >= forNames {
 		u.ended = append(u.ended, s)
 		return true
 	}
@@ -101,14 +105,41 @@ func endKeyOf(s *stream) endKey {
 	}
 }
 
-// withoutNames returns the part of a process's dictionary that its own totals need. Its pool has the rest.
-func withoutNames(p *Process) *Process {
+// hadIncident reports a process that has failed or been killed, which sums cannot tell of.
+func (s *stream) hadIncident() bool {
+	t := &s.totals
+	killed := s.status.Exit == Unclean && len(t.Progress) > 0 && t.Progress[0].Exited == 0
+	return killed || len(t.Faults) > 0 || len(t.Unfinished) > 0 && s.status.Exit == Detached
+}
+
+// ownDictionary returns the part of a process's dictionary that its own totals need. Its pool has the rest.
+func (s *stream) ownDictionary() *Process {
+	p := s.process
 	if p.IsMonitor() { // its readings are its own
 		return p
 	}
 	part := NewProcess(p.Facts)
 	part.Devices = p.Devices
+	for _, u := range s.totals.Unfinished { // names go in a file in order
+		part.names = p.names[:max(len(part.names), min(int(u.Name)+1, len(p.names)))]
+	}
 	return part
+}
+
+// keepOnlySuspectsNames lets go of the other names of a process that has ended.
+func (s *stream) keepOnlySuspectsNames() {
+	if len(s.totals.Unfinished) == 0 {
+		return
+	}
+	names := make([]string, len(s.process.names))
+	s.totals.take(len(names) * bytesOfText(""))
+	for _, u := range s.totals.Unfinished {
+		if int(u.Name) < len(names) {
+			names[u.Name] = strings.Clone(s.process.names[u.Name])
+			s.totals.take(bytesOfText(names[u.Name]))
+		}
+	}
+	s.process.names = names
 }
 
 func (u *sums) clear() {

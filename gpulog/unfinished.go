@@ -41,7 +41,11 @@ func (u *Unfinished) Work() *Work {
 var unfinishedRules = rules[Unfinished]{valid: (*Unfinished).valid, fold: foldUnfinished, onlyInRecordings: true}
 
 func (u *Unfinished) valid(*Process) bool {
-	return u.Kind <= Graph && u.Direction < directions && u.Name < MaxNames && u.State <= StreamFailed && u.Launches > 0
+	return u.describesWork() && u.State <= StreamFailed && u.Launches > 0
+}
+
+func (u *Unfinished) describesWork() bool {
+	return u.Kind <= Graph && u.Direction < directions && u.Name < MaxNames
 }
 
 // maxUnfinishedKept bounds what a process keeps past a recording's cap.

@@ -217,6 +217,7 @@ bool gl_object_has_text(const struct gl_object *object, const char *text);
 bool gl_object_imports(const struct gl_object *object, const char *name);
 // Returns null if the object does not define it.
 ElfW(Sym) * gl_object_definition(const struct gl_object *object, const char *name);
+bool gl_object_defines(const struct gl_object *object, const void *name);
 size_t gl_object_symbol_count(const struct gl_object *object);
 ElfW(Sym) * gl_object_symbol(const struct gl_object *object, size_t index);
 const char *gl_object_string(const struct gl_object *object, uintptr_t offset);

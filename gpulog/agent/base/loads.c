@@ -36,11 +36,9 @@ static int on_registration(void (*destructor)(void *), void *argument, void *lib
   return LOAD(register_destructor)(destructor, argument, library);
 }
 
-static bool defines(const struct gl_object *object, const void *name) { return gl_object_definition(object, name); }
-
 bool gl_observe_loads(void (*observer)(const struct gl_object *object)) {
   struct gl_object libc;  // or whatever stands in front of it
-  if (!gl_find_object(defines, REGISTER_DESTRUCTOR, &libc)) return false;
+  if (!gl_find_object(gl_object_defines, REGISTER_DESTRUCTOR, &libc)) return false;
   ElfW(Sym) *symbol = gl_object_definition(&libc, REGISTER_DESTRUCTOR);
   STORE(register_destructor, (void *)(libc.address + symbol->st_value));
   STORE(state.observer, observer);

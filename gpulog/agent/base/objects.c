@@ -129,3 +129,5 @@ bool gl_object_imports(const struct gl_object *object, const char *name) {
   const size_t count = object->gnu_hash ? gnu_hash_of(object)->first_hashed : gl_object_symbol_count(object);
   return find_symbol(object, count, name, false);
 }
+
+bool gl_object_defines(const struct gl_object *object, const void *name) { return gl_object_definition(object, name); }

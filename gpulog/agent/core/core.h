@@ -46,6 +46,11 @@ void gl_timers_require_exact(void);
 // Says how attaching to an API went: GL_CAPTURING, GL_UNAVAILABLE or GL_YIELDED.
 void gl_capture_report(uint32_t outcome);
 
+// ---- The host's side of a stall or a crash (vitals.c)
+
+// Says that the process's launches are followed, and has its work on the host and its exit noted from now on.
+void gl_vitals_start(void);
+
 // ---- The level of logging (level.c)
 
 // Returns the lowest level that is logged.

@@ -12,6 +12,9 @@ void gl_tell_parts_of_level(void);
 void gl_capture_take_request(struct gl_header *header);
 void gl_level_take_request(struct gl_header *header);
 
+// vitals.c
+void gl_vitals_tick(struct gl_header *header);
+
 // region.c
 void gl_region_follow_wall_clock(void);
 void gl_region_forked(void);

@@ -55,6 +55,7 @@ static int64_t tick(void) {
   if (header) {
     gl_level_take_request(header);
     gl_capture_take_request(header);
+    gl_vitals_tick(header);
   }
   int64_t soonest = GL_IDLE_TICK;
   for (size_t i = 0; i < parts.count; i++) {

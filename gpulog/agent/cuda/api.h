@@ -37,9 +37,11 @@
   F(MemsetD8Async, (void *to, unsigned char value, size_t bytes, void *stream))                         \
   F(StreamCreate, (void **stream, unsigned flags))                                                      \
   F(StreamSynchronize, (void *stream))                                                                  \
+  F(StreamQuery, (void *stream))                                                                        \
   F(StreamGetCtx, (void *stream, void **context))                                                       \
   F(StreamIsCapturing, (void *stream, int *status))                                                     \
   F(StreamWaitValue32_v2, (void *stream, void *word, uint32_t value, unsigned flags))                   \
+  F(StreamWriteValue32_v2, (void *stream, void *word, uint32_t value, unsigned flags))                  \
   F(PointerGetAttributes, (unsigned count, int *attributes, void **values, const void *address))        \
   F(KernelGetFunction, (void **function, void *kernel))                                                 \
   F(FuncGetAttribute, (int *value, int attribute, void *function))                                      \
@@ -89,6 +91,7 @@ enum {
   CUDA_LEGACY_STREAM = 1,
   CUDA_PER_THREAD_STREAM = 2,
   CUDA_WAIT_UNTIL_REACHED = 0,
+  CUDA_WRITE_AFTER_BARRIER = 0,
   CUDA_POINTER_MEMORY_TYPE = 2,
   CUDA_POINTER_DEVICE = 9,
   CUDA_FUNCTION_STATIC_SHARED = 1,
@@ -96,6 +99,22 @@ enum {
   CUDA_KERNEL_NODE = 0,
   CUDA_CHILD_NODE = 4,
 };
+
+// The errors after which a context does no more work, and their numbers.
+#define GL_CUDA_FAULTS(E)       \
+  E(ECC_UNCORRECTABLE, 214)     \
+  E(NVLINK_UNCORRECTABLE, 220)  \
+  E(CONTAINED, 226)             \
+  E(ILLEGAL_ADDRESS, 700)       \
+  E(LAUNCH_TIMEOUT, 702)        \
+  E(ASSERT, 710)                \
+  E(HARDWARE_STACK_ERROR, 714)  \
+  E(ILLEGAL_INSTRUCTION, 715)   \
+  E(MISALIGNED_ADDRESS, 716)    \
+  E(INVALID_ADDRESS_SPACE, 717) \
+  E(INVALID_PC, 718)            \
+  E(LAUNCH_FAILED, 719)         \
+  E(TENSOR_MEMORY_LEAK, 721)
 
 // The key of each fact about a device, the attribute that gives it, and that attribute's number.
 #define GL_CUDA_ATTRIBUTES(A)                                  \

@@ -179,13 +179,19 @@ struct resource_info {
 };
 
 enum driver_function {
+  CALL_CONTEXT_WAIT = 17,
   CALL_MODULE_LOAD = 18,
   CALL_MODULE_LOAD_DATA = 19,
   CALL_MODULE_LOAD_DATA_EX = 20,
   CALL_MODULE_LOAD_FAT_BINARY = 21,
   CALL_MODULE_UNLOAD = 22,
+  CALL_EVENT_WAIT = 121,
+  CALL_STREAM_WAIT = 126,
+  CALL_STREAM_DESTROY = 127,
   CALL_CREATE_CONTEXT_V2 = 235,
+  CALL_STREAM_DESTROY_V2 = 326,
   CALL_RETAIN_CONTEXT = 386,
+  CALL_STREAM_WAIT_PTSZ = 440,
   CALL_BEGIN_CAPTURE = 495,
   CALL_BEGIN_CAPTURE_PTSZ = 496,
   CALL_END_CAPTURE = 497,
@@ -209,6 +215,7 @@ enum driver_function {
   CALL_BEGIN_CAPTURE_TO_GRAPH = 720,
   CALL_BEGIN_CAPTURE_TO_GRAPH_PTSZ = 721,
   CALL_CREATE_CONTEXT_V4 = 757,
+  CALL_CONTEXT_WAIT_V2 = 800,
   CALL_GRAPH_LAUNCH_WITH_ARGUMENTS = 819,
 };
 
@@ -235,6 +242,14 @@ struct driver_call {
 
 struct context_parameters {
   void **context;
+};
+
+struct context_wait_parameters {
+  void *context;  // or null, for the current one
+};
+
+struct stream_parameters {
+  void *stream;
 };
 
 struct update_parameters {

@@ -84,6 +84,9 @@ static void say_why_not_started(int result) {
       name);
 }
 
+// A crash is told with the memory as it stood.
+static void report_memory(void) { gl_memory_catch_up(gl_wall_clock()); }
+
 // Returns the state of capture.
 static uint32_t start(void *library) {
   int result = subscribe_as_first_client() ? 0 : RESULT_MULTIPLE_SUBSCRIBERS;
@@ -108,6 +111,8 @@ static uint32_t start(void *library) {
     return give_up(result);
   }
   gl_device_log_observe(gl_anchors_log_opening);
+  gl_faults_observe(report_memory);
+  gl_vitals_start();
   gl_finish_at_exit();
   return GL_CAPTURING;
 }

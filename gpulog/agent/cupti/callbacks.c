@@ -42,6 +42,13 @@ static const struct handler {
     {DOMAIN_DRIVER, CALL_BEGIN_CAPTURE_TO_GRAPH_PTSZ, .around = gl_on_capture_begin},
     {DOMAIN_DRIVER, CALL_END_CAPTURE, .around = gl_on_capture_end},
     {DOMAIN_DRIVER, CALL_END_CAPTURE_PTSZ, .around = gl_on_capture_end},
+    {DOMAIN_DRIVER, CALL_STREAM_WAIT, .around = gl_on_stream_wait},
+    {DOMAIN_DRIVER, CALL_STREAM_WAIT_PTSZ, .around = gl_on_own_stream_wait},
+    {DOMAIN_DRIVER, CALL_CONTEXT_WAIT, .around = gl_on_context_wait},
+    {DOMAIN_DRIVER, CALL_CONTEXT_WAIT_V2, .around = gl_on_given_context_wait},
+    {DOMAIN_DRIVER, CALL_EVENT_WAIT, .around = gl_on_event_wait},
+    {DOMAIN_DRIVER, CALL_STREAM_DESTROY, .around = gl_on_stream_destruction},
+    {DOMAIN_DRIVER, CALL_STREAM_DESTROY_V2, .around = gl_on_stream_destruction},
     {DOMAIN_DRIVER, CALL_RETAIN_CONTEXT, .after = on_context_made},
     {DOMAIN_DRIVER, CALL_CREATE_CONTEXT_V2, .after = on_context_made},
     {DOMAIN_DRIVER, CALL_CREATE_CONTEXT_V3, .after = on_context_made},
@@ -139,7 +146,9 @@ static void handle(const struct handler *handler, const void *info) {
   if (!gl_cupti_timing()) return;
   if (handler->domain == DOMAIN_RESOURCE) {
     handler->after(info);
-  } else if (call->site == CALL_RETURNING && !*call->result) {
+  } else if (call->site == CALL_RETURNING && *call->result) {
+    gl_on_failed_call(handler->id, call);
+  } else if (call->site == CALL_RETURNING) {
     handler->after(call->parameters);
   }
 }

@@ -26,6 +26,7 @@ static struct {
   int suspensions;
   int instantiations;  // under way
   u64 guest_kinds;
+  bool launches_block;
 } state GL_STATE;
 
 struct needs gl_kinds_needs(void) {
@@ -41,6 +42,7 @@ struct needs gl_kinds_needs(void) {
   };
 }
 
+bool gl_launches_block(void) { return LOAD(state.launches_block); }
 bool gl_kinds_exact(void) { return LOAD(state.exact); }
 bool gl_kinds_may_record(void) { return LOAD(state.may_record); }
 bool gl_kinds_nodes_count(void) { return LOAD(state.nodes_count); }
@@ -136,7 +138,9 @@ int gl_kinds_start(bool sees_launches) {
   STORE(state.all_nodes, all_nodes);
   STORE(state.nodes_count, all_nodes);
 
-  const bool must_be_exact = all_nodes || launches_block();
+  STORE(state.launches_block, launches_block());
+
+  const bool must_be_exact = all_nodes || gl_launches_block();
   const bool exact = must_be_exact || !gl_timers_light();
   set_exact(exact);
   if (must_be_exact) gl_timers_require_exact();

@@ -8,9 +8,12 @@
 struct pending {
   enum { IGNORED, LIGHT, EXACT, UNKNOWN_STREAM } kind;
 
-  // The rest is for a light one.
-  struct gl_stratum *stratum;
+  struct gl_stratum *stratum;  // under exact timers, either may be null
   struct gl_stream *stream;
+  enum { RETURNS_AT_ONCE, WAITS_FOR_STREAM, WAITS_FOR_ITSELF } blocking;
+  bool proves_progress;  // if it succeeds, all before it in its stream have finished
+
+  // The rest is for a light one.
   struct gl_timing *timing;  // null unless it is being timed
   u64 bytes;
   bool waits;
@@ -48,13 +51,38 @@ void gl_on_own_launch(const struct driver_call *call) {
   if (beginning_sample && call->site == CALL_ENTERING) disown_record(call->correlation);
 }
 
-static struct pending begin_light(struct gl_launch *launch, struct gl_stratum *stratum, struct gl_stream *stream) {
-  struct pending pending = {
-      .kind = LIGHT, .stratum = stratum, .stream = stream, .bytes = launch->work.bytes, .waits = launch->waits};
+static void begin_light(struct pending *pending, struct gl_launch *launch) {
+  pending->kind = LIGHT;
+  pending->bytes = launch->work.bytes;
+  pending->waits = launch->waits;
   disown_record(launch->work.correlation);
-  pending.timing = begin_sample(launch, stratum, stream);
-  if (!pending.timing) gl_stream_enter(stream, launch);
-  return pending;
+  pending->timing = begin_sample(launch, pending->stratum, pending->stream);
+  if (!pending->timing) gl_stream_enter(pending->stream, launch);
+}
+
+// A launch that waits for its own kernel is noted at once, since it may never return.
+static void begin_following(struct pending *pending, const struct gl_launch *launch) {
+  if (!pending->stratum) return;
+  gl_progress_before(pending->stream, pending->stratum);
+  if (gl_launches_block() && launch->work.kind != GL_COPY) {
+    pending->blocking = WAITS_FOR_ITSELF;
+    pending->proves_progress = launch->work.kind == GL_KERNEL;
+    gl_progress_note(pending->stream, pending->stratum);
+  } else if (launch->waits) {
+    pending->blocking = WAITS_FOR_STREAM;
+    pending->proves_progress = launch->work.direction == GL_DEVICE_TO_HOST && (launch->pageable || launch->synchronous);
+  } else {
+    return;
+  }
+  gl_wait_begin();
+  gl_wait_covers_stream(pending->stream);
+}
+
+static void end_following(const struct pending *pending, int error) {
+  if (pending->stream) gl_fault_in_stream(pending->stream, error);
+  if (pending->blocking != RETURNS_AT_ONCE) gl_wait_end(pending->proves_progress && !error);
+  const bool is_left_in_stream = !error && !pending->proves_progress && pending->blocking != WAITS_FOR_ITSELF;
+  if (pending->stratum && is_left_in_stream) gl_progress_after(pending->stream, pending->stratum);
 }
 
 static struct pending begin(uint32_t id, const struct driver_call *call) {
@@ -68,20 +96,23 @@ static struct pending begin(uint32_t id, const struct driver_call *call) {
     return ignored;
   }
 
-  struct gl_stream *stream = gl_stream_of(&launch);
-  struct gl_stratum *stratum = stream ? gl_stratum_of(&launch) : NULL;
+  struct pending pending = {.stream = gl_stream_of(&launch)};
+  if (pending.stream) pending.stratum = gl_stratum_of(&launch);
+  begin_following(&pending, &launch);
   if (gl_kinds_exact()) {
-    const struct counted counted = {.awaited = {.stratum = stratum, .bytes = launch.work.bytes}};
+    const struct counted counted = {.awaited = {.stratum = pending.stratum, .bytes = launch.work.bytes}};
     gl_correlation_note(call->correlation, gl_region_current(), counted);
-    return (struct pending){.kind = EXACT};
+    pending.kind = EXACT;
+    return pending;
   }
-  if (!stream) return (struct pending){.kind = UNKNOWN_STREAM};
-  if (!stratum) {
+  if (!pending.stream) return (struct pending){.kind = UNKNOWN_STREAM};
+  if (!pending.stratum) {
     gl_drop(GPULOG_DICTIONARY_FULL, 1);
     return ignored;
   }
-  gl_repeats_learn(id, call, stratum, stream);
-  return begin_light(&launch, stratum, stream);
+  gl_repeats_learn(id, call, pending.stratum, pending.stream);
+  begin_light(&pending, &launch);
+  return pending;
 }
 
 static void leave_stream(const struct pending *pending, bool launched) {
@@ -122,11 +153,11 @@ void gl_on_launch(uint32_t id, const struct driver_call *call) {
     // The last launch may never have returned, as when a signal handler jumped out of it.
     if (pending.kind == LIGHT) leave_stream(&pending, false);
     this_thread = begin(id, call);
-  } else if (pending.kind == LIGHT) {
-    end_light(&pending, call);
-  } else if (pending.kind == EXACT) {
-    end_exact(call);
-  } else if (pending.kind == UNKNOWN_STREAM) {
-    end_in_unknown_stream(call);
+    return;
   }
+  if (pending.kind == LIGHT) end_light(&pending, call);
+  if (pending.kind == EXACT) end_exact(call);
+  if (pending.kind == UNKNOWN_STREAM) end_in_unknown_stream(call);
+  if (pending.kind != IGNORED) end_following(&pending, *call->result);
+  if (*call->result && (pending.kind == IGNORED || !pending.stream)) gl_on_failed_call(id, call);
 }

@@ -65,7 +65,7 @@ struct alloc_parameters {
 struct alloc_pitch_parameters {
   const uint64_t *address;
   const size_t *pitch;
-  size_t unused;
+  size_t width;
   size_t rows;
 };
 

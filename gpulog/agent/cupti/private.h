@@ -81,6 +81,8 @@ int gl_kinds_set_for_guest(uint32_t kind, bool on);
 struct needs gl_kinds_needs(void);
 // Reports whether a launch that is made now is left to CUPTI's record.
 bool gl_kinds_exact(void);
+// Reports whether CUDA_LAUNCH_BLOCKING makes each launch wait for its kernel.
+bool gl_launches_block(void);
 // Reports whether it may get a record even if not, as in the middle of a switch.
 bool gl_kinds_may_record(void);
 // Reports whether a graph's nodes count as kernels in their own right, and not as a sample.
@@ -135,11 +137,20 @@ void gl_launches_share(void);
 
 // ---- stream_captures.c
 
-// It may be too high, which costs only time. It is a variable because every launch reads it.
-extern int gl_captures_under_way;
 bool gl_is_captured(void *stream);
 void gl_on_capture_begin(const struct driver_call *call);
 void gl_on_capture_end(const struct driver_call *call);
+
+// ---- waiting_calls.c
+
+void gl_on_stream_wait(const struct driver_call *call);
+void gl_on_own_stream_wait(const struct driver_call *call);
+void gl_on_context_wait(const struct driver_call *call);
+void gl_on_given_context_wait(const struct driver_call *call);
+void gl_on_event_wait(const struct driver_call *call);
+void gl_on_stream_destruction(const struct driver_call *call);
+// Takes a call about memory, modules or contexts that has returned an error.
+void gl_on_failed_call(uint32_t id, const struct driver_call *call);
 
 // ---- launch_calls.c
 

@@ -58,7 +58,7 @@ static inline bool begin_repeat(uint32_t id, const struct driver_call *call) {
 // A guest that began to listen during the call sees neither its entry nor its return.
 static inline bool end_repeat(const struct driver_call *call) {
   if ((*call->kept & MARK_BITS) != REPEAT_MARK) return false;
-  gl_repeat_end((uint32_t)*call->kept, !*call->result);
+  gl_repeat_end((uint32_t)*call->kept, *call->result);
   return true;
 }
 

@@ -2,8 +2,6 @@
 // timed.
 #include "cupti/private.h"
 
-int gl_captures_under_way GL_STATE;
-
 // Only the driver knows which streams have joined a capture, so meanwhile it is asked about every launch.
 bool gl_is_captured(void *stream) {
   if (!LOAD(gl_captures_under_way)) return false;
@@ -20,7 +18,7 @@ static void count_end(void) {
 
 void gl_on_capture_begin(const struct driver_call *call) {
   if (call->site == CALL_ENTERING) {
-    ADD(gl_captures_under_way, 1);
+    gl_progress_capture_beginning();
   } else if (*call->result) {
     count_end();
   }

@@ -32,8 +32,16 @@ static void confirm(struct gl_awaited launch) {
   STORE(counter->recorded_bytes, counter->recording_bytes);
 }
 
+static void learn_times(const struct gl_work *work, const struct gl_awaited *launches, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    const bool timed = launches[i].stratum && !(work[i].flags & GL_UNTIMED);
+    if (timed) gl_progress_learn(launches[i].stratum, work[i].end - work[i].start);
+  }
+}
+
 void gl_write_awaited(u64 *body, const struct gl_awaited *launches, size_t count) {
   if (!count) return;
+  learn_times((const struct gl_work *)(body + 1), launches, count);
   GL_HOLD(held, state.lock, PART);
   if (!held) {
     gl_write_records(GL_WORK, body, count, sizeof(struct gl_work));

@@ -75,6 +75,7 @@ static enum gl_visit read_if_ended(struct gl_link *item, void *unused) {
   gl_worker_progress();
   timer->waiting_since = 0;
   if (status) timer->failed = true;
+  if (gl_is_fault(status)) gl_fault_in_timer(timer, status);
 
   int64_t reading;
   if (status || !elapsed(timing->start_event, timing->stop_event, &reading)) return give_up(item, unused);
@@ -142,12 +143,14 @@ static void collect(int64_t patience) {
 int64_t gl_launch_tick(void) {
   gl_schedule_tick();
   collect(STALLED_AFTER);
+  gl_queries_tick();
   return GL_IDLE_TICK;
 }
 
 void gl_launch_finish(void) {
   gl_gates_finish();
   collect(0);
+  gl_query_streams(NULL);
 }
 
 // Call it in the timer's turn.
@@ -162,6 +165,7 @@ void gl_launch_context_ending(void *context) {
   gl_strata_forget_functions();
   for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) {
     if (timer->context.handle != context || LOAD(timer->phase) == ENDED) continue;
+    gl_followers_end(timer);
     if (!gl_turn_take(&timer->collecting, TURN_PATIENCE)) {
       STORE(timer->phase, UNUSABLE);
       continue;

@@ -1,5 +1,5 @@
-// Counting launches, and light timers: a sample of launches, each timed by a pair of events behind a gate.
-// A tracer calls this folder on the launching thread, before and after the driver's own work.
+// Counting launches, following their progress, and light timers: a sample of launches, each timed by a pair of events
+// behind a gate. A tracer calls this folder on the launching thread, before and after the driver's own work.
 #ifndef GPULOG_LAUNCH_H
 #define GPULOG_LAUNCH_H
 
@@ -44,6 +44,8 @@ struct gl_stream *gl_stream_of(struct gl_launch *launch);
 // These go around a launch that is not timed.
 void gl_stream_enter(struct gl_stream *stream, const struct gl_launch *launch);
 void gl_stream_leave(struct gl_stream *stream, bool waits);
+// Call it before the driver destroys a stream.
+void gl_streams_destroying(const void *handle);
 
 // ---- Counting (strata.c)
 
@@ -86,7 +88,7 @@ void gl_repeat_remember(u64 key, struct gl_stratum *stratum, struct gl_stream *s
 // Does all that comes before a launch under light timers, and returns what gl_repeat_end takes after it.
 // It does nothing and returns 0 unless the key is known and the launch needs nothing more.
 uint32_t gl_repeat_begin(u64 key);
-void gl_repeat_end(uint32_t ids, bool launched);
+void gl_repeat_end(uint32_t ids, int error);
 
 // ---- Timing a launch (sample.c)
 
@@ -99,6 +101,37 @@ struct gl_timing *gl_sample_begin(struct gl_stream *stream, const struct gl_laun
                                   uint32_t weight);
 // Call it just after.
 void gl_sample_end(struct gl_timing *timing, bool launched);
+
+// ---- Work in flight (progress.c, waits.c, queries.c)
+
+// These go before a launch, and after one that has been put in its stream.
+void gl_progress_before(struct gl_stream *stream, const struct gl_stratum *stratum);
+void gl_progress_after(struct gl_stream *stream, const struct gl_stratum *stratum);
+// Does instead of the second, just before a launch that will wait for its own work.
+void gl_progress_note(struct gl_stream *stream, const struct gl_stratum *stratum);
+
+// These go around a call that waits for a device. `finished` says whether all that it covers has.
+void gl_wait_begin(void);
+void gl_wait_covers_stream(struct gl_stream *stream);
+void gl_wait_covers_context(const void *context);
+void gl_wait_end(bool finished);
+
+// It may be too high, which costs only time. It is a variable because every launch reads it.
+extern int gl_captures_under_way;
+// Raises it, and returns once the capture is safe from the worker.
+void gl_progress_capture_beginning(void);
+
+// ---- Faults (faults.c)
+
+// Has a function called before each fault and each failed allocation is written.
+void gl_faults_observe(void (*observer)(void));
+// Reports whether an error is one that ends a context.
+bool gl_is_fault(int error);
+// These take the result of any call, and do nothing unless it is a fault.
+void gl_fault_in_stream(const struct gl_stream *stream, int error);
+void gl_fault_in_context(const void *context, int error);
+void gl_fault_somewhere(int error);
+void gl_allocation_failed(int device, u64 bytes);
 
 // ---- Reading the times (collect.c)
 

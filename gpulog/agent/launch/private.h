@@ -12,6 +12,10 @@ struct gl_stratum {
   int32_t uncovered;  // launches that no sample stands for yet
   int32_t gap;        // the launch that brings them to this many is timed
 
+  uint32_t micros;  // what a launch adds to a stream's unmarked time
+  bool always_notable;
+  bool has_time;
+
   // From its samples so far.
   uint32_t samples;
   uint32_t stalls;  // samples since one last got through its gate in time
@@ -136,6 +140,56 @@ int64_t gl_staging_time(enum staging staging, u64 bytes, int64_t call, int64_t r
 
 void gl_repeats_forget(void);
 
+// ---- followers.c
+
+// A track, and whose it is.
+struct gl_follower {
+  struct gl_track *track;
+  struct gl_timer *timer;
+  struct gl_stream *stream;   // null once that has been destroyed
+  u64 finished_at_last_tick;  // the worker's
+};
+
+// Returns them in the order of their tracks.
+struct gl_follower *gl_followers(unsigned *count);
+// Gives the stream one if it has none. Returns null if there is no room.
+struct gl_follower *gl_follower_of(struct gl_stream *stream);
+// Returns the number of the last launch that is known to have finished.
+u64 gl_follower_finished(const struct gl_follower *follower);
+// Takes its launches for finished, since nothing will tell when they are.
+void gl_follower_forget(const struct gl_follower *follower);
+// Raises one of a track's numbers, unless it is higher already.
+void gl_track_raise(uint64_t *number, u64 to);
+void gl_followers_await_query(struct gl_timer *timer);
+void gl_progress_stream_ending(struct gl_stream *stream);
+void gl_followers_end(struct gl_timer *timer);
+
+// ---- progress.c, markers.c, queries.c, faults.c
+
+// A stream gets a marker once its launches since the last add up to so many microseconds.
+enum { MARKER_MICROS = 4096 };
+
+static inline bool gl_is_notable(const struct gl_stratum *stratum) { return LOAD(stratum->micros) >= MARKER_MICROS; }
+// Fills in a new stratum from its first launch.
+void gl_progress_describe(struct gl_stratum *stratum, const struct gl_launch *launch);
+void gl_progress_learn(struct gl_stratum *stratum, int64_t duration);
+
+// A context's view of the page of markers.
+struct gl_markers {
+  uint32_t *on_host;
+  uint32_t *on_device;  // null unless markers can be used
+  bool tried;
+};
+
+void gl_markers_prepare(struct gl_timer *timer);
+// Reports whether the end of the stream's last launch is known, or will be.
+bool gl_mark_last_launch(struct gl_stream *stream);
+
+void gl_queries_tick(void);
+// Asks about all streams that may have work, or about those of one timer.
+void gl_query_streams(const struct gl_timer *only);
+void gl_fault_in_timer(struct gl_timer *timer, int error);
+
 // ---- stream.c
 
 // A stream's traffic is one word, so that a launch needs one atomic operation. These are its fields.
@@ -148,11 +202,19 @@ struct gl_stream {
   _Alignas(64) u64 traffic;  // on a cache line of its own
   int64_t impatient_until;   // until then, a sample does not wait for other launches
   struct gl_timer *timer;
+  void *handle;
+  struct gl_follower *follower;  // or null
+  uint32_t unmarked_micros;
   uint32_t last_copy;  // the launches that had begun, up to the last copy
   uint16_t id;         // or 0 for a timer's unguarded one
   uint8_t device;
   bool guarded;  // its traffic is kept, since it is one stream that threads may share
 };
+
+// A thread's own default stream cannot be named by another.
+static inline bool gl_can_query(const struct gl_stream *stream) {
+  return (uintptr_t)stream->handle != CUDA_PER_THREAD_STREAM;
+}
 
 // A call that waits for its stream has queued its work long before it returns, so it is never under way.
 static inline bool gl_stream_try_to_enter(struct gl_stream *stream, u64 in_the_way, bool waits) {
@@ -205,6 +267,9 @@ struct gl_timer {
   struct gl_gate gates[GATES];
   void *empty_kernels[BRACKETS];  // each may be null
   struct gl_scratch scratch;
+  struct gl_markers markers;
+  struct gl_turn querying;  // to ask the driver about one of its streams
+  bool faulted;
 
   struct gl_map streams;       // by handle, under the lock of stream.c
   struct gl_stream unguarded;  // stands for the streams that there was no room for

@@ -51,17 +51,21 @@ GL_HOT uint32_t gl_repeat_begin(u64 key) {
   struct gl_stratum *stratum = stratum_in(ids);
   __builtin_prefetch(stratum->counter, 1);
   const bool sample_due = LOAD(stratum->uncovered) + 1 >= LOAD(stratum->gap);
-  if (sample_due || !gl_stream_try_to_enter(stream_in(ids), RESERVED, false)) return 0;
+  const bool needs_more = sample_due || gl_is_notable(stratum) || !LOAD(stream_in(ids)->follower);
+  if (needs_more || !gl_stream_try_to_enter(stream_in(ids), RESERVED, false)) return 0;
   ADD(stratum->uncovered, 1);
   return ids;
 }
 
-GL_HOT void gl_repeat_end(uint32_t ids, bool launched) {
+GL_HOT void gl_repeat_end(uint32_t ids, int error) {
   struct gl_stream *stream = stream_in(ids);
-  if (stream->guarded) ADD(stream->traffic, -UNDER_WAY);
-  if (launched) {
-    ADD(stratum_in(ids)->counter->launches, 1);
+  struct gl_stratum *stratum = stratum_in(ids);
+  if (error) {
+    gl_schedule_withdraw(stratum);
+    gl_fault_in_stream(stream, error);
   } else {
-    gl_schedule_withdraw(stratum_in(ids));
+    ADD(stratum->counter->launches, 1);
+    gl_progress_after(stream, stratum);
   }
+  if (stream->guarded) ADD(stream->traffic, -UNDER_WAY);
 }

@@ -111,4 +111,5 @@ void gl_schedule_learn(struct gl_stratum *stratum, int64_t duration, int64_t cal
   if (is_graph && (samples == 1 || call < LOAD(stratum->extra_cost))) STORE(stratum->extra_cost, call);
 
   shorten_gap(stratum);
+  gl_progress_learn(stratum, duration);
 }

@@ -99,13 +99,16 @@ static uint32_t finest_with_room(struct gl_counter wanted, struct variant varian
   return find_or_add(wanted, variant, true, 0);
 }
 
-static uint32_t look_up(struct gl_counter wanted, const char *name, struct variant variant) {
-  wanted.name = name ? gl_kernel_name(name) : 0;
+static uint32_t look_up(struct gl_counter wanted, const struct gl_launch *launch, struct variant variant) {
+  wanted.name = launch->name ? gl_kernel_name(launch->name) : 0;
   GL_HOLD(held, state.lock, PART);
   if (!held) return 0;
   if (!state.strata) state.strata = calloc(GL_COUNTERS + 1, sizeof *state.strata);
   if (!state.cache) STORE(state.cache, calloc(1 << CACHE_BITS, sizeof *state.cache));
-  return state.strata && state.cache ? finest_with_room(wanted, variant) : 0;
+  const uint32_t id = state.strata && state.cache ? finest_with_room(wanted, variant) : 0;
+  const bool is_new = id && !LOAD(state.strata[id].micros);
+  if (is_new) gl_progress_describe(&state.strata[id], launch);
+  return id;
 }
 
 struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {
@@ -125,7 +128,7 @@ struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {
   const bool cached = entry && entry >> ID_BITS == tag >> ID_BITS;
   if (cached) return &state.strata[entry % (1 << ID_BITS)];
 
-  const uint32_t id = look_up(wanted, launch->name, variant);
+  const uint32_t id = look_up(wanted, launch, variant);
   if (!id) return NULL;
   STORE(state.cache[index], tag | id);
   return &state.strata[id];

@@ -18,8 +18,8 @@ static struct {
 } state GL_STATE;
 
 // A stream's handle is often used again, and then so is this.
-static struct gl_stream *find_or_add(struct gl_timer *timer, const void *handle) {
-  const u64 key = handle ? (uintptr_t)handle : CUDA_LEGACY_STREAM;
+static struct gl_stream *find_or_add(struct gl_timer *timer, void *handle) {
+  const u64 key = handle ? gl_stream_key(handle) : CUDA_LEGACY_STREAM;
   GL_HOLD(held, state.lock, PART);
   if (!held) return &timer->unguarded;
   const u64 known = gl_map_get(&timer->streams, key);
@@ -29,9 +29,28 @@ static struct gl_stream *find_or_add(struct gl_timer *timer, const void *handle)
   const uint16_t id = state.count + 1;
   if (!state.streams || id == MOST_STREAMS || !gl_map_put(&timer->streams, key, id)) return &timer->unguarded;
   state.count = id;
-  state.streams[id] =
-      (struct gl_stream){.timer = timer, .id = id, .device = timer->device, .guarded = key != CUDA_PER_THREAD_STREAM};
+  state.streams[id] = (struct gl_stream){
+      .timer = timer,
+      .handle = handle,
+      .id = id,
+      .device = timer->device,
+      .guarded = (uintptr_t)handle != CUDA_PER_THREAD_STREAM,
+  };
   return &state.streams[id];
+}
+
+static struct gl_stream *find(const struct gl_timer *timer, const void *handle) {
+  GL_HOLD(held, state.lock, PART);
+  const u64 id = held ? gl_map_get(&timer->streams, (uintptr_t)handle) : 0;
+  return id ? &state.streams[id] : NULL;
+}
+
+// The driver is not asked for the stream's context, which it does not tell after a fault.
+void gl_streams_destroying(const void *handle) {
+  for (const struct gl_timer *timer = gl_timers(); timer; timer = timer->next) {
+    struct gl_stream *stream = find(timer, handle);
+    if (stream) gl_progress_stream_ending(stream);
+  }
 }
 
 // A stream need not be of the thread's current context.

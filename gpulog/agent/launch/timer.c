@@ -30,6 +30,8 @@ static struct gl_timer *use_again(const struct gl_timer *made) {
   if (!timer) return NULL;
   memcpy((void *)timer->empty_kernels, (const void *)made->empty_kernels, sizeof timer->empty_kernels);
   timer->scratch = made->scratch;
+  timer->markers = (struct gl_markers){.on_host = timer->markers.on_host};
+  STORE(timer->faulted, false);
   STORE(timer->phase, UNPREPARED);
   STORE(timer->context.id, made->context.id);
   return timer;

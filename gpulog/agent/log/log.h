@@ -16,6 +16,7 @@ struct gl_segment {
   u64 *ring;
   u64 dictionary_words;
   u64 ring_words;
+  int64_t file_offset;  // of its control page
 };
 
 // An injected library makes only a folder that GPULOG_DIR names: where the default one is missing, nobody has asked
@@ -64,6 +65,23 @@ enum { GL_COUNTERS = 43520 };  // the most in a log
 // Gives a counter its id and its place in the file, unless fewer than `leave_free` places would be left and the file
 // cannot grow. Returns null then.
 struct gl_counter *gl_counter_add(struct gl_counter counter, uint32_t leave_free);
+
+// ---- Tracks of streams (tracks.c)
+
+struct gl_track_and_entries {
+  struct gl_track track;
+  uint64_t entries[GL_TRACK_ENTRIES];
+};
+
+static inline uint64_t *gl_track_entry(struct gl_track *track, u64 launch) {
+  return &((struct gl_track_and_entries *)track)->entries[launch % GL_TRACK_ENTRIES];
+}
+
+// Returns null if there is no room. Tracks get their indexes in order, from 0.
+struct gl_track_and_entries *gl_track_add(unsigned *index);
+// These return the page with a word for each track's markers, once there is a track. The second may return null.
+uint32_t *gl_track_markers(void);
+uint32_t *gl_track_markers_mapped_again(void);
 
 // ---- The host's ring (ring.c)
 

@@ -55,9 +55,11 @@ unsigned gl_log_segments(void);
 // Gives an empty file its header and the host's segment, or returns null after saying why not.
 // Call it and the next under the file's lock.
 struct gl_header *gl_log_lay_out(int folder);
-// Returns the index of a new segment for the host's dictionary or for counters, or -1 if that would not leave
+// Returns the index of a new segment for the host's dictionary, counters or tracks, or -1 if that would not leave
 // spare_bytes of the budget.
 int gl_log_add_dictionary(u64 bytes, int64_t spare_bytes);
+// Maps a part of the file, or returns null after saying why not.
+char *gl_log_map(int64_t offset, int64_t bytes);
 
 // ---- folder.c
 

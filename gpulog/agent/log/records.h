@@ -23,6 +23,12 @@ enum {
   GL_DICT_BYTES = 16777216,
   // the most in a frame
   GL_FRAME_WORDS = 8192,
+  // the most in a log file
+  GL_MAX_TRACKS = 164,
+  // after each track
+  GL_TRACK_ENTRIES = 2048,
+  // the bits of an entry that hold the id of a counter
+  GL_ENTRY_TIME_SHIFT = 16,
   // the most that a process can have
   GL_NAMES = 65536,
 };
@@ -64,6 +70,29 @@ _Static_assert(offsetof(struct gl_preamble, version) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_preamble, recording) == 12, "as in Go");
 _Static_assert(offsetof(struct gl_preamble, unused_at_16) == 16, "as in Go");
 
+// Failure is the last error of one sort that the driver gave.
+struct gl_failure {
+  int64_t time;
+  // that an allocation asked for
+  uint64_t bytes;
+  // of all tracks by then
+  uint64_t launches;
+  uint32_t code;
+  uint32_t device;
+  // of such errors; raised last
+  uint32_t count;
+  // the reader's: the count that it has passed on
+  uint32_t reported;
+};
+_Static_assert(sizeof(struct gl_failure) == 40, "as in Go");
+_Static_assert(offsetof(struct gl_failure, time) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_failure, bytes) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_failure, launches) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_failure, code) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_failure, device) == 28, "as in Go");
+_Static_assert(offsetof(struct gl_failure, count) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_failure, reported) == 36, "as in Go");
+
 // The requests in a header's pause.
 enum {
   GL_RESUME_REQUEST = 1,
@@ -72,7 +101,7 @@ enum {
   GL_EXACT_REQUEST = 4,
 };
 
-// Header is the start of a log file's first page. The producer writes its first 64 bytes, and others the rest.
+// Header is the start of a log file's first page. The producer writes all but its bytes 64 to 127.
 struct gl_header {
   struct gl_preamble preamble;
   // how many are ready
@@ -96,8 +125,24 @@ struct gl_header {
   uint32_t read;
   // how long an exact request lasts, or 0 for good; stored before the request
   uint32_t request_millis;
+  uint64_t unused_at_80[6];
+  // 1 if the rest holds, and streams get tracks
+  uint32_t followed;
+  // threads that are in a call which waits for a device
+  uint32_t waiting;
+  // as in a progress
+  uint32_t exited;
+  uint32_t exit_code;
+  // as in a progress
+  int64_t measured;
+  int64_t cpu;
+  uint64_t written;
+  // that ended a context
+  struct gl_failure fault;
+  // that failed
+  struct gl_failure allocation;
 };
-_Static_assert(sizeof(struct gl_header) == 80, "as in Go");
+_Static_assert(sizeof(struct gl_header) == 248, "as in Go");
 _Static_assert(offsetof(struct gl_header, preamble) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_header, segments) == 32, "as in Go");
 _Static_assert(offsetof(struct gl_header, closed) == 36, "as in Go");
@@ -110,6 +155,16 @@ _Static_assert(offsetof(struct gl_header, level) == 64, "as in Go");
 _Static_assert(offsetof(struct gl_header, pause) == 68, "as in Go");
 _Static_assert(offsetof(struct gl_header, read) == 72, "as in Go");
 _Static_assert(offsetof(struct gl_header, request_millis) == 76, "as in Go");
+_Static_assert(offsetof(struct gl_header, unused_at_80) == 80, "as in Go");
+_Static_assert(offsetof(struct gl_header, followed) == 128, "as in Go");
+_Static_assert(offsetof(struct gl_header, waiting) == 132, "as in Go");
+_Static_assert(offsetof(struct gl_header, exited) == 136, "as in Go");
+_Static_assert(offsetof(struct gl_header, exit_code) == 140, "as in Go");
+_Static_assert(offsetof(struct gl_header, measured) == 144, "as in Go");
+_Static_assert(offsetof(struct gl_header, cpu) == 152, "as in Go");
+_Static_assert(offsetof(struct gl_header, written) == 160, "as in Go");
+_Static_assert(offsetof(struct gl_header, fault) == 168, "as in Go");
+_Static_assert(offsetof(struct gl_header, allocation) == 208, "as in Go");
 
 // Counter counts the launches of a graph, or in one stream those of a kernel or the copies in one direction at one
 // class of size. Failed launches and launches into a capture are not counted.
@@ -162,6 +217,55 @@ _Static_assert(offsetof(struct gl_counter, recorded_bytes) == 72, "as in Go");
 _Static_assert(offsetof(struct gl_counter, recording) == 80, "as in Go");
 _Static_assert(offsetof(struct gl_counter, recording_bytes) == 88, "as in Go");
 _Static_assert(offsetof(struct gl_counter, unused_at_96) == 96, "as in Go");
+
+// Track is one stream's recent launches, and how far it has come. Launches are numbered from 1. Its entries follow it,
+// with that of launch n at n modulo their number.
+struct gl_track {
+  // the number of the last launch
+  uint64_t launched;
+  // of the last that the host knows to have finished; a marker may tell of a later one
+  uint64_t finished;
+  // of the last with a marker after it
+  uint64_t marked;
+  // of the last launch when the driver last said that the stream was busy, and when it said so
+  uint64_t busy;
+  int64_t busy_at;
+  int64_t epoch;
+  // 1 once a fault has ended its context
+  uint32_t failed;
+  uint32_t device;
+  uint64_t unused_at_56;
+  // the reader's: the last launch, and the last that had finished, when it last looked
+  uint64_t seen_launched;
+  uint64_t seen_finished;
+  // the reader's: when it last saw each of those change
+  int64_t launched_at;
+  int64_t finished_at;
+  // the reader's: since when the stream has had work and finished none, or 0
+  int64_t since;
+  // the reader's: 1 once it has passed on the suspects of the fault
+  uint32_t reported;
+  uint32_t unused_at_108;
+  uint64_t unused_at_112[2];
+};
+_Static_assert(sizeof(struct gl_track) == 128, "as in Go");
+_Static_assert(offsetof(struct gl_track, launched) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_track, finished) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_track, marked) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_track, busy) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_track, busy_at) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_track, epoch) == 40, "as in Go");
+_Static_assert(offsetof(struct gl_track, failed) == 48, "as in Go");
+_Static_assert(offsetof(struct gl_track, device) == 52, "as in Go");
+_Static_assert(offsetof(struct gl_track, unused_at_56) == 56, "as in Go");
+_Static_assert(offsetof(struct gl_track, seen_launched) == 64, "as in Go");
+_Static_assert(offsetof(struct gl_track, seen_finished) == 72, "as in Go");
+_Static_assert(offsetof(struct gl_track, launched_at) == 80, "as in Go");
+_Static_assert(offsetof(struct gl_track, finished_at) == 88, "as in Go");
+_Static_assert(offsetof(struct gl_track, since) == 96, "as in Go");
+_Static_assert(offsetof(struct gl_track, reported) == 104, "as in Go");
+_Static_assert(offsetof(struct gl_track, unused_at_108) == 108, "as in Go");
+_Static_assert(offsetof(struct gl_track, unused_at_112) == 112, "as in Go");
 
 // Origin says where and when a Log was written. It is laid out as it is in a frame.
 struct gl_origin {

@@ -34,19 +34,25 @@ static bool allocate(int64_t bytes) {
   return !errno;
 }
 
-// Maps bytes that were added to the end of the file. The system's pages may be larger than the format's.
-static char *map_end(int64_t bytes) {
-  const int64_t skipped = state.file_bytes % sysconf(_SC_PAGESIZE);
+// The system's pages may be larger than the format's.
+char *gl_log_map(int64_t offset, int64_t bytes) {
+  const int64_t skipped = offset % sysconf(_SC_PAGESIZE);
   const size_t length = (size_t)(skipped + bytes);
-  char *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, gl_log_descriptor(),
-                      state.file_bytes - skipped);
+  char *memory =
+      mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, gl_log_descriptor(), offset - skipped);
   if (memory == MAP_FAILED) {
     GL_SAY_ONCE("cannot map a log in %s (%m), so it is not recorded", gl_folder_path());
     return NULL;
   }
   madvise(memory, length, MADV_DONTFORK);  // a mapping would keep the producer's lock alive in a child
-  state.file_bytes += bytes;
   return memory + skipped;
+}
+
+// Maps bytes that were added to the end of the file.
+static char *map_end(int64_t bytes) {
+  char *memory = gl_log_map(state.file_bytes, bytes);
+  if (memory) state.file_bytes += bytes;
+  return memory;
 }
 
 // Returns more memory at the end of the file, or null.
@@ -67,6 +73,7 @@ static int lay_out(char *memory, u64 dictionary_bytes, u64 ring_bytes) {
       .ring = (u64 *)(memory + GL_PAGE + dictionary_bytes),
       .dictionary_words = dictionary_bytes / 8,
       .ring_words = ring_bytes / 8,
+      .file_offset = state.file_bytes - (int64_t)(GL_PAGE + dictionary_bytes + ring_bytes),
   };
   STORE(state.count, index + 1);
   return (int)index;

@@ -39,7 +39,8 @@ struct gpulog_control {
   gpulog_u64 dict_bytes;
   gpulog_u64 ring_bytes;
   gpulog_u64 counters;  // how many are ready, in a segment that has counters in place of a dictionary
-  gpulog_u64 unused0[13];
+  gpulog_u64 tracks;    // likewise, in one that has tracks
+  gpulog_u64 unused0[12];
 
   gpulog_u64 head;  // in the host's segment only, like dict_head
   gpulog_u64 dict_head;

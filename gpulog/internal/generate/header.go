@@ -15,7 +15,7 @@ var cTypes = map[string]string{
 	"int8": "int8_t", "int16": "int16_t", "int32": "int32_t", "int64": "int64_t",
 	"uint8": "uint8_t", "uint16": "uint16_t", "uint32": "uint32_t", "uint64": "uint64_t",
 	"float32": "float", "float64": "double",
-	"Preamble": "struct gl_preamble", "Work": "struct gl_work",
+	"Preamble": "struct gl_preamble", "Work": "struct gl_work", "Failure": "struct gl_failure",
 }
 
 // entryFrames names the kinds of dictionary entry, and describes their bodies.
@@ -72,6 +72,9 @@ func (f Format) limits() constGroup {
 		{name: "RingBytes", value: wire.MaxRingBytes, doc: "the most in a ring"},
 		{name: "DictBytes", value: wire.MaxDictBytes, doc: "the most in a dictionary"},
 		{name: "FrameWords", value: frames.MaxWords, doc: "the most in a frame"},
+		{name: "MaxTracks", value: wire.MaxTracks, doc: "the most in a log file"},
+		{name: "TrackEntries", value: wire.TrackEntries, doc: "after each track"},
+		{name: "EntryTimeShift", value: wire.EntryTimeShift, doc: "the bits of an entry that hold the id of a counter"},
 		{name: "Names", value: f.MaxNames, doc: "the most that a process can have"},
 	}}
 }
@@ -89,7 +92,7 @@ func (f Format) frameKinds() constGroup {
 // cLayouts returns the structs that libgpulog reads or writes.
 func (f Format) cLayouts() ([]layout, error) {
 	var layouts []layout
-	for _, name := range []string{"Preamble", "Header", "Counter"} {
+	for _, name := range []string{"Preamble", "Failure", "Header", "Counter", "Track"} {
 		l, err := f.Wire.layout(name)
 		if err != nil {
 			return nil, err
@@ -97,7 +100,7 @@ func (f Format) cLayouts() ([]layout, error) {
 		l.constants = nil // limits has them, under their C names
 		layouts = append(layouts, l)
 	}
-	layouts[1].constants = []constGroup{{doc: "The requests in a header's pause.", constants: []namedConstant{
+	layouts[2].constants = []constGroup{{doc: "The requests in a header's pause.", constants: []namedConstant{
 		{name: "ResumeRequest", value: wire.ResumeRequest},
 		{name: "PauseRequest", value: wire.PauseRequest},
 		{name: "LightRequest", value: wire.LightRequest},

@@ -46,7 +46,7 @@ func (p *Preamble) Check() error {
 	return nil
 }
 
-// Header is the start of a log file's first page. The producer writes its first 64 bytes, and others the rest.
+// Header is the start of a log file's first page. The producer writes all but its bytes 64 to 127.
 type Header struct {
 	Preamble Preamble
 	Segments atomic.Uint32 // how many are ready
@@ -62,6 +62,16 @@ type Header struct {
 	Read     atomic.Uint32 // 1 once a reader has come
 	// how long an exact request lasts, or 0 for good; stored before the request
 	RequestMillis atomic.Uint32
+	_             [6]uint64
+
+	Followed         atomic.Uint32 // 1 if the rest holds, and streams get tracks
+	Waiting          atomic.Uint32 // threads that are in a call which waits for a device
+	Exited, ExitCode atomic.Uint32 // as in a progress
+	// as in a progress
+	Measured, CPU atomic.Int64
+	Written       atomic.Uint64
+	Fault         Failure // that ended a context
+	Allocation    Failure // that failed
 }
 
 // The requests in a header's Pause.

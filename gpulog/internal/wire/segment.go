@@ -13,7 +13,8 @@ import (
 type Control struct {
 	DictBytes, RingBytes uint64
 	Counters             atomic.Uint64 // how many are ready, in a segment that has counters in place of a dictionary
-	_                    [13]uint64
+	Tracks               atomic.Uint64 // likewise, in one that has tracks
+	_                    [12]uint64
 	Head, DictHead       atomic.Uint64 // in the host's segments only; stored after the frames before them
 	_                    [14]uint64
 	Dropped              [16]atomic.Uint64 // records, by reason

@@ -12,7 +12,7 @@ type Host uint8
 
 // What a host does.
 const (
-	HostUnknown   Host = iota // it has not been watched for long enough
+	HostUnknown   Host = iota // it has not been watched for long enough, or is stopped, or the driver blocks the library
 	HostIdle                  // none of the rest
 	HostComputing             // it uses half of a core or more, as when it compiles, or polls
 	HostWriting               // it writes 1 MB a second or more
@@ -25,6 +25,7 @@ func (h Host) String() string {
 
 const (
 	hostWindow            = 4 * time.Second
+	staleAfter            = 2 * time.Second
 	leastCores            = 0.5
 	leastWrittenPerSecond = 1e6
 )
@@ -35,18 +36,18 @@ type hostWatch struct {
 }
 
 func (w *hostWatch) add(p gpulog.Progress) Host {
-	if w.newer.Time == 0 || time.Duration(p.Time-w.newer.Time) >= hostWindow {
+	if w.newer.Measured == 0 || time.Duration(p.Measured-w.newer.Measured) >= hostWindow {
 		w.older = w.newer
 		w.newer = p
 	}
 	if p.Waiting > 0 {
 		return HostWaiting
 	}
-	if w.older.Time == 0 {
+	if w.older.Measured == 0 || time.Duration(p.Time-p.Measured) > staleAfter {
 		return HostUnknown
 	}
 
-	elapsed := time.Duration(p.Time - w.older.Time).Seconds()
+	elapsed := time.Duration(p.Measured - w.older.Measured).Seconds()
 	switch {
 	case float64(p.Written)-float64(w.older.Written) >= leastWrittenPerSecond*elapsed:
 		return HostWriting

@@ -346,7 +346,22 @@ SIDES(box_copy, CUDA_MEMCPY3D);
 SIDES(box_copy, CUDA_MEMCPY3D_PEER);
 FIELD(box_copy, layers, CUDA_MEMCPY3D, Depth);
 
-// ---- The calls that concern memory and core dumps
+// ---- The calls that concern waits, memory and core dumps
+
+CALL(CONTEXT_WAIT, CtxSynchronize);
+CALL(EVENT_WAIT, EventSynchronize);
+CALL(STREAM_WAIT, StreamSynchronize);
+CALL(STREAM_WAIT_PTSZ, StreamSynchronize_ptsz);
+CALL(STREAM_DESTROY_V2, StreamDestroy_v2);
+FIELD(stream_parameters, stream, cuStreamSynchronize_params, hStream);
+FIELD(stream_parameters, stream, cuStreamDestroy_v2_params, hStream);
+SAME(CUDA_WRITE_AFTER_BARRIER, CU_STREAM_WRITE_VALUE_DEFAULT);
+#if CUDA_VERSION >= 13000
+CALL(CONTEXT_WAIT_V2, CtxSynchronize_v2);
+FIELD(context_wait_parameters, context, cuCtxSynchronize_v2_params, ctx);
+#define FAULT(name, number) SAME(number, CUDA_ERROR_##name);
+GL_CUDA_FAULTS(FAULT)
+#endif
 
 CALL(MEM_FREE_HOST, MemFreeHost);
 CALL(HOST_ALLOC, MemHostAlloc);
@@ -400,6 +415,10 @@ FIELD(alloc_parameters, bytes, cuMemHostAlloc_params, bytesize);
 FIELD(alloc_parameters, flags, cuMemHostAlloc_params, Flags);
 FIELD(alloc_pitch_parameters, address, cuMemAllocPitch_v2_params, dptr);
 FIELD(alloc_pitch_parameters, pitch, cuMemAllocPitch_v2_params, pPitch);
+FIELD(alloc_pitch_parameters, width, cuMemAllocPitch_v2_params, WidthInBytes);
+FIELD(alloc_parameters, bytes, cuMemAllocAsync_params, bytesize);
+FIELD(alloc_parameters, bytes, cuMemAllocFromPoolAsync_params, bytesize);
+FIELD(alloc_parameters, bytes, cuMemCreate_params, size);
 FIELD(alloc_pitch_parameters, rows, cuMemAllocPitch_v2_params, Height);
 FIELD(host_register_parameters, address, cuMemHostRegister_v2_params, p);
 FIELD(host_register_parameters, bytes, cuMemHostRegister_v2_params, bytesize);

@@ -199,6 +199,7 @@ CUresult cuStreamDestroy_v2(CUstream handle);
 CUresult cuStreamSynchronize(CUstream handle);
 CUresult cuStreamQuery(CUstream handle);
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags);
+CUresult cuStreamWriteValue32_v2(CUstream handle, CUdeviceptr address, uint32_t value, unsigned flags);
 CUresult cuStreamWaitValue32_v2(CUstream handle, CUdeviceptr address, uint32_t value, unsigned flags);
 CUresult cuStreamGetCtx(CUstream handle, CUcontext *context);
 CUresult cuStreamBeginCapture_v2(CUstream handle, unsigned mode);

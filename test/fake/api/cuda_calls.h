@@ -114,6 +114,7 @@ enum {
   CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz = 653,
   CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams = 656,
   CUPTI_DRIVER_TRACE_CBID_cuStreamWaitValue32_v2 = 659,
+  CUPTI_DRIVER_TRACE_CBID_cuStreamWriteValue32_v2 = 663,
   CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData = 678,
   CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile = 679,
   CUPTI_DRIVER_TRACE_CBID_cuLibraryUnload = 680,
@@ -260,6 +261,10 @@ typedef struct {
 typedef struct {
   CUstream hStream;
 } cuStreamDestroy_v2_params;
+
+typedef struct {
+  CUstream hStream;
+} cuStreamSynchronize_params;
 
 typedef struct {
   CUstream hStream;

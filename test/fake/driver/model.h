@@ -34,8 +34,8 @@ struct stream {
   struct stream *next;
 };
 
-// A marker is an event's, and a wait is for a word of memory or for other work.
-enum work_kind { KERNEL, COPY, MEMSET, MARKER, WAIT, CHILD_GRAPH };
+// A marker is an event's, and a wait is for a word of memory or for other work. A write is of such a word.
+enum work_kind { KERNEL, COPY, MEMSET, MARKER, WAIT, WRITE, CHILD_GRAPH };
 enum { MOST_ARGUMENTS = 3, REGISTERS_PER_THREAD = 16 };
 
 static inline bool is_traceable(enum work_kind kind) { return kind == KERNEL || kind == COPY || kind == MEMSET; }

@@ -96,7 +96,8 @@ CUresult cuStreamDestroy_v2(CUstream handle) {
 }
 
 CUresult cuStreamSynchronize(CUstream handle) {
-  BEGIN(cuStreamSynchronize, DRIVER);
+  const cuStreamSynchronize_params parameters = {handle};
+  BEGIN(cuStreamSynchronize, DRIVER, .parameters = &parameters);
   struct stream *stream;
   REQUIRE(find_stream(&call, handle, &stream));
   if (stream->capture) return END(invalidate_capture(stream));
@@ -127,6 +128,21 @@ CUresult cuStreamWaitValue32_v2(CUstream handle, CUdeviceptr address, uint32_t v
   if (flags != CU_STREAM_WAIT_VALUE_GEQ) fake_crash("the fake waits only for a value or a greater one");
   if (!resolve(address, sizeof value)) return END(CUDA_ERROR_INVALID_VALUE);
   const struct work plan = {.kind = WAIT, .effect = await_value, .wait = {.address = address, .value = value}};
+  return END(submit(&call, handle, &plan));
+}
+
+static CUresult write_value(const struct work *work) {
+  uint32_t *word = resolve(work->wait.address, sizeof *word);
+  if (!word) return CUDA_ERROR_ILLEGAL_ADDRESS;
+  __atomic_store_n(word, work->wait.value, __ATOMIC_RELEASE);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWriteValue32_v2(CUstream handle, CUdeviceptr address, uint32_t value, unsigned flags) {
+  BEGIN(cuStreamWriteValue32_v2, CONTEXT);
+  if (flags) fake_crash("the fake writes a value only after a barrier");
+  if (!resolve(address, sizeof value)) return END(CUDA_ERROR_INVALID_VALUE);
+  const struct work plan = {.kind = WRITE, .effect = write_value, .wait = {.address = address, .value = value}};
   return END(submit(&call, handle, &plan));
 }
 

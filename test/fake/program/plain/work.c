@@ -90,8 +90,9 @@ SCENARIO(backlog_behind_long_kernel) {
 
 SCENARIO(seven_dropped) {
   const struct gpu gpu = open_gpu(0);
+  run_empty(&gpu, 1);  // the library registers memory at a context's first launch, which has a record too
   script("cupti.drop=7");
-  run_empty(&gpu, 10);
+  run_empty(&gpu, 9);
 }
 
 SCENARIO(three_phases) {

@@ -1,0 +1,76 @@
+// The worker asks the driver about each stream that seems to stand still. So it learns of launches that have finished
+// with no marker after them, and of a fault that the program has not come upon.
+//
+// Asking would spoil a stream's capture, and crash on a stream that has been destroyed. Both wait for a question that
+// is under way, and none is asked after them.
+#include "launch/private.h"
+
+int gl_captures_under_way GL_STATE;
+
+void gl_progress_capture_beginning(void) {
+  ADD(gl_captures_under_way, 1);
+  for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) gl_followers_await_query(timer);
+}
+
+// Call it in the turn of the follower's timer.
+static int ask(const struct gl_follower *follower, struct gl_timer *timer) {
+  const struct gl_stream *stream = LOAD(follower->stream);
+  const bool may_ask = stream && stream->timer == timer && gl_can_query(stream) && !LOAD(gl_captures_under_way);
+  if (!may_ask || !gl_stream_alive(stream->handle)) return -1;
+
+  GL_OWN_CALLS();
+  if (!gl_context_enter(timer->context)) return -1;
+  const int answer = gl_cuda()->StreamQuery(stream->handle);
+  gl_context_leave();
+  return answer;
+}
+
+static void query(const struct gl_follower *follower) {
+  struct gl_timer *timer = LOAD(follower->timer);
+  if (!timer || !gl_turn_take(&timer->querying, 0)) return;
+  struct gl_track *track = follower->track;
+  const u64 launched = LOAD(track->launched);
+  const int answer = ask(follower, timer);
+  gl_turn_end(&timer->querying);
+  gl_worker_progress();
+
+  if (!answer) {
+    gl_track_raise(&track->finished, launched);
+  } else if (answer == CUDA_NOT_READY) {
+    STORE(track->busy_at, gl_wall_clock());
+    STORE(track->busy, launched);
+  } else if (gl_is_fault(answer)) {
+    gl_fault_in_timer(timer, answer);
+  }
+}
+
+static bool has_work(const struct gl_follower *follower) {
+  return !LOAD(follower->track->failed) && gl_follower_finished(follower) < LOAD(follower->track->launched);
+}
+
+// Otherwise streams get launches that no track has, and nothing may tell of a stream's end.
+static bool sees_launches(void) { return LOAD(gl_log_header()->capture) == GL_CAPTURING; }
+
+void gl_query_streams(const struct gl_timer *only) {
+  unsigned count;
+  const struct gl_follower *followers = gl_followers(&count);
+  for (unsigned i = 0; i < count && sees_launches(); i++) {
+    const bool wanted = !only || LOAD(followers[i].timer) == only;
+    if (wanted && has_work(&followers[i])) query(&followers[i]);
+  }
+}
+
+void gl_queries_tick(void) {
+  unsigned count;
+  struct gl_follower *followers = gl_followers(&count);
+  for (struct gl_follower *follower = followers; follower < followers + count; follower++) {
+    const u64 finished = gl_follower_finished(follower);
+    const bool stands_still = finished == follower->finished_at_last_tick;
+    follower->finished_at_last_tick = finished;
+    if (!sees_launches()) {
+      gl_follower_forget(follower);
+    } else if (stands_still && has_work(follower)) {
+      query(follower);
+    }
+  }
+}
