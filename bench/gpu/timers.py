@@ -36,6 +36,7 @@ CONTENDERS = {
     "torch.profiler": Contender(profiled=True, every=4),  # it takes longer to stop than a turn lasts
     "light": Contender("light", replicated=True),
     "exact": Contender("exact"),
+    "light+blame": Contender("light", env={"GPULOG_BLAME": "1"}),
     "light+nvtx": Contender("light", flags=["--nvtx"], replicated=True),
     "exact+nvtx": Contender("exact", flags=["--nvtx"]),
     "light+meters": Contender("light", metered=True, replicated=True),
@@ -45,6 +46,7 @@ TOOLS = ("bare", "callbacks", "discarding", "torch.profiler", "light", "exact")
 WITH_REGIONS = ("bare", "light", "light+nvtx", "light+meters", "exact", "exact+nvtx", "exact+meters")
 
 WITH_NVTX = ("bare", "light", "light+nvtx", "exact", "exact+nvtx")
+WITH_BLAME = ("bare", "light", "light+blame")
 
 
 class Work(NamedTuple):
@@ -74,6 +76,8 @@ WORKS = {
         "decoding_with_operator_ranges", 8, "token", 16, weight=20, setup_seconds=8, contenders=WITH_NVTX
     ),
     "compiled": Work("compiled_decoding", 64, "token", 8, weight=20, setup_seconds=32, limit=0.02),
+    "blame": Work("tiny_kernels", 5000, "kernel", 2, weight=3, setup_seconds=1, contenders=WITH_BLAME),
+    "decoding-blame": Work("decoding", 8, "token", 16, weight=10, setup_seconds=6, contenders=WITH_BLAME),
     "decoding-after-exact": Work(
         "decoding", 8, "token", 2, weight=12, setup_seconds=5, contenders=("bare", "light"), after_exact=True
     ),

@@ -9,8 +9,8 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-// hang is longer than any pause of a busy machine, and shorter than the scenarios' own kernels wait before giving up.
-const hang = 5 * time.Second
+// tooLong is longer than any pause of a busy machine, and shorter than the scenarios' own kernels wait before giving up.
+const tooLong = 5 * time.Second
 
 // The scenarios check their own results, and their captures.
 func TestTheGateHarmsNothing(t *testing.T) {
@@ -28,7 +28,7 @@ func TestTheGateHarmsNothing(t *testing.T) {
 
 			pause := time.Duration(testkit.Present(t, "reports", r.reports, "longest pause"))
 			t.Logf("the longest pause was %v, and %d steps were timed", pause, len(r.samples("step")))
-			if pause > hang {
+			if pause > tooLong {
 				t.Errorf("the program made no progress for %v", pause)
 			}
 			checkNoStepIsInflated(t, r)

@@ -12,6 +12,11 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
 
+// inEachMode is inBothModes for a test that is parallel already.
+func inEachMode(t *testing.T, test func(t *testing.T, mode string)) {
+	t.Run("timers", func(t *testing.T) { inBothModes(t, test) })
+}
+
 func TestAStallIsNamed(t *testing.T) {
 	type stall struct{ heldUp, suspects string }
 	each(t, map[string]stall{
@@ -23,7 +28,7 @@ func TestAStallIsNamed(t *testing.T) {
 		"launches":      {"launches", "one of gate, "},
 	}, func(t *testing.T, want stall) {
 		waiter := caseName(t)
-		inBothModes(t, func(t *testing.T, mode string) {
+		inEachMode(t, func(t *testing.T, mode string) {
 			s := scenario{name: "stuck", args: []string{waiter}}.in(mode).serve(t)
 			var shown map[string]float64
 			testkit.Eventually(t, "a stall", func() bool {
@@ -55,7 +60,7 @@ func TestHealthyProgramsRaiseNothing(t *testing.T) {
 		"a long queue":                    {name: "long_queue"},
 		"streams that come and go":        {name: "streams_come_and_go"},
 	}, func(t *testing.T, s scenario) {
-		inBothModes(t, func(t *testing.T, mode string) {
+		inEachMode(t, func(t *testing.T, mode string) {
 			r := s.in(mode).run(t)
 			r.undisturbed(t)
 			found := e2e.ReadIncidents(t, r.Path)
@@ -88,7 +93,7 @@ func TestACrashIsNamed(t *testing.T) {
 	each(t, map[string]string{"noticed": "fault", "unnoticed": "fault", "abort": "fault", "graph": "graph "},
 		func(t *testing.T, want string) {
 			where := caseName(t)
-			inBothModes(t, func(t *testing.T, mode string) {
+			inEachMode(t, func(t *testing.T, mode string) {
 				c := onlyCrash(t, scenario{name: "crash", args: []string{where}}.in(mode).try(t))
 				testkit.Equal(t, "cause", c.Cause, crash.IllegalAddress)
 				if suspects := hang.Describe(c.Streams); !strings.HasPrefix(suspects, want) {
@@ -101,7 +106,6 @@ func TestACrashIsNamed(t *testing.T) {
 }
 
 func TestBlameNamesOneLaunch(t *testing.T) {
-	t.Parallel()
 	inBothModes(t, func(t *testing.T, mode string) {
 		s := scenario{name: "stuck", args: []string{"launches"}, env: []string{"GPULOG_BLAME=1"}}.in(mode).serve(t)
 		testkit.Eventually(t, "a stall in one kernel", func() bool {
@@ -128,7 +132,7 @@ func TestACrashWithNoMarkers(t *testing.T) {
 
 func TestACrashPastTheCapOfARecording(t *testing.T) {
 	t.Parallel()
-	c := onlyCrash(t, scenario{name: "crash", args: []string{"noticed"}}.try(t, "--record.max-size=1"))
+	c := onlyCrash(t, scenario{name: "crash", args: []string{"noticed"}}.try(t, "--record.max-size=1B"))
 	testkit.Equal(t, "suspects", hang.Describe(c.Streams), "fault")
 }
 
@@ -142,7 +146,7 @@ func TestAFailedAllocationIsACrashOnlyIfItEndsTheJob(t *testing.T) {
 		"the job succeeds":            {"2", "0", false},
 		"the job fails a while later": {"500", "1", false},
 	}, func(t *testing.T, e ending) {
-		inBothModes(t, func(t *testing.T, mode string) {
+		inEachMode(t, func(t *testing.T, mode string) {
 			r := scenario{name: "allocation_fails", args: []string{e.launches, e.code}}.in(mode).try(t)
 			testkit.Equal(t, "faults", len(r.Faults), 1)
 			if !e.crashes {

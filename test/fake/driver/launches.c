@@ -16,6 +16,13 @@ static void grow_stack(struct context *context, unsigned bytes) {
   context->stack_bytes = bytes;
 }
 
+static CUresult await_launch(const struct call *call, CUstream handle) {
+  struct stream *stream;
+  TRY(find_stream(call, handle, &stream));
+  wait_for_stream(stream);
+  return check_context(stream->context);
+}
+
 static CUresult launch(const struct call *call, const CUlaunchConfig *config, void **arguments) {
   static int64_t grids;
   if (!config) return CUDA_ERROR_INVALID_VALUE;
@@ -41,7 +48,8 @@ static CUresult launch(const struct call *call, const CUlaunchConfig *config, vo
     memcpy(&plan.kernel.arguments[i], arguments[i], sizeof(uint64_t));
   }
   plan.duration = kernel->spins ? (int64_t)plan.kernel.arguments[0] : MICROSECOND;
-  return submit(call, config->hStream, &plan);
+  TRY(submit(call, config->hStream, &plan));
+  return getenv("CUDA_LAUNCH_BLOCKING") ? await_launch(call, config->hStream) : CUDA_SUCCESS;
 }
 
 #define CONFIG_OF(p)                                                                                                  \
