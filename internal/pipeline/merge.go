@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
 // mergeFiles adds up the files of a run, but counts no record twice. It says what it did wherever there was a choice.
 func mergeFiles(all []*runFile) terminal.Run {
-	run := terminal.Run{Parts: map[string]totals.Totals{}}
+	var run terminal.Run
 	for _, f := range all {
 		switch {
 		case f.err == nil:
@@ -27,19 +28,35 @@ func mergeFiles(all []*runFile) terminal.Run {
 	}
 
 	counted, repeats := withoutRepeats(all)
-	parts := map[string][]totals.Totals{}
+	parts := groups{}
+	jobs := groups{}
 	for _, f := range counted {
 		for name, part := range f.parts {
-			parts[name] = append(parts[name], part)
+			parts.add(name, part)
+		}
+		for id, job := range f.jobs {
+			jobs.add(id, job)
 		}
 	}
-	for name, ofFiles := range parts {
-		run.Parts[name] = totals.Merge(ofFiles...)
-	}
+	run.Parts = parts.merged()
+	run.Jobs = jobs.merged()
 
 	run.Notes = slices.Concat(firstFew(repeats, "files that were not counted again"),
 		firstFew(sharedRanks(counted), "ranks that are sums of several files"))
 	return run
+}
+
+// groups gathers totals under their names.
+type groups map[string][]totals.Totals
+
+func (g groups) add(name string, t totals.Totals) { g[name] = append(g[name], t) }
+
+func (g groups) merged() map[string]totals.Totals {
+	merged := map[string]totals.Totals{}
+	for name, all := range g {
+		merged[name] = totals.Merge(all...)
+	}
+	return merged
 }
 
 // withoutRepeats keeps the fullest of the files that hold the same records, and has a line for each of the others.
@@ -103,7 +120,7 @@ func compareBools(a, b bool) int {
 // rankParts returns the names of the file's parts that are ranks.
 func (f *runFile) rankParts() []string {
 	names := slices.Collect(maps.Keys(f.parts))
-	return slices.DeleteFunc(names, func(name string) bool { return name == terminal.NoRank || name == f.name })
+	return slices.DeleteFunc(names, func(name string) bool { return name == phrase.NoRank || name == f.name })
 }
 
 // gist is enough of a file's totals to know them again, for files that do not say where their records came from.
@@ -134,7 +151,7 @@ func sharedRanks(counted []*runFile) []string {
 	for _, f := range counted {
 		ranks := f.rankParts()
 		for _, rank := range f.gist.ranks { // a summary of several ranks is one part
-			if name := terminal.RankName(rank); rank != "" && !slices.Contains(ranks, name) {
+			if name := phrase.RankName(rank); rank != "" && !slices.Contains(ranks, name) {
 				ranks = append(ranks, name)
 			}
 		}

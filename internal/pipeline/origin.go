@@ -13,6 +13,8 @@ import (
 type origin struct {
 	// Ranks has the first two ranks, which is enough to tell one from several.
 	Ranks []string `json:"ranks,omitempty"`
+	// Jobs has the ids of the first two batch jobs, likewise.
+	Jobs []string `json:"jobs,omitempty"`
 	// First has a mark of the first record of some kinds. The process alone would not do: it can outlive an exporter,
 	// and so be in two files that share no record.
 	First map[string]string `json:"first,omitempty"`
@@ -20,14 +22,8 @@ type origin struct {
 
 // Consume implements gpulog.Sink.
 func (o *origin) Consume(b *gpulog.Batch) {
-	const enoughRanks = 2
-
-	if len(o.Ranks) < enoughRanks {
-		rank := text.Label(b.Process.Rank())
-		if rank != "" && !slices.Contains(o.Ranks, rank) {
-			o.Ranks = append(o.Ranks, rank)
-		}
-	}
+	o.Ranks = withFirstTwo(o.Ranks, b.Process.Rank())
+	o.Jobs = withFirstTwo(o.Jobs, b.Process.Job())
 
 	// Sums have no time of their own.
 	if len(b.Work) > 0 && b.Work[0].Flags&gpulog.Folded == 0 {
@@ -45,6 +41,21 @@ func (o *origin) Consume(b *gpulog.Batch) {
 	if len(b.LostFiles) > 0 {
 		o.mark("lost_files", b.Process, b.LostFiles[0].Time)
 	}
+}
+
+func withFirstTwo(labels []string, value string) []string {
+	if len(labels) >= 2 || value == "" || slices.Contains(labels, text.Label(value)) {
+		return labels
+	}
+	return append(labels, text.Label(value))
+}
+
+// job returns the id of the one batch job that the records are of, or "".
+func (o *origin) job() string {
+	if len(o.Jobs) != 1 {
+		return ""
+	}
+	return text.Label(o.Jobs[0])
 }
 
 func (o *origin) mark(kind string, p *gpulog.Process, time int64) {

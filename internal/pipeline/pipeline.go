@@ -66,6 +66,8 @@ type Pipeline struct {
 	printer *lines.Printer // may be nil
 	files   *openFiles
 
+	incidents *incidents
+
 	mu      sync.Mutex
 	stage   gpulog.Sink
 	lastFed time.Time
@@ -93,7 +95,8 @@ func New(o Options, log *slog.Logger) *Pipeline {
 		Sent:           p.metrics.workloads.Link,
 		Log:            log,
 	})
-	outputs := append(p.metrics.sinks(), p.bridge)
+	p.incidents = newIncidents(log)
+	outputs := append(p.metrics.sinks(), p.bridge, p.incidents.output())
 
 	if o.LinesTo != nil && !p.bridge.SendsLogs() {
 		options := lines.Options{PerSecond: o.LinesPerSecond, JSON: o.LinesAsJSON, Ledger: p.ledger}
@@ -127,18 +130,19 @@ func (p *Pipeline) Gather() ([]*dto.MetricFamily, error) { return p.metrics.Gath
 func (p *Pipeline) Consume(b *gpulog.Batch) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if hasNews(b) {
+	p.stage.Consume(b)
+	if hasNews(b) || p.incidents.inBatch {
 		p.lastFed = time.Now()
 	}
-	p.stage.Consume(b)
 	p.files.Consume(b) // as it came: whoever reads the recording analyses it again
 }
 
 // hasNews reports a batch that is worth a scrape.
 func hasNews(b *gpulog.Batch) bool {
-	fromWorkload := len(b.Work) + len(b.Samples) + len(b.Logs) + len(b.Regions) + len(b.Losses) + len(b.LostFiles)
+	fromWorkload := len(b.Work) + len(b.Samples) + len(b.Logs) + len(b.Regions) + len(b.Collectives)
+	lost := len(b.Losses) + len(b.LostFiles)
 	fromDevices := len(b.Readings) + len(b.XIDs)
-	return fromWorkload+fromDevices > 0 || b.Exit == gpulog.Unclean
+	return fromWorkload+lost+fromDevices > 0 || b.Exit == gpulog.Unclean
 }
 
 // LastFed returns when a batch last held anything, or zero if none has.
@@ -165,6 +169,7 @@ func (p *Pipeline) Close(timeout time.Duration) error {
 	var outputs sync.WaitGroup
 	var recordErr, summaryErr error
 	outputs.Go(func() { p.flush(ctx, p.bridge.Close) })
+	outputs.Go(func() { p.incidents.log.flush(ctx) })
 	if p.printer != nil {
 		outputs.Go(func() { p.flush(ctx, p.printer.Close) })
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/source/files"
@@ -43,22 +44,29 @@ type runFile struct {
 	summaryID string // "" unless it is a summary that has one
 	origin    origin
 	parts     map[string]totals.Totals // as in terminal.Run
+	jobs      map[string]totals.Totals // likewise
 	gist      gist
 	err       error
 }
 
 func readRunFile(reader *files.Reader, path string, o exporter.Options) *runFile {
-	f := &runFile{name: text.Printable(path), parts: map[string]totals.Totals{}}
+	f := &runFile{name: text.Printable(path), parts: map[string]totals.Totals{}, jobs: map[string]totals.Totals{}}
 	f.info, _ = os.Stat(path) // the reader reports what is wrong with the path
 	reader.Summary = f.readSummary
 
-	ranks := &rankSplitter{options: o, byName: map[string]*rank{}}
+	ranks := newRankSplitter(o)
 	f.err = reader.Read(path, gpulog.Sinks{&f.origin, ranks})
-	for name, rank := range ranks.byName {
-		f.parts[name] = totals.New(jobFamilies(rank.metrics.totals()))
+	parts := groups{}
+	jobs := groups{}
+	for _, rank := range ranks.inOrder {
+		t := rank.totals()
+		parts.add(phrase.RankName(rank.name), t)
+		jobs.add(rank.job, t)
 	}
+	maps.Copy(f.parts, parts.merged())
+	maps.Copy(f.jobs, jobs.merged())
 	if len(f.parts) == 0 && f.err == nil { // no process logged, which is a result too
-		f.parts[terminal.NoRank] = totals.Totals{}
+		f.parts[phrase.NoRank] = totals.Totals{}
 	}
 
 	f.gist = gistOf(totals.Merge(slices.Collect(maps.Values(f.parts))...))
@@ -80,35 +88,14 @@ func (f *runFile) readSummary(_ string, in io.Reader) error {
 
 	name := f.name
 	if len(ranks) == 1 && ranks[0] != "" {
-		name = terminal.RankName(ranks[0])
+		name = phrase.RankName(ranks[0])
 	}
 	f.parts[name] = part
+	f.jobs[source.job()] = part
 	return err
 }
 
 // busyRanks returns the ranks that had work on a device, in order. Processes without a rank count as "".
 func busyRanks(t totals.Totals) []string {
 	return slices.Sorted(maps.Keys(t.By("gpu_workload_busy_seconds_total", "rank")))
-}
-
-// rankSplitter is a gpulog.Sink that keeps each rank's metrics apart.
-type rankSplitter struct {
-	options exporter.Options
-	byName  map[string]*rank
-}
-
-type rank struct {
-	stage   gpulog.Sink
-	metrics *metrics
-}
-
-func (s *rankSplitter) Consume(b *gpulog.Batch) {
-	name := terminal.RankName(text.Label(b.Process.Rank()))
-	r := s.byName[name]
-	if r == nil {
-		r = &rank{metrics: newMetrics(s.options)}
-		r.stage = analyse(s.options, r.metrics.sinks()...)
-		s.byName[name] = r
-	}
-	r.stage.Consume(b)
 }

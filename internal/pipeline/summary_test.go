@@ -87,7 +87,7 @@ func TestASummaryReadsBackAsItWasWritten(t *testing.T) {
 			written = append(written, strings.Fields(row)...)
 		}
 	}
-	testkit.Contains(t, strings.Join(written, " "), "P99", "Slowest of 2")
+	testkit.Contains(t, strings.Join(written, " "), "P99", "RANK COMPUTE")
 
 	for form, content := range map[string]string{
 		"clean":              summary,
@@ -148,8 +148,7 @@ func TestASummaryOfFormat1(t *testing.T) {
 	// Rank 1 has no histograms, so there is no percentile for the two.
 	newer := launchesOf("s", "0", 1, 1, time.Second)
 	newer.Work[0].Name = newer.Process.Intern("k0")
-	table, _, _ := strings.Cut(mustMerge(t, summary, summaryOf(t, newer)), "MIN, MEDIAN")
-	testkit.Contains(t, table, "MEAN CALLS", "9.91 ms 101 1.00 ms")
+	testkit.Contains(t, mustMerge(t, summary, summaryOf(t, newer)), "CALLS MEAN KERNEL", "101 9.91 ms k0")
 }
 
 func TestPercentilesOfMergedRanks(t *testing.T) {

@@ -31,5 +31,5 @@ func TestASmallRecordingOfThousandsOfRanksOpensWhole(t *testing.T) {
 	testkit.Check(t, packed.Close())
 
 	summary := output(t, "dump", "--format=summary", testkit.File(t, "ranks.gz", file.String()))
-	testkit.Contains(t, summary, "Slowest of 4000", "80000 records read; dropped: none")
+	testkit.Contains(t, summary, "The median of 4000 ranks", "80000 records read; dropped: none")
 }

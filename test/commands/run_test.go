@@ -80,7 +80,7 @@ func TestABatchJob(t *testing.T) {
 		files := testkit.Must(filepath.Glob(out + "/42-?" + kind))(t)
 		summary := output(t, append([]string{"dump", "--format=summary"}, files...)...)
 		testkit.Contains(t, strings.Join(strings.Fields(summary), " "),
-			"40000 5.00 s 5.00 s 7.50 s rank 5 gemm", "Slowest of 8: rank 5", "80000 records read")
+			"40000 5.00 s 5.00 s 7.50 s rank 5 gemm", "5 7.50 s none", "80000 records read")
 	}
 	comparison := output(t, "dump", "--format=summary", "--compare", out+"/42-0.txt", out+"/42-5.gpulog.gz")
 	testkit.Contains(t, comparison, "+50.0%  gemm")

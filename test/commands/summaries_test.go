@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"bytes"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -57,4 +58,33 @@ func TestAnotherRunsRecordingIsAdded(t *testing.T) {
 	_, summary, _ := saveRank(t, "0", 10)
 	_, _, recording := saveRank(t, "0", 10)
 	testkit.Contains(t, output(t, "dump", "--format=summary", summary, recording), "40 records read", "Added up: rank 0")
+}
+
+// These are real recordings of two NCCL ranks, from before graphs' kernels were listed and launches were followed.
+func TestOldRecordingsOfRanksBlameNobodyWrongly(t *testing.T) {
+	t.Parallel()
+	late := output(t, "dump", "--format=summary", "testdata/nccl-in-graph.gpulog.gz")
+	testkit.Contains(t, late, "Straggler: the other ranks wait for rank 1, whose host is late.")
+
+	// Rank 0 lacks its last all-reduces, and so seems to have waited less.
+	hung := output(t, "dump", "--format=summary", "testdata/nccl-ddp-hang.gpulog.gz")
+	testkit.Equal(t, "it starts with no verdict", strings.HasPrefix(hung, "RANK  COMPUTE"), true)
+}
+
+func TestAHangReadsAlikeInTheLogInTopAndInASummary(t *testing.T) {
+	t.Parallel()
+	var file bytes.Buffer
+	recorder := gpulog.NewRecorder(&file, 0)
+	job := testkit.NewJob("42", 8, recorder)
+	job.Train(time.Second, -1)
+	job.Hang(10*time.Second, 7)
+	job.End(gpulog.Unclean)
+	testkit.Check(t, recorder.Close())
+	recording := testkit.File(t, "hang.gpulog", file.String())
+
+	const hang = "Hang: ranks 0-6 have waited 10 s in all_reduce 3 of communicator 3f2a00… for rank 7, " +
+		"which has launched nothing for 10 s; its host is idle."
+	testkit.Contains(t, output(t, "dump", "--format=summary", recording), hang, "23.0 MiB", "all_reduce\n")
+	testkit.Contains(t, output(t, "top", "--once", e2e.Start(t, nil, "replay", recording).Address), hang)
+	testkit.Contains(t, output(t, "replay", "--once", recording), "Stall: ranks 0-6", "for rank 7, which has launched")
 }

@@ -9,15 +9,16 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
-// Compare returns the errors and NaNs of two runs, each kernel's time in them with the largest change first, and what
-// each of them lacks.
+// Compare returns the verdicts, errors and NaNs of two runs, each kernel's time in them with the largest change first,
+// and what each of them lacks.
 func Compare(before, after Run, s Screen) string {
-	errorsOf := func(title string, r Run) []string {
-		return titled(title, r.errorTable(s).render(s.Width, errorRows(s)))
+	troubleOf := func(title string, r Run) []string {
+		verdicts := diagnose(r.jobs(), false).lines(s)
+		return titled(title, append(verdicts, r.errorTable(s).render(s.Width, errorRows(s))...))
 	}
 	return join(
-		errorsOf("Before:", before),
-		errorsOf("After:", after),
+		troubleOf("Before:", before),
+		troubleOf("After:", after),
 		comparisonTable(before, after).render(s.Width, s.Rows),
 		titled("Before:", append(before.losses(s), "")),
 		titled("After:", after.losses(s)),
@@ -67,11 +68,17 @@ func sumOf(kernels map[string]kernelInRun) totals.Work {
 	return totals.Work{Seconds: totalSeconds(workOf(kernels))}
 }
 
+func isUntimed(w totals.Work) bool { return w.Calls > 0 && w.Seconds == 0 }
+
 func comparisonRow(name string, before, after totals.Work) []string {
+	timeChange := change(before.Seconds, after.Seconds)
+	if isUntimed(before) || isUntimed(after) {
+		timeChange = ""
+	}
 	return []string{
-		duration(before.Seconds),
-		duration(after.Seconds),
-		change(before.Seconds, after.Seconds),
+		timeOf(before.Seconds),
+		timeOf(after.Seconds),
+		timeChange,
 		change(before.Calls, after.Calls),
 		change(before.Mean(), after.Mean()),
 		name,

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
@@ -19,7 +20,7 @@ func deviceTable(t totals.Totals, period time.Duration) *table {
 
 	table := newTable("GPU", "BUSY", "MEMORY", "POWER", "TEMP", "DEVICE")
 	table.optional = []string{"TEMP"}
-	for _, gpu := range slices.SortedFunc(maps.Keys(up), compareNumerals) {
+	for _, gpu := range slices.SortedFunc(maps.Keys(up), phrase.CompareNumerals) {
 		name := models[gpu]
 		if up[gpu] == 0 {
 			name = "DOWN " + name
@@ -27,7 +28,7 @@ func deviceTable(t totals.Totals, period time.Duration) *table {
 		table.add(
 			gpu,
 			reading(busy, gpu, wholePercent),
-			reading(memory, gpu, size),
+			reading(memory, gpu, phrase.Size),
 			reading(power, gpu, watts),
 			reading(temperature, "gpu "+gpu, celsius),
 			name,

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -22,15 +23,15 @@ gpu_log_records_total{level="warn",site="slow"} 1`
 	healthy := parse(t, kernel("k", 10, 1), common)
 	sick := parse(t, kernel("k", 10, 3), common, errorAt("diverged", 2), `gpu_log_nonfinite_total{name="loss"} 1`)
 	run := ranks(healthy, sick, sick, healthy, sick)
-	run.Parts[NoRank] = parse(t, errorAt("a worker died", 1))
+	run.Parts[phrase.NoRank] = parse(t, errorAt("a worker died", 1))
 
 	testkit.Equal(t, "summary", run.Merged(Screen{}), `RECORDS  LEVEL         WHERE  ERROR OR NaN
       6  error  ranks 1-2, 4  diverged
       3    NaN  ranks 1-2, 4  loss
       1  error       no rank  a worker died
 
- SHARE    TIME    MEAN  CALLS     MIN  MEDIAN     MAX  SLOWEST  KERNEL
-100.0%  11.0 s  220 ms     50  1.00 s  3.00 s  3.00 s   rank 1  k
+ SHARE    TIME    MEAN  CALLS     MIN  MEDIAN     MAX  MAX IN  KERNEL
+100.0%  11.0 s  220 ms     50  1.00 s  3.00 s  3.00 s  rank 1  k
 MIN, MEDIAN and MAX are of each rank's total time, and P99 is of single calls.
 
 CALLS    HOST  REGION

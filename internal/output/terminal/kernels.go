@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
@@ -19,18 +20,22 @@ func marked(cell string, estimated bool) string {
 }
 
 // kernelSection draws the table of kernels, in the lines of a screen that others have not taken.
-func (r Run) kernelSection(calls callsColumn, s Screen, linesTaken int) []string {
+func (r Run) kernelSection(d diagnosis, calls callsColumn, s Screen, linesTaken int) []string {
 	t := r.sum()
 	var table *table
 	var work []totals.Work
-	if parts := r.workers(); len(parts) > 1 {
-		table, work = r.rankTable(parts)
-	} else {
+	switch parts := r.workers(); {
+	case len(parts) <= 1:
 		work = t.Work()
 		table = kernelTable(work, calls)
+	case d.hasSeveralJobs():
+		work = workOf(r.kernels(parts))
+		table = kernelTable(work, calls)
+	default:
+		table, work = r.mergedKernelTable(parts)
 	}
 	if len(work) == 0 {
-		return []string{fit("No kernels were timed.", s.Width), ""}
+		return []string{fit(d.noKernels(), s.Width), ""}
 	}
 
 	table.notes = slices.Concat(table.notes, coverageNote("", t), graphNotes(work))
@@ -55,11 +60,11 @@ func kernelTable(work []totals.Work, calls callsColumn) *table {
 	table.optional = []string{"MEAN", "TIME"}
 	for _, w := range work {
 		table.add(
-			percent(w.Seconds/allSeconds),
-			duration(w.Seconds),
+			unlessZero(w.Seconds/allSeconds, percent),
+			timeOf(w.Seconds),
 			unlessZero(w.Calls, calls.format),
-			duration(w.Mean()),
-			duration(w.P99()),
+			phrase.Duration(w.Mean()),
+			phrase.Duration(w.P99()),
 			rowName(w),
 		)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/output/verdict"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -47,6 +48,7 @@ type liveView struct {
 	title  string
 	gather prometheus.GathererFunc
 	window totals.Window
+	ranks  verdict.Recent
 }
 
 // next gathers the metrics and returns the text of one frame.
@@ -54,27 +56,33 @@ func (v *liveView) next(screen Screen) string {
 	families, err := v.gather()
 	if err != nil {
 		v.window = totals.Window{}
+		v.ranks = verdict.Recent{}
 		return v.frame("totals", text.Printable(err.Error()))
 	}
 	latest := totals.New(families)
 	v.window.Add(latest, time.Now(), rateWindow)
+	jobs := verdict.Jobs(latest, "")
+	v.ranks.Add(jobs, time.Now())
+	d := diagnose(jobs, true)
 
 	titleLines := strings.Count(v.title, "\n") + 2 // with the empty one below it
 	room := Screen{Width: screen.Width, Rows: max(screen.Rows-titleLines, 1)}
 	growth, period := v.window.Growth()
 	if period == 0 {
-		return v.frame("totals", Scrape(latest, room))
+		return v.frame("totals", scrapedRun(latest).summary(d, 0, room))
 	}
-	return v.frame("last "+period.Round(time.Second).String(), Summary(growth, period, room))
+	return v.frame("last "+period.Round(time.Second).String(), runOf(growth).summary(d, period, room))
 }
 
 // Scrape is [Summary] for the totals of a running exporter, which shows only the series that are alive.
-func Scrape(t totals.Totals, s Screen) string {
-	run := Run{Parts: map[string]totals.Totals{"": t}}
+func Scrape(t totals.Totals, s Screen) string { return scrapedRun(t).Merged(s) }
+
+func scrapedRun(t totals.Totals) Run {
+	run := runOf(t)
 	if n := t.LaunchesWithoutSeries(); n > 0 {
 		run.Missing = []string{"Launches that are in no row, since their series have expired: " + whole(n)}
 	}
-	return run.Merged(s)
+	return run
 }
 
 func (v *liveView) frame(period, body string) string {

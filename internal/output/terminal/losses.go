@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/crash"
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
@@ -128,7 +130,7 @@ func (r Run) droppedRecords(s Screen) string {
 // where returns text such as " (rank 3)", or "" if that is not known. A recording has the exporter's own counts, such
 // as that of lost logs, under no rank.
 func where(parts []string, s Screen) string {
-	if len(parts) == 0 || slices.Equal(parts, []string{NoRank}) {
+	if len(parts) == 0 || slices.Equal(parts, []string{phrase.NoRank}) {
 		return ""
 	}
 	return " (" + listParts(parts, s) + ")"
@@ -136,11 +138,25 @@ func where(parts []string, s Screen) string {
 
 // lossCounts returns all that is missing but dropped records.
 func lossCounts(t totals.Totals) []count {
-	var counts []count
+	counts := faults(t)
 	for _, l := range losses {
 		counts = append(counts, countsBy(t, l)...)
 	}
 	return append(counts, unsent(t)...)
+}
+
+// faults counts the crashes but for kills, which are among the processes that ended abruptly.
+func faults(t totals.Totals) []count {
+	var n float64
+	for cause, crashes := range t.By("gpu_workload_crashes_total", "cause") {
+		if cause != string(crash.Killed) {
+			n += crashes
+		}
+	}
+	if n <= 0 {
+		return nil
+	}
+	return []count{{subject: subject{kind: lost, name: "Crashes, which cut a process's work short"}, n: n}}
 }
 
 // countsBy returns a loss's counts that are above 0, each named by its line.

@@ -1,119 +1,100 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/output/verdict"
 )
 
-// kernelInRun is one kernel's work in a whole run.
-type kernelInRun struct {
-	totals.Work
-	secondsByPart []float64 // in the order of the parts, with 0 where the kernel did not run
+// rankRow is a rank in the table of ranks.
+type rankRow struct {
+	*verdict.Rank
+	job     *verdict.Job
+	waiting float64
+	state   string
 }
 
-// kernels returns the work of some parts, by its name.
-func (r Run) kernels(parts []string) map[string]kernelInRun {
-	kernels := map[string]kernelInRun{}
-	for i, part := range parts {
-		for _, w := range r.Parts[part].Work() {
-			kernel, known := kernels[w.Name]
-			if !known {
-				kernel.Work = totals.Work{Name: w.Name, Source: w.Source}
-				kernel.secondsByPart = make([]float64, len(parts))
-			}
-			kernel.Add(w)
-			kernel.secondsByPart[i] += w.Seconds
-			kernels[w.Name] = kernel
+// rankTable shows the ranks of the jobs that have several.
+func (d diagnosis) rankTable(s Screen) *table {
+	jobs := slices.DeleteFunc(slices.Clone(d.jobs), func(j *verdict.Job) bool { return len(j.Numbered()) < 2 })
+	blamed := verdict.Blamed(d.verdicts)
+	rows := rankRows(jobs, blamed)
+
+	table := newTable("JOB", "RANK", "COMPUTE", "WAITING", "STATE")
+	table.rowsAre = "ranks"
+	if len(rows) > rankTableRows(s) {
+		sortByInterest(rows, blamed)
+		if len(jobs) == 1 {
+			table.notes = append(table.notes, medianNote(jobs[0]))
 		}
 	}
-	return kernels
-}
-
-// workOf returns the kernels' sums, the longest first.
-func workOf(kernels map[string]kernelInRun) []totals.Work {
-	var work []totals.Work
-	for _, kernel := range kernels {
-		work = append(work, kernel.Work)
-	}
-	slices.SortFunc(work, totals.LongestFirst)
-	return work
-}
-
-// rankTable returns the table of kernels of a run with several workers, and the work in it.
-func (r Run) rankTable(parts []string) (*table, []totals.Work) {
-	kernels := r.kernels(parts)
-	work := workOf(kernels)
-	allSeconds := totalSeconds(work)
-
-	table := newTable("SHARE", "TIME", "MEAN", "P99", "CALLS", "MIN", "MEDIAN", "MAX", "SLOWEST", "KERNEL")
-	table.optional = []string{"TIME", "MEAN", "CALLS", "MIN"}
-	table.notes = []string{"MIN, MEDIAN and MAX are of each rank's total time, and P99 is of single calls."}
-	for _, w := range work {
-		secondsByPart := kernels[w.Name].secondsByPart
-		longest := slices.Max(secondsByPart)
-		table.add(
-			percent(w.Seconds/allSeconds),
-			duration(w.Seconds),
-			duration(w.Mean()),
-			duration(w.P99()),
-			unlessZero(w.Calls, whole),
-			duration(slices.Min(secondsByPart)),
-			duration(median(secondsByPart)),
-			duration(longest),
-			parts[slices.Index(secondsByPart, longest)],
-			rowName(w),
-		)
-	}
-	return table, work
-}
-
-// straggler returns a line that names the slowest rank, or no lines if there is only one.
-// It goes by compute time: healthy ranks look slow in collectives, where they wait for the straggler.
-func (r Run) straggler(s Screen) []string {
-	compute := r.computeSeconds()
-	order := largestFirst(compute)
-	if len(order) < 2 {
-		return nil
+	for _, row := range rows {
+		job := ""
+		if len(jobs) > 1 {
+			job = row.job.Name()
+		}
+		table.add(job, row.Name, rankTime(row.job, row.Compute()), rankTime(row.job, row.waiting), cmp.Or(row.state, "-"))
 	}
 
-	slowest := order[0]
-	excess := compute[slowest]/median(slices.Collect(maps.Values(compute))) - 1
-	line := fmt.Sprintf("Slowest of %d: %s, with %s of compute, %s above the median.",
-		len(order), slowest, duration(compute[slowest]), percent(excess))
-	return wrapAll([]string{line}, s.Width)
+	if slices.ContainsFunc(jobs, (*verdict.Job).WaitingHasGraphs) {
+		table.notes = append(table.notes, "WAITING includes the whole time of graphs that may hold collectives.")
+	}
+	if len(jobs) > 0 && jobs[0].Period > 0 {
+		table.notes = append(table.notes, fmt.Sprintf("The ranks' times are of the last %.0f s.", jobs[0].Period.Seconds()))
+	}
+	return table
 }
 
-// computeSeconds returns the compute time of each rank, or of each part if no series has a rank.
-func (r Run) computeSeconds() map[string]float64 {
-	byRank := map[string]float64{}
-	byPart := map[string]float64{}
-	for part, t := range r.Parts {
-		for key, seconds := range t.By("gpu_workload_busy_seconds_total", "kind", "rank") {
-			rank, isCompute := strings.CutPrefix(key, "compute ")
-			if !isCompute {
-				continue
-			}
-			if rank == "" {
-				byPart[part] += seconds
-			} else {
-				byRank[RankName(rank)] += seconds
-			}
+// rankTableRows has room for the ranks of one node.
+func rankTableRows(s Screen) int {
+	const (
+		fewest = 3
+		most   = 8
+	)
+	if s.Rows <= 0 {
+		return most
+	}
+	return min(max(fewest, s.Rows/5), most)
+}
+
+func rankRows(jobs []*verdict.Job, blamed map[*verdict.Rank]verdict.Kind) []rankRow {
+	var rows []rankRow
+	for _, j := range jobs {
+		waiting := j.Waiting()
+		for _, r := range j.Numbered() {
+			rows = append(rows, rankRow{Rank: r, job: j, waiting: waiting(r), state: r.State(blamed)})
 		}
 	}
-
-	if len(byRank) == 0 {
-		return byPart
-	}
-	return byRank
+	return rows
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	lower := sorted[(len(sorted)-1)/2]
-	upper := sorted[len(sorted)/2]
-	return (lower + upper) / 2
+// sortByInterest puts first the ranks that verdicts name, and then those that wait least.
+func sortByInterest(rows []rankRow, blamed map[*verdict.Rank]verdict.Kind) {
+	order := func(row rankRow) verdict.Kind {
+		if kind, isBlamed := blamed[row.Rank]; isBlamed {
+			return kind
+		}
+		return verdict.Recovered // the last kind, which names nobody
+	}
+	slices.SortStableFunc(rows, func(a, b rankRow) int {
+		return cmp.Or(cmp.Compare(order(a), order(b)), cmp.Compare(a.waiting, b.waiting))
+	})
+}
+
+func medianNote(j *verdict.Job) string {
+	var computing, waiting []float64
+	waitingOf := j.Waiting()
+	for _, r := range j.Numbered() {
+		computing = append(computing, r.Compute())
+		waiting = append(waiting, waitingOf(r))
+	}
+	return fmt.Sprintf("The median of %d ranks: COMPUTE %s, WAITING %s.",
+		len(waiting), rankTime(j, totals.Median(computing)), rankTime(j, totals.Median(waiting)))
+}
+
+func rankTime(j *verdict.Job, seconds float64) string {
+	return marked(timeOf(seconds), j.Estimated && seconds > 0)
 }

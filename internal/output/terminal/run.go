@@ -1,54 +1,34 @@
 package terminal
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
 // Run is the totals of a job.
 type Run struct {
-	// Parts has the totals of each rank under its [RankName], and those of a file that is not one rank's under its name.
+	// Parts has the totals of each rank under its [phrase.RankName], and those of a file that is not one rank's under its name.
 	Parts map[string]totals.Totals
+	// Jobs has the same totals by the id of their batch job, or under "". It may be nil if no id is known.
+	Jobs map[string]totals.Totals
 	// Missing has lines on what is lacking, where no metric says so: a file that is cut, for one.
 	Missing []string
 	// Notes has lines on how the parts were put together.
 	Notes []string
 }
 
-const (
-	// NoRank names the part of a run that holds the processes without a rank.
-	NoRank     = "no rank"
-	rankPrefix = "rank "
-)
-
-// RankName names the part of a run that holds a rank, which may be "".
-func RankName(rank string) string {
-	if rank == "" {
-		return NoRank
-	}
-	return rankPrefix + rank
-}
-
 // names returns those of the parts, with "rank 9" before "rank 10".
 func (r Run) names() []string {
-	return slices.SortedFunc(maps.Keys(r.Parts), compareNumerals)
-}
-
-// compareNumerals puts "9" before "10".
-func compareNumerals(a, b string) int {
-	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	return slices.SortedFunc(maps.Keys(r.Parts), phrase.CompareNumerals)
 }
 
 // workers returns the parts whose kernel times compare. A launcher, which has neither rank nor kernels, is not one.
 func (r Run) workers() []string {
 	return slices.DeleteFunc(r.names(), func(name string) bool {
-		return !strings.HasPrefix(name, rankPrefix) && len(r.Parts[name].Work()) == 0
+		return !phrase.IsRank(name) && len(r.Parts[name].Work()) == 0
 	})
 }
 
@@ -96,56 +76,8 @@ func (r Run) count(query func(totals.Totals) []count) []count {
 func listParts(parts []string, s Screen) string {
 	const mostOnAScreen = 3
 
-	var ranks, others []string
-	for _, part := range parts {
-		if rank, isRank := strings.CutPrefix(part, rankPrefix); isRank {
-			ranks = append(ranks, rank)
-		} else {
-			others = append(others, part)
-		}
+	if s.Width > 0 {
+		return phrase.Parts(parts, mostOnAScreen)
 	}
-
-	var items []string
-	named := 0
-	for _, group := range slices.Concat(consecutive(ranks), slices.Collect(slices.Chunk(others, 1))) {
-		if s.Width > 0 && len(items) == mostOnAScreen {
-			items = append(items, fmt.Sprintf("+%d", len(parts)-named))
-			break
-		}
-		item := group[0]
-		if len(group) > 1 {
-			item += "-" + group[len(group)-1]
-		}
-		items = append(items, item)
-		named += len(group)
-	}
-
-	list := strings.Join(items, ", ")
-	switch len(ranks) {
-	case 0:
-		return list
-	case 1:
-		return rankPrefix + list
-	default:
-		return "ranks " + list
-	}
-}
-
-// consecutive splits sorted ranks into groups of numbers with no gap.
-func consecutive(ranks []string) [][]string {
-	var groups [][]string
-	next := "" // the rank that would extend the last group
-	for _, rank := range ranks {
-		if rank != next {
-			groups = append(groups, nil)
-		}
-		last := len(groups) - 1
-		groups[last] = append(groups[last], rank)
-
-		next = ""
-		if number, err := strconv.Atoi(rank); err == nil {
-			next = strconv.Itoa(number + 1)
-		}
-	}
-	return groups
+	return phrase.Parts(parts, len(parts))
 }

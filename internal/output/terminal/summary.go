@@ -7,39 +7,51 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
-// Summary returns the errors and NaNs, then tables of devices, kernels, regions, copies and log sites, and last what
-// is missing. With a period it gives rates over that period, and otherwise totals.
+// Summary returns the verdicts, the errors and NaNs, then tables of devices, ranks, kernels, collectives, regions,
+// copies and log sites, and last what is missing. With a period it gives rates over that period,
+// and otherwise totals.
 func Summary(t totals.Totals, period time.Duration, s Screen) string {
-	return Run{Parts: map[string]totals.Totals{"": t}}.summary(period, s)
+	r := runOf(t)
+	return r.summary(diagnose(r.jobs(), false), period, s)
 }
+
+// runOf returns the run of one exporter.
+func runOf(t totals.Totals) Run { return Run{Parts: map[string]totals.Totals{"": t}} }
 
 // Merged returns one summary for a run. Of several ranks it gives each kernel's time in the fastest, the median and
 // the slowest, and says which had the errors and the losses.
 func (r Run) Merged(s Screen) string {
-	return r.summary(0, s)
+	return r.summary(diagnose(r.jobs(), false), 0, s)
 }
 
-func (r Run) summary(period time.Duration, s Screen) string {
+func (r Run) summary(d diagnosis, period time.Duration, s Screen) string {
 	t := r.sum()
 	calls := callsColumn{period: period}
 
-	first := r.errorTable(s).render(s.Width, errorRows(s))
+	first := d.lines(s)
+	rest := s
+	if s.Rows > 0 {
+		rest.Rows = max(1, s.Rows-len(first))
+	}
+	first = append(first, r.errorTable(s).render(s.Width, errorRows(rest))...)
 	last := r.losses(s)
 
 	// On a screen of limited height, the kernels get the rows that the other tables leave.
-	above := deviceTable(t, period).render(s.Width, s.Rows/3)
+	above := slices.Concat(
+		deviceTable(t, period).render(s.Width, s.Rows/3),
+		d.rankTable(s).render(s.Width, rankTableRows(s)),
+	)
 	below := slices.Concat(
+		collectiveTable(t, calls).render(s.Width, minorTableRows(s)),
 		regionTable(t, calls).render(s.Width, minorTableRows(s)),
 		copyTable(t, calls).render(s.Width, minorTableRows(s)),
 		logSiteTable(t.Cumulative()).render(s.Width, minorTableRows(s)), // one warning matters long after it
 	)
-	if period == 0 {
-		below = append(below, r.straggler(s)...)
-	}
-	kernels := r.kernelSection(calls, s, len(first)+len(above)+len(below)+len(last))
+	kernels := r.kernelSection(d, calls, s, len(first)+len(above)+len(below)+len(last))
 
 	middle := slices.Concat(above, kernels, below)
 	if s.Rows > 0 {
@@ -88,7 +100,7 @@ func (c callsColumn) heading() string {
 
 func (c callsColumn) format(calls float64) string {
 	if c.period > 0 {
-		return digits(calls / c.period.Seconds())
+		return phrase.Digits(calls / c.period.Seconds())
 	}
 	return whole(calls)
 }
@@ -109,8 +121,8 @@ func regionTable(t totals.Totals, calls callsColumn) *table {
 	for _, name := range largestFirst(longerTime) {
 		table.add(
 			calls.format(counts[name]),
-			unlessZero(host[name], duration),
-			marked(unlessZero(device[name], duration), estimated[name] > 0),
+			unlessZero(host[name], phrase.Duration),
+			marked(unlessZero(device[name], phrase.Duration), estimated[name] > 0),
 			unlessZero(energy[name], joules),
 			name,
 		)
@@ -138,8 +150,8 @@ func copyTable(t totals.Totals, calls callsColumn) *table {
 			name += ", not on the GPU"
 		}
 		table.add(
-			size(bytes[direction]),
-			unlessZero(seconds[direction], duration),
+			phrase.Size(bytes[direction]),
+			unlessZero(seconds[direction], phrase.Duration),
 			unlessZero(counts[direction], calls.format),
 			marked(name, estimated && seconds[direction] > 0),
 		)

@@ -9,6 +9,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -38,6 +39,7 @@ func rank(t *testing.T, id int, compute float64) totals.Totals {
 		kernel("nccl", 10, waiting),
 		fmt.Sprintf(busy, "compute", id, compute),
 		fmt.Sprintf(busy, "communication", id, waiting),
+		fmt.Sprintf(`gpu_workload_active_seconds_total{rank="%d"} 10`, id),
 	)
 }
 
@@ -45,7 +47,7 @@ func rank(t *testing.T, id int, compute float64) totals.Totals {
 func ranks(parts ...totals.Totals) Run {
 	run := Run{Parts: map[string]totals.Totals{}}
 	for i, part := range parts {
-		run.Parts[RankName(fmt.Sprint(i))] = part
+		run.Parts[phrase.RankName(fmt.Sprint(i))] = part
 	}
 	return run
 }
@@ -107,12 +109,12 @@ func TestUnits(t *testing.T) {
 	for seconds, want := range map[float64]string{
 		0: "0.00 s", 1.5e-6: "1.50 µs", 99.96e-6: "100 µs", 999.6e-6: "1.00 ms", 0.9996: "1.00 s", 1234: "1234 s",
 	} {
-		testkit.Equal(t, fmt.Sprint(seconds, " s"), duration(seconds), want)
+		testkit.Equal(t, fmt.Sprint(seconds, " s"), phrase.Duration(seconds), want)
 	}
 	for bytes, want := range map[float64]string{
 		0: "0.00 B", 1023: "1023 B", 1024: "1.00 KiB", 80 << 30: "80.0 GiB", 1 << 50: "1024 TiB",
 	} {
-		testkit.Equal(t, fmt.Sprint(bytes, " bytes"), size(bytes), want)
+		testkit.Equal(t, fmt.Sprint(bytes, " bytes"), phrase.Size(bytes), want)
 	}
 }
 
@@ -120,7 +122,8 @@ func TestRanks(t *testing.T) {
 	run := ranks(rank(t, 0, 4), rank(t, 1, 8), rank(t, 2, 5))
 	testkit.Contains(t, words(run.Merged(Screen{})),
 		"300 4.00 s 5.00 s 8.00 s rank 1 gemm",
-		"Slowest of 3: rank 1, with 8.00 s of compute, 60.0% above",
+		"Straggler: the other ranks wait for rank 1, whose GPU is slow",
+		"RANK COMPUTE WAITING STATE 0 4.00 s 6.00 s - 1 8.00 s 2.00 s straggler 2 5.00 s 5.00 s -",
 	)
 }
 
@@ -131,8 +134,8 @@ func TestComparingRuns(t *testing.T) {
 	testkit.Equal(t, "table", words(Compare(before, after, Screen{})), words(`
 		BEFORE  AFTER   CHANGE  CALLS  PER CALL  KERNEL
 		7.00 s  9.00 s  +28.6%                   all kernels
-		0.00 s  3.00 s  new     new              fused
-		2.00 s  0.00 s  gone    gone             old
+		none    3.00 s  new     new              fused
+		2.00 s  none    gone    gone             old
 		4.00 s  5.00 s  +25.0%  +0.0%  +25.0%    gemm
 		1.00 s  1.00 s  +0.0%   +0.0%  +0.0%     same
 

@@ -4,53 +4,25 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 )
 
 // A formatter writes a figure for a table's cell.
 type formatter func(float64) string
 
-// digits writes three significant digits, or more for a number above 999. It has at most two decimals.
-func digits(v float64) string {
-	// A value just below a power of ten rounds up to it, and so has one more whole digit.
-	rounded := v * 1.0005
-	decimals := 2
-	switch {
-	case rounded >= 100:
-		decimals = 0
-	case rounded >= 10:
-		decimals = 1
-	}
-	return strconv.FormatFloat(v, 'f', decimals, 64)
-}
-
 func whole(n float64) string {
 	return strconv.FormatFloat(n, 'f', 0, 64)
 }
 
-// duration is empty for a time that is not known, such as the mean of no calls.
-func duration(seconds float64) string {
-	const roundsToOne = 0.9995 // in three digits
+// noTime stands where nothing was timed. A time of 0 would pass for a measurement.
+const noTime = "none"
 
-	switch {
-	case math.IsNaN(seconds) || math.IsInf(seconds, 0):
-		return ""
-	case seconds >= roundsToOne || seconds == 0:
-		return digits(seconds) + " s"
-	case seconds >= roundsToOne/1e3:
-		return digits(seconds*1e3) + " ms"
-	default:
-		return digits(seconds*1e6) + " µs"
+func timeOf(seconds float64) string {
+	if seconds == 0 {
+		return noTime
 	}
-}
-
-func size(bytes float64) string {
-	for _, unit := range []string{"B", "KiB", "MiB", "GiB"} {
-		if bytes < 1024 {
-			return digits(bytes) + " " + unit
-		}
-		bytes /= 1024
-	}
-	return digits(bytes) + " TiB"
+	return phrase.Duration(seconds)
 }
 
 func percent(ratio float64) string {
@@ -63,7 +35,7 @@ func percent(ratio float64) string {
 // smallPercent has a second decimal for a share below 1%.
 func smallPercent(ratio float64) string {
 	if ratio < 0.01 {
-		return digits(100*ratio) + "%"
+		return phrase.Digits(100*ratio) + "%"
 	}
 	return percent(ratio)
 }
@@ -74,7 +46,7 @@ func watts(v float64) string { return whole(v) + " W" }
 
 func celsius(v float64) string { return whole(v) + " °C" }
 
-func joules(v float64) string { return digits(v) + " J" }
+func joules(v float64) string { return phrase.Digits(v) + " J" }
 
 // unlessZero leaves the cell empty for a counter that has not moved.
 func unlessZero(v float64, format formatter) string {
