@@ -62,3 +62,31 @@ func TestAJobThatIsNotFollowedIsNotClearedOfAnXID(t *testing.T) {
 	j.Stop(syscall.SIGTERM) // while the line may still wait
 	testkit.Contains(t, xidLine(t, j.Out.String()), "level=WARN", "a process that is not known")
 }
+
+func TestOnlyTheJobThatCrashedIsToldToDebug(t *testing.T) {
+	t.Parallel()
+	gpu := newSharedGPU(t)
+	innocent := gpu.start(t, `exec "$0" end_by waiting`, nil)
+	innocent.Await(t, "done")
+
+	// The driver reports the XID only after the process has ended, and the job ends at once.
+	recording := filepath.Join(t.TempDir(), "recording")
+	env := []string{"GPULOG_WORKLOAD=guilty", "RANK=1", "XID=" + testkit.File(t, "next", "gpu0.xid=31")}
+	guilty := gpu.start(t, `read go; "$0" fault; mv "$XID" "$FAKE_SCRIPT_FILE"`, env, "--record", recording)
+	testkit.Must(guilty.input.WriteString("go\n"))(t)
+	guilty.Stop(0)
+
+	named := []string{"level=ERROR", `from="guilty (rank 1, pid `, "evidence=fault", "debug the program"}
+	testkit.Contains(t, xidLine(t, guilty.Out.String()), named...)
+	replayed := testkit.Must(e2e.Command(t, nil, "replay", "--once", recording).CombinedOutput())(t)
+	testkit.Contains(t, xidLine(t, string(replayed)), named...)
+	dumped := testkit.Output(t, e2e.Command(t, nil, "dump", recording))
+	testkit.Contains(t, xidLine(t, dumped), "source=this_job", "process_workload=guilty", "process_rank=1")
+	testkit.Contains(t, dumped, "CRASH guilty[1]: Crashed: a kernel used an illegal address")
+
+	innocent.Await(t, "xid=31")
+	innocent.Stop(syscall.SIGTERM)
+	line := xidLine(t, innocent.Out.String())
+	testkit.Contains(t, line, "level=INFO", `from="another process"`)
+	testkit.Equal(t, "advice to debug", strings.Contains(line, "debug"), false)
+}
