@@ -21,12 +21,13 @@ func (p *pass) listUnfinished(t track, at position, now int64) {
 	}
 
 	var launchedAt int64
-	for last < at.launched && launchedAt == 0 {
+	for last < at.launched {
 		last++
 		entry := t.Entries[last%wire.TrackEntries].Load()
 		list.add(p.describeCounter(uint16(entry)), 1)
 		if micros := int64(entry >> wire.EntryTimeShift); micros != 0 {
 			launchedAt = t.Epoch + (micros-1)*int64(time.Microsecond)
+			break
 		}
 	}
 
