@@ -61,12 +61,24 @@ func (g groups) merged() map[string]totals.Totals {
 
 // withoutRepeats keeps the fullest of the files that hold the same records, and has a line for each of the others.
 func withoutRepeats(all []*runFile) (counted []*runFile, repeats []string) {
+	places := map[string][]int{} // in counted, of the files that have had each sign
 	for _, f := range all {
 		if len(f.parts) == 0 {
 			continue
 		}
-		i := slices.IndexFunc(counted, f.sameRecords)
-		if i < 0 {
+		signs := f.signs()
+		i := len(counted)
+		for _, sign := range signs {
+			for _, place := range places[sign] {
+				if place < i && f.sameRecords(counted[place]) {
+					i = place
+				}
+			}
+		}
+		for _, sign := range signs {
+			places[sign] = append(places[sign], i)
+		}
+		if i == len(counted) {
 			counted = append(counted, f)
 			continue
 		}
@@ -79,6 +91,21 @@ func withoutRepeats(all []*runFile) (counted []*runFile, repeats []string) {
 		repeats = append(repeats, fmt.Sprintf("Not counted again: %s has the records of %s", repeat.name, counted[i].name))
 	}
 	return counted, repeats
+}
+
+// signs returns texts of which two files with the same records share at least one, so that few pairs are compared.
+func (f *runFile) signs() []string {
+	signs := []string{fmt.Sprint("gist ", f.gist.ranks, f.gist.records)}
+	if f.summaryID != "" {
+		signs = append(signs, "summary "+f.summaryID)
+	}
+	for kind, mark := range f.origin.First {
+		signs = append(signs, kind+" "+mark)
+	}
+	if f.gist.records == 0 || f.isQUDAs { // a second reading of one of QUDA's traces finds nothing new
+		signs = append(signs, "any")
+	}
+	return signs
 }
 
 // sameRecords goes by the surest sign that both files have.

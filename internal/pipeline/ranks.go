@@ -12,6 +12,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/parallel"
 	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
@@ -23,18 +24,46 @@ func ReadRun(paths []string, o exporter.Options) (terminal.Run, error) {
 	reader := &files.Reader{}
 	defer showProgress(reader, writesAtTheEnd)()
 
-	var all []*runFile
-	var errs []error
+	all := make([]*runFile, len(paths))
 	labels := totals.LabelSets{}
-	for _, path := range paths {
-		file := readRunFile(reader, path, o)
+	keep := func(i int, file *runFile) {
 		for _, part := range file.parts {
 			labels.Share(part)
 		}
-		all = append(all, file)
-		errs = append(errs, file.err)
+		all[i] = file
+	}
+
+	if len(paths) > 1 {
+		read := func(path string) *runFile { return readBesideOthers(&files.Reader{Progress: reader.Progress}, path, o) }
+		for i, file := range parallel.Map(paths, read) {
+			if file != nil {
+				keep(i, file)
+			}
+		}
+	}
+	var errs []error
+	for i, path := range paths {
+		if all[i] == nil {
+			keep(i, readRunFile(reader, path, o))
+		}
+		errs = append(errs, all[i].err)
 	}
 	return mergeFiles(all), errors.Join(errs...)
+}
+
+// readBesideOthers returns nil for a file that must be read alone, and in its turn: a pipe, which can be read only
+// once; one of QUDA's, which may repeat those before it; and one with a fault, since the limit on a file's memory
+// cannot tell it from that of the others.
+func readBesideOthers(reader *files.Reader, path string, o exporter.Options) *runFile {
+	info, err := os.Stat(path)
+	if path == "-" || err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file := readRunFile(reader, path, o)
+	if file.err != nil || file.isQUDAs {
+		return nil
+	}
+	return file
 }
 
 // runFile is what one file holds of a run.
@@ -46,6 +75,7 @@ type runFile struct {
 	parts     map[string]totals.Totals // as in terminal.Run
 	jobs      map[string]totals.Totals // likewise
 	gist      gist
+	isQUDAs   bool
 	err       error
 }
 
@@ -55,7 +85,7 @@ func readRunFile(reader *files.Reader, path string, o exporter.Options) *runFile
 	reader.Summary = f.readSummary
 
 	ranks := newRankSplitter(o)
-	f.err = reader.Read(path, gpulog.Sinks{&f.origin, ranks})
+	f.err = reader.Read(path, gpulog.Sinks{&f.origin, ranks, gpulog.SinkFunc(f.noteQUDA)})
 	parts := groups{}
 	jobs := groups{}
 	for _, rank := range ranks.inOrder {
@@ -71,6 +101,10 @@ func readRunFile(reader *files.Reader, path string, o exporter.Options) *runFile
 
 	f.gist = gistOf(totals.Merge(slices.Collect(maps.Values(f.parts))...))
 	return f
+}
+
+func (f *runFile) noteQUDA(b *gpulog.Batch) {
+	f.isQUDAs = f.isQUDAs || len(b.Work) > 0 && b.Work[0].Kind.FromQUDA()
 }
 
 // readSummary names the summary's part by its rank if it has just one, and else by the file.

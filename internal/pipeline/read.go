@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
@@ -79,10 +80,14 @@ const (
 type progressLine struct {
 	width int
 	began time.Time
+
+	mu    sync.Mutex // several files may be read at once
 	shown time.Time
 }
 
 func (l *progressLine) show(path string, done, size int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if size <= 0 || time.Since(l.began) <= progressAfter || time.Since(l.shown) <= progressEvery {
 		return
 	}

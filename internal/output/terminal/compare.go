@@ -12,6 +12,8 @@ import (
 // Compare returns the verdicts, errors and NaNs of two runs, each kernel's time in them with the largest change first,
 // and what each of them lacks.
 func Compare(before, after Run, s Screen) string {
+	before = before.withSum()
+	after = after.withSum()
 	troubleOf := func(title string, r Run) []string {
 		verdicts := diagnose(r.jobs(), false).lines(s)
 		return titled(title, append(verdicts, r.errorTable(s).render(s.Width, errorRows(s))...))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/parallel"
 )
 
 // kernelInRun is one kernel's work in a whole run.
@@ -16,8 +17,9 @@ type kernelInRun struct {
 // kernels returns the work of some parts, by its name.
 func (r Run) kernels(parts []string) map[string]kernelInRun {
 	kernels := map[string]kernelInRun{}
-	for i, part := range parts {
-		for _, w := range r.Parts[part].Work() {
+	workOfPart := func(part string) []totals.Work { return r.Parts[part].Work() }
+	for i, work := range parallel.Map(parts, workOfPart) {
+		for _, w := range work {
 			kernel, known := kernels[w.Name]
 			if !known {
 				kernel.Work = totals.Work{Name: w.Name, Source: w.Source}

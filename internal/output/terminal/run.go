@@ -18,6 +18,8 @@ type Run struct {
 	Missing []string
 	// Notes has lines on how the parts were put together.
 	Notes []string
+
+	summed *totals.Totals // of all parts, once withSum has made it
 }
 
 // names returns those of the parts, with "rank 9" before "rank 10".
@@ -32,8 +34,17 @@ func (r Run) workers() []string {
 	})
 }
 
+// withSum returns the run with its sum at hand, which is slow to make for many ranks.
+func (r Run) withSum() Run {
+	r.summed = new(r.sum())
+	return r
+}
+
 // sum returns the totals of all parts.
 func (r Run) sum() totals.Totals {
+	if r.summed != nil {
+		return *r.summed
+	}
 	var parts []totals.Totals
 	for _, name := range r.names() {
 		parts = append(parts, r.Parts[name])

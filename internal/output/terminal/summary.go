@@ -22,9 +22,10 @@ func Summary(t totals.Totals, period time.Duration, s Screen) string {
 // runOf returns the run of one exporter.
 func runOf(t totals.Totals) Run { return Run{Parts: map[string]totals.Totals{"": t}} }
 
-// Merged returns one summary for a run. Of several ranks it gives each kernel's time in the fastest, the median and
-// the slowest, and says which had the errors and the losses.
+// Merged returns one summary for a run. Of one job's ranks it gives each kernel's least, median and most time,
+// and says which had the errors and the losses.
 func (r Run) Merged(s Screen) string {
+	r = r.withSum()
 	return r.summary(diagnose(r.jobs(), false), 0, s)
 }
 

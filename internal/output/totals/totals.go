@@ -54,7 +54,16 @@ func Merge(parts ...Totals) Totals {
 	if len(parts) == 1 {
 		return parts[0]
 	}
+	sizes := map[string]int{}
+	for _, part := range parts {
+		for family, samples := range part.samples {
+			sizes[family] += len(samples)
+		}
+	}
 	merged := samplesByFamily{}
+	for family, size := range sizes {
+		merged[family] = make([]sample, 0, size)
+	}
 	for _, part := range parts {
 		merged.add(part.samples)
 	}
@@ -126,6 +135,9 @@ func createdAt(series *dto.Metric) time.Time {
 
 // groupKey joins the values of some labels. It is printable, since a scrape can come from anywhere.
 func groupKey(series *dto.Metric, labels ...string) string {
+	if len(labels) == 1 {
+		return text.Printable(metric.Label(series, labels[0]))
+	}
 	values := make([]string, len(labels))
 	for i, name := range labels {
 		values[i] = text.Printable(metric.Label(series, name))
