@@ -40,7 +40,7 @@ func (j *Job) batch(rank int, lastLaunch int64) *gpulog.Batch {
 	return &gpulog.Batch{
 		Process:  j.Ranks[rank],
 		Status:   gpulog.Status{Time: j.now, Capture: gpulog.Capturing},
-		Progress: []gpulog.Progress{{Time: j.now, LastLaunch: lastLaunch, LastFinish: lastLaunch}},
+		Progress: []gpulog.Progress{{Time: j.now, Measured: j.now, LastLaunch: lastLaunch, LastFinish: lastLaunch}},
 	}
 }
 

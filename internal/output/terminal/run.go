@@ -10,7 +10,8 @@ import (
 
 // Run is the totals of a job.
 type Run struct {
-	// Parts has the totals of each rank under its [phrase.RankName], and those of a file that is not one rank's under its name.
+	// Parts has the totals of each rank under its [phrase.RankName], and those of a file that is not one rank's under
+	// its name.
 	Parts map[string]totals.Totals
 	// Jobs has the same totals by the id of their batch job, or under "". It may be nil if no id is known.
 	Jobs map[string]totals.Totals
