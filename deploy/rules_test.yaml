@@ -64,22 +64,585 @@ tests:
               summary: "residual in w was NaN or infinite."
               action: "Stop the job, and go back to a checkpoint from before it."
       - { eval_time: 30m, alertname: GPUValueNotFinite }
-  - name: GPUStraggler
+  - name: GPUStraggler, of two ranks, with a slow GPU
     input_series:
-      - { series: 'gpu_workload_busy_seconds_total{workload="w", kind="compute", rank="0"}', values: 0+30x30 }
-      - { series: 'gpu_workload_busy_seconds_total{workload="w", kind="compute", rank="1"}', values: 0+31x30 }
-      - { series: 'gpu_workload_busy_seconds_total{workload="w", kind="compute", rank="2"}', values: 0+50x30 }
-      - { series: 'gpu_workload_busy_seconds_total{workload="w", kind="communication", rank="0"}', values: 0+29x30 }
-      - { series: 'gpu_workload_busy_seconds_total{workload="w", kind="communication", rank="1"}', values: 0+28x30 }
-      - { series: 'gpu_workload_busy_seconds_total{workload="w", kind="communication", rank="2"}', values: 0+5x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="compute"}', values: 0+40x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="communication"}', values: 0+9x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="compute"}', values: 0+47x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="communication"}', values: 0+2x30 }
+    promql_expr_test:
+      - { expr: &firing 'count by (alertname, pod) (ALERTS{alertstate="firing"})', eval_time: 9m }
     alert_rule_test:
       - eval_time: 20m
         alertname: GPUStraggler
         exp_alerts:
-          - exp_labels: { workload: "w", rank: "2", severity: "warning" }
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", severity: "warning" }
             exp_annotations:
-              summary: "Rank 2 of w computes for a fifth longer than the median rank."
-              action: "Check that rank's GPU for throttling, and its share of the data. The others are waiting for it."
+              summary: "The other ranks of w wait a tenth of the time or more for rank 1, in p1. Its GPU is slow, or has more work."
+              action: &straggler "For a GPU, look for throttling and at the rank's share of the data. For a host, at its data loading and its CPU."
+  - name: GPUStraggler, of four, with a late host
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="compute"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="communication"}', values: 0+29x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="compute"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="communication"}', values: 0+28x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p2", rank="2", kind="compute"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p2", rank="2", kind="communication"}', values: 0+5x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p3", rank="3", kind="compute"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p3", rank="3", kind="communication"}', values: 0+30x30 }
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: GPUStraggler
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p2", rank: "2", severity: "warning" }
+            exp_annotations:
+              summary: "The other ranks of w wait a tenth of the time or more for rank 2, in p2. Its host is late."
+              action: *straggler
+  - name: GPUStraggler, with its collectives in graphs
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="unknown"}', values: 0+58x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="unknown"}', values: 0+35x30 }
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: GPUStraggler
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", severity: "warning" }
+            exp_annotations:
+              summary: "The other ranks of w wait a tenth of the time or more for rank 1, in p1. Its host is late."
+              action: *straggler
+  - name: GPUStraggler, within graphs, by the time of the collectives
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="unknown"}', values: 0+58x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="unknown"}', values: 0+58x30 }
+      - { series: 'gpu_workload_collective_seconds_total{workload="w", pod="p0", rank="0"}', values: 0+20x30 }
+      - { series: 'gpu_workload_collective_seconds_total{workload="w", pod="p1", rank="1"}', values: 0+3x30 }
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: GPUStraggler
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", severity: "warning" }
+            exp_annotations:
+              summary: "The other ranks of w wait a tenth of the time or more for rank 1, in p1."
+              action: *straggler
+  - name: No straggler with no real difference, or by a time that only some ranks have
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="compute"}', values: 0+40x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="communication"}', values: 0+15x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="compute"}', values: 0+43x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="communication"}', values: 0+12x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p2", rank="2", kind="compute"}', values: 0+39x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p2", rank="2", kind="communication"}', values: 0+16x30 }
+      - { series: 'gpu_workload_collective_seconds_total{workload="w", pod="p0", rank="0"}', values: 0+15x30 }
+      - { series: 'gpu_workload_collective_seconds_total{workload="w", pod="p1", rank="1"}', values: 0+1x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 20m }
+  - name: No straggler for one checkpoint, a restart or a failed scrape
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="communication"}', values: 0+10x10 100x3 110+10x15 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="communication"}', values: 0+10x10 100x2 340+10x16 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p2", rank="2", kind="communication"}', values: 0+10x10 100x2 340+10x4 stale 0+10x10 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 15m }
+      - { expr: *firing, eval_time: 20m }
+      - { expr: *firing, eval_time: 25m }
+      - { expr: *firing, eval_time: 29m }
+  - name: GPUStraggler, in one of two jobs with one name
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="x0", rank="0", kind="communication"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="x1", rank="1", kind="communication"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="y0", rank="0", kind="communication"}', values: 0+12x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="y1", rank="1", kind="communication"}', values: 0+2x30 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="x0", rank="0", communicator="x"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="x1", rank="1", communicator="x"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="y0", rank="0", communicator="y"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="y1", rank="1", communicator="y"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="y0", rank="0", communicator="same size"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="y1", rank="1", communicator="same size"}', values: 2x70 }
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: GPUStraggler
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "y1", rank: "1", severity: "warning" }
+            exp_annotations:
+              summary: "The other ranks of w wait a tenth of the time or more for rank 1, in y1. Its host is late."
+              action: *straggler
+  - name: No straggler if nothing tells such jobs apart
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="x0", rank="0", kind="communication"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="x1", rank="1", kind="communication"}', values: 0+30x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="y0", rank="0", kind="communication"}', values: 0+12x30 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="y1", rank="1", kind="communication"}', values: 0+2x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 20m }
+  - name: No straggler by a small communicator within the job
+    input_series:
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p0", rank="0", kind="communication"}', values: 0+20x30 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="all"}', values: 3x70 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p1", rank="1", kind="communication"}', values: 0+12x30 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="all"}', values: 3x70 }
+      - { series: 'gpu_workload_busy_seconds_total{workload="w", pod="p2", rank="2", kind="communication"}', values: 0+12x30 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p2", rank="2", communicator="all"}', values: 3x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="pair"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="pair"}', values: 2x70 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 20m }
+  # From here on, stalls begin at 4 minutes.
+  - name: GPUHang names the rank that never arrived, and the call
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 3x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 3x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p2", rank="2"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p2", rank="2", communicator="a"}', values: 3x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p2", rank="2", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="all_reduce"}', values: 42x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="all_reduce"}', values: 41x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p2", rank="2", communicator="a", operation="all_reduce"}', values: 44x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="broadcast"}', values: 7x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="broadcast"}', values: 7x70 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="idle"}', values: 1x70 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 7m }
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: GPUHang
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", state: "idle", suspects: "ncclAllReduce", communicator: "a", operation: "all_reduce", call: "42", severity: "critical" }
+            exp_annotations:
+              summary: "Rank 1 of w, in p1, is idle. Others have waited for it for 7m 0s, in all_reduce 42 of communicator a."
+              action: &hang "Look at that rank before a watchdog ends the job: its log, its gpu-exporter container's log, and its stacks, as with `py-spy dump`. A rank that is gone has no process, or has not been scraped for 2 minutes."
+  - name: GPUHang names the kernel if the rank is behind in several operations
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x12 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x12 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="all_reduce"}', values: 42x12 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="all_gather"}', values: 9x12 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x12 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x12 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="all_reduce"}', values: 41x12 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="all_gather"}', values: 8x12 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllGather"}', values: _x4 0+60x8 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: GPUHang
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", state: "idle", suspects: "ncclAllGather", severity: "critical" }
+            exp_annotations:
+              summary: "Rank 1 of w, in p1, is idle. Others have waited for it for 7m 0s, in ncclAllGather."
+              action: *hang
+  - name: GPUHang, for a rank that is stuck in its own kernel, with no communicator
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclSendRecv"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p1", rank="1", held_up="thread", suspects="spin"}', values: _x4 0+60x65 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: GPUHang
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", state: "stuck in its own kernel", suspects: "ncclSendRecv", severity: "critical" }
+            exp_annotations:
+              summary: "Rank 1 of w, in p1, is stuck in its own kernel. Others have waited for it for 7m 0s, in ncclSendRecv."
+              action: *hang
+  # The last sequence number that was scraped is not the last that it called.
+  - name: GPUHang, for a rank whose pod has died
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="all_reduce"}', values: 42x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x3 stale }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x3 stale }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="all_reduce"}', values: 30x3 stale }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 60m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: GPUHang
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", state: "gone", suspects: "ncclAllReduce", severity: "critical" }
+            exp_annotations:
+              summary: "Rank 1 of w, in p1, is gone. Others have waited for it for 7m 0s, in ncclAllReduce."
+              action: *hang
+  - name: GPUHang, for a dead rank with no communicator, but not for one of an earlier and larger run
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x10 0+60x55 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x10 stale }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p2", rank="2"}', values: 0x3 stale }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 60m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+  - name: GPUHang, for a rank that has not called its first collective
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+  - name: GPUHang names no rank of another job with the same name
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="y0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="y1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="y0", rank="0", communicator="y"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="y1", rank="1", communicator="y"}', values: 2x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+  - name: Only a warning if nothing tells such jobs apart
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="y0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="y1", rank="1"}', values: 0x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - { labels: '{alertname="GPUStall", pod="p0"}', value: 1 }
+  - name: GPUHang names only the first rank of a chain of waits
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p2", rank="2"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="b"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p2", rank="2", communicator="b"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p2", rank="2", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+  - name: GPUHang holds while ranks in different kernels take turns at the longest wait
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x12 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x12 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p2", rank="2"}', values: 0x12 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="a"}', values: _x8 240+60x4 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p2", rank="2", held_up="ranks", suspects="b"}', values: _x8 241 299 361 419 481 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+  - name: A failed scrape changes nothing in a hang
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x11 stale 0x57 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x11 stale 2x57 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x7 stale 540+60x57 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x13 stale 0x50 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x13 stale 2x50 }
+    promql_expr_test:
+      - expr: &states 'count by (alertname, pod, state) (ALERTS{alertstate="firing"})'
+        eval_time: 12m
+        exp_samples:
+          - { labels: '{alertname="GPUHang", pod="p1", state="idle"}', value: 1 }
+          - { labels: '{alertname="GPURanksWaiting", pod="p1", state="idle"}', value: 1 }
+      - expr: *states
+        eval_time: 13m
+        exp_samples:
+          - { labels: '{alertname="GPUHang", pod="p1", state="idle"}', value: 1 }
+          - { labels: '{alertname="GPURanksWaiting", pod="p1", state="idle"}', value: 1 }
+      - expr: *states
+        eval_time: 14m
+        exp_samples:
+          - { labels: '{alertname="GPUHang", pod="p1", state="idle"}', value: 1 }
+          - { labels: '{alertname="GPURanksWaiting", pod="p1", state="idle"}', value: 1 }
+      - expr: *states
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="GPUHang", pod="p1", state="idle"}', value: 1 }
+          - { labels: '{alertname="GPURanksWaiting", pod="p1", state="idle"}', value: 1 }
+  - name: A failed scrape does not bring back a wait that has ended
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x12 stale 0x50 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x7 stale }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="writing"}', values: 1x10 stale }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 12m }
+      - { expr: *firing, eval_time: 13m }
+      - { expr: *firing, eval_time: 14m }
+  - name: A restart in new pods ends a hang
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x12 stale }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x12 stale }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x8 stale }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x3 stale }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x3 stale }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="new0", rank="0"}', values: _x14 0x50 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="new0", rank="0", communicator="b"}', values: _x15 2x50 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="new1", rank="1"}', values: _x14 0x50 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="new1", rank="1", communicator="b"}', values: _x15 2x50 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="new0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x15 0+60x50 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="new1", rank="1", state="computing"}', values: 1x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+      - { expr: *firing, eval_time: 16m }
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="new1"}', value: 1 }
+  - name: A checkpoint pages nobody
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x20 stale }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="writing"}', values: 1x14 stale 1x8 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="idle"}', values: _x15 1 stale }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+      - expr: *firing
+        eval_time: 16m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+      - expr: *firing
+        eval_time: 24m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+      - { expr: *firing, eval_time: 25m }
+  - name: A long compile pages nobody, for an hour
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="computing"}', values: 1x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 60m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+      - expr: *firing
+        eval_time: 66m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p1"}', value: 1 }
+  - name: An evaluation on one rank pages nobody
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="waiting"}', values: 1x70 }
+      - { series: 'gpu_workload_since_launch_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p1"}', value: 1 }
+  - name: An idle server pages nobody, until its first rank dies
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x66 stale }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x66 stale }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p0", rank="0", state="idle"}', values: 1x66 stale }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p1", rank="1", held_up="ranks", suspects="ncclDevKernel_SendRecv"}', values: _x4 0+60x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 66m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p0"}', value: 1 }
+      - expr: *firing
+        eval_time: 70m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p0"}', value: 1 }
+          - { labels: '{alertname="GPUHang", pod="p0"}', value: 1 }
+  - name: Nor does one that waits in a broadcast, and polls
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p0", rank="0", state="computing"}', values: 1x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p1", rank="1", held_up="ranks", suspects="ncclDevKernel_Generic"}', values: _x4 0+60x65 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="broadcast"}', values: 8x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="broadcast"}', values: 9x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 68m
+        exp_samples:
+          - { labels: '{alertname="GPURanksWaiting", pod="p0"}', value: 1 }
+  - name: GPUDeadlock names the ranks that differ
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 2x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p1", rank="1", held_up="ranks", suspects="ncclAllGather"}', values: _x4 0+60x65 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="all_reduce"}', values: 42x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="all_reduce"}', values: 41x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p0", rank="0", communicator="a", operation="all_gather"}', values: 5x70 }
+      - { series: 'gpu_collective_sequence{workload="w", pod="p1", rank="1", communicator="a", operation="all_gather"}', values: 6x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 9m
+        exp_samples:
+          - { labels: '{alertname="GPUStall", pod="p0"}', value: 1 }
+          - { labels: '{alertname="GPUStall", pod="p1"}', value: 1 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: GPUDeadlock
+        exp_alerts:
+          - exp_labels: { workload: "w", severity: "critical" }
+            exp_annotations:
+              summary: "All ranks of w are in collectives, for up to 7m 0s. Rank 0, in p0, has not called all_gather 6. Rank 1, in p1, has not called all_reduce 42."
+              action: &deadlock "If ranks are named, they call different collectives. If none is, look at the network, and at NCCL's log."
+  - name: GPUDeadlock, in one collective
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p1", rank="1", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: GPUDeadlock
+        exp_alerts:
+          - exp_labels: { workload: "w", severity: "critical" }
+            exp_annotations:
+              summary: "All ranks of w are in collectives, for up to 7m 0s."
+              action: *deadlock
+  - name: No deadlock while a rank of the communicator is not monitored
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p0", rank="0", communicator="a"}', values: 3x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x70 }
+      - { series: 'gpu_communicator_ranks{workload="w", pod="p1", rank="1", communicator="a"}', values: 3x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p1", rank="1", held_up="ranks", suspects="ncclAllReduce"}', values: _x4 0+60x65 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="GPUStall", pod="p0"}', value: 1 }
+          - { labels: '{alertname="GPUStall", pod="p1"}', value: 1 }
+  - name: GPUKernelStuck, in a job with no ranks
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p", held_up="launches", suspects="one of gemm, spin"}', values: _x4 0+60x65 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 7m }
+      - expr: *firing
+        eval_time: 9m
+        exp_samples:
+          - { labels: '{alertname="GPUStall", pod="p"}', value: 1 }
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: GPUKernelStuck
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p", held_up: "launches", suspects: "one of gemm, spin", severity: "critical" }
+            exp_annotations:
+              summary: "w, in p, has been in one of gemm, spin for 6m 0s."
+              action: "Restart the job. If several kernels are named, `gpu-exporter run --blame` finds the one."
+  - name: A persistent kernel pages nobody
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p", held_up="thread", suspects="serve"}', values: _x4 0+60x65 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 68m
+        exp_samples:
+          - { labels: '{alertname="GPUStall", pod="p"}', value: 1 }
+  - name: Nor do kernels that always take minutes
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p"}', values: 0x70 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p", held_up="launches", suspects="solve"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_longest_stall_seconds{workload="w", pod="p", kind="compute"}', values: 500x70 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="GPUStall", pod="p"}', value: 1 }
+      - expr: *firing
+        eval_time: 22m
+        exp_samples:
+          - { labels: '{alertname="GPUStall", pod="p"}', value: 1 }
+          - { labels: '{alertname="GPUKernelStuck", pod="p"}', value: 1 }
+  - name: GPUCrash outlasts the pod, and a kill raises nothing
+    input_series:
+      - { series: 'gpu_workload_crash_timestamp_seconds{workload="w", pod="p1", rank="1", cause="illegal_address", suspects="scatter"}', values: _x5 290 stale }
+      - { series: 'gpu_workload_crash_timestamp_seconds{workload="w", pod="p0", rank="0", cause="killed"}', values: _x5 295x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 4m }
+      - expr: *firing
+        eval_time: 19m
+        exp_samples:
+          - { labels: '{alertname="GPUCrash", pod="p1"}', value: 1 }
+      - { expr: *firing, eval_time: 21m }
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: GPUCrash
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", cause: "illegal_address", suspects: "scatter", severity: "critical" }
+            exp_annotations:
+              summary: "Rank 1 of w, in p1, crashed: illegal_address, with scatter in flight."
+              action: "The gpu-exporter container's log has the memory as it stood. For the cause hardware, drain the node."
+  - name: A failed scrape does not bring back an old crash
+    input_series:
+      - { series: 'gpu_workload_crash_timestamp_seconds{workload="w", pod="p0", rank="0", cause="out_of_memory"}', values: _x5 290x30 stale 290x20 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - { labels: '{alertname="GPUCrash", pod="p0"}', value: 1 }
+      - { expr: *firing, eval_time: 36m }
+      - { expr: *firing, eval_time: 37m }
   - name: GPULost
     input_series:
       - { series: 'gpu_device_up{gpu="0", instance="n"}', values: 1x5 0x5 }

@@ -11,8 +11,6 @@ groups:
           / ((sum by (namespace, workload, kernel) (rate(gpu_kernel_launches_total[10m]))
           - sum by (namespace, workload, kernel) (rate(gpu_kernel_untimed_launches_total[10m]))
           or sum by (namespace, workload, kernel) (rate(gpu_kernel_launches_total[10m]))) > 0)
-      - record: workload_rank:gpu_workload_compute_seconds:rate5m
-        expr: sum by (namespace, workload, rank) (rate(gpu_workload_busy_seconds_total{kind="compute", rank!=""}[5m]))
       - record: uuid:gpu_device_busy:ratio
         expr: max by (uuid) (gpu_device_utilization_ratio) or max by (uuid) (gpu_device_graphics_active_ratio)
 
@@ -41,16 +39,256 @@ groups:
         annotations:
           summary: "{{ $labels.name }} in {{ $labels.workload }} was NaN or infinite."
           action: Stop the job, and go back to a checkpoint from before it.
+
+  # In the next two groups, each rule reads those before it. A rank is known by its namespace, workload, pod, instance and
+  # rank. Ranks belong together if they share a communicator, or if they have none and share a workload.
+  - name: gpu-exporter.stragglers
+    rules:
+      # 0 for each rank, with each of its largest communicators, or with none.
+      - record: rank_communicator:gpu_peers:info
+        expr: >-
+          0 * max by (namespace, workload, pod, instance, rank, communicator) (
+            last_over_time(gpu_communicator_ranks{rank!=""}[2m])
+            == ignoring (communicator) group_left max without (communicator) (last_over_time(gpu_communicator_ranks[2m])))
+          or on (namespace, workload, pod, instance, rank) 0 * max by (namespace, workload, pod, instance, rank) (
+            last_over_time(gpu_workload_busy_seconds_total{rank!~"|other"}[2m]))
+      - record: rank_communicator:gpu_busy_seconds:rate5m
+        expr: >-
+          rank_communicator:gpu_peers:info + on (namespace, workload, pod, instance, rank) group_left
+          sum by (namespace, workload, pod, instance, rank) (rate(gpu_workload_busy_seconds_total[5m]))
+      - record: rank_communicator:gpu_compute_seconds:rate5m
+        expr: >-
+          rank_communicator:gpu_peers:info + on (namespace, workload, pod, instance, rank) group_left
+          sum by (namespace, workload, pod, instance, rank) (rate(gpu_workload_busy_seconds_total{kind="compute"}[5m]))
+      # The time of the collectives themselves, if all peers have it. Otherwise that of the work which may hold them.
+      - record: rank_communicator:gpu_waiting_seconds:rate5m
+        expr: >-
+          (rank_communicator:gpu_peers:info + on (namespace, workload, pod, instance, rank) group_left
+            sum by (namespace, workload, pod, instance, rank) (rate(gpu_workload_collective_seconds_total[5m]))
+            unless on (namespace, workload, communicator) (rank_communicator:gpu_peers:info
+              unless on (namespace, workload, pod, instance, rank) rate(gpu_workload_collective_seconds_total[5m])))
+          or rank_communicator:gpu_peers:info + on (namespace, workload, pod, instance, rank) group_left
+          sum by (namespace, workload, pod, instance, rank) (rate(gpu_workload_busy_seconds_total{kind=~"communication|unknown"}[5m]))
+      # How much less a rank waits than the median. Peers with one rank twice are several jobs, and are not compared.
+      - record: rank_communicator:gpu_waiting_gap_seconds:rate5m
+        expr: >-
+          quantile by (namespace, workload, communicator) (0.5, rank_communicator:gpu_waiting_seconds:rate5m)
+          - on (namespace, workload, communicator) group_right rank_communicator:gpu_waiting_seconds:rate5m
+          unless on (namespace, workload, communicator)
+          count by (namespace, workload, communicator, rank) (rank_communicator:gpu_waiting_seconds:rate5m) > 1
+      # 1 if the rank computes for longer than the median by half of that gap, 2 if it has that much less work, or else 0.
+      - record: rank_communicator:gpu_straggler_cause:code
+        expr: >-
+          1 + 0 * (
+            rank_communicator:gpu_compute_seconds:rate5m
+            - on (namespace, workload, communicator) group_left
+            quantile by (namespace, workload, communicator) (0.5, rank_communicator:gpu_compute_seconds:rate5m)
+            >= rank_communicator:gpu_waiting_gap_seconds:rate5m / 2)
+          or 2 + 0 * (
+            quantile by (namespace, workload, communicator) (0.5, rank_communicator:gpu_busy_seconds:rate5m)
+            - on (namespace, workload, communicator) group_right rank_communicator:gpu_busy_seconds:rate5m
+            >= rank_communicator:gpu_waiting_gap_seconds:rate5m / 2)
+          or 0 * rank_communicator:gpu_waiting_gap_seconds:rate5m
+      # The rank is itself part of the median, which n / (n - 1) makes up for. The alert's value is the cause.
       - alert: GPUStraggler
         expr: >-
-          workload_rank:gpu_workload_compute_seconds:rate5m
-          > on (namespace, workload) group_left
-          1.2 * (quantile by (namespace, workload) (0.5, workload_rank:gpu_workload_compute_seconds:rate5m) > 0.05)
+          max by (namespace, workload, pod, instance, rank) (
+            rank_communicator:gpu_straggler_cause:code
+            and rank_communicator:gpu_waiting_gap_seconds:rate5m / on (namespace, workload, communicator) group_left ()
+            (1 - 1 / (count by (namespace, workload, communicator) (rank_communicator:gpu_waiting_seconds:rate5m) > 1)) >= 0.1)
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: Rank {{ $labels.rank }} of {{ $labels.workload }} computes for a fifth longer than the median rank.
-          action: Check that rank's GPU for throttling, and its share of the data. The others are waiting for it.
+          summary: >-
+            The other ranks of {{ $labels.workload }} wait a tenth of the time or more for rank {{ $labels.rank }},
+            in {{ or $labels.pod $labels.instance }}.
+            {{- if eq $value 1.0 }} Its GPU is slow, or has more work.{{ else if eq $value 2.0 }} Its host is late.{{ end }}
+          action: For a GPU, look for throttling and at the rank's share of the data. For a host, at its data loading and its CPU.
+
+  - name: gpu-exporter.incidents
+    rules:
+      # 0 for each rank that has a process. Two minutes bridge scrapes that fail.
+      - record: rank:gpu_running:info
+        expr: 0 * max by (namespace, workload, pod, instance, rank) (last_over_time(gpu_workload_unfinished_seconds[2m]))
+      # Each rank's stall. While its scrapes fail, the rule repeats its own last result.
+      - record: rank:gpu_workload_stall_seconds:last
+        expr: >-
+          topk by (namespace, workload, pod, instance, rank) (1,
+            max by (namespace, workload, pod, instance, rank, held_up, suspects) (gpu_workload_stall_seconds))
+          or (rank:gpu_workload_stall_seconds:last and on (namespace, workload, pod, instance, rank) rank:gpu_running:info
+            unless on (namespace, workload, pod, instance, rank) gpu_workload_unfinished_seconds)
+      # Ranks that get on with something: a checkpoint, a compile, an evaluation.
+      - record: rank:gpu_working:info
+        expr: >-
+          0 * max by (namespace, workload, pod, instance, rank) (
+            max_over_time(gpu_workload_host_state{state=~"writing|computing"}[2m]))
+          or (0 * max by (namespace, workload, pod, instance, rank) (last_over_time(gpu_workload_since_launch_seconds[2m]) < 60)
+            unless on (namespace, workload, pod, instance, rank) rank:gpu_workload_stall_seconds:last > 60)
+      # The sizes of the communicators that each running rank is in, or 0 if it is in none.
+      - record: rank_communicator:gpu_communicator_ranks:running
+        expr: >-
+          (max by (namespace, workload, pod, instance, rank, communicator) (last_over_time(gpu_communicator_ranks{rank!=""}[2m]))
+            and on (namespace, workload, pod, instance, rank) rank:gpu_running:info)
+          or on (namespace, workload, pod, instance, rank) rank:gpu_running:info{rank!=""}
+      # The same with the ranks that have gone, which the rule takes from its own last result. They stay while their
+      # communicator is in use, or with none, while their workload has ranks that wait.
+      - record: rank_communicator:gpu_communicator_ranks:known
+        expr: >-
+          rank_communicator:gpu_communicator_ranks:running
+          or on (namespace, workload, communicator, rank) (rank_communicator:gpu_communicator_ranks:known{communicator!=""}
+            and on (namespace, workload, communicator) rank_communicator:gpu_communicator_ranks:running)
+          or on (namespace, workload, rank) (rank_communicator:gpu_communicator_ranks:known{communicator=""}
+            and on (namespace, workload) rank:gpu_workload_stall_seconds:last{held_up="ranks"})
+      # The ranks that have been in a collective for 3 minutes, with each of their communicators.
+      - record: rank_communicator:gpu_waiting_seconds:last
+        expr: >-
+          0 * rank_communicator:gpu_communicator_ranks:running + on (namespace, workload, pod, instance, rank) group_left (suspects)
+          (rank:gpu_workload_stall_seconds:last{held_up="ranks"} > 180)
+      # The longest wait in each communicator, by its kernels. One with ranks that are not known may be waiting for those
+      # that are in none yet. Peers with one rank twice are left out here too.
+      - record: communicator_suspects:gpu_waiting_seconds:max
+        expr: >-
+          (max by (namespace, workload, communicator, suspects) (rank_communicator:gpu_waiting_seconds:last)
+            or max by (namespace, workload, suspects) (
+              rank_communicator:gpu_waiting_seconds:last and on (namespace, workload, communicator)
+              count by (namespace, workload, communicator) (rank_communicator:gpu_communicator_ranks:known)
+              < max by (namespace, workload, communicator) (rank_communicator:gpu_communicator_ranks:known)))
+          unless on (namespace, workload, communicator)
+          count by (namespace, workload, communicator, rank) (rank_communicator:gpu_communicator_ranks:running) > 1
+      # One of those for each communicator. The choice keeps to the last, since a change of labels restarts an alert.
+      - record: communicator:gpu_waiting_seconds:max
+        expr: >-
+          (communicator_suspects:gpu_waiting_seconds:max and communicator:gpu_waiting_seconds:max)
+          or on (namespace, workload, communicator)
+          topk by (namespace, workload, communicator) (1, communicator_suspects:gpu_waiting_seconds:max)
+      # The next call of a running rank, in each operation in which ranks that wait are ahead of it.
+      - record: rank_operation:gpu_collective_sequence:missed
+        expr: >-
+          1 + (
+            max by (namespace, workload, pod, instance, rank, communicator, operation) (last_over_time(gpu_collective_sequence[2m]))
+            < on (namespace, workload, communicator, operation) group_left max by (namespace, workload, communicator, operation) (
+              last_over_time(gpu_collective_sequence[2m])
+              and on (namespace, workload, pod, instance, rank, communicator) rank_communicator:gpu_waiting_seconds:last))
+          and on (namespace, workload, pod, instance, rank) rank:gpu_running:info
+      # Ranks that are in no collective while their peers are, and for how long those have waited.
+      - record: rank_suspects:gpu_awaited_seconds:max
+        expr: >-
+          max by (namespace, workload, pod, instance, rank, suspects) (
+            (0 * rank_communicator:gpu_communicator_ranks:known
+              unless on (namespace, workload, pod, instance, rank) rank:gpu_workload_stall_seconds:last{held_up="ranks"})
+            + on (namespace, workload, communicator) group_left (suspects) communicator:gpu_waiting_seconds:max)
+      # One of those for each rank, chosen in the same way.
+      - record: rank:gpu_awaited_seconds:max
+        expr: >-
+          (rank_suspects:gpu_awaited_seconds:max and rank:gpu_awaited_seconds:max)
+          or on (namespace, workload, pod, instance, rank)
+          topk by (namespace, workload, pod, instance, rank) (1, rank_suspects:gpu_awaited_seconds:max)
+      # The same with the call that the rank has missed. If it is behind in several, which comes first is not known.
+      - record: rank_call:gpu_awaited_seconds:max
+        expr: >-
+          rank:gpu_awaited_seconds:max * on (namespace, workload, pod, instance, rank) group_left (communicator, operation, call)
+          (count_values without () ("call", rank_operation:gpu_collective_sequence:missed)
+            and on (namespace, workload, pod, instance, rank)
+            count by (namespace, workload, pod, instance, rank) (rank_operation:gpu_collective_sequence:missed) == 1)
+          or on (namespace, workload, pod, instance, rank) rank:gpu_awaited_seconds:max
+      # The same with what the rank does instead.
+      - record: rank_state:gpu_awaited_seconds:max
+        expr: >-
+          label_replace(rank_call:gpu_awaited_seconds:max, "state", "gone", "", "")
+            unless on (namespace, workload, pod, instance, rank) rank:gpu_running:info
+          or ignoring (state) label_replace(rank_call:gpu_awaited_seconds:max, "state", "stuck in its own kernel", "", "")
+            and on (namespace, workload, pod, instance, rank) rank:gpu_workload_stall_seconds:last > 60
+          or ignoring (state) label_replace(rank_call:gpu_awaited_seconds:max, "state", "working", "", "")
+            and on (namespace, workload, pod, instance, rank) rank:gpu_working:info
+          or ignoring (state) label_replace(rank_call:gpu_awaited_seconds:max, "state", "idle", "", "")
+
+      - alert: GPURanksWaiting
+        expr: rank_state:gpu_awaited_seconds:max
+        for: 30s # when a wait ends, the pods' scrapes show that one after another
+        labels: { severity: warning }
+        annotations:
+          summary: &awaited >-
+            Rank {{ $labels.rank }} of {{ $labels.workload }}, in {{ or $labels.pod $labels.instance }}, is {{ $labels.state }}.
+            Others have waited for it for {{ humanizeDuration $value }}, in
+            {{ if $labels.call }}{{ $labels.operation }} {{ $labels.call }} of communicator {{ $labels.communicator }}
+            {{- else }}{{ $labels.suspects }}{{ end }}.
+          action: A checkpoint, a compile or a server with no requests looks like this too. Otherwise see GPUHang.
+      # NCCL's watchdog in PyTorch ends a job after 10 minutes. A rank that works gets an hour. The ranks of a server wait
+      # in a broadcast or a receive for as long as there are no requests.
+      - alert: GPUHang
+        expr: >-
+          (rank_state:gpu_awaited_seconds:max > 300
+            unless on (namespace, workload, pod, instance, rank) rank:gpu_working:info
+            or rank_state:gpu_awaited_seconds:max > 3600)
+          unless rank_state:gpu_awaited_seconds:max{state=~"idle|working", operation="broadcast"}
+          unless rank_state:gpu_awaited_seconds:max{state=~"idle|working", suspects=~"(?i).*(broadcast|recv).*"}
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: *awaited
+          action: >-
+            Look at that rank before a watchdog ends the job: its log, its gpu-exporter container's log, and its stacks, as with
+            `py-spy dump`. A rank that is gone has no process, or has not been scraped for 2 minutes.
+      # With no communicator, a rank that is not monitored cannot be ruled out, so the kernel must at least be NCCL's.
+      - alert: GPUDeadlock
+        expr: >-
+          max by (namespace, workload) (
+            communicator:gpu_waiting_seconds:max{communicator!=""}
+            or communicator:gpu_waiting_seconds:max{communicator="", suspects=~"nccl.*"}) > 300
+          unless on (namespace, workload) (
+            count by (namespace, workload, communicator) (rank_communicator:gpu_waiting_seconds:last)
+            < clamp_min(max by (namespace, workload, communicator) (rank_communicator:gpu_communicator_ranks:running), 2)
+            and max by (namespace, workload, communicator) (rank_communicator:gpu_communicator_ranks:running) != 1)
+          unless on (namespace, workload) rank:gpu_awaited_seconds:max
+        labels: { severity: critical }
+        annotations:
+          summary: >-
+            All ranks of {{ $labels.workload }} are in collectives, for up to {{ humanizeDuration $value }}.
+            {{- range printf "topk(3, rank_operation:gpu_collective_sequence:missed{namespace=%q, workload=%q})"
+            $labels.namespace $labels.workload | query | sortByLabel "rank" }}
+            Rank {{ .Labels.rank }}, in {{ or .Labels.pod .Labels.instance }}, has not called
+            {{ .Labels.operation }} {{ printf "%.0f" .Value }}.
+            {{- end }}
+          action: If ranks are named, they call different collectives. If none is, look at the network, and at NCCL's log.
+      # Any other stall, as of a job with no ranks.
+      - alert: GPUStall
+        expr: >-
+          rank:gpu_workload_stall_seconds:last > 180
+          unless on (namespace, workload, pod, instance, rank) rank:gpu_awaited_seconds:max
+          unless on (namespace, workload, pod, instance, rank) (
+            rank_communicator:gpu_waiting_seconds:last and on (namespace, workload) rank:gpu_awaited_seconds:max)
+        labels: { severity: warning }
+        annotations:
+          summary: &stalled >-
+            {{ if $labels.rank }}Rank {{ $labels.rank }} of {{ end }}{{ $labels.workload }}, in {{ or $labels.pod $labels.instance }},
+            has been in {{ $labels.suspects }} for {{ humanizeDuration $value }}.
+          action: A persistent kernel or a very long one looks like this too. Otherwise see GPUKernelStuck.
+      # Only with more work queued behind, and not if the process has come out of a stall half as long.
+      - alert: GPUKernelStuck
+        expr: >-
+          (rank:gpu_workload_stall_seconds:last{held_up="launches"} > 300
+            unless on (namespace, workload, pod, instance, rank) rank:gpu_working:info
+            or rank:gpu_workload_stall_seconds:last{held_up="launches"} > 3600)
+          unless on (namespace, workload, pod, instance, rank) rank:gpu_awaited_seconds:max
+          unless on (namespace, workload, pod, instance, rank) (
+            rank:gpu_workload_stall_seconds:last < on (namespace, workload, pod, instance, rank)
+            2 * max by (namespace, workload, pod, instance, rank) (
+              last_over_time(gpu_workload_longest_stall_seconds{kind=~"compute|copy"}[2m])))
+        labels: { severity: critical }
+        annotations:
+          summary: *stalled
+          action: Restart the job. If several kernels are named, `gpu-exporter run --blame` finds the one.
+      # It outlasts the pod. A kill is left out, since that is also how pods are stopped.
+      - alert: GPUCrash
+        expr: >-
+          time() - max by (namespace, workload, pod, instance, rank, cause, suspects) (
+            last_over_time(gpu_workload_crash_timestamp_seconds{cause!="killed"}[15m])) < 900
+        labels: { severity: critical }
+        annotations:
+          summary: >-
+            {{ if $labels.rank }}Rank {{ $labels.rank }} of {{ end }}{{ $labels.workload }}, in {{ or $labels.pod $labels.instance }},
+            crashed: {{ $labels.cause }}{{ with $labels.suspects }}, with {{ . }} in flight{{ end }}.
+          action: The gpu-exporter container's log has the memory as it stood. For the cause hardware, drain the node.
 
   - name: gpu-exporter.devices
     rules:
