@@ -120,15 +120,16 @@ func checkRules(t *testing.T, p prometheus) {
 func TestDashboardsAndRulesOnARealPrometheus(t *testing.T) {
 	testkit.Program(t, "prometheus")
 	node := serveNode(t)
-	workload := serveWorkload(t)
+	targets := append(serveIncidents(t), serveWorkload(t), node)
 
 	for _, native := range []bool{true, false} {
 		t.Run(fmt.Sprint("native=", native), func(t *testing.T) {
 			t.Parallel()
-			p := startPrometheus(t, native, workload, node)
+			p := startPrometheus(t, native, targets...)
 			for _, d := range chartDashboards(t) {
 				checkDashboard(t, p, d)
 			}
+			checkIncidents(t, p)
 			checkRules(t, p)
 
 			t.Run("dcgm-exporter's dashboard, from the Samples", func(t *testing.T) {

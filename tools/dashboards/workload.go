@@ -15,7 +15,8 @@ func workload() Dashboard {
 		},
 		Rows: []Row{
 			workloadKernels(), workloadGraphs(), workloadCoverage(),
-			workloadRanks(), workloadRegions(), workloadLog(), workloadAnalyses(),
+			workloadIncidents(), workloadRanks(), workloadCollectives(),
+			workloadMemory(), workloadRegions(), workloadLog(), workloadAnalyses(),
 		},
 	}
 }
@@ -102,14 +103,8 @@ func workloadCoverage() Row {
 	)
 }
 
-func workloadRanks() Row {
-	return row("Ranks, memory and copies",
-		graph("Compute by rank", "percentunit",
-			query("rank {{rank}}", `sum by (rank) (rate(gpu_workload_busy_seconds_total{$, kind="compute"}[$]))`),
-		).withNote("A straggler is highest here."),
-		graph("Communication by rank", "percentunit",
-			query("rank {{rank}}", `sum by (rank) (rate(gpu_workload_busy_seconds_total{$, kind="communication"}[$]))`),
-		).withNote("This includes waiting, so a straggler is lowest here."),
+func workloadMemory() Row {
+	return row("Memory and copies",
 		graph("Memory", "bytes",
 			query("{{kind}}", "sum by (kind) (gpu_workload_allocated_bytes{$})"),
 			query("{{kind}} peak", "sum by (kind) (gpu_workload_allocated_peak_bytes{$})"),
