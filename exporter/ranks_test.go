@@ -47,6 +47,7 @@ func TestAPodOfEightRanksHasAboutAThousandSeries(t *testing.T) {
 	if series > 1000 {
 		t.Errorf("%d series", series)
 	}
+	t.Log(series, "series")
 }
 
 // The rank that the others wait for has the least time in collectives, and no stall.
