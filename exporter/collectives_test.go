@@ -48,7 +48,7 @@ func TestCollectivesOfTwoRanks(t *testing.T) {
 		counts{"0 " + commA + " all_reduce": 2, "1 " + commA + " all_reduce": 1})
 	testkit.Equal(t, "sizes", scraped.By("gpu_communicator_ranks", "rank", "communicator"),
 		counts{"0 " + commA: 8, "1 " + commA: 8, "1 " + commB: 8})
-	testkit.Equal(t, "the rank that times all", scraped.By("gpu_workload_collective_seconds_total", "rank"), counts{"0": 2})
+	testkit.Equal(t, "timed in full", scraped.By("gpu_workload_collective_seconds_total", "rank"), counts{"0": 2})
 	testkit.Equal(t, "records", scraped.By("gpu_exporter_records_total", "kind"), counts{"collective": 6})
 }
 
@@ -83,7 +83,7 @@ func TestCollectivesInARecordingsSums(t *testing.T) {
 
 	pool := gpulog.NewProcess(gpulog.Facts{"GPULOG_WORKLOAD": "job", "RANK": "0"})
 	testkit.Equal(t, "a pool", pool.IsPool(), true)
-	calls := gpulog.Collective{Communicator: 0xa, Sequence: 50, Bytes: 4900, Calls: 49, Ranks: 2, Operation: gpulog.AllReduce}
+	calls := gpulog.Collective{Communicator: 0xa, Sequence: 50, Calls: 49, Ranks: 2, Operation: gpulog.AllReduce}
 	timed := calls
 	timed.End = int64(5 * time.Second)
 	timed.Flags = gpulog.CollectiveTimed | gpulog.CollectiveFolded | gpulog.CollectiveAllTimed
@@ -94,10 +94,12 @@ func TestCollectivesInARecordingsSums(t *testing.T) {
 	r.Consume(&gpulog.Batch{Process: pool, Collectives: []gpulog.Collective{timed, calls, unnamed}})
 
 	all := r.totals()
-	testkit.Equal(t, "calls", all.By("gpu_collective_calls_total", "communicator"), counts{commA: 50, commB: 1, "other": 49})
+	testkit.Equal(t, "calls", all.By("gpu_collective_calls_total", "communicator"),
+		counts{commA: 50, commB: 1, "other": 49})
 	testkit.Equal(t, "timed calls", sum(t, all, "gpu_collective_timed_calls_total"), 49)
 	testkit.Equal(t, "time", all.By("gpu_workload_collective_seconds_total", "rank"), counts{"0": 5})
-	testkit.Equal(t, "sequences", sequencesIn(all), counts{"0 " + commA + " all_reduce": 50, "0 " + commB + " broadcast": 7})
+	testkit.Equal(t, "sequences", sequencesIn(all),
+		counts{"0 " + commA + " all_reduce": 50, "0 " + commB + " broadcast": 7})
 }
 
 func TestAFloodOfCommunicators(t *testing.T) {

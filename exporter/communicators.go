@@ -83,7 +83,7 @@ func (cs *communicators) isOfEarlierRun(c *communicator) bool {
 	return c.caller.hasEnded && c.lastCall < cs.lastStart
 }
 
-// latestFirst returns those of the running processes, and if asked, those of the ended ones that no restart has replaced.
+// latestFirst returns those of the running processes, and if asked, those of ended ones that no restart has replaced.
 func (cs *communicators) latestFirst(withEnded bool) []*communicator {
 	sorted := slices.SortedFunc(maps.Values(cs.all), laterCallFirst)
 	return slices.DeleteFunc(sorted, func(c *communicator) bool {

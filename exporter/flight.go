@@ -28,7 +28,12 @@ func newStall(s *hang.Stall) *stall {
 	if s == nil {
 		return nil
 	}
-	return &stall{kind: s.Class().String(), heldUp: string(s.HeldUp), suspects: text.Label(s.Suspects()), length: s.Length()}
+	return &stall{
+		kind:     s.Class().String(),
+		heldUp:   string(s.HeldUp),
+		suspects: text.Label(s.Suspects()),
+		length:   s.Length(),
+	}
 }
 
 // longer takes nil for no stall.

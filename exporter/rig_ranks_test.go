@@ -39,6 +39,7 @@ func (w *worker) send(b gpulog.Batch) {
 // read sends a batch with the worker's progress at a second.
 func (w *worker) read(at int, b gpulog.Batch) *worker {
 	w.progress.Time = timeAt(at)
+	w.progress.Measured = timeAt(at)
 	for i := range w.stuck {
 		w.stuck[i].Time = timeAt(at)
 	}

@@ -1,14 +1,14 @@
 package catalog
 
 // MaxRanks is how many ranks have counters of their own, and how many that have ended keep their last values.
-// A verdict compares all of a job's ranks, and the one that matters has the least time, so this cap is far above a pod's.
+// It is far above a pod's ranks: a verdict compares all of a job's, and the one that matters has the least time.
 const MaxRanks = 2048
 
 // kindsOfWork is how many series of busy time a rank has on one device.
 const kindsOfWork = 4
 
-// ofRanks declares a table of gauges that each scrape fills afresh from what is known of the ranks. Its rows compete for
-// no places, and there is no "other" row.
+// ofRanks declares a table of gauges that each scrape fills afresh from what is known of the ranks. Its rows compete
+// for no places, and there is no "other" row.
 func ofRanks(labels []string, columns ...Column) Table {
 	return Table{Labels: append([]string{"rank"}, labels...), Restated: true, Columns: columns}
 }
@@ -27,7 +27,8 @@ var (
 			"and the shortest list that holds it."))
 	stalls = Table{
 		Labels: []string{"rank"}, Overflow: 1, MinCap: MaxRanks,
-		Columns: []Column{counter("gpu_workload_stalls_total", "Stalls that lasted long enough to be reported, 10 s or more.")},
+		Columns: []Column{counter("gpu_workload_stalls_total",
+			"Stalls that lasted long enough to be reported, 10 s or more.")},
 	}
 	longestStall = ofRanks([]string{"kind", "suspects"}, gauge("gpu_workload_longest_stall_seconds",
 		"Length of the longest reported stall that a rank got out of."))

@@ -67,7 +67,7 @@ func addStep(b *gpulog.Batch, sequence uint64, waited time.Duration) {
 func serveIncidents(t *testing.T) []string {
 	since := time.Now().Add(-6 * time.Minute).UnixNano()
 	standStill := func(b *gpulog.Batch, kernel string, state gpulog.StreamState) {
-		b.Progress = []gpulog.Progress{{Time: b.Time, LastLaunch: since, Oldest: since}}
+		b.Progress = []gpulog.Progress{{Time: b.Time, Measured: b.Time, LastLaunch: since, Oldest: since}}
 		b.Unfinished = []gpulog.Unfinished{
 			{Time: b.Time, Since: since, Stream: 1, Name: b.Process.Intern(kernel), Launches: 1, State: state},
 		}
