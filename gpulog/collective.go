@@ -3,7 +3,7 @@ package gpulog
 // Collective is about calls of one operation of NCCL's on one communicator. One record says that calls were made, and
 // another that some have ended and how long they took. Not every call gets the second.
 type Collective struct {
-	Start, End   int64  `gpulog:"time"` // on the device if it is [CollectiveTimed]; else both are when the last call was made
+	Start, End   int64  `gpulog:"time"` // on the device if [CollectiveTimed]; else both are when the last was called
 	Communicator uint64 // NCCL's hash of it, which is the same in all its ranks
 	Sequence     uint64 // the number of the last of the calls, from 1; 0 for a send or a receive
 	Bytes        uint64 // of all the calls; for an operation that gathers or scatters, of all ranks' parts together
@@ -48,7 +48,8 @@ const (
 	CollectiveTimed CollectiveFlags = 1 << iota
 	// CollectiveFolded marks the sum of several timed calls. Only the difference between its times has a meaning.
 	CollectiveFolded
-	// CollectiveAllTimed says that the process times every collective, those in graphs too, and not a sample.
+	// CollectiveAllTimed says that the process has so far timed every collective, those in graphs too, and not a sample.
+	// Once it cannot, none of its later records has the flag, and the sum of its times falls short.
 	CollectiveAllTimed
 )
 

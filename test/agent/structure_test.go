@@ -23,9 +23,10 @@ var below = map[string][]string{
 	"opencl": {"core"},
 	"nvtx":   {"core"},
 	"launch": {"cuda"},
+	"nccl":   {"cuda"},
 	"cupti":  {"core", "cuda", "launch"},
 	"meter":  {"core", "cuda", "opencl"},
-	".":      {"core", "cuda", "launch", "opencl", "cupti", "meter"}, // the table of parts
+	".":      {"core", "cuda", "launch", "opencl", "cupti", "meter", "nccl"}, // the table of parts
 }
 
 func agentFiles(t *testing.T, extension string) []string {

@@ -742,14 +742,15 @@ enum {
   GL_COLLECTIVE_TIMED = 1,
   // CollectiveFolded marks the sum of several timed calls. Only the difference between its times has a meaning.
   GL_COLLECTIVE_FOLDED = 2,
-  // CollectiveAllTimed says that the process times every collective, those in graphs too, and not a sample.
+  // CollectiveAllTimed says that the process has so far timed every collective, those in graphs too, and not a sample.
+  // Once it cannot, none of its later records has the flag, and the sum of its times falls short.
   GL_COLLECTIVE_ALL_TIMED = 4,
 };
 
 // Collective is about calls of one operation of NCCL's on one communicator. One record says that calls were made, and
 // another that some have ended and how long they took. Not every call gets the second.
 struct gl_collective {
-  // on the device if it is CollectiveTimed; else both are when the last call was made
+  // on the device if CollectiveTimed; else both are when the last was called
   int64_t start;
   int64_t end;
   // NCCL's hash of it, which is the same in all its ranks
