@@ -41,6 +41,8 @@ func runCommand(cmd *kingpin.CmdClause) action {
 		"By default exact, unless GPULOG_TIMERS or GPULOG_MODE says otherwise.").
 		PlaceHolder("MODE").EnumVar(&j.command.Timers, "exact", "light")
 	cmd.Flag("nvtx", "Turn NVTX ranges into regions.").BoolVar(&j.command.NVTX)
+	cmd.Flag("blame", "Mark every launch, at about 1 µs each, so that a crash or a stall names one kernel.").
+		BoolVar(&j.command.Blame)
 	cmd.Flag("quiet", "Print no address and no summary.").Short('q').BoolVar(&j.quiet)
 	metricFlags(cmd, &j.options.Metrics, shellKernels)
 	budgetFlags(cmd, &j.options)

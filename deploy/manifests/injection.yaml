@@ -45,7 +45,8 @@ spec:
       expression: >-
         {
           "workload": "", "containers": "", "port": "", "cpu": "", "memory": "",
-          "volume-mib": "256", "timers": "light", "nvtx": "false", "opencl": "false"
+          "volume-mib": "256", "timers": "light", "nvtx": "false", "opencl": "false",
+          "blame": "false", "nccl": "true"
         }.transformMap(key, value, string(variables.annotations[?("gpu-exporter/" + key)].orValue(value)))
     
     # The names of the containers that get the library.
@@ -69,6 +70,8 @@ spec:
           "timers": variables.settings.timers in ["light", "exact"],
           "nvtx": variables.settings.nvtx in ["true", "false"],
           "opencl": variables.settings.opencl in ["true", "false"],
+          "blame": variables.settings.blame in ["true", "false"],
+          "nccl": variables.settings.nccl in ["true", "false"],
           "containers": variables.settings.containers == "" ||
             variables.targets.all(name, variables.allContainers.exists(c, c.name == name))
         }.transformList(key, isGood, !isGood, "gpu-exporter/" + key)
@@ -299,9 +302,11 @@ spec:
       expression: >-
         [
           dyn({"name": dyn("CUDA_INJECTION64_PATH"), "value": dyn("/.gpulog/library/lib/libgpulog.so")}),
+          dyn({"name": dyn("GPULOG_BLAME"), "value": dyn(variables.settings.blame == "true" ? "1" : "")}),
           dyn({"name": dyn("GPULOG_BUDGET"), "value": dyn(string(int(variables.settings["volume-mib"]) - 1))}),
           dyn({"name": dyn("GPULOG_DIR"), "value": dyn("/.gpulog/shared/logs")}),
           dyn({"name": dyn("GPULOG_MODE"), "value": dyn(variables.settings.timers == "exact" ? "exact" : "")}),
+          dyn({"name": dyn("GPULOG_NCCL"), "value": dyn(variables.settings.nccl == "true" ? "" : "off")}),
           dyn({"name": dyn("GPULOG_WORKLOAD"), "value": dyn(variables.workload)}),
           dyn({"name": dyn("NVTX_INJECTION64_PATH"), "value": dyn(variables.settings.nvtx == "true" ? "/.gpulog/library/lib/libgpulog.so" : "")}),
           dyn({"name": dyn("OPENCL_LAYERS"), "value": dyn(variables.settings.opencl == "true" ? "/.gpulog/library/lib/libgpulog.so" : "")}),

@@ -72,6 +72,8 @@ sidecar:
   timers: light # counts every launch and times a sample; exact times them all, at a higher cost
   nvtx: false
   opencl: false
+  nccl: true # counts collectives, unless the workload has a profiler plugin of its own
+  blame: false # marks every launch, at about 1 µs each, so that a crash or a stall names one kernel
   volumeMiB: 256 # about 9 for each process that logs, and 4.3 for one that is only timed
   # How many scrapers a short Job waits for, though they have not found it yet. auto is 1 with monitoring.podMonitors,
   # and otherwise 0. Set 2 for a pair of Prometheus replicas.

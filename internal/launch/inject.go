@@ -30,8 +30,9 @@ var (
 
 // Command is a program to run.
 type Command struct {
-	Args []string
-	NVTX bool // turn its NVTX ranges into regions
+	Args  []string
+	NVTX  bool // turn its NVTX ranges into regions
+	Blame bool // mark every launch, so that a crash or a stall names one kernel
 	// Timers is "exact" or "light". If it is empty they are exact, unless the environment says otherwise.
 	Timers string
 	// Warn is told, in a sentence, of whatever will not work.
@@ -63,6 +64,9 @@ func (c *Command) FindLibrary() { c.library, c.libraryErr = library.Path() }
 func (c *Command) Inject(dir string) {
 	c.setenv("GPULOG_DIR", dir)
 	c.chooseTimers()
+	if c.Blame {
+		c.setenv("GPULOG_BLAME", "1")
+	}
 	path := c.library
 	if c.libraryErr != nil {
 		c.Warn(fmt.Sprint("kernels are not timed: ", c.libraryErr))

@@ -112,7 +112,7 @@ func checkNames(t *testing.T, c cluster) {
 func checkAnnotations(t *testing.T, c cluster) {
 	const annotations = `gpu-exporter/workload: "Llama 3, \"70B\"", gpu-exporter/port: "9999", gpu-exporter/cpu: 100m,
 		gpu-exporter/memory: 1Gi, gpu-exporter/volume-mib: "64", gpu-exporter/timers: exact, gpu-exporter/nvtx: "true",
-		gpu-exporter/opencl: "true", gpu-exporter/containers: "b, c"`
+		gpu-exporter/opencl: "true", gpu-exporter/blame: "true", gpu-exporter/nccl: "false", gpu-exporter/containers: "b, c"`
 	const spec = `{containers: [{name: a, image: i}, {name: b, image: i, resources: {limits: {cpu: 1}}},
 		{name: c, image: i}]}`
 
@@ -127,6 +127,8 @@ func checkAnnotations(t *testing.T, c cluster) {
 		"GPULOG_MODE":           "exact",
 		"NVTX_INJECTION64_PATH": library,
 		"OPENCL_LAYERS":         library,
+		"GPULOG_BLAME":          "1",
+		"GPULOG_NCCL":           "off",
 	} {
 		testkit.Equal(t, name, p.Spec.Containers[1].getenv(name), want)
 	}
@@ -134,6 +136,7 @@ func checkAnnotations(t *testing.T, c cluster) {
 	for _, bad := range [][2]string{
 		{"port", "80"}, {"port", "70000"}, {"port", "http"}, {"cpu", "lots"}, {"cpu", "-1"}, {"memory", "1Mi"},
 		{"volume-mib", "1Gi"}, {"timers", "Exact"}, {"nvtx", "yes"}, {"opencl", ""}, {"containers", "main,mian"},
+		{"blame", "1"}, {"nccl", "off"},
 	} {
 		key := "gpu-exporter/" + bad[0]
 		p := c.admitAnnotated(t, "default", injectLabel, fmt.Sprintf("%s: %q", key, bad[1]), simplePod)

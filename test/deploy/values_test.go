@@ -117,6 +117,7 @@ func checkEveryOption(t *testing.T, c cluster) {
 		guaranteed(amounts{"cpu": "1", "memory": "256Mi"}))
 	for name, want := range map[string]string{
 		"GPULOG_MODE": "exact", "GPULOG_GRAPHS": "nodes", "NVTX_INJECTION64_PATH": library, "OPENCL_LAYERS": library,
+		"GPULOG_NCCL": "off", "GPULOG_BLAME": "1",
 	} {
 		testkit.Equal(t, name, p.Spec.Containers[0].getenv(name), want)
 	}

@@ -10,6 +10,8 @@ budget: { cel: 'string(int(variables.settings["volume-mib"]) - 1)' }
 mode: { cel: 'variables.settings.timers == "exact" ? "exact" : ""' }
 nvtx: { cel: 'variables.settings.nvtx == "true" ? "{{ include "library" . }}" : ""' }
 opencl: { cel: 'variables.settings.opencl == "true" ? "{{ include "library" . }}" : ""' }
+blame: { cel: 'variables.settings.blame == "true" ? "1" : ""' }
+nccl: { cel: 'variables.settings.nccl == "true" ? "" : "off"' }
 resources: { cel: variables.resources }
 memoryLimit: { cel: variables.memoryLimit }
 user: { cel: variables.user }
@@ -35,7 +37,8 @@ group: { cel: variables.group }
   expression: >-
     {
       "workload": "", "containers": "", "port": "", "cpu": "", "memory": "",
-      "volume-mib": "{{ int $s.volumeMiB }}", "timers": "{{ $s.timers }}", "nvtx": "{{ $s.nvtx }}", "opencl": "{{ $s.opencl }}"
+      "volume-mib": "{{ int $s.volumeMiB }}", "timers": "{{ $s.timers }}", "nvtx": "{{ $s.nvtx }}", "opencl": "{{ $s.opencl }}",
+      "blame": "{{ $s.blame }}", "nccl": "{{ $s.nccl }}"
     }.transformMap(key, value, string(variables.annotations[?("gpu-exporter/" + key)].orValue(value)))
 
 # The names of the containers that get the library.
@@ -59,6 +62,8 @@ group: { cel: variables.group }
       "timers": variables.settings.timers in ["light", "exact"],
       "nvtx": variables.settings.nvtx in ["true", "false"],
       "opencl": variables.settings.opencl in ["true", "false"],
+      "blame": variables.settings.blame in ["true", "false"],
+      "nccl": variables.settings.nccl in ["true", "false"],
       "containers": variables.settings.containers == "" ||
         variables.targets.all(name, variables.allContainers.exists(c, c.name == name))
     }.transformList(key, isGood, !isGood, "gpu-exporter/" + key)

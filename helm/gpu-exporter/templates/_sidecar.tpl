@@ -13,6 +13,9 @@ budget: {{ sub (int $s.volumeMiB) 1 | quote }}
 mode: {{ ternary "exact" "" (eq $s.timers "exact") | quote }}
 nvtx: {{ ternary (include "library" .) "" $s.nvtx | quote }}
 opencl: {{ ternary (include "library" .) "" $s.opencl | quote }}
+blame: {{ ternary "1" "" $s.blame | quote }}
+# The library offers itself to NCCL. NCCL_PROFILER_PLUGIN here would override the image's own plugin.
+nccl: {{ ternary "" "off" $s.nccl | quote }}
 resources: {{ toJson $s.resources }}
 memoryLimit: {{ include "memoryLimitVariable" . }}
 user: 65532
@@ -72,6 +75,8 @@ volumeMounts: {{ list $shared (merge (dict "readOnly" true) $library) | toJson }
 {{- $_ := set $env "CUDA_INJECTION64_PATH" (include "library" .) }}
 {{- $_ := set $env "NVTX_INJECTION64_PATH" .pod.nvtx }}
 {{- $_ := set $env "OPENCL_LAYERS" .pod.opencl }}
+{{- $_ := set $env "GPULOG_BLAME" .pod.blame }}
+{{- $_ := set $env "GPULOG_NCCL" .pod.nccl }}
 {{- range $name, $value := $s.workloadEnv }}{{ $_ := set $env $name $value }}{{ end }}
 env:
 {{- range $name, $value := $env }}

@@ -20,6 +20,8 @@ networkPolicy: { enabled: true, from: [{ podSelector: { matchLabels: { scraper: 
 sidecar:
   timers: exact
   nvtx: true
+  nccl: false
+  blame: true
   opencl: true
   scrapers: 2
   workloadEnv: { GPULOG_GRAPHS: nodes }
