@@ -63,18 +63,16 @@ func (m *member) replacesCrash(c *crash.Crash) bool {
 	}
 }
 
-// memoryAt has only the kinds that are known. Device memory is that of the device at fault, or after a kill, of all.
+// memoryAt has only the kinds that are known.
 func memoryAt(c *crash.Crash) map[string]float64 {
 	bytes := map[string]float64{}
 	for _, m := range c.Memory {
 		switch m.Kind {
 		case gpulog.DeviceMemory:
-			if m.Device == c.Device || c.Cause == crash.Killed {
-				bytes["device"] += float64(m.Bytes)
-				bytes["device_peak"] += float64(m.Peak)
-			}
+			bytes["device"] = float64(m.Bytes)
+			bytes["device_peak"] = float64(m.Peak)
 		case gpulog.PinnedMemory, gpulog.HostMemory:
-			bytes[m.Kind.String()] += float64(m.Bytes)
+			bytes[m.Kind.String()] = float64(m.Bytes)
 		}
 	}
 	if c.Cause == crash.OutOfMemory && c.Bytes > 0 {

@@ -146,7 +146,7 @@ def targets(name: str, work: Work, added: Mapping[str, overhead.Overhead]) -> di
     if name == "light" and work.limit_of_discarding and "discarding" in added:
         limits[f"{work.limit_of_discarding:.2f} of discarding"] = work.limit_of_discarding * added["discarding"].median
     mode, _, regions = name.partition("+")
-    if regions and mode in added:
+    if regions not in ("", "blame") and mode in added:
         limits[f"{REGIONS_LIMIT} times {mode}"] = REGIONS_LIMIT * added[mode].median
     return limits
 

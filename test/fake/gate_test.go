@@ -9,7 +9,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-// tooLong is longer than any pause of a busy machine, and shorter than the scenarios' own kernels wait before giving up.
+// tooLong is more than any pause of a busy machine, and less than the scenarios' own kernels wait before giving up.
 const tooLong = 5 * time.Second
 
 // The scenarios check their own results, and their captures.

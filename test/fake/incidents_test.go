@@ -1,6 +1,8 @@
 package fake
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,15 +27,16 @@ func TestAStallIsNamed(t *testing.T) {
 		"own_stream":    {"thread", "gate"},
 		"context":       {"thread", "gate"},
 		"copy":          {"thread", "gate"},
+		"unload":        {"thread", "gate"},
 		"launches":      {"launches", "one of gate, "},
 	}, func(t *testing.T, want stall) {
 		waiter := caseName(t)
 		inEachMode(t, func(t *testing.T, mode string) {
 			s := scenario{name: "stuck", args: []string{waiter}}.in(mode).serve(t)
 			var shown map[string]float64
-			testkit.Eventually(t, "a stall", func() bool {
+			testkit.Eventually(t, "a stall that outlasts the driver's first answer", func() bool {
 				shown = s.Scrape(t).By("gpu_workload_stall_seconds", "held_up", "suspects")
-				return len(shown) > 0
+				return len(shown) == 1 && slices.Max(slices.Collect(maps.Values(shown))) > 3
 			})
 			for labels, seconds := range shown {
 				// A sample of light timers can teach the library that the gate is long, and so worth a marker.

@@ -29,6 +29,7 @@ static const struct handler {
   void (*after)(const void *info);
   // Or else on entering a driver call and on its return.
   void (*around)(const struct driver_call *call);
+  bool waits;  // the call may wait for all of a context's work
 } handlers[] = {
     {DOMAIN_DRIVER, CALL_GRAPH_LAUNCH, .around = gl_on_graph_launch},
     {DOMAIN_DRIVER, CALL_GRAPH_LAUNCH_PTSZ, .around = gl_on_graph_launch},
@@ -55,8 +56,8 @@ static const struct handler {
     {DOMAIN_DRIVER, CALL_CREATE_CONTEXT_V4, .after = on_context_made},
     {DOMAIN_DRIVER, CALL_GRAPH_UPDATE, .after = gl_on_graph_update},
     {DOMAIN_DRIVER, CALL_GRAPH_UPDATE_V2, .after = gl_on_graph_update},
-    {DOMAIN_DRIVER, CALL_MODULE_UNLOAD, .around = on_unload},
-    {DOMAIN_DRIVER, CALL_LIBRARY_UNLOAD, .around = on_unload},
+    {DOMAIN_DRIVER, CALL_MODULE_UNLOAD, .around = on_unload, .waits = true},
+    {DOMAIN_DRIVER, CALL_LIBRARY_UNLOAD, .around = on_unload, .waits = true},
     {DOMAIN_DRIVER, CALL_INSTANTIATE, .around = gl_on_graph_instantiation},
     {DOMAIN_DRIVER, CALL_INSTANTIATE_V2, .around = gl_on_graph_instantiation},
     {DOMAIN_DRIVER, CALL_INSTANTIATE_WITH_FLAGS, .around = gl_on_graph_instantiation},
@@ -68,11 +69,11 @@ static const struct handler {
     {DOMAIN_DRIVER, CALL_MEM_ALLOC_HOST, .after = gl_on_mem_alloc_host},
     {DOMAIN_DRIVER, CALL_HOST_ALLOC, .after = gl_on_host_alloc},
     {DOMAIN_DRIVER, CALL_HOST_REGISTER, .after = gl_on_host_register},
-    {DOMAIN_DRIVER, CALL_MEM_FREE, .around = gl_on_mem_free},
+    {DOMAIN_DRIVER, CALL_MEM_FREE, .around = gl_on_mem_free, .waits = true},
     {DOMAIN_DRIVER, CALL_MEM_FREE_ASYNC, .around = gl_on_mem_free_async},
     {DOMAIN_DRIVER, CALL_MEM_FREE_ASYNC_PTSZ, .around = gl_on_mem_free_async},
-    {DOMAIN_DRIVER, CALL_MEM_FREE_HOST, .around = gl_on_mem_free},
-    {DOMAIN_DRIVER, CALL_HOST_UNREGISTER, .around = gl_on_mem_free},
+    {DOMAIN_DRIVER, CALL_MEM_FREE_HOST, .around = gl_on_mem_free, .waits = true},
+    {DOMAIN_DRIVER, CALL_HOST_UNREGISTER, .around = gl_on_mem_free, .waits = true},
     {DOMAIN_DRIVER, CALL_ARRAY_CREATE, .around = gl_on_array_create},
     {DOMAIN_DRIVER, CALL_ARRAY_CREATE_3D, .around = gl_on_array_create},
     {DOMAIN_DRIVER, CALL_MIPMAP_CREATE, .around = gl_on_array_create},
@@ -80,7 +81,7 @@ static const struct handler {
     {DOMAIN_DRIVER, CALL_MEM_RETAIN, .after = gl_on_mem_retain},
     {DOMAIN_DRIVER, CALL_MEM_MAP, .after = gl_on_mem_map},
     {DOMAIN_DRIVER, CALL_MEM_RELEASE, .around = gl_on_mem_release},
-    {DOMAIN_DRIVER, CALL_MEM_UNMAP, .around = gl_on_mem_unmap},
+    {DOMAIN_DRIVER, CALL_MEM_UNMAP, .around = gl_on_mem_unmap, .waits = true},
     {DOMAIN_DRIVER, CALL_MEM_ALLOC_ASYNC, .after = gl_on_pool_use},
     {DOMAIN_DRIVER, CALL_MEM_ALLOC_ASYNC_PTSZ, .after = gl_on_pool_use},
     {DOMAIN_DRIVER, CALL_POOL_ALLOC, .after = gl_on_pool_use},
@@ -94,12 +95,12 @@ static const struct handler {
     {DOMAIN_DRIVER, CALL_POOL_DESTROY, .around = gl_on_pool_destroy},
     {DOMAIN_DRIVER, CALL_CORE_DUMP_SET, .after = gl_on_core_dump_setting},
     {DOMAIN_DRIVER, CALL_CORE_DUMP_SET_GLOBAL, .after = gl_on_core_dump_setting},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD, .after = gl_on_module_load},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA, .after = gl_on_module_load},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA_EX, .after = gl_on_module_load},
-    {DOMAIN_DRIVER, CALL_MODULE_LOAD_FAT_BINARY, .after = gl_on_module_load},
-    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_DATA, .after = gl_on_library_load_data},
-    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_FILE, .after = gl_on_library_load_file},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD, .after = gl_on_module_load, .waits = true},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA, .after = gl_on_module_load, .waits = true},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD_DATA_EX, .after = gl_on_module_load, .waits = true},
+    {DOMAIN_DRIVER, CALL_MODULE_LOAD_FAT_BINARY, .after = gl_on_module_load, .waits = true},
+    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_DATA, .after = gl_on_library_load_data, .waits = true},
+    {DOMAIN_DRIVER, CALL_LIBRARY_LOAD_FILE, .after = gl_on_library_load_file, .waits = true},
     {DOMAIN_RESOURCE, RESOURCE_CONTEXT_CREATED, .after = gl_on_context_created},
     {DOMAIN_RESOURCE, RESOURCE_CONTEXT_ENDING, .after = on_context_ending},
     {DOMAIN_RESOURCE, RESOURCE_GRAPH_INSTANTIATED, .after = gl_on_graph_instantiated},
@@ -139,6 +140,7 @@ static void lay_routes(void) {
 
 static void handle(const struct handler *handler, const void *info) {
   const struct driver_call *call = info;
+  if (handler->waits) gl_on_blocking_call(call);
   if (handler->around) {
     if (gl_cupti_attached()) handler->around(call);
     return;

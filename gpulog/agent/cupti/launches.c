@@ -71,11 +71,13 @@ static void begin_following(struct pending *pending, const struct gl_launch *lau
   } else if (launch->waits) {
     pending->blocking = WAITS_FOR_STREAM;
     pending->proves_progress = launch->work.direction == GL_DEVICE_TO_HOST && (launch->pageable || launch->synchronous);
+  } else if (gl_stratum_is_new(pending->stratum)) {
+    pending->blocking = WAITS_FOR_STREAM;  // it may, to load its function
   } else {
     return;
   }
   gl_wait_begin();
-  gl_wait_covers_stream(pending->stream);
+  if (launch->waits || pending->proves_progress) gl_wait_covers_stream(pending->stream);
 }
 
 static void end_following(const struct pending *pending, int error) {

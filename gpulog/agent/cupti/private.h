@@ -148,6 +148,8 @@ void gl_on_own_stream_wait(const struct driver_call *call);
 void gl_on_context_wait(const struct driver_call *call);
 void gl_on_given_context_wait(const struct driver_call *call);
 void gl_on_event_wait(const struct driver_call *call);
+// Takes a call that may wait for the device, and proves nothing by returning.
+void gl_on_blocking_call(const struct driver_call *call);
 void gl_on_stream_destruction(const struct driver_call *call);
 // Takes a call about memory, modules or contexts that has returned an error.
 void gl_on_failed_call(uint32_t id, const struct driver_call *call);

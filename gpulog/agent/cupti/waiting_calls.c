@@ -50,15 +50,19 @@ void gl_on_given_context_wait(const struct driver_call *call) {
   on_context_wait(call, given ? given : call->context);
 }
 
-// An event's stream is not known here.
-void gl_on_event_wait(const struct driver_call *call) {
+void gl_on_blocking_call(const struct driver_call *call) {
   if (!is_programs()) return;
   if (call->site == CALL_ENTERING) {
     gl_wait_begin();
   } else {
     gl_wait_end(false);
-    gl_fault_somewhere(*call->result);
   }
+}
+
+// An event's stream is not known here.
+void gl_on_event_wait(const struct driver_call *call) {
+  gl_on_blocking_call(call);
+  if (call->site == CALL_RETURNING && is_programs()) gl_fault_somewhere(*call->result);
 }
 
 void gl_on_stream_destruction(const struct driver_call *call) {

@@ -143,14 +143,13 @@ static void collect(int64_t patience) {
 int64_t gl_launch_tick(void) {
   gl_schedule_tick();
   collect(STALLED_AFTER);
-  gl_queries_tick();
   return GL_IDLE_TICK;
 }
 
 void gl_launch_finish(void) {
   gl_gates_finish();
   collect(0);
-  gl_query_streams(NULL);
+  gl_queries_finish();
 }
 
 // Call it in the timer's turn.

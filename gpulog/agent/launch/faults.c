@@ -74,11 +74,7 @@ void gl_fault_somewhere(int error) {
     only = timer;
     contexts++;
   }
-  if (contexts == 1) {
-    gl_fault_in_timer(only, error);
-  } else {
-    gl_worker_wake();  // it finds out which
-  }
+  if (contexts == 1) gl_fault_in_timer(only, error);  // otherwise asking each stream will tell which
 }
 
 void gl_allocation_failed(int device, u64 bytes) {

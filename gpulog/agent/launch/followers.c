@@ -1,7 +1,7 @@
 // Gives each stream a track in the log file, and takes it back once the stream has gone and its work has ended.
 #include "launch/private.h"
 
-// How long the end of a stream waits for the worker to finish asking about it. The driver holds both up alike.
+// How long the end of a stream waits for a question about it to be answered. The driver holds both up alike.
 #define QUERY_PATIENCE (10 * SECOND)
 #define RETRY_AFTER SECOND
 
@@ -76,6 +76,7 @@ struct gl_follower *gl_follower_of(struct gl_stream *stream) {
   follower = assign(stream);
   if (follower) {
     gl_markers_prepare(stream->timer);
+    gl_queries_start();
   } else {
     GL_SAY_ONCE("the log has no room to follow more streams, so a stall or a crash in the rest names no kernel");
   }
@@ -89,7 +90,7 @@ static void part(struct gl_follower *follower) {
   STORE(follower->stream, NULL);
 }
 
-// The worker looks at a follower's stream again in each of its turns.
+// Whoever asks the driver looks at a follower's stream again in each turn.
 void gl_followers_await_query(struct gl_timer *timer) {
   if (gl_turn_take(&timer->querying, QUERY_PATIENCE)) gl_turn_end(&timer->querying);
 }

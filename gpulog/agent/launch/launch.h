@@ -110,6 +110,9 @@ void gl_progress_after(struct gl_stream *stream, const struct gl_stratum *stratu
 // Does instead of the second, just before a launch that will wait for its own work.
 void gl_progress_note(struct gl_stream *stream, const struct gl_stratum *stratum);
 
+// Reports whether none of the stratum's launches has been timed yet.
+bool gl_stratum_is_new(const struct gl_stratum *stratum);
+
 // These go around a call that waits for a device. `finished` says whether all that it covers has.
 void gl_wait_begin(void);
 void gl_wait_covers_stream(struct gl_stream *stream);
@@ -118,7 +121,7 @@ void gl_wait_end(bool finished);
 
 // It may be too high, which costs only time. It is a variable because every launch reads it.
 extern int gl_captures_under_way;
-// Raises it, and returns once the capture is safe from the worker.
+// Raises it, and returns once no question to the driver can spoil the capture.
 void gl_progress_capture_beginning(void);
 
 // ---- Faults (faults.c)

@@ -17,7 +17,7 @@ void gl_markers_prepare(struct gl_timer *timer) {
   STORE(timer->markers.on_device, on_device);
 }
 
-// Every launch up to this one is in the stream already, since a launch gets its number when its call returns.
+// Every launch up to this one is in the stream already, since a launch gets its number as its call returns.
 static bool mark(struct gl_stream *stream, const struct gl_follower *follower, u64 number) {
   uint32_t *words = LOAD(stream->timer->markers.on_device);
   if (!words) return false;

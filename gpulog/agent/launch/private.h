@@ -147,7 +147,7 @@ struct gl_follower {
   struct gl_track *track;
   struct gl_timer *timer;
   struct gl_stream *stream;   // null once that has been destroyed
-  u64 finished_at_last_tick;  // the worker's
+  u64 finished_at_last_tick;  // for the thread that asks about streams
 };
 
 // Returns them in the order of their tracks.
@@ -185,7 +185,8 @@ void gl_markers_prepare(struct gl_timer *timer);
 // Reports whether the end of the stream's last launch is known, or will be.
 bool gl_mark_last_launch(struct gl_stream *stream);
 
-void gl_queries_tick(void);
+void gl_queries_start(void);
+void gl_queries_finish(void);
 // Asks about all streams that may have work, or about those of one timer.
 void gl_query_streams(const struct gl_timer *only);
 void gl_fault_in_timer(struct gl_timer *timer, int error);

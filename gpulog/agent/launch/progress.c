@@ -29,10 +29,13 @@ void gl_progress_describe(struct gl_stratum *stratum, const struct gl_launch *la
   stratum->micros = known ? within_bounds(launch->work.bytes / COPIED_IN_A_MICROSECOND) : MARKER_MICROS;
 }
 
+bool gl_stratum_is_new(const struct gl_stratum *stratum) { return !LOAD(stratum->has_time); }
+
 void gl_progress_learn(struct gl_stratum *stratum, int64_t duration) {
+  const bool is_first = gl_stratum_is_new(stratum);
+  if (is_first) STORE(stratum->has_time, true);
   if (stratum->always_notable) return;
   const uint32_t before = LOAD(stratum->micros);
-  const bool is_first = !EXCHANGE(stratum->has_time, true);
   const uint32_t remembered = is_first ? 0 : before - before / FORGET_ONE_PART_IN;
   const u64 micros = (u64)(duration / MICROSECOND);
   const uint32_t after = within_bounds(micros > remembered ? micros : remembered);

@@ -1,11 +1,21 @@
-// The worker asks the driver about each stream that seems to stand still. So it learns of launches that have finished
-// with no marker after them, and of a fault that the program has not come upon.
+// A thread asks the driver about each stream that seems to stand still. So it learns of launches that have finished
+// with no marker after them, and of a fault that the program has not come upon. The worker cannot do this: CUPTI's
+// flush blocks for as long as the program waits in a copy, a free or a load.
 //
 // Asking would spoil a stream's capture, and crash on a stream that has been destroyed. Both wait for a question that
 // is under way, and none is asked after them.
 #include "launch/private.h"
 
+#define QUERY_PERIOD (100 * MILLISECOND)
+
 int gl_captures_under_way GL_STATE;
+
+static struct {
+  bool started;
+  struct gl_event finished;
+} state GL_STATE;
+
+static __thread bool on_own_thread;
 
 void gl_progress_capture_beginning(void) {
   ADD(gl_captures_under_way, 1);
@@ -16,7 +26,8 @@ void gl_progress_capture_beginning(void) {
 static int ask(const struct gl_follower *follower, struct gl_timer *timer) {
   const struct gl_stream *stream = LOAD(follower->stream);
   const bool may_ask = stream && stream->timer == timer && gl_can_query(stream) && !LOAD(gl_captures_under_way);
-  if (!may_ask || !gl_stream_alive(stream->handle)) return -1;
+  const bool too_late = on_own_thread && LOAD(state.finished.raised);  // the driver may be shutting down
+  if (!may_ask || too_late || !gl_stream_alive(stream->handle)) return -1;
 
   GL_OWN_CALLS();
   if (!gl_context_enter(timer->context)) return -1;
@@ -60,7 +71,7 @@ void gl_query_streams(const struct gl_timer *only) {
   }
 }
 
-void gl_queries_tick(void) {
+static void query_those_that_stand_still(void) {
   unsigned count;
   struct gl_follower *followers = gl_followers(&count);
   for (struct gl_follower *follower = followers; follower < followers + count; follower++) {
@@ -73,4 +84,22 @@ void gl_queries_tick(void) {
       query(follower);
     }
   }
+}
+
+static void query_until_the_end(void) {
+  pthread_setname_np(pthread_self(), "gpulog-streams");
+  on_own_thread = true;
+  while (!gl_event_wait(&state.finished, QUERY_PERIOD)) query_those_that_stand_still();
+}
+
+void gl_queries_start(void) {
+  const bool started_before = EXCHANGE(state.started, true);
+  if (started_before || gl_thread_start(query_until_the_end)) return;
+  gl_say("cannot start a thread, so some stalls may go unseen");
+}
+
+void gl_queries_finish(void) {
+  gl_event_raise(&state.finished);
+  for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) gl_followers_await_query(timer);
+  gl_query_streams(NULL);
 }

@@ -19,7 +19,7 @@ type Crash struct {
 	Bytes  uint64 // that the allocation asked for, if memory ran out
 
 	Streams []hang.Stream   // the work that was in flight, or none if all had finished or memory ran out
-	Memory  []gpulog.Memory // the last record of each kind before it, with each device's first
+	Memory  []gpulog.Memory // by kind, as it last stood; device memory is that of its device, or after a kill of all
 }
 
 // launchesAfterFailing is how many a program may make between a failed allocation and the end that it causes, as it
@@ -71,10 +71,19 @@ func (w *Watch) addMemory(records []gpulog.Memory, until int64) {
 	}
 }
 
-func (w *Watch) memoryNow() []gpulog.Memory {
-	return slices.SortedFunc(maps.Values(w.memory), func(a, b gpulog.Memory) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Device, b.Device))
-	})
+// noteMemory gives a crash the memory that is known now.
+func (w *Watch) noteMemory(c *Crash) {
+	sums := map[gpulog.MemoryKind]gpulog.Memory{}
+	for _, m := range w.memory {
+		if m.Kind == gpulog.DeviceMemory && m.Device != c.Device && c.Cause != Killed {
+			continue
+		}
+		sum := sums[m.Kind]
+		sums[m.Kind] = gpulog.Memory{Kind: m.Kind, Bytes: sum.Bytes + m.Bytes, Peak: sum.Peak + m.Peak}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(sums)) {
+		c.Memory = append(c.Memory, sums[kind])
+	}
 }
 
 func (w *Watch) addFault(fault gpulog.Fault) {
@@ -84,8 +93,8 @@ func (w *Watch) addFault(fault gpulog.Fault) {
 		Code:   fault.Code,
 		Device: fault.Device,
 		Bytes:  fault.Bytes,
-		Memory: w.memoryNow(),
 	}
+	w.noteMemory(crash)
 	if crash.Cause == OutOfMemory {
 		w.allocation = crash
 		w.launchesAt = fault.Launches
@@ -105,7 +114,9 @@ func (w *Watch) ending(exit gpulog.Exit, flight *hang.Watch) *Crash {
 	case w.allocation != nil && last.Launches-w.launchesAt <= launchesAfterFailing:
 		return w.allocation
 	case killed:
-		return &Crash{Time: last.Time, Cause: Killed, Streams: flight.Streams, Memory: w.memoryNow()}
+		crash := &Crash{Time: last.Time, Cause: Killed, Streams: flight.Streams}
+		w.noteMemory(crash)
+		return crash
 	default:
 		return nil
 	}

@@ -29,7 +29,7 @@ func TestAFaultHasItsOwnSuspectsAndTheMemoryBeforeIt(t *testing.T) {
 	p := gpulog.NewProcess(nil)
 	crashes := crashesIn(p,
 		gpulog.Batch{
-			Memory: []gpulog.Memory{{Time: 5, Bytes: 100}, {Time: 15, Bytes: 0}},
+			Memory: []gpulog.Memory{{Time: 5, Bytes: 100}, {Time: 5, Bytes: 7, Device: 1}, {Time: 15, Bytes: 0}},
 			Faults: []gpulog.Fault{{Time: 10, Code: 710}},
 		},
 		gpulog.Batch{

@@ -112,6 +112,7 @@ func (w *Watch) advance(progress gpulog.Progress) {
 	w.Progress = progress
 	w.Streams = w.coming.streams
 	w.coming = streamList{}
+	slices.SortStableFunc(w.Streams, likelierCauseFirst)
 	w.Host = w.host.add(progress)
 
 	before := w.Stall
@@ -152,7 +153,6 @@ func (w *Watch) findStall() *Stall {
 	if len(streams) == 0 || w.since(since) < ShowAfter {
 		return nil
 	}
-	slices.SortStableFunc(streams, likelierCauseFirst)
 
 	stall := &Stall{Since: since, Until: w.Progress.Time, Streams: streams}
 	switch {

@@ -160,8 +160,11 @@ func TestWhatTheHostDoes(t *testing.T) {
 		hang.HostIdle:      func(p *gpulog.Progress, elapsed int64) { p.CPU = elapsed / 10 },
 		hang.HostComputing: func(p *gpulog.Progress, elapsed int64) { p.CPU = elapsed },
 		hang.HostWriting:   func(p *gpulog.Progress, elapsed int64) { p.Written = uint64(elapsed / 10) },
-		hang.HostWaiting:   func(p *gpulog.Progress, _ int64) { p.Waiting = 1 },
-		hang.HostUnknown:   func(p *gpulog.Progress, _ int64) { p.Measured = min(p.Time, start+6*second) },
+		hang.HostWaiting: func(p *gpulog.Progress, _ int64) {
+			p.Waiting = 1
+			p.Oldest = start
+		},
+		hang.HostUnknown: func(p *gpulog.Progress, _ int64) { p.Measured = min(p.Time, start+6*second) },
 	} {
 		r := newRig()
 		r.standStill(10, func(b *gpulog.Batch) {

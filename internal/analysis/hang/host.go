@@ -16,7 +16,7 @@ const (
 	HostIdle                  // none of the rest
 	HostComputing             // it uses half of a core or more, as when it compiles, or polls
 	HostWriting               // it writes 1 MB a second or more
-	HostWaiting               // a thread waits for a device, which may use a core too
+	HostWaiting               // a thread waits for a device that has work, which may use a core too
 )
 
 func (h Host) String() string {
@@ -40,7 +40,7 @@ func (w *hostWatch) add(p gpulog.Progress) Host {
 		w.older = w.newer
 		w.newer = p
 	}
-	if p.Waiting > 0 {
+	if p.Waiting > 0 && p.Oldest != 0 {
 		return HostWaiting
 	}
 	if w.older.Measured == 0 || time.Duration(p.Time-p.Measured) > staleAfter {

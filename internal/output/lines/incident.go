@@ -151,7 +151,7 @@ func crashReport(c *crash.Crash) Incident {
 		Device:  NoDevice,
 		Message: "Crashed: " + c.Cause.Sentence(),
 		Fields:  []Field{{Key: "cause", Value: string(c.Cause)}},
-		Memory:  memoryByKind(c),
+		Memory:  c.Memory,
 	}
 	if c.Cause != crash.Killed {
 		report.Device = int(c.Device)
@@ -172,20 +172,4 @@ func crashReport(c *crash.Crash) Incident {
 		report.Fields = append(report.Fields, Field{Key: "in_flight", Value: suspects})
 	}
 	return report
-}
-
-// memoryByKind gives as device memory that of the device at fault, or after a kill the sum of all.
-func memoryByKind(c *crash.Crash) []gpulog.Memory {
-	var sums []gpulog.Memory
-	for _, m := range c.Memory {
-		if m.Kind == gpulog.DeviceMemory && m.Device != c.Device && c.Cause != crash.Killed {
-			continue
-		}
-		if len(sums) == 0 || sums[len(sums)-1].Kind != m.Kind {
-			sums = append(sums, gpulog.Memory{Kind: m.Kind})
-		}
-		sums[len(sums)-1].Bytes += m.Bytes
-		sums[len(sums)-1].Peak += m.Peak
-	}
-	return sums
 }

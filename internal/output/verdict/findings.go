@@ -16,17 +16,16 @@ func StallOf(s *hang.Stall) *Stall {
 	return &Stall{Seconds: s.Length().Seconds(), HeldUp: s.HeldUp, Suspects: text.Printable(s.Suspects())}
 }
 
-// CrashOf returns what verdicts need of a crash. Its device memory is that of the device at fault, or after a kill, of
-// all.
+// CrashOf returns what verdicts need of a crash.
 func CrashOf(c *crash.Crash) *Crash {
 	memory := Memory{Requested: float64(c.Bytes)}
 	for _, m := range c.Memory {
-		switch {
-		case m.Kind == gpulog.HostMemory:
-			memory.Host += float64(m.Bytes)
-		case m.Kind == gpulog.DeviceMemory && (m.Device == c.Device || c.Cause == crash.Killed):
-			memory.Device += float64(m.Bytes)
-			memory.DevicePeak += float64(m.Peak)
+		switch m.Kind {
+		case gpulog.HostMemory:
+			memory.Host = float64(m.Bytes)
+		case gpulog.DeviceMemory:
+			memory.Device = float64(m.Bytes)
+			memory.DevicePeak = float64(m.Peak)
 		}
 	}
 	suspects := text.Printable(hang.Describe(c.Streams))

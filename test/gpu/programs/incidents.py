@@ -27,7 +27,7 @@ def illegal():
     x.mul_(2)
 
 
-def illegal_among_many():
+def assert_among_many():
     """The guilty kernel has run before, so nothing sets it apart from those around it."""
     x.mul_(1)
     for _ in range(3):

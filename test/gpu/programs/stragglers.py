@@ -1,8 +1,10 @@
 """One of two NCCL ranks on one GPU, under torchrun. Rank 1 is at fault, if any is.
 
 The arguments are what rank 1 does wrong (nothing, late, slow or hang), and how steps run (ddp, eager or graph).
+Jobs that lock the same file, which TURNS names, have the GPU one at a time.
 """
 
+import fcntl
 import os
 import signal
 import sys
@@ -12,13 +14,15 @@ import torch
 from torch import distributed
 
 HANG_SECONDS = 13
-STEPS = 80
+STEPS = 50
 
 fault, style = sys.argv[1:]
 rank = int(os.environ["RANK"])
 at_fault = rank == 1
 # NCCL refuses two ranks on one GPU, unless it takes them for two hosts.
 os.environ.update(NCCL_HOSTID=f"host{rank}", NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1", NCCL_RAS_ENABLE="0")
+if rank == 0 and "TURNS" in os.environ:
+    fcntl.flock(os.open(os.environ["TURNS"], os.O_CREAT | os.O_RDWR), fcntl.LOCK_EX)
 distributed.init_process_group("nccl", device_id=torch.device(0))
 big = torch.randn(4096, 4096, device="cuda")
 

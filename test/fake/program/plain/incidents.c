@@ -39,13 +39,17 @@ SCENARIO(stuck) {
   const char *waiter = arguments[0];
   if (!strcmp(waiter, "own_stream")) gpu.stream = CU_STREAM_PER_THREAD;
   if (!strcmp(waiter, "legacy_stream")) gpu.stream = NULL;
+  CUmodule module;
+  CHECK(cuModuleLoadData(&module, kernels_ptx));
+  const CUdeviceptr source = allocate_device(MIB);
   struct mapped gate = warm_up(&gpu);
   close_gate(&gpu, gate);
   const pthread_t opener = start_thread(open_when_told, &gate);
 
   if (!strcmp(waiter, "launches")) launch_empty(&gpu, 200);
   if (!strcmp(waiter, "context")) CHECK(cuCtxSynchronize());
-  if (!strcmp(waiter, "copy")) CHECK(cuMemcpyDtoHAsync_v2((char[MIB]){0}, allocate_device(MIB), MIB, gpu.stream));
+  if (!strcmp(waiter, "copy")) CHECK(cuMemcpyDtoHAsync_v2((char[MIB]){0}, source, MIB, gpu.stream));
+  if (!strcmp(waiter, "unload")) CHECK(cuModuleUnload(module));
   if (strstr(waiter, "stream")) synchronize(&gpu);
   pthread_join(opener, NULL);
   synchronize(&gpu);
@@ -82,7 +86,7 @@ SCENARIO(long_queue) {
   synchronize(&gpu);
 }
 
-// The worker asks about streams that stand still. It must not ask about one that is gone or is being captured.
+// The library asks about streams that stand still. It must not ask about one that is gone or is being captured.
 SCENARIO(streams_come_and_go) {
   script("driver.unmap_streams=1");
   const struct gpu gpu = open_gpu(0);
