@@ -27,8 +27,8 @@ func (p *process) addCollectives(records []gpulog.Collective) {
 	}
 
 	m := p.joinRank()
-	var allTimed bool
-	var nanoseconds float64 // of those that are
+	allTimed := true
+	var nanoseconds float64
 	for i := range records {
 		c := &records[i]
 		var took float64
@@ -38,17 +38,39 @@ func (p *process) addCollectives(records []gpulog.Collective) {
 		} else {
 			p.addCalls(c)
 		}
-		if c.Flags&gpulog.CollectiveAllTimed != 0 {
-			allTimed = true
-			nanoseconds += took
-		}
+		allTimed = allTimed && c.Flags&gpulog.CollectiveAllTimed != 0
+		nanoseconds += took
 	}
 
-	if allTimed {
-		p.tables[catalog.RankTimes].row(nanoseconds, m.rank.labels()).add(catalog.RankInCollectives, nanoseconds)
-	}
+	p.addTimeInCollectives(m.rank, nanoseconds, allTimed)
 	p.countRecords("collective", uint64(len(records)))
 }
+
+// addTimeInCollectives takes the series away for good once a collective has gone untimed. One that stood still would
+// make the rank look like a straggler.
+func (p *process) addTimeInCollectives(r *rank, nanoseconds float64, allTimed bool) {
+	t := p.tables[catalog.RankTimes]
+	switch {
+	case r.collectiveTime == someUntimed:
+	case allTimed:
+		r.collectiveTime = allCollectivesTimed
+		t.row(nanoseconds, r.labels()).add(catalog.RankInCollectives, nanoseconds)
+	case r.collectiveTime == allCollectivesTimed:
+		t.row(0, r.labels()).clear(catalog.RankInCollectives)
+		t.history.row(0, t.history.named(r.labels())).clear(catalog.RankInCollectives)
+		fallthrough
+	default:
+		r.collectiveTime = someUntimed
+	}
+}
+
+// collectiveTime says which of a rank's collectives have had a time. It is 0 before the first.
+type collectiveTime uint8
+
+const (
+	allCollectivesTimed collectiveTime = iota + 1
+	someUntimed
+)
 
 func (p *process) addCalls(c *gpulog.Collective) {
 	r := p.collectiveRow(c, float64(c.Bytes)+float64(c.Calls)*bytesPerCall)

@@ -30,7 +30,8 @@ func (w *worker) times(flags gpulog.CollectiveFlags) {
 
 func TestCollectivesOfTwoRanks(t *testing.T) {
 	r := newRig(t, exporter.Options{})
-	r.worker(0).calls(0, 0xa, gpulog.AllReduce, 1).calls(1, 0xa, gpulog.AllReduce, 2).times(gpulog.CollectiveAllTimed)
+	first := r.worker(0).timingAll()
+	first.calls(0, 0xa, gpulog.AllReduce, 1).calls(1, 0xa, gpulog.AllReduce, 2).times(gpulog.CollectiveAllTimed)
 	r.worker(1).calls(0, 0xa, gpulog.AllReduce, 1).calls(1, 0xb, gpulog.Send, 0).times(0)
 
 	scraped := r.scrape()
@@ -77,13 +78,27 @@ func TestARestartReplacesTheSequences(t *testing.T) {
 	}
 }
 
+func TestTimeInCollectivesGoesOnceOneIsUntimed(t *testing.T) {
+	const family = "gpu_workload_collective_seconds_total"
+	r := newRig(t, exporter.Options{})
+	w := r.worker(0).launches(0).launches(1)
+	w.times(gpulog.CollectiveAllTimed)
+	testkit.Equal(t, "at first", r.scrape().By(family, "rank"), counts{"0": 2})
+
+	w.times(0)
+	w.times(gpulog.CollectiveAllTimed) // as from another process of the rank
+	testkit.Equal(t, "series in a scrape", len(r.scrape().By(family, "rank")), 0)
+	testkit.Equal(t, "series in the totals", len(r.totals().By(family, "rank")), 0)
+}
+
 func TestCollectivesInARecordingsSums(t *testing.T) {
 	r := newRig(t, exporter.Options{})
-	r.worker(0).calls(0, 0xb, gpulog.Broadcast, 7).calls(1, 0xa, gpulog.AllReduce, 1).exits(99)
+	r.worker(0).timingAll().calls(0, 0xb, gpulog.Broadcast, 7).calls(1, 0xa, gpulog.AllReduce, 1).exits(99)
 
 	pool := gpulog.NewProcess(gpulog.Facts{"GPULOG_WORKLOAD": "job", "RANK": "0"})
 	testkit.Equal(t, "a pool", pool.IsPool(), true)
 	calls := gpulog.Collective{Communicator: 0xa, Sequence: 50, Calls: 49, Ranks: 2, Operation: gpulog.AllReduce}
+	calls.Flags = gpulog.CollectiveAllTimed
 	timed := calls
 	timed.End = int64(5 * time.Second)
 	timed.Flags = gpulog.CollectiveTimed | gpulog.CollectiveFolded | gpulog.CollectiveAllTimed

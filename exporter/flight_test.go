@@ -82,6 +82,14 @@ func TestOnlyTotalsKeepTheHangOfAJobThatWasKilled(t *testing.T) {
 	})
 }
 
+func TestQuietTimeLiesBetweenLaunchesAndHasNoWorkInFlight(t *testing.T) {
+	r := newRig(t, exporter.Options{})
+	r.worker(0).launches(0).waits(6).launches(7).waits(8).launches(9).waits(60)
+	r.worker(1).sticks(0, ncclKernel).waits(6).launches(7)
+	r.worker(2).launches(0).launches(50) // nobody looked in between
+	testkit.Equal(t, "quiet", r.scrape().By("gpu_workload_quiet_seconds_total", "rank"), counts{"0": 6})
+}
+
 func TestSeveralProcessesOfOneRank(t *testing.T) {
 	r := newRig(t, exporter.Options{})
 	trainer := r.worker(0).launches(0)

@@ -20,12 +20,13 @@ type rank struct {
 	endedAt time.Time // when a process last left it
 	seenIn  *workload // a workload that has expired and come back is another
 
-	ended         *flight    // the most telling last flight of its processes that have ended, or nil
-	longestEnded  *stall     // the longest stall that those got out of, or nil
-	lastStart     int64      // the latest of its processes' first launches, in Unix nanoseconds
-	active        stretch    // the latest that is counted as active
-	crash         *lastCrash // or nil
-	communicators communicators
+	ended          *flight    // the most telling last flight of its processes that have ended, or nil
+	longestEnded   *stall     // the longest stall that those got out of, or nil
+	lastStart      int64      // the latest of its processes' first launches, in Unix nanoseconds
+	active         stretch    // the latest that is counted as active
+	crash          *lastCrash // or nil
+	communicators  communicators
+	collectiveTime collectiveTime
 }
 
 type rankKey struct{ workload, name string }
@@ -44,6 +45,7 @@ type member struct {
 	longest     *stall  // that it got out of, or nil
 	firstSeen   int64   // the time of its first progress
 	activeUntil int64   // 0 before its first launch
+	quietFor    int64   // as of its last progress; it counts if a launch follows
 	hasCalled   bool    // a collective
 }
 

@@ -23,6 +23,12 @@ type worker struct {
 	process  *gpulog.Process
 	progress gpulog.Progress
 	stuck    []gpulog.Unfinished
+	flags    gpulog.CollectiveFlags // of its calls
+}
+
+func (w *worker) timingAll() *worker {
+	w.flags = gpulog.CollectiveAllTimed
+	return w
 }
 
 func (r *rig) worker(rank int) *worker { return r.workerCalled(strconv.Itoa(rank)) }
@@ -90,7 +96,7 @@ func (w *worker) exits(at int) {
 func (w *worker) calls(at int, communicator uint64, operation gpulog.Operation, sequence uint64) *worker {
 	w.send(gpulog.Batch{Collectives: []gpulog.Collective{{
 		Start: timeAt(at), End: timeAt(at), Communicator: communicator, Sequence: sequence,
-		Bytes: 800, Calls: 1, Ranks: 8, Operation: operation,
+		Bytes: 800, Calls: 1, Ranks: 8, Flags: w.flags, Operation: operation,
 	}}})
 	return w
 }

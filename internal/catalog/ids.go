@@ -112,6 +112,7 @@ const (
 // The columns of RankTimes.
 const (
 	RankActive = iota
+	RankQuiet
 	RankInCollectives
 )
 

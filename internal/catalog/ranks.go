@@ -72,6 +72,8 @@ var (
 		Columns: []Column{
 			RankActive: optional(timer("gpu_workload_active_seconds_total",
 				"Elapsed time from the first launch of a rank's processes to their last. Overlapping processes count once.")),
+			RankQuiet: optional(timer("gpu_workload_quiet_seconds_total",
+				"The part of gpu_workload_active_seconds_total in stretches of 2 s or more with no work on a device.")),
 			RankInCollectives: optional(timer("gpu_workload_collective_seconds_total",
 				"Time of a rank's collectives, if it times all of them.")),
 		},

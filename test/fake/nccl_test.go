@@ -19,6 +19,9 @@ const (
 	ncclProgram = "nccl/program"
 	otherPlugin = "nccl/other.so"
 
+	ncclV4       = "FAKE_NCCL_PROFILER=4"
+	withChannels = "GPULOG_NCCL=channels"
+
 	collectiveTime = 2 * time.Millisecond
 	allReduceBytes = 4000
 )
@@ -27,7 +30,8 @@ var (
 	buildNCCL      sync.Once
 	buildNCCLError error
 
-	ncclVersions = map[string]string{"v4": "FAKE_NCCL_PROFILER=4", "v5": "FAKE_NCCL_PROFILER=5"}
+	// Each has channels.
+	ncclVersions = map[string][]string{"v4": {ncclV4, withChannels}, "v5": {"FAKE_NCCL_PROFILER=5"}}
 )
 
 func buildFakeNCCL(compiler string) error {
@@ -118,9 +122,9 @@ func (r result) allTimed() bool {
 }
 
 func TestNCCLCountsAndTimesEveryOperation(t *testing.T) {
-	each(t, ncclVersions, func(t *testing.T, version string) {
+	each(t, ncclVersions, func(t *testing.T, version []string) {
 		began := time.Now()
-		r := withNCCL(t, []string{version}, "every_operation").run(t)
+		r := withNCCL(t, version, "every_operation").run(t)
 		r.undisturbed(t)
 		testkit.Equal(t, "sums", byOperation(t, r), map[gpulog.Operation]collectiveSum{
 			gpulog.AllReduce:     allReduces(3, 3, 3),
@@ -146,13 +150,14 @@ func TestNCCLInGraphs(t *testing.T) {
 		channels       int64
 		want           collectiveSum
 	}
-	v4 := ncclVersions["v4"]
 	const light = "GPULOG_MODE=light"
 	each(t, map[string]graphCase{
 		"exact":                      {nil, "1", "0", 1, allReduces(12, 12, 12)},
-		"exact v4":                   {[]string{v4}, "1", "0", 1, allReduces(12, 12, 12)},
+		"exact v4":                   {[]string{ncclV4}, "1", "0", 0, allReduces(2, 2, 0)},
+		"v4 with channels":           {ncclVersions["v4"], "1", "0", 1, allReduces(12, 12, 12)},
+		"light with channels":        {[]string{light, withChannels}, "1", "0", 1, allReduces(12, 12, 12)},
 		"light in one node":          {[]string{light}, "1", "0", 0, allReduces(2, 2, 0)},
-		"light v4":                   {[]string{light, v4}, "1", "0", 0, allReduces(2, 2, 0)},
+		"light v4":                   {[]string{light, ncclV4}, "1", "0", 0, allReduces(2, 2, 0)},
 		"light inside a node of two": {[]string{light}, "2", "0", 0, allReduces(2, 2, 0)},
 		"light at the edge of one":   {[]string{light}, "2", "1", 0, allReduces(12, 2, 0)},
 		"light with a node each":     {[]string{light}, "4", "1", 0, allReduces(12, 12, 0)},
@@ -212,7 +217,7 @@ func TestNCCLIsNotBelievedOnceItHasLostCount(t *testing.T) {
 
 func TestNCCL227IsNotTimedOnceItHasLostCount(t *testing.T) {
 	t.Parallel()
-	r := withNCCL(t, []string{ncclVersions["v4"]}, "lost_count", "all-to-all").run(t)
+	r := withNCCL(t, ncclVersions["v4"], "lost_count", "all-to-all").run(t)
 	testkit.Equal(t, "sums", byOperation(t, r), map[gpulog.Operation]collectiveSum{
 		gpulog.AllReduce: allReduces(2, 2, 2),
 		gpulog.Send:      {Calls: 8, Bytes: 8 * 2000},
@@ -222,8 +227,8 @@ func TestNCCL227IsNotTimedOnceItHasLostCount(t *testing.T) {
 }
 
 func TestNCCLChannelsThatNeverReportHoldNothingUp(t *testing.T) {
-	each(t, ncclVersions, func(t *testing.T, version string) {
-		s, stop := withNCCL(t, []string{version}, "silent_channels").serveAndRecord(t)
+	each(t, ncclVersions, func(t *testing.T, version []string) {
+		s, stop := withNCCL(t, version, "silent_channels").serveAndRecord(t)
 		s.AwaitSum(t, "gpu_collective_timed_calls_total", 4)
 		s.answer()
 		s.finish(t)
@@ -234,8 +239,8 @@ func TestNCCLChannelsThatNeverReportHoldNothingUp(t *testing.T) {
 }
 
 func TestNCCLHandlesOfAnEndedCommunicatorReachNoOther(t *testing.T) {
-	each(t, ncclVersions, func(t *testing.T, version string) {
-		r := withNCCL(t, []string{version}, "late_reports").run(t)
+	each(t, ncclVersions, func(t *testing.T, version []string) {
+		r := withNCCL(t, version, "late_reports").run(t)
 		r.undisturbed(t)
 		testkit.Equal(t, "sums", byCommunicator(t, r),
 			map[uint64]collectiveSum{1: allReduces(5, 5, 0), 2: allReduces(5, 5, 5)})
@@ -252,8 +257,8 @@ func TestNCCLLaunchesBeyondThoseThatAreKeptAreCounted(t *testing.T) {
 }
 
 func TestNCCLCallsSurviveAKill(t *testing.T) {
-	each(t, ncclVersions, func(t *testing.T, version string) {
-		r := withNCCL(t, []string{version}, "hang", "500").try(t)
+	each(t, ncclVersions, func(t *testing.T, version []string) {
+		r := withNCCL(t, version, "hang", "500").try(t)
 		testkit.Equal(t, "all-reduces", byOperation(t, r)[gpulog.AllReduce], allReduces(500, 500, 0))
 	})
 }
@@ -266,9 +271,9 @@ func TestNCCLHangAfterAFloodShowsTheLastCall(t *testing.T) {
 }
 
 func TestNCCLOnSeveralThreadsAtAHighRate(t *testing.T) {
-	each(t, ncclVersions, func(t *testing.T, version string) {
+	each(t, ncclVersions, func(t *testing.T, version []string) {
 		const communicators, calls = 6, 5000
-		r := withNCCL(t, []string{version}, "threads").run(t)
+		r := withNCCL(t, version, "threads").run(t)
 		r.undisturbed(t)
 		sums := byCommunicator(t, r)
 		testkit.Equal(t, "communicators", len(sums), communicators)
@@ -319,7 +324,7 @@ func TestNCCLKeepsItsSequenceThroughAPause(t *testing.T) {
 	}
 	each(t, map[string]pauseCase{
 		"v5":             {nil, allReduces(6, 9, 0)},
-		"v4":             {[]string{ncclVersions["v4"]}, allReduces(6, 9, 0)},
+		"v4":             {ncclVersions["v4"], allReduces(6, 9, 0)},
 		"from the start": {[]string{"GPULOG_TIMERS=paused"}, allReduces(4, 9, 0)},
 	}, func(t *testing.T, c pauseCase) {
 		r := withNCCL(t, c.env, "pause").run(t)

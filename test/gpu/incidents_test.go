@@ -66,7 +66,10 @@ func TestAStallShowsOnMetrics(t *testing.T) {
 		began := time.Now()
 
 		for _, family := range []string{"gpu_workload_unfinished_seconds", "gpu_workload_stall_seconds"} {
-			testkit.Eventually(t, family, func() bool { return e.Sum(t, family) > 0 })
+			testkit.Eventually(t, family, func() bool {
+				seconds, _ := e.Scrape(t).Sum(family)
+				return seconds > 0
+			})
 			t.Logf("%s rose after %v", family, time.Since(began).Round(10*time.Millisecond))
 		}
 		testkit.Equal(t, "exit code", program.Stop(0), 0)

@@ -29,6 +29,9 @@ int gl_begin_own_calls(void);
 void gl_end_own_calls(const int *capture_mode);
 bool gl_in_own_call(void);
 
+// Gives the nanoseconds from one event to another. Returns a CUDA error.
+int gl_cuda_elapsed(void *from, void *to, int64_t *nanoseconds);
+
 // Writes NVML's name for the whole GPU that a device is, or is a MIG instance of.
 void gl_cuda_gpu_uuid(int device, char text[GL_UUID_TEXT]);
 // Puts the devices in the dictionary, once the driver is up.

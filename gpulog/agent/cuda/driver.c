@@ -46,6 +46,13 @@ void gl_end_own_calls(const int *capture_mode) {
   own_call_depth--;
 }
 
+int gl_cuda_elapsed(void *from, void *to, int64_t *nanoseconds) {
+  float milliseconds = 0;
+  const int error = gl_cuda()->EventElapsedTime(&milliseconds, from, to);
+  *nanoseconds = (int64_t)((double)milliseconds * MILLISECOND);
+  return error;
+}
+
 void gl_cuda_gpu_uuid(int device, char text[GL_UUID_TEXT]) {
   struct cuda_uuid gpu = {0};
   gl_cuda()->DeviceGetUuid(&gpu, device);

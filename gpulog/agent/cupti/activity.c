@@ -46,7 +46,8 @@ static void add(struct conversion *conversion, struct gl_work work, u64 start, u
   work.start = gl_wall_time(&conversion->fit, start);
   work.end = gl_wall_time(&conversion->fit, end);
 
-  const bool ended = work.start && work.end >= work.start;  // a forced flush comes before some have
+  // A forced flush comes before some have. After a fault, a record's times can be garbage.
+  const bool ended = work.start > 0 && work.end >= work.start;
   const bool overwritten = work.graph && gl_graph_times_overwritten(work.correlation);
   if (!ended || overwritten) {
     work.start = gl_wall_clock();

@@ -13,20 +13,13 @@
 // A sample is spoiled if waiting for the host may be more than one part in so many of it.
 enum { READING_FOR_EACH_SLACK = 20 };
 
-static bool elapsed(void *from, void *to, int64_t *nanoseconds) {
-  float milliseconds;
-  if (gl_cuda()->EventElapsedTime(&milliseconds, from, to)) return false;
-  *nanoseconds = (int64_t)((double)milliseconds * MILLISECOND);
-  return true;
-}
-
 // Events tell only differences, so each start is reckoned from the one before, on the monotonic clock.
 // None can be before its gate opened, which corrects the reckoning whenever a stream was idle.
 static int64_t start_of(const struct gl_timing *timing, int64_t reading) {
   const struct gl_timer *timer = timing->timer;
   int64_t start = timing->earliest_start;
   int64_t since;
-  if (timer->previous && elapsed(timer->previous->start_event, timing->start_event, &since)) {
+  if (timer->previous && !gl_cuda_elapsed(timer->previous->start_event, timing->start_event, &since)) {
     const int64_t reckoned = timer->previous_start + since - (int64_t)(DRIFT * (double)llabs(since));
     if (reckoned > start) start = reckoned;
   }
@@ -78,7 +71,7 @@ static enum gl_visit read_if_ended(struct gl_link *item, void *unused) {
   if (gl_is_fault(status)) gl_fault_in_timer(timer, status);
 
   int64_t reading;
-  if (status || !elapsed(timing->start_event, timing->stop_event, &reading)) return give_up(item, unused);
+  if (status || gl_cuda_elapsed(timing->start_event, timing->stop_event, &reading)) return give_up(item, unused);
   const int64_t start = start_of(timing, reading);
   if (!timing->stratum) {
     if (!timing->slack) gl_calibration_add(timer->device, timing->bracket, was_queued(timing, start), reading);

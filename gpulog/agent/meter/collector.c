@@ -139,11 +139,9 @@ static bool try_to_complete(struct reading *reading, bool context_alive, struct 
   struct outcome outcome = {.time_status = reading->stop_status};
   if (!outcome.time_status && !context_alive) outcome.time_status = GPULOG_CUDA_FAILED;
   if (!outcome.time_status) {
-    float milliseconds = 0;
-    const int error = gl_cuda()->EventElapsedTime(&milliseconds, reading->start_event, reading->stop_event);
+    const int error = gl_cuda_elapsed(reading->start_event, reading->stop_event, &outcome.device_time);
     if (error == CUDA_NOT_READY && !sweep->last) return false;
     outcome.time_status = error ? GPULOG_CUDA_FAILED : GPULOG_OK;
-    outcome.device_time = (int64_t)((double)milliseconds * MILLISECOND);
   }
   outcome.energy_status = outcome.time_status;
   if (reading->gpu && !outcome.time_status) {

@@ -51,7 +51,7 @@ static void for_each(void (*visit)(struct communicator *, void *), void *argumen
 
 // NCCL has one mask for the process, and gets its launches mixed up if channels are switched on later. So the first
 // communicator decides. Returns -1 if there is no room.
-static int take_place(void) {
+static int take_place(bool wants_channels) {
   GL_HOLD(held, state.lock, PART);
   unsigned index = 0;
   while (held && index < MAX_COMMUNICATORS && state.taken[index]) index++;
@@ -63,7 +63,7 @@ static int take_place(void) {
     STORE(state.places[index], made);
   }
   state.taken[index] = true;
-  if (!state.live++) STORE(state.has_channels, !gl_timers_light() && !gl_timers_paused());
+  if (!state.live++) STORE(state.has_channels, wants_channels && !gl_timers_paused());
   return (int)index;
 }
 
@@ -114,9 +114,9 @@ static void *start_life(struct communicator *communicator, u64 hash, int nodes, 
   return handle_of(COMMUNICATOR, communicator->index, ++communicator->generation);
 }
 
-void *gl_nccl_open(u64 hash, int nodes, int ranks, int rank) {
+void *gl_nccl_open(bool wants_channels, u64 hash, int nodes, int ranks, int rank) {
   if (nodes < 1 || rank < 0 || rank >= ranks || !gl_start(GL_EXISTING_FOLDER)) return NULL;
-  const int index = take_place();
+  const int index = take_place(wants_channels);
   if (gl_nccl_has_channels()) check_shared_memory((uint32_t)nodes, (uint32_t)ranks);
   if (index < 0) {
     gl_nccl_note_untimed();

@@ -22,9 +22,9 @@ struct stub {
   char strings[sizeof STUB_STRINGS];
 };
 
-bool gl_nccl_switched_off(void) {
-  static const char *const values[] = {"on", "off", NULL};
-  return gl_env_choice("GPULOG_NCCL", 0, values);
+enum gl_nccl_setting gl_nccl_setting(void) {
+  static const char *const values[] = {"on", "off", "channels", NULL};
+  return gl_env_choice("GPULOG_NCCL", GL_NCCL_ON, values);
 }
 
 static bool injected(void) {
@@ -110,7 +110,7 @@ static bool load_stub(void) {
 }
 
 void gl_nccl_offer(void) {
-  if (!injected() || gl_nccl_switched_off() || default_plugin_exists()) return;
+  if (!injected() || gl_nccl_setting() == GL_NCCL_OFF || default_plugin_exists()) return;
   struct gl_object nccl;
   if (load_stub() || !gl_nccl_find(&nccl)) return;
   gl_say(

@@ -113,9 +113,15 @@ static int finalize(void *context) {
   return NCCL_SUCCESS;
 }
 
-static int init(void **context, int *mask, int events, uint64_t hash, int nodes, int ranks, int rank) {
-  *context = gl_nccl_open(hash, nodes, ranks, rank);
-  events |= NCCL_GROUP | NCCL_COLLECTIVE_TASK | NCCL_PEER_TASK;
+// With channels, an all-to-all is reported to fail in NCCL 2.27, which is the one with version 4.
+static bool wants_channels(int version) {
+  return gl_nccl_setting() == GL_NCCL_WITH_CHANNELS || (version > 4 && !gl_timers_light());
+}
+
+static int init(void **context, int *mask, int version, uint64_t hash, int nodes, int ranks, int rank) {
+  *context = gl_nccl_open(wants_channels(version), hash, nodes, ranks, rank);
+  int events = NCCL_GROUP | NCCL_COLLECTIVE_TASK | NCCL_PEER_TASK;
+  if (version > 4) events |= NCCL_COLLECTIVE_CALL | NCCL_KERNEL_LAUNCH;
   if (gl_nccl_has_channels()) events |= NCCL_CHANNEL;
   if (gl_log_header()) STORE(*mask, events);
   return NCCL_SUCCESS;
@@ -125,14 +131,14 @@ static int init_v4(void **context, int *mask, const char *name, uint64_t hash, i
                    void *log) {
   (void)name;
   (void)log;
-  return init(context, mask, 0, hash, nodes, ranks, rank);
+  return init(context, mask, 4, hash, nodes, ranks, rank);
 }
 
 static int init_v5(void **context, uint64_t hash, int *mask, const char *name, int nodes, int ranks, int rank,
                    void *log) {
   (void)name;
   (void)log;
-  return init(context, mask, NCCL_COLLECTIVE_CALL | NCCL_KERNEL_LAUNCH, hash, nodes, ranks, rank);
+  return init(context, mask, 5, hash, nodes, ranks, rank);
 }
 
 static int start_v4(void *context, void **handle, const struct nccl_event_v4 *event) {
@@ -152,6 +158,6 @@ static int start_v5(void *context, void **handle, const struct nccl_event_v5 *ev
 const void *gpulog_nccl_plugin(int version) {
   static const struct nccl_plugin_v4 v4 = {"gpulog", init_v4, start_v4, stop, record_state, finalize};
   static const struct nccl_plugin_v5 v5 = {"gpulog", init_v5, start_v5, stop, record_state, finalize};
-  if ((version != 4 && version != 5) || gl_timers_off() || gl_nccl_switched_off()) return NULL;
+  if ((version != 4 && version != 5) || gl_timers_off() || gl_nccl_setting() == GL_NCCL_OFF) return NULL;
   return version == 4 ? (const void *)&v4 : (const void *)&v5;
 }

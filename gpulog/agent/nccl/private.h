@@ -11,7 +11,8 @@
 #define DEFAULT_PLUGIN "libnccl-profiler.so"
 #define OWN_NAME "libgpulog.so"
 
-bool gl_nccl_switched_off(void);
+enum gl_nccl_setting { GL_NCCL_ON, GL_NCCL_OFF, GL_NCCL_WITH_CHANNELS };
+enum gl_nccl_setting gl_nccl_setting(void);
 // Finds NCCL, if it is loaded as a library of its own.
 bool gl_nccl_find(struct gl_object *nccl);
 // Returns the plugin for a version of the interface, or null. It is exported for other copies of the library.
@@ -114,7 +115,7 @@ struct communicator *gl_nccl_hold(const void *handle);
 void gl_nccl_release(struct communicator **held);
 
 // Returns a new communicator's handle, or null if it cannot be recorded.
-void *gl_nccl_open(u64 hash, int nodes, int ranks, int rank);
+void *gl_nccl_open(bool wants_channels, u64 hash, int nodes, int ranks, int rank);
 void gl_nccl_close(void *handle);
 // Reports whether NCCL has been asked for the events of channels.
 bool gl_nccl_has_channels(void);

@@ -136,13 +136,6 @@ void gl_samples_abandon(struct communicator *communicator) {
 }
 
 // Returns a CUDA error.
-static int elapsed(void *from, void *to, int64_t *nanoseconds) {
-  float milliseconds = 0;
-  const int error = gl_cuda()->EventElapsedTime(&milliseconds, from, to);
-  *nanoseconds = (int64_t)((double)milliseconds * MILLISECOND);
-  return error;
-}
-
 static struct sample *last_in_context(struct gl_context context) {
   struct sample *samples = LOAD(state.samples);
   for (struct sample *sample = samples; sample < samples + MAX_SAMPLES; sample++) {
@@ -156,7 +149,7 @@ static struct sample *last_in_context(struct gl_context context) {
 static void place_in_time(struct sample *sample, int64_t length) {
   struct sample *last = last_in_context(sample->context);
   int64_t since;
-  if (last && !elapsed(last->start_event, sample->start_event, &since)) {
+  if (last && !gl_cuda_elapsed(last->start_event, sample->start_event, &since)) {
     const int64_t reckoned = last->start + since - llabs(since) / NANOSECONDS_FOR_EACH_OF_DRIFT;
     if (reckoned > sample->start) sample->start = reckoned;
   }
@@ -176,7 +169,7 @@ static enum gl_visit read_if_ended(struct gl_link *item, void *unused) {
   struct sample *sample = (struct sample *)item;
   int64_t length;
   const bool alive = gl_context_alive(sample->context);
-  const int error = alive ? elapsed(sample->start_event, sample->stop_event, &length) : 0;
+  const int error = alive ? gl_cuda_elapsed(sample->start_event, sample->stop_event, &length) : 0;
   if (error == CUDA_NOT_READY) return GL_KEEP;
   gl_worker_progress();
   if (!alive || error) {

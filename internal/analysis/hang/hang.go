@@ -114,6 +114,9 @@ func (w *Watch) advance(progress gpulog.Progress) {
 	w.coming = streamList{}
 	slices.SortStableFunc(w.Streams, likelierCauseFirst)
 	w.Host = w.host.add(progress)
+	if slices.ContainsFunc(w.Streams, isFull) {
+		w.Host = HostWaiting
+	}
 
 	before := w.Stall
 	w.Stall = w.findStall()
@@ -129,6 +132,12 @@ func (w *Watch) advance(progress gpulog.Progress) {
 		w.Stall.Reported = true
 		w.Reported = w.Stall
 	}
+}
+
+// isFull reports a stream in which a launch blocks, and spins. The driver queues about 1,000.
+func isFull(s Stream) bool {
+	const nearlyFull = 900
+	return s.State == gpulog.StreamBusy && s.Behind >= nearlyFull
 }
 
 func (w *Watch) end(stall *Stall) {

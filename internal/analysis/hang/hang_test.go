@@ -174,3 +174,14 @@ func TestWhatTheHostDoes(t *testing.T) {
 		testkit.Equal(t, want.String(), r.Host, want)
 	}
 }
+
+func TestAHostThatSpinsInAFullQueueWaits(t *testing.T) {
+	r := newRig()
+	full := r.in(1, "stuck")
+	full.Behind = 960
+	r.standStill(10, func(b *gpulog.Batch) {
+		b.Progress[0].Measured = b.Time
+		b.Progress[0].CPU = b.Time
+	}, full)
+	testkit.Equal(t, "host", r.Host, hang.HostWaiting)
+}

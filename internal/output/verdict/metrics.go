@@ -22,6 +22,7 @@ var readers = []struct {
 	{"gpu_workload_busy_seconds_total", readBusy},
 	{"gpu_workload_collective_seconds_total", func(r *Rank, s totals.Series) { r.AddCollective(s.Value()) }},
 	{"gpu_workload_active_seconds_total", func(r *Rank, s totals.Series) { r.Active += s.Value() }},
+	{"gpu_workload_quiet_seconds_total", func(r *Rank, s totals.Series) { r.Quiet += s.Value() }},
 	{"gpu_workload_since_launch_seconds", func(r *Rank, s totals.Series) { r.noteLaunch(s.Value()) }},
 	{"gpu_workload_unfinished_seconds", func(r *Rank, s totals.Series) { r.Unfinished = max(r.Unfinished, s.Value()) }},
 	{"gpu_workload_host_state", readHost},

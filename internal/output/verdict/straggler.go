@@ -1,7 +1,9 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 )
@@ -64,12 +66,22 @@ func (j *Job) compare() *comparison {
 		job:           j,
 		ranks:         ranks,
 		waiting:       waiting,
-		elapsed:       max(j.Period.Seconds(), medianOf(ranks, activeTime)),
+		elapsed:       j.timeAtWork(ranks),
 		medianWaiting: medianOf(ranks, waiting),
 		medianCompute: medianOf(ranks, (*Rank).Compute),
 		medianBusy:    medianOf(ranks, (*Rank).allBusy),
 		medianActive:  medianOf(ranks, activeTime),
 	}
+}
+
+// timeAtWork leaves out of a whole run the time in which no rank had work, as while they all load a model.
+func (j *Job) timeAtWork(ranks []*Rank) float64 {
+	active := medianOf(ranks, activeTime)
+	if j.Period > 0 {
+		return max(j.Period.Seconds(), active)
+	}
+	leastQuiet := slices.MinFunc(ranks, func(a, b *Rank) int { return cmp.Compare(a.Quiet, b.Quiet) })
+	return max(0, active-leastQuiet.Quiet)
 }
 
 // gap returns how much less a rank has waited than the median.
@@ -112,7 +124,7 @@ func (c *comparison) tell(slow, others []*Rank) string {
 		evidence = ", and had work on the GPU for " + both((*Rank).allBusy)
 	}
 
-	period := "In " + phrase.Duration(c.elapsed)
+	period := "In " + phrase.Duration(c.elapsed) + " of work"
 	if c.job.Period > 0 {
 		period = "In the last " + age(c.job.Period.Seconds())
 	}

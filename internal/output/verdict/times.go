@@ -12,6 +12,7 @@ type Times struct {
 	Busy       [kernelclass.Classes]float64
 	Collective float64 // in collectives, if NCCL has timed them all
 	Active     float64 // from its first launch to its last; 0 if that is not known
+	Quiet      float64 // the part of that in long stretches with no work, over its whole life
 
 	// These hold for the rank's whole life, even where the times are of a period.
 	TimesCollectives bool // Collective is known

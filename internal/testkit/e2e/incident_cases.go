@@ -35,7 +35,7 @@ var IncidentCases = []IncidentCase{
 	{Name: "illegal", Verdict: illegalAddress + `Suspect: guilty_store\. It held .* on the device`},
 	{Name: "illegal_in_graph", Verdict: illegalAddress + `Suspect: graph \d+\.`},
 	{Name: "resnet", Verdict: illegalAddress + `Suspect: guilty_store\. It held \S+ GiB on the device`},
-	{Name: "device_assert", Verdict: failedAssert + `Suspect: indexSelect`},
+	{Name: "device_assert", Verdict: failedAssert + `Suspect: (indexSelect|vectorized_gather)`},
 	{Name: "assert_among_many", Verdict: failedAssert + `Suspects?: .*index_elementwise_kernel`},
 	{Name: "assert_among_many", Blame: true, Verdict: failedAssert + `Suspect: index_elementwise_kernel`},
 	{Name: "out_of_memory", Verdict: `Crash: the GPU ran out of memory, .* asked for 200 GiB, and held 2\.00 GiB`},

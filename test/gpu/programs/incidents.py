@@ -8,14 +8,28 @@ import time
 import torch
 import triton
 import triton.language as tl
+from triton.language.extra.cuda import globaltimer
 
-CYCLES_IN_A_SECOND = 1.98e9
 FAR_AWAY = 1 << 40
 
 
 @triton.jit
 def guilty_store(pointer, offset):
     tl.store(pointer + offset + tl.arange(0, 32), 1.0)
+
+
+@triton.jit
+def spin_kernel(pointer, nanoseconds):
+    """Goes by the wall clock, so that it ends in time on a GPU that it has to share."""
+    now = globaltimer()
+    end = now + nanoseconds
+    while now < end:
+        now = globaltimer()
+    tl.store(pointer, 1.0)
+
+
+def spin_for(seconds):
+    spin_kernel[(1,)](x, seconds * 10**9)
 
 
 def store(offset):
@@ -70,19 +84,19 @@ def survived_out_of_memory():
 
 
 def terminated():
-    torch.cuda._sleep(int(2 * CYCLES_IN_A_SECOND))
+    spin_for(3)
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 def spin():
     print("spinning", flush=True)
-    torch.cuda._sleep(int(12 * CYCLES_IN_A_SECOND))
+    spin_for(12)
 
 
 def persistent():
     """A kernel runs for 12 s beside a server that has nothing to do."""
     with torch.cuda.stream(torch.cuda.Stream()):
-        torch.cuda._sleep(int(12 * CYCLES_IN_A_SECOND))
+        spin_for(12)
         while not torch.cuda.current_stream().query():
             time.sleep(0.1)
 
@@ -105,6 +119,7 @@ source = torch.ones(32, device="cuda")
 index = torch.arange(32, device="cuda")
 bad_index = index + 99
 guilty_store.warmup(x, FAR_AWAY, grid=(1,))
+spin_kernel.warmup(x, 12 * 10**9, grid=(1,))
 for _ in range(1000):
     x.add_(1)
 torch.cuda.synchronize()
