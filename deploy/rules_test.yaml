@@ -665,7 +665,7 @@ tests:
           - exp_labels: { gpu: "0", instance: "n", xid: "79", severity: "warning" }
             exp_annotations:
               summary: "GPU 0 on n reported XID 79."
-              action: "The exporter's log says what the code means and what to do."
+              action: "XIDs 13, 31, 43, 45 and 69 come from a program, and other jobs need do nothing. The exporter's log names the process, and says what any other code means."
       - { eval_time: 30m, alertname: GPUXID }
       - eval_time: 38m
         alertname: GPUXID
@@ -673,7 +673,7 @@ tests:
           - exp_labels: { gpu: "0", instance: "n", xid: "79", severity: "warning" }
             exp_annotations:
               summary: "GPU 0 on n reported XID 79."
-              action: "The exporter's log says what the code means and what to do."
+              action: "XIDs 13, 31, 43, 45 and 69 come from a program, and other jobs need do nothing. The exporter's log names the process, and says what any other code means."
   - name: GPUUncorrectedECC
     input_series:
       - { series: 'gpu_device_ecc_errors_total{gpu="0", instance="n", type="uncorrected"}', values: 0x5 1x5 }

@@ -98,7 +98,7 @@ func (f *logFile) drainUpTo(hostHead uint64, a *arena, sink Sink, exit Exit) (fi
 	began := f.now()
 
 	p.findCounters()
-	p.findFailures()
+	p.findFailures(hostHead)
 
 	// A kernel's lines and drops are written before its record. Taking the host's head first, and reading that ring
 	// last, delivers them in the same order.

@@ -44,14 +44,22 @@ type flightReader struct {
 	readAt int64
 	tracks []track // only to spare an allocation
 
-	// The failures so far, as of the start of the pass. The names and the memory that go with them have been read.
-	faults, failedAllocations uint32
+	failures     failureCounts // whose names and memory the pass at hand reads
+	lastFailures failureCounts // as of the start of that pass
 }
 
-// findFailures comes before the rest of a pass.
-func (p *pass) findFailures() {
-	p.flight.faults = p.header.Fault.Count.Load()
-	p.flight.failedAllocations = p.header.Allocation.Count.Load()
+type failureCounts struct{ faults, allocations uint32 }
+
+// findFailures comes before the rest of a pass. A failure's records of memory are written just before it. If the ring
+// has grown since its head was taken, those of the latest may be out of reach, and it waits for the next pass.
+func (p *pass) findFailures(hostHead uint64) {
+	now := failureCounts{faults: p.header.Fault.Count.Load(), allocations: p.header.Allocation.Count.Load()}
+	f := &p.flight
+	f.failures = f.lastFailures
+	if p.exit != Running || p.hostHead() == hostHead {
+		f.failures = now
+	}
+	f.lastFailures = now
 }
 
 // readProgress adds to the batch the process's faults, its unfinished work and its progress, if that is due.
@@ -59,8 +67,8 @@ func (p *pass) readProgress(now int64) {
 	if p.header.Followed.Load() == 0 {
 		return
 	}
-	p.takeFailure(&p.header.Allocation, p.flight.failedAllocations)
-	faulted := p.takeFailure(&p.header.Fault, p.flight.faults)
+	p.takeFailure(&p.header.Allocation, p.flight.failures.allocations)
+	faulted := p.takeFailure(&p.header.Fault, p.flight.failures.faults)
 	due := faulted || p.exit != Running || time.Duration(now-p.flight.readAt).Abs() >= progressEvery
 	if !due {
 		return
@@ -87,7 +95,7 @@ func (p *pass) readProgress(now int64) {
 
 // takeFailure adds a failure to the batch, unless some reader has passed it on. It reports whether it did.
 func (p *pass) takeFailure(f *wire.Failure, count uint32) bool {
-	if f.Reported.Load() == count {
+	if f.Reported.Load() >= count {
 		return false
 	}
 	f.Reported.Store(count)

@@ -133,6 +133,19 @@ func TestARestartedReaderKeepsTheTimeAndRepeatsNoFault(t *testing.T) {
 	}
 }
 
+func TestAFailureWaitsForTheRecordsBeforeIt(t *testing.T) {
+	l := newTrackedLog(t)
+	headBefore := l.hostHead()
+	l.segments[hostSegment].Head.Add(4)
+	l.header.Allocation.Count.Store(1)
+
+	early := &Batch{}
+	l.drainUpTo(headBefore, newArena(), SinkFunc(early.Append), Running)
+	if next := l.after(0, Running); len(early.Faults) != 0 || len(next.Faults) != 1 {
+		t.Errorf("the passes had %d and %d faults, and should have 0 and 1", len(early.Faults), len(next.Faults))
+	}
+}
+
 func TestALongListLosesNamesButNoLaunch(t *testing.T) {
 	const launches = 3 * wire.TrackEntries
 	l := newTrackedLog(t)

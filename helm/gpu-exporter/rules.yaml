@@ -306,7 +306,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} reported XID {{ $labels.xid }}.
-          action: The exporter's log says what the code means and what to do.
+          action: XIDs 13, 31, 43, 45 and 69 come from a program, and other jobs need do nothing. The exporter's log names the process, and says what any other code means.
       - alert: GPUUncorrectedECC
         expr: gpu_device_ecc_errors_total{type="uncorrected"} > 0
         labels: { severity: critical }

@@ -167,6 +167,9 @@ func TestAFailedAllocationIsACrashOnlyIfItEndsTheJob(t *testing.T) {
 func TestAKillIsToldFromAnExit(t *testing.T) {
 	const killed = -1
 	each(t, map[string]int{"kill": killed, "vfork": killed, "_exit": 0, "_Exit": 3}, func(t *testing.T, code int) {
+		if caseName(t) == "_Exit" && *sanitizer != "" {
+			t.Skip("a sanitizer stands in front of libc's _exit, and has no _Exit")
+		}
 		r := scenario{name: "ending", args: []string{caseName(t)}}.try(t)
 		testkit.Equal(t, "exit code", r.Code, code)
 		if code == killed {

@@ -72,7 +72,9 @@ static void rewrite_symbols(struct job *job) {
 
 // Only a reference that holds an old address is written. So an object that another thread is
 // loading just now, which gets the new addresses from the symbol table, is left alone.
-static void rewrite_relocations(struct job *job, const struct gl_object *object, int table_tag, int size_tag) {
+// Some references lie in a sanitizer's own tables, which it does not let others read.
+__attribute__((no_sanitize("address"))) static void rewrite_relocations(struct job *job, const struct gl_object *object,
+                                                                        int table_tag, int size_tag) {
   const ElfW(Rela) *relocations = (const void *)(object->base + object->values[table_tag]);
   for (size_t n = 0; n < object->values[size_tag] / sizeof *relocations; n++) {
     address *reference = (address *)(object->address + relocations[n].r_offset);

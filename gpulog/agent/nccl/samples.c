@@ -135,7 +135,6 @@ void gl_samples_abandon(struct communicator *communicator) {
   communicator->sample = NULL;
 }
 
-// Returns a CUDA error.
 static struct sample *last_in_context(struct gl_context context) {
   struct sample *samples = LOAD(state.samples);
   for (struct sample *sample = samples; sample < samples + MAX_SAMPLES; sample++) {

@@ -113,7 +113,7 @@ func (w *Watch) ending(exit gpulog.Exit, flight *hang.Watch) *Crash {
 		return nil
 	case w.allocation != nil && last.Launches-w.launchesAt <= launchesAfterFailing:
 		return w.allocation
-	case killed:
+	case killed && (last.Launches > 0 || last.LastLaunch != 0): // pools end their idle workers with a signal
 		crash := &Crash{Time: last.Time, Cause: Killed, Streams: flight.Streams}
 		w.noteMemory(crash)
 		return crash

@@ -57,7 +57,8 @@ func TestEndings(t *testing.T) {
 	}{
 		"an error of the program's own": {nil, gpulog.Progress{Time: 1, Exited: 1, ExitCode: 1}, gpulog.Clean, ""},
 		"_exit":                         {nil, gpulog.Progress{Time: 1, Exited: 1}, gpulog.Unclean, ""},
-		"a kill":                        {nil, gpulog.Progress{Time: 1}, gpulog.Unclean, crash.Killed},
+		"a kill":                        {nil, gpulog.Progress{Time: 1, Launches: 1}, gpulog.Unclean, crash.Killed},
+		"a worker that never launched":  {nil, gpulog.Progress{Time: 1}, gpulog.Unclean, ""},
 		"the exporter ends first":       {nil, gpulog.Progress{Time: 1}, gpulog.Detached, ""},
 		"a log with no progress":        {nil, gpulog.Progress{}, gpulog.Unclean, ""},
 		"an abort for want of memory": {

@@ -60,8 +60,8 @@ func TestTwoStragglers(t *testing.T) {
 	j.works(6, 85, 5)
 	j.works(7, 60, 8)
 	j.says(t,
-		"Straggler: the other ranks wait for rank 6, whose GPU is slow or has more work. In 100 s of work it was in collectives "+
-			"for 5.00 s against 30.0 s, and computed for 85.0 s against 60.0 s.",
+		"Straggler: the other ranks wait for rank 6, whose GPU is slow or has more work. In 100 s of work "+
+			"it was in collectives for 5.00 s against 30.0 s, and computed for 85.0 s against 60.0 s.",
 		"Straggler: the other ranks wait for rank 7, whose host is late. In 100 s of work it was in collectives "+
 			"for 8.00 s against 30.0 s, and had work on the GPU for 68.0 s against 90.0 s.")
 }
@@ -114,7 +114,8 @@ func TestNCCLsOwnTimesSeeIntoGraphs(t *testing.T) {
 	j.says(t) // only one rank has them
 
 	j.put("workload_collective_seconds_total", 1, "", 5)
-	j.says(t, "Straggler: the other ranks wait for rank 1. In 100 s of work it was in collectives for 5.00 s against 40.0 s.")
+	j.says(t,
+		"Straggler: the other ranks wait for rank 1. In 100 s of work it was in collectives for 5.00 s against 40.0 s.")
 }
 
 func TestRanksThatDoNotCompareAreNoStragglers(t *testing.T) {
