@@ -69,7 +69,7 @@ func TestMemoryAtACrash(t *testing.T) {
 	w.exits(2)
 	testkit.Equal(t, "out of memory", memory(), counts{"device": 70, "device_peak": 75, "pinned": 8, "requested": 20})
 
-	r.worker(0).read(10, held).isKilled(11)
+	r.worker(0).launches(9).read(10, held).isKilled(11)
 	testkit.Equal(t, "killed", memory(), counts{"device": 71, "device_peak": 77, "pinned": 8})
 }
 
