@@ -148,5 +148,5 @@ func crashAndEnd(t *testing.T, p *Pipeline, xidComesLast bool) {
 		Faults:  []gpulog.Fault{{Time: now, Code: 700}},
 	})
 	devices.Wait()
-	devices.AwaitDriver()
+	<-devices.monitor.Stopped() // AwaitDriver may give up first, and no goroutine may outlive a bubble
 }
