@@ -73,8 +73,8 @@ func TestAStallIsReportedOnceWhileItLasts(t *testing.T) {
 	})
 
 	testkit.Equal(t, "lines", r.lines(),
-		[]string{"ERROR " + message, "INFO After a stall of 15s in ncclAllReduce, work went on"})
-	testkit.Equal(t, "the whole length", plain(r.Logs[1].GetAttributes())["gpu.stall.seconds"], 15.0)
+		[]string{"INFO After a stall of 15s in ncclAllReduce, work went on", "ERROR " + message})
+	testkit.Equal(t, "the whole length", plain(r.Logs[0].GetAttributes())["gpu.stall.seconds"], 15.0)
 	for _, record := range r.Logs {
 		testkit.Equal(t, "the line's span", record.GetSpanId(), span.GetSpanId())
 	}
@@ -89,14 +89,14 @@ func TestHowAStallEnds(t *testing.T) {
 		"the bridge closes":  {end: func(*rig) {}, want: []string{report}},
 		"the exporter stops": {end: func(r *rig) { r.end(gpulog.Detached, gpulog.Batch{}) }, want: []string{report}},
 		"a kill": {end: func(r *rig) { r.end(gpulog.Unclean, gpulog.Batch{}) }, want: []string{
-			report,
 			"ERROR After a stall of 10s in spin, the process ended",
 			"ERROR Crashed: the process ended without exiting, as by a signal; in flight was spin",
+			report,
 		}},
 		"a fault": {end: func(r *rig) { r.crash("spin") }, want: []string{
-			report,
 			"ERROR After a stall of 10s in spin, a fault ended it",
 			"ERROR Crashed: a kernel used an illegal address, in spin",
+			report,
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

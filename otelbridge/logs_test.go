@@ -58,14 +58,14 @@ func TestAnXIDSaysWhereItCameFrom(t *testing.T) {
 	r.finish()
 
 	testkit.Equal(t, "lines", r.lines(), []string{
-		"ERROR XID 31 on GPU 1, from train.py (rank 1, pid 7): a bad address",
 		"INFO XID 31 on GPU 1, from another process: a bad address; the GPU's users: a, b",
+		"ERROR XID 31 on GPU 1, from train.py (rank 1, pid 7): a bad address",
 	})
-	testkit.Equal(t, "attributes", plain(r.Logs[0].GetAttributes()), map[string]any{
+	testkit.Equal(t, "attributes", plain(r.Logs[1].GetAttributes()), map[string]any{
 		"hw.id": "GPU-a", "gpu.xid": int64(31), "gpu.xid.source": "this_job", "gpu.xid.evidence": "fault",
 		"gpu.xid.workload": "train.py", "gpu.xid.rank": "1", "gpu.xid.process.pid": int64(7),
 	})
-	testkit.Equal(t, "users", plain(r.Logs[1].GetAttributes())["gpu.xid.users"], "a, b")
+	testkit.Equal(t, "users", plain(r.Logs[0].GetAttributes())["gpu.xid.users"], "a, b")
 }
 
 func TestXIDsAreErrorsOfTheExporterWithNoBudget(t *testing.T) {

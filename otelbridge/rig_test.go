@@ -3,12 +3,14 @@ package otelbridge_test
 import (
 	"encoding/hex"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -144,8 +146,11 @@ func (r *rig) ancestry(s *tracepb.Span) []string {
 	return names
 }
 
-// lines returns the level and the body of each log record.
+// lines sorts the log records by their bodies, since requests arrive in any order. It returns levels and bodies.
 func (r *rig) lines() []string {
+	slices.SortFunc(r.Logs, func(a, b *logspb.LogRecord) int {
+		return strings.Compare(a.GetBody().GetStringValue(), b.GetBody().GetStringValue())
+	})
 	var all []string
 	for _, record := range r.Logs {
 		all = append(all, record.GetSeverityText()+" "+record.GetBody().GetStringValue())

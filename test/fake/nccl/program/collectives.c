@@ -101,6 +101,8 @@ SCENARIO(lost_count) {
   }
   nccl_synchronize(comm);
   launch_times(comm, 10, PLAN(3 * DURATION, task_of("Reduce", "ncclInt8")));
+  nccl_synchronize(comm);
+  sleep_ms(300);  // times that the worker is reading just as the communicator ends are left out
   nccl_destroy(comm);
 }
 
