@@ -136,7 +136,7 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.addMemory(b.Memory)
 	p.addLogs(b.Logs, b.Tallies)
 	p.addResults(b)
-	p.addFlight(b.Progress, &found.Flight)
+	p.addFlight(b.Progress, &found.Flight, found.Recovered())
 	p.addCrash(found.Crashes.New)
 	p.addCollectives(b.Collectives)
 	p.countOtherKinds(b)

@@ -45,14 +45,14 @@ func longer(a, b *stall) *stall {
 }
 
 // addFlight takes a batch's progress, and what the analysis has made of it.
-func (p *process) addFlight(progress []gpulog.Progress, found *hang.Watch) {
+func (p *process) addFlight(progress []gpulog.Progress, found *hang.Watch, recovered *hang.Stall) {
 	if len(progress) == 0 {
 		return
 	}
 
 	m := p.joinRank()
 	m.firstSeen = cmp.Or(m.firstSeen, progress[0].Time)
-	m.longest = longer(m.longest, newStall(found.Ended))
+	m.longest = longer(m.longest, newStall(recovered))
 	m.flight = &flight{
 		at:         found.Progress.Time,
 		lastLaunch: found.Progress.LastLaunch,

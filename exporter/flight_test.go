@@ -90,6 +90,12 @@ func TestQuietTimeLiesBetweenLaunchesAndHasNoWorkInFlight(t *testing.T) {
 	testkit.Equal(t, "quiet", r.scrape().By("gpu_workload_quiet_seconds_total", "rank"), counts{"0": 6})
 }
 
+func TestAStallThatAFaultEndsIsNoneThatTheRankGotOutOf(t *testing.T) {
+	r := newRig(t, exporter.Options{})
+	r.worker(0).sticks(0, "spin").waits(20).faults(21, "spin")
+	testkit.Equal(t, "series", len(r.totals().By("gpu_workload_longest_stall_seconds", "rank")), 0)
+}
+
 func TestSeveralProcessesOfOneRank(t *testing.T) {
 	r := newRig(t, exporter.Options{})
 	trainer := r.worker(0).launches(0)

@@ -70,7 +70,8 @@ func (p *pass) readProgress(now int64) {
 	p.takeFailure(&p.header.Allocation, p.flight.failures.allocations)
 	faulted := p.takeFailure(&p.header.Fault, p.flight.failures.faults)
 	due := faulted || p.exit != Running || time.Duration(now-p.flight.readAt).Abs() >= progressEvery
-	if !due {
+	faultWaits := p.flight.failures.faults != p.flight.lastFailures.faults // its streams would seem to have finished
+	if !due || faultWaits && !faulted {
 		return
 	}
 	p.flight.readAt = now

@@ -146,6 +146,22 @@ func TestAFailureWaitsForTheRecordsBeforeIt(t *testing.T) {
 	}
 }
 
+func TestProgressWaitsWithAFault(t *testing.T) {
+	l := newTrackedLog(t)
+	l.launch(1, true)
+	headBefore := l.hostHead()
+	l.segments[hostSegment].Head.Add(4)
+	l.Failed.Store(1)
+	l.header.Fault.Count.Store(1)
+
+	early := &Batch{}
+	l.drainUpTo(headBefore, newArena(), SinkFunc(early.Append), Running)
+	if len(early.Progress) != 0 {
+		t.Errorf("got %+v, in which the stream seems to have finished", early.Progress)
+	}
+	wantList(t, l.after(0, Running), [2]uint32{1, 1})
+}
+
 func TestALongListLosesNamesButNoLaunch(t *testing.T) {
 	const launches = 3 * wire.TrackEntries
 	l := newTrackedLog(t)

@@ -56,6 +56,15 @@ func newFindings(p *gpulog.Process, o Options, timelines *busy.Timelines) *Findi
 	return f
 }
 
+// Recovered returns a reported stall that the process has got out of with the batch in hand, or nil. One that a crash
+// has ended is none.
+func (f *Findings) Recovered() *hang.Stall {
+	if f.Crashes.New != nil {
+		return nil
+	}
+	return f.Flight.Ended
+}
+
 // close gives back the memory, after the process's last batch.
 func (f *Findings) close() {
 	f.Busy.Close()

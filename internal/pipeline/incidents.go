@@ -40,9 +40,9 @@ func (in *incidents) output() gpulog.Sink {
 func (in *incidents) read(b *gpulog.Batch, found *analysis.Findings) {
 	flight := &found.Flight
 	in.inBatch = flight.Ended != nil || flight.Reported != nil || found.Crashes.New != nil
-	if flight.Ended != nil {
-		e := stallEvent(verdict.Recovered, b.Process, flight.Ended)
-		e.rank.Ended = verdict.StallOf(flight.Ended)
+	if recovered := found.Recovered(); recovered != nil {
+		e := stallEvent(verdict.Recovered, b.Process, recovered)
+		e.rank.Ended = verdict.StallOf(recovered)
 		in.log.add(e)
 	}
 	if flight.Reported != nil {

@@ -19,6 +19,7 @@ type liveRank struct {
 	verdict.Rank                                 // without what is in flight
 	flights      map[*gpulog.Process]*hang.Watch // of its processes that run
 	firstLaunch  int64
+	hasUntimed   bool // one of its collectives has had no time, so the sum of their times falls short
 }
 
 func (r *liveRank) add(b *gpulog.Batch, found *analysis.Findings) {
@@ -37,7 +38,10 @@ func (r *liveRank) add(b *gpulog.Batch, found *analysis.Findings) {
 }
 
 func (r *liveRank) addCollective(c *gpulog.Collective) {
-	if c.Flags&gpulog.CollectiveAllTimed != 0 {
+	r.hasUntimed = r.hasUntimed || c.Flags&gpulog.CollectiveAllTimed == 0
+	if r.hasUntimed {
+		r.TimesCollectives = false
+	} else {
 		r.AddCollective(time.Duration(c.End - c.Start).Seconds()) // 0 unless the calls have ended
 	}
 	if c.Flags&gpulog.CollectiveTimed != 0 {

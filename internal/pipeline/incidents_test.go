@@ -105,6 +105,34 @@ func TestAStragglerIsLoggedOnceItHasHeld(t *testing.T) {
 	testkit.Contains(t, lines[1], "rank=6")
 }
 
+func TestAStragglerIsLoggedAfterNCCLHasStoppedTimingAll(t *testing.T) {
+	lines := logOf(t, 2, func(j *testkit.Job) {
+		stage := j.Sink
+		j.Sink = gpulog.SinkFunc(func(b *gpulog.Batch) {
+			b.Collectives[0].Flags = gpulog.CollectiveAllTimed
+			stage.Consume(b)
+		})
+		j.Train(time.Second, nobody)
+
+		j.Sink = stage
+		j.Train(time.Minute, 1)
+		j.End(gpulog.Clean)
+	})
+	testkit.Contains(t, strings.Join(lines, "\n"), "Straggler: the other ranks wait for rank 1")
+}
+
+func TestAStallThatAFaultEndsDidNotGoOn(t *testing.T) {
+	lines := logOf(t, 1, func(j *testkit.Job) {
+		j.Train(time.Second, nobody)
+		j.Hang(12*time.Second, nobody)
+		j.Fault(0, "guilty")
+		j.End(gpulog.Unclean)
+	})
+	testkit.Equal(t, "lines", len(lines), 2)
+	testkit.Contains(t, lines[0], "Stall: ")
+	testkit.Contains(t, lines[1], "Crash: ")
+}
+
 func TestALogThatBlocksHoldsUpNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reader, writer := io.Pipe()

@@ -55,7 +55,7 @@ type Watch struct {
 
 	Stall    *Stall // under way, or nil. That of a process which has ended stays.
 	Reported *Stall // one that the batch in hand has made long enough to report, or nil
-	Ended    *Stall // one that was reported, and that the process has got out of with the batch in hand; or nil
+	Ended    *Stall // one that was reported, and that is over with the batch in hand, if only by a fault; or nil
 
 	coming   streamList
 	host     hostWatch
