@@ -92,7 +92,7 @@ func TestQuietTimeLiesBetweenLaunchesAndHasNoWorkInFlight(t *testing.T) {
 
 func TestAStallThatAFaultEndsIsNoneThatTheRankGotOutOf(t *testing.T) {
 	r := newRig(t, exporter.Options{})
-	r.worker(0).sticks(0, "spin").waits(20).faults(21, "spin")
+	r.worker(0).sticks(0, "spin").waits(20).faultsWhileStuck(21)
 	testkit.Equal(t, "series", len(r.totals().By("gpu_workload_longest_stall_seconds", "rank")), 0)
 }
 

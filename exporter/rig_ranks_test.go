@@ -78,7 +78,11 @@ func (w *worker) waits(until int) *worker { return w.read(until, gpulog.Batch{})
 
 // faults ends the worker's context while a kernel is in flight.
 func (w *worker) faults(at int, kernel string) *worker {
-	w.sticks(at, kernel)
+	return w.sticks(at, kernel).faultsWhileStuck(at)
+}
+
+// faultsWhileStuck ends the worker's context in the kernel that it is stuck in.
+func (w *worker) faultsWhileStuck(at int) *worker {
 	w.stuck[0].State = gpulog.StreamFailed
 	return w.read(at, gpulog.Batch{Faults: []gpulog.Fault{{Time: timeAt(at), Code: illegalAddress}}})
 }
