@@ -1,25 +1,14 @@
 package exporter
 
 import (
-	"fmt"
-
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
 
 // bytesPerCall is what a call weighs besides its bytes, so that barriers earn series too. A fast link moves about as
 // much in the time that the shortest call takes.
 const bytesPerCall = 1 << 20
-
-// unknownCommunicator is the hash in a recording's sums of the communicators that it had no room for.
-const unknownCommunicator = 0
-
-func communicatorLabel(hash uint64) string {
-	if hash == unknownCommunicator {
-		return gpulog.Other
-	}
-	return fmt.Sprintf("%016x", hash)
-}
 
 func (p *process) addCollectives(records []gpulog.Collective) {
 	if len(records) == 0 {
@@ -76,7 +65,7 @@ func (p *process) addCalls(c *gpulog.Collective) {
 	r := p.collectiveRow(c, float64(c.Bytes)+float64(c.Calls)*bytesPerCall)
 	r.add(catalog.CollectiveCalls, float64(c.Calls))
 	r.add(catalog.CollectiveBytes, float64(c.Bytes))
-	if c.Communicator != unknownCommunicator {
+	if c.Communicator != analysis.UnknownCommunicator {
 		p.noteCall(c)
 	}
 }
@@ -92,6 +81,6 @@ func (p *process) addTimedCalls(c *gpulog.Collective, nanoseconds float64) {
 func (p *process) collectiveRow(c *gpulog.Collective, weight float64) *row {
 	key := refKey{table: catalog.Collectives, id: c.Communicator, variant: uint8(c.Operation)}
 	return p.cachedRow(key, weight, func() []string {
-		return []string{c.Operation.String(), communicatorLabel(c.Communicator)}
+		return []string{c.Operation.String(), analysis.CommunicatorLabel(c.Communicator)}
 	})
 }

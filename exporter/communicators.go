@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
 
@@ -106,7 +107,7 @@ func thoseThatFit(list []*communicator, maxKernels int) []*communicator {
 
 func (r *rank) putCommunicators(tables *tableSet, list []*communicator) {
 	for _, c := range list {
-		label := communicatorLabel(c.hash)
+		label := analysis.CommunicatorLabel(c.hash)
 		r.put(tables[catalog.Communicators], float64(c.ranks), label)
 		for operation, sequence := range c.sequences {
 			r.put(tables[catalog.Sequences], float64(sequence), label, operation.String())

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -52,7 +51,7 @@ func (r *liveRank) addCollective(c *gpulog.Collective) {
 		clear(r.Called)
 		clear(r.Communicators)
 	}
-	communicator := fmt.Sprintf("%016x", c.Communicator)
+	communicator := analysis.CommunicatorLabel(c.Communicator)
 	r.NoteCommunicator(communicator, float64(c.Ranks))
 	if c.Sequence != 0 {
 		r.NoteCall(verdict.Collective{Communicator: communicator, Operation: c.Operation.String()}, c.Sequence)

@@ -28,9 +28,9 @@ const launchesAfterFailing = 64
 
 // Watch follows one process. Its zero value is ready.
 type Watch struct {
-	New  *Crash // one that the batch in hand has shown, or nil
-	Last *Crash // the latest, or nil
+	New *Crash // one that the batch in hand has shown, or nil
 
+	crashed    bool                            // in this batch or an earlier one
 	memory     map[gpulog.Memory]gpulog.Memory // by kind and device
 	fault      *Crash                          // that waits for its suspects
 	allocation *Crash                          // the last that failed
@@ -54,7 +54,7 @@ func (w *Watch) Add(b *gpulog.Batch, flight *hang.Watch) {
 	case b.Exit == gpulog.Clean || b.Exit == gpulog.Unclean:
 		w.New = w.ending(b.Exit, flight)
 	}
-	w.Last = cmp.Or(w.New, w.Last)
+	w.crashed = w.crashed || w.New != nil
 }
 
 func hasNotFailed(s hang.Stream) bool { return s.State != gpulog.StreamFailed }
@@ -109,7 +109,7 @@ func (w *Watch) ending(exit gpulog.Exit, flight *hang.Watch) *Crash {
 	killed := exit == gpulog.Unclean && last.Exited == 0
 	failed := killed || last.ExitCode != 0
 	switch {
-	case last.Time == 0 || !failed || w.Last != nil:
+	case last.Time == 0 || !failed || w.crashed:
 		return nil
 	case w.allocation != nil && last.Launches-w.launchesAt <= launchesAfterFailing:
 		return w.allocation

@@ -23,7 +23,6 @@ type Stream struct {
 // Suspect is some launches of one kernel, graph or direction of copies.
 type Suspect struct {
 	Name     kernelname.Name
-	Kind     gpulog.WorkKind
 	Class    kernelclass.Class
 	Launches int
 }
@@ -47,6 +46,9 @@ func mayCommunicate(c kernelclass.Class) bool {
 	return c == kernelclass.Communication || c == kernelclass.Unknown
 }
 
+// OneOf starts what [Describe] says of several suspects.
+const OneOf = "one of "
+
 // Describe names the suspects of some streams in a line, as in "gemm" or "one of gemm, 3 × add and 2 more".
 func Describe(streams []Stream) string {
 	const mostNamed = 5
@@ -66,9 +68,9 @@ func Describe(streams []Stream) string {
 	case len(names) <= 1:
 		return strings.Join(names, "")
 	case len(names) <= mostNamed:
-		return "one of " + strings.Join(names, ", ")
+		return OneOf + strings.Join(names, ", ")
 	default:
-		return fmt.Sprintf("one of %s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
+		return OneOf + fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
 	}
 }
 
@@ -98,7 +100,7 @@ func (l *streamList) add(p *gpulog.Process, u *gpulog.Unfinished, classes *kerne
 		})
 	}
 	work := u.Work()
-	suspect := Suspect{Name: kernelname.OfWork(p, work), Kind: u.Kind, Class: classes.Of(work), Launches: int(u.Launches)}
+	suspect := Suspect{Name: kernelname.OfWork(p, work), Class: classes.Of(work), Launches: int(u.Launches)}
 	last := &l.streams[len(l.streams)-1]
 	last.Suspects = append(last.Suspects, suspect)
 }

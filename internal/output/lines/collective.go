@@ -1,10 +1,10 @@
 package lines
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 )
 
 // CollectiveFields returns the details of a record, as spans and dumps show them. The operation, the communicator and
@@ -13,8 +13,8 @@ func CollectiveFields(c *gpulog.Collective) []Field {
 	var fields []Field
 	add := func(key string, value any) { fields = append(fields, Field{Key: key, Value: value}) }
 
-	if c.Communicator != 0 { // a recording's sums have 0 for those that they had no room for
-		add("communicator", fmt.Sprintf("%016x", c.Communicator))
+	if c.Communicator != analysis.UnknownCommunicator {
+		add("communicator", analysis.CommunicatorLabel(c.Communicator))
 	}
 	if c.Sequence != 0 {
 		add("sequence", int64(c.Sequence))

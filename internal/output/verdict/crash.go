@@ -65,16 +65,13 @@ func (j *Job) Crash(ranks []*Rank) Verdict {
 	return Verdict{Kind: Crashed, Job: j, Ranks: ranks, Text: text, at: first.Time}
 }
 
-// severalSuspects starts what hang.Describe says of more than one.
-const severalSuspects = "one of "
-
 func (c *Crash) suspectsSentence() string {
 	switch {
 	case c.Suspects == "":
 		return ""
 	case !c.Cause.BlamesKernel():
-		return "Not known to have finished: " + strings.TrimPrefix(c.Suspects, severalSuspects) + "."
-	case strings.HasPrefix(c.Suspects, severalSuspects):
+		return "Not known to have finished: " + strings.TrimPrefix(c.Suspects, hang.OneOf) + "."
+	case strings.HasPrefix(c.Suspects, hang.OneOf):
 		return "Suspects: " + c.Suspects + "."
 	default:
 		return "Suspect: " + c.Suspects + "."
@@ -82,7 +79,7 @@ func (c *Crash) suspectsSentence() string {
 }
 
 func (c *Crash) advice() string {
-	if c.Cause.BlamesKernel() && strings.HasPrefix(c.Suspects, severalSuspects) {
+	if c.Cause.BlamesKernel() && strings.HasPrefix(c.Suspects, hang.OneOf) {
 		return "To name one kernel, run with --blame."
 	}
 	return ""
