@@ -88,7 +88,8 @@ func New(o Options) *Exporter {
 		cacheMemory: quota.Account{Use: quota.Series},
 		random:      rand.New(rand.NewPCG(0, 0)),
 	}
-	e.output = analysis.NewOutput(analysis.Options{Communication: o.Communication}, analysis.NeedBusy, e.read)
+	needs := analysis.NeedBusy | analysis.NeedStacks
+	e.output = analysis.NewOutput(analysis.Options{Communication: o.Communication}, needs, e.read)
 
 	for id := range e.tables {
 		e.tables[id] = newLiveTable(layoutOf(catalog.ID(id), o), e.options)
@@ -131,6 +132,8 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.addSamples(b.Samples)
 	graphOwner.trimGraphs()
 	p.addBusyTime(found.Busy.Gains())
+	p.addIdleTime(found)
+	p.addLines(found)
 	p.addRegions(b.Regions)
 	p.addRegionWork(b.RegionTimes)
 	p.addMemory(b.Memory)

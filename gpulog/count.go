@@ -12,6 +12,8 @@ type Count struct {
 	Device    uint8
 	Direction Direction // of a copy
 	Awaited   uint8     // 1 for launches under exact timers whose records had not come when the process ended
+	Pageable  uint8     // as in work
+	_         [7]byte
 }
 
 var countRules = rules[Count]{valid: (*Count).valid, fold: foldCounts, pooled: true}
@@ -36,6 +38,7 @@ func (c *Count) appendWork(work []Work, flags WorkFlags) []Work {
 		Flags:     flags | Folded,
 		Device:    c.Device,
 		Direction: c.Direction,
+		Pageable:  c.Pageable,
 	}
 	left := c.Launches
 	for {

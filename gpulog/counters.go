@@ -14,7 +14,7 @@ const (
 	// maxCounters bounds the time that a reading takes, and the estimator's memory.
 	maxCounters = 1 << 18
 	// countWords is what a Count adds to the size of a batch.
-	countWords = 4
+	countWords = 5
 )
 
 // counterReader is what a logFile keeps in order to read its launch counters.
@@ -114,6 +114,7 @@ func (p *pass) addCount(c *wire.Counter, count Count) {
 	count.Kind = WorkKind(c.Kind)
 	count.Device = c.Device
 	count.Direction = Direction(c.Direction)
+	count.Pageable = c.Pageable
 
 	a := p.arena
 	if count.valid(p.process) {

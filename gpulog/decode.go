@@ -104,6 +104,10 @@ func (d *decoder) addEntry(number frames.Kind, body []uint64) bool {
 		return p.addName(id, body[1:])
 	case frames.SiteEntry:
 		return p.addSite(parseSite(body))
+	case frames.FunctionEntry:
+		return p.addFunction(body)
+	case frames.StackEntry:
+		return p.addStack(body)
 	}
 	return true
 }

@@ -49,6 +49,12 @@ func (m *dictionaryMemory) admit(bytes, spare int) bool {
 	return true
 }
 
+// admitDetail is admit for what must never take the room of kernels' names, even among a process's first bytes.
+func (m *dictionaryMemory) admitDetail(bytes int) bool {
+	m.account.Use = quota.Names
+	return bytes+int(quota.Pool()/kernelReserve) <= quota.Room(quota.Names)
+}
+
 // keepName adds a name to the dictionary, in place of any with its id. With no memory for it, it reads as [Other].
 func (p *Process) keepName(id int, text []byte) {
 	if len(text) == 0 {

@@ -23,11 +23,13 @@ type encoder struct {
 	frame     []uint64 // the one being built, whose memory is used again
 
 	// What has been emitted of the dictionary.
-	sentProcess  bool
-	sentNames    int // the highest id
-	sentDevices  map[uint8]bool
-	sentContexts map[uint16]bool
-	sentSites    map[uint64]bool
+	sentProcess   bool
+	sentNames     int // the highest id
+	sentFunctions int // likewise
+	sentStacks    int // likewise
+	sentDevices   map[uint8]bool
+	sentContexts  map[uint16]bool
+	sentSites     map[uint64]bool
 }
 
 func newEncoder(emit emitFunc) encoder {
@@ -93,6 +95,7 @@ func (e *encoder) dictionary(p *Process) {
 		e.sentNames = id
 		e.entry(frames.NameEntry, e.textFrame(uint64(id), p.names[id]))
 	}
+	e.stackEntries(&p.stacks)
 	for _, index := range takeUnsent(p.Devices, e.sentDevices) {
 		e.facts(frames.DeviceEntry, uint64(index), p.Devices[index])
 	}

@@ -78,6 +78,7 @@ func (e *estimator) takeSample(sample *Sample) {
 	w := &sample.Work
 	what := Count{
 		Counter: sample.Counter, Name: w.Name, Graph: w.Graph, Kind: w.Kind, Device: w.Device, Direction: w.Direction,
+		Pageable: w.Pageable,
 	}
 	s := e.estimateOf(what)
 	e.sampled = append(e.sampled, s)

@@ -153,7 +153,7 @@ func TestDamageCostsOnlyItsFrame(t *testing.T) {
 		w.Write(kernels(0, 2))
 	}
 	w.Raw(unknownFrame, 1, 2, 3)
-	w.Raw(workFrame, 1|14<<32, 5, 9, 0, 0, 0, 0, 0, 0, 0, 1<<32, 0, 0, 0, 77) // a longer record, from a later release
+	w.Raw(workFrame, 1|15<<32, 5, 9, 0, 0, 0, 0, 0, 0, 0, 1<<32, 0, 0, 0, 0, 77) // a longer record, from a later release
 	overwrite(t, w.Path(), ringOffset+frameBytes+40, []byte("noise"))
 	f.drain()
 

@@ -19,10 +19,11 @@ var recordsHeader = testkit.Path("gpulog", "agent", "log", "records.h")
 
 func TestGeneratedFiles(t *testing.T) {
 	format := generate.Format{
-		Records:  testkit.Must(generate.Load(testkit.Path("gpulog")))(t),
-		Wire:     testkit.Must(generate.Load(testkit.Path("gpulog", "internal", "wire")))(t),
-		Kinds:    gpulog.FrameKinds(),
-		MaxNames: gpulog.MaxNames,
+		Records:   testkit.Must(generate.Load(testkit.Path("gpulog")))(t),
+		Wire:      testkit.Must(generate.Load(testkit.Path("gpulog", "internal", "wire")))(t),
+		Kinds:     gpulog.FrameKinds(),
+		MaxNames:  gpulog.MaxNames,
+		MaxStacks: gpulog.MaxStacks,
 	}
 	testkit.Golden(t, recordsHeader, testkit.Must(format.Header())(t))
 

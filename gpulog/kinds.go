@@ -36,6 +36,9 @@ type Batch struct {
 	Unfinished  []Unfinished
 	Progress    []Progress
 
+	Idle    []Idle
+	Elapsed []Elapsed
+
 	Readings []Reading
 	XIDs     []XID
 
@@ -63,6 +66,8 @@ var kinds = []kind{
 	row(35, "fault", faultRules, func(b *Batch) *[]Fault { return &b.Faults }),
 	row(36, "unfinished", unfinishedRules, func(b *Batch) *[]Unfinished { return &b.Unfinished }),
 	row(37, "progress", progressRules, func(b *Batch) *[]Progress { return &b.Progress }),
+	row(38, "idle", idleRules, func(b *Batch) *[]Idle { return &b.Idle }),
+	row(39, "elapsed", elapsedRules, func(b *Batch) *[]Elapsed { return &b.Elapsed }),
 	row(25, "reading", readingRules, func(b *Batch) *[]Reading { return &b.Readings }),
 	row(26, "xid", xidRules, func(b *Batch) *[]XID { return &b.XIDs }),
 	row(27, "lost_files", lostFilesRules, func(b *Batch) *[]LostFiles { return &b.LostFiles }),

@@ -85,6 +85,7 @@ type member struct {
 
 	names       []uint32                  // by the source's id: the pool's id plus 1, or 0 if it has not been looked up
 	devices     [math.MaxUint8 + 1]uint16 // likewise
+	stacks      map[uint32]uint32         // the pool's id, by the source's
 	devicesSeen int                       // how many the source had when they were looked up
 }
 

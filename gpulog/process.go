@@ -39,6 +39,8 @@ type Process struct {
 	names []string          // by id
 	ids   map[string]uint32 // of the names that came through Intern
 
+	stacks stackTable
+
 	memory dictionaryMemory // for a process that is read from a file
 }
 

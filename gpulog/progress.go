@@ -16,6 +16,9 @@ type Progress struct {
 	Exited   uint8  // 1 once it has called exit or _exit
 	ExitCode uint8
 	_        [2]byte
+	// Stack is where the thread that launched last is, if it has paused in launching or waits for a device; else 0.
+	Stack uint32 `gpulog:"stack"`
+	_     uint32
 }
 
 var progressRules = rules[Progress]{fold: foldProgress, onlyInRecordings: true}

@@ -68,7 +68,9 @@ func CutBatch(p *Process) *Batch {
 // all below it.
 func (d *decoder) dictionaryBytes() int {
 	const stringHeaderBytes = 16
-	return min(d.dictionaryWords, maxDictionaryWords)*frames.WordBytes + len(d.process.names)*stringHeaderBytes
+	p := d.process
+	places := len(p.names) + len(p.stacks.calls) + 3*len(p.stacks.functions)
+	return min(d.dictionaryWords, maxDictionaryWords)*frames.WordBytes + places*stringHeaderBytes
 }
 
 // checkDictionary reports a dictionary that has had to refuse entries for its size.

@@ -78,8 +78,8 @@ func TestDamagedAndCutRecordings(t *testing.T) {
 		records int
 		says    string
 	}{
-		"damaged":  {content: damaged, records: 256, says: "13344 bytes at offset 13440 are damaged"},
-		"cut":      {content: whole[:len(whole)/2], records: 128, says: "at offset 13440"},
+		"damaged":  {content: damaged, records: 256, says: "14368 bytes at offset 14464 are damaged"},
+		"cut":      {content: whole[:len(whole)/2], records: 128, says: "at offset 14464"},
 		"no end":   {content: whole[:len(whole)-64], records: 384, says: "without its end"},
 		"not ours": {content: []byte("some other file, of at least thirty-two bytes"), says: "not a log file"},
 	} {

@@ -11,10 +11,11 @@ import (
 // Unless it has decode and encode, T is laid out as it is in a frame: numbers and arrays of them, with all padding
 // spelled out as _ fields, in a whole number of 64-bit words. Later releases may add fields only at its end.
 //
-// Two struct tags describe T's fields to [Batch.Records] and [Batch.Shift]:
+// Three struct tags describe T's fields to [Batch.Records] and [Batch.Shift]:
 //
-//	gpulog:"time"  an int64 of Unix nanoseconds, or 0; the first is the record's own time
-//	gpulog:"name"  a uint32 for [Process.Name]
+//	gpulog:"time"   an int64 of Unix nanoseconds, or 0; the first is the record's own time
+//	gpulog:"name"   a uint32 for [Process.Name]
+//	gpulog:"stack"  a uint32 for [Process.Stack]
 type rules[T any] struct {
 	// valid reports whether a record from a file makes sense. Readers drop one that does not, and count it as Damaged,
 	// so sinks can rely on all that it checks.
@@ -37,6 +38,8 @@ type rules[T any] struct {
 	decode func(a *arena, frame []uint64, p *Process) bool
 	// encode emits records as frames.
 	encode func(e *encoder, number frames.Kind, records []T)
+	// migrate returns the body of an array in the present layout, if an earlier one had its fields in other places.
+	migrate func(body []uint64) []uint64
 	// body describes the frame in docs/format.md, if it is not an array of T.
 	body string
 
@@ -112,7 +115,11 @@ func (k *kindOf[T]) decodeFrame(a *arena, frame []uint64, p *Process) bool {
 
 	list := k.list(&a.Batch)
 	first := len(*list)
-	records, ok := frames.ReadArray(*list, frames.Body(frame))
+	body := frames.Body(frame)
+	if k.migrate != nil {
+		body = k.migrate(body)
+	}
+	records, ok := frames.ReadArray(*list, body)
 	*list = records
 
 	knownValid := k.valid == nil || k.allValid != nil && k.allValid(records[first:], p)

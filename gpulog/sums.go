@@ -61,6 +61,7 @@ func (u *sums) end(s *stream) (kept bool) {
 	}
 	s.process = s.ownDictionary()
 	s.keepOnlySuspectsNames()
+	s.keepOnlyLastStacks(s.hadIncident() && u.room.left == forBuckets)
 
 	// A stream that has begun in the file must end there, and names cannot move to another process.
 	usesNames := len(s.totals.Readings)+len(s.totals.XIDs) > 0
@@ -120,6 +121,9 @@ func (s *stream) ownDictionary() *Process {
 	}
 	part := NewProcess(p.Facts)
 	part.Devices = p.Devices
+	if len(s.lastStacks()) > 0 {
+		part.stacks = p.stacks
+	}
 	for _, u := range s.totals.Unfinished { // names go in a file in order
 		part.names = p.names[:max(len(part.names), min(int(u.Name)+1, len(p.names)))]
 	}
@@ -140,6 +144,30 @@ func (s *stream) keepOnlySuspectsNames() {
 		}
 	}
 	s.process.names = names
+}
+
+// lastStacks returns those of the process's unfinished work, and its host's.
+func (s *stream) lastStacks() (ids []*uint32) {
+	for i := range s.totals.Unfinished {
+		ids = append(ids, &s.totals.Unfinished[i].Stack)
+	}
+	for i := range s.totals.Progress {
+		ids = append(ids, &s.totals.Progress[i].Stack)
+	}
+	return slices.DeleteFunc(ids, func(id *uint32) bool { return *id == 0 })
+}
+
+// keepOnlyLastStacks lets go of the other stacks of a process that has ended, and of those too unless they are wanted.
+func (s *stream) keepOnlyLastStacks(wanted bool) {
+	var kept stackTable
+	for _, id := range s.lastStacks() {
+		if wanted {
+			s.totals.take(kept.copyFrom(&s.process.stacks, *id))
+		} else {
+			*id = 0
+		}
+	}
+	s.process.stacks = kept
 }
 
 func (u *sums) clear() {

@@ -24,7 +24,9 @@ func (p *pass) listUnfinished(t track, at position, now int64) {
 	for last < at.launched {
 		last++
 		entry := t.Entries[last%wire.TrackEntries].Load()
-		list.add(p.describeCounter(uint16(entry)), 1)
+		what := p.describeCounter(uint16(entry))
+		what.Stack = uint32(t.Stacks[last%wire.TrackEntries])
+		list.add(what, 1)
 		if micros := int64(entry >> wire.EntryTimeShift); micros != 0 {
 			launchedAt = t.Epoch + (micros-1)*int64(time.Microsecond)
 			break
@@ -43,7 +45,8 @@ func (p *pass) listUnfinished(t track, at position, now int64) {
 	}
 }
 
-// suspectList has a record for each kernel, graph or direction of copies, in the order of their first launches.
+// suspectList has a record for each kernel, graph or direction of copies at each stack, in the order of their first
+// launches.
 type suspectList []Unfinished
 
 func (l *suspectList) add(what Unfinished, launches uint64) {

@@ -121,6 +121,7 @@ func (p *pass) vitals(now int64) Progress {
 		Waiting:  h.Waiting.Load(),
 		Exited:   uint8(min(h.Exited.Load(), 1)),
 		ExitCode: uint8(h.ExitCode.Load()),
+		Stack:    h.Stack.Load() % MaxStacks,
 	}
 	if now == 0 { // a saved log stands at the last time that the process wrote in it
 		progress.Time = max(progress.Measured, 1)

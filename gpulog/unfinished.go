@@ -2,8 +2,8 @@ package gpulog
 
 import "slices"
 
-// Unfinished is some launches of one kernel, graph or direction of copies that a stream is not known to have finished.
-// A stream's records are in the order of their first launches. Together they are the shortest list that is known to
+// Unfinished is some launches of one kernel, graph or direction of copies, from one stack, that a stream is not known to
+// have finished. A stream's records are in the order of their first launches. Together they are the shortest list that is known to
 // hold the launch which the stream is at. A reader makes them for a stream that has stood still for half a second,
 // after a fault, and when the process has ended.
 type Unfinished struct {
@@ -19,6 +19,8 @@ type Unfinished struct {
 	Device    uint8
 	Direction Direction // of a copy
 	State     StreamState
+	Stack     uint32 `gpulog:"stack"` // that made the launches
+	_         uint32
 }
 
 // StreamState is what is known of a stream that has launches past its progress.
@@ -41,7 +43,7 @@ func (u *Unfinished) Work() *Work {
 var unfinishedRules = rules[Unfinished]{valid: (*Unfinished).valid, fold: foldUnfinished, onlyInRecordings: true}
 
 func (u *Unfinished) valid(*Process) bool {
-	return u.describesWork() && u.State <= StreamFailed && u.Launches > 0
+	return u.describesWork() && u.State <= StreamFailed && u.Launches > 0 && u.Stack < MaxStacks
 }
 
 func (u *Unfinished) describesWork() bool {

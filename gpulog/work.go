@@ -24,6 +24,10 @@ type Work struct {
 	Flags     WorkFlags
 	Device    uint8
 	Direction Direction // of a copy
+	// Stack is the one that launched it, or for a graph's node the one that was captured; 0 if that is not known.
+	Stack    uint32 `gpulog:"stack"`
+	Pageable uint8  // 1 for a copy from or to memory on the host that is not pinned
+	_        [3]byte
 }
 
 // Duration returns the record's length in nanoseconds.
@@ -127,7 +131,8 @@ var workRules = rules[Work]{
 }
 
 func (w *Work) valid(*Process) bool {
-	return w.Start >= 0 && w.End >= w.Start && w.Kind < workKinds && w.Direction < directions && w.Name < MaxNames
+	hasKnownCodes := w.Kind < workKinds && w.Direction < directions
+	return w.Start >= 0 && w.End >= w.Start && hasKnownCodes && w.Name < MaxNames && w.Stack < MaxStacks
 }
 
 func allValidWork(work []Work, p *Process) bool {
@@ -143,6 +148,8 @@ func allValidWork(work []Work, p *Process) bool {
 type workKey struct {
 	name, graph uint32
 	bucket      int32
+	stack       uint16
+	pageable    uint16
 	kind        WorkKind
 	flags       WorkFlags
 	device      uint8
@@ -176,6 +183,8 @@ func (t *totals) workKey(w *Work) workKey {
 	key := workKey{
 		name:      t.from.name(w.Name),
 		graph:     w.Graph,
+		stack:     uint16(t.from.stack(w.Stack)),
+		pageable:  uint16(w.Pageable),
 		kind:      w.Kind,
 		flags:     (w.Flags &^ Alike) | Folded,
 		device:    t.from.device(w.Device),
@@ -199,6 +208,7 @@ func (k workKey) within(r *room) workKey {
 	whole := k
 	if r.left < forBuckets {
 		k.bucket = 0
+		k.stack = 0
 		k.flags &^= Alike
 		if k.kind != Graph {
 			k.graph = 0
@@ -222,6 +232,8 @@ func (k workKey) emptySum(first *Work) Work {
 		Flags:     k.flags,
 		Device:    k.device,
 		Direction: k.direction,
+		Stack:     uint32(k.stack),
+		Pageable:  uint8(k.pageable),
 		Block:     first.Block,
 		Registers: first.Registers,
 		Shared:    first.Shared,

@@ -5,9 +5,12 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/crash"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/hang"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/idle"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/lineage"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/memory"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/steps"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -24,7 +27,11 @@ type Findings struct {
 	Classes  *kernelclass.Table
 	Flight   hang.Watch
 	Crashes  crash.Watch
+	Lines    *stacks.Lines
+	Steps    steps.Watch
 	Busy     *busy.Meter      // with NeedBusy
+	Idle     idle.Meter       // likewise
+	Stacks   stacks.Meter     // with NeedStacks
 	Memory   memory.History   // with NeedMemory
 	Regions  lineage.Regions  // with NeedRegions
 	Launches lineage.Launches // with NeedLaunches
@@ -41,6 +48,7 @@ type Needs uint
 // Each of these fills the field of [Findings] with the same name.
 const (
 	NeedBusy Needs = 1 << iota
+	NeedStacks
 	NeedMemory
 	NeedRegions
 	NeedLaunches
@@ -49,6 +57,7 @@ const (
 func newFindings(p *gpulog.Process, o Options, timelines *busy.Timelines) *Findings {
 	f := &Findings{
 		Classes: kernelclass.NewTable(p, o.Communication),
+		Lines:   stacks.NewLines(p),
 		Busy:    timelines.NewMeter(),
 		account: quota.Account{Use: quota.Processes},
 	}
@@ -67,7 +76,10 @@ func (f *Findings) Recovered() *hang.Stall {
 
 // close gives back the memory, after the process's last batch.
 func (f *Findings) close() {
+	f.Lines.Close()
+	f.Steps.Close()
 	f.Busy.Close()
+	f.Stacks.Close()
 	f.Memory.Close()
 	f.Regions.Close()
 	f.Launches.Close()
@@ -80,9 +92,14 @@ func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 	f.Classes.Add(b)
 	f.Flight.Add(b, f.Classes)
 	f.Crashes.Add(b, &f.Flight)
+	f.Steps.Add(b)
 
 	if needs&NeedBusy != 0 {
 		f.Busy.Add(b, f.Classes)
+		f.Idle.Add(b, f.Busy.Gains(), f.Now)
+	}
+	if needs&NeedStacks != 0 {
+		f.Stacks.Add(b)
 	}
 	if needs&NeedMemory != 0 {
 		f.Memory.Add(b.Memory)

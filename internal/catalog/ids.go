@@ -12,7 +12,12 @@ const (
 	GraphKernels
 	UnsplitGraphs
 	GraphNodes
+	KernelLines
 	Busy
+	Elapsed
+	Idle
+	IdleLines
+	Steps
 	Copies
 	Allocated
 	Flight
@@ -73,11 +78,8 @@ const (
 	CoverageMeasured
 )
 
-// The further columns of Graphs and of Copies.
-const (
-	GraphUntimed   = Seconds + 1
-	CopyOperations = Seconds + 1
-)
+// The further column of Graphs.
+const GraphUntimed = Seconds + 1
 
 // The further columns of Regions, whose Seconds are the host's.
 const (

@@ -74,21 +74,18 @@ var Tables = [...]Table{
 		Columns: []Column{optional(gauge("gpu_graph_kernel_nodes",
 			"Nodes of a kernel in a graph that has unsplit time. The three kernels with the most are named."))},
 	},
+	KernelLines: kernelLines,
 	Busy: {
 		Labels: []string{"kind", "uuid", "rank"}, Overflow: 2, MinCap: kindsOfWork * MaxRanks,
 		Columns: []Column{timer("gpu_workload_busy_seconds_total",
 			"Elapsed time in which a rank's processes had work of a kind on a device. Overlapping work counts once. "+
 				"Light timers estimate it. The kind unknown is that of graphs which hold collectives.")},
 	},
-	Copies: {
-		Labels: []string{"direction"},
-		Columns: []Column{
-			Count:   counter("gpu_memcpy_bytes_total", "Bytes copied or set."),
-			Seconds: timer("gpu_memcpy_seconds_total", "Time of copies and memsets. Light timers estimate it."),
-
-			CopyOperations: counter("gpu_memcpy_operations_total", "Copies and memsets."),
-		},
-	},
+	Elapsed:   elapsed,
+	Idle:      idle,
+	IdleLines: idleLines,
+	Steps:     steps,
+	Copies:    copies,
 	Allocated: {
 		Labels: []string{"uuid", "kind"}, Lasting: true,
 		Columns: []Column{

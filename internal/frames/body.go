@@ -45,6 +45,21 @@ func ReadArray[T any](records []T, body []uint64) ([]T, bool) {
 	return records, true
 }
 
+// WidenArray returns a body whose records have a word of zero before their word at, if they have the given stride.
+// It returns any other body as it is.
+func WidenArray(body []uint64, stride, at int) []uint64 {
+	if body[0]>>strideShift != uint64(stride) || (len(body)-1)%stride != 0 {
+		return body
+	}
+	widened := []uint64{body[0] + 1<<strideShift}
+	for record := range slices.Chunk(body[1:], stride) {
+		widened = append(widened, record[:at]...)
+		widened = append(widened, 0)
+		widened = append(widened, record[at:]...)
+	}
+	return widened
+}
+
 // maxText is the most bytes of one string that a frame carries.
 const maxText = 16 << 10
 

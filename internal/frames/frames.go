@@ -18,18 +18,20 @@ type Kind uint8
 
 // The kinds of dictionary entry. The kinds of record are in gpulog/kinds.go.
 const (
-	ProcessEntry Kind = 1
-	DeviceEntry  Kind = 2
-	ContextEntry Kind = 3
-	NameEntry    Kind = 4
-	SiteEntry    Kind = 5
+	ProcessEntry  Kind = 1
+	DeviceEntry   Kind = 2
+	ContextEntry  Kind = 3
+	NameEntry     Kind = 4
+	SiteEntry     Kind = 5
+	FunctionEntry Kind = 6
+	StackEntry    Kind = 7
 )
 
 // Log is the one kind of record that a GPU writes.
 const Log Kind = 20
 
 // IsEntry reports whether frames of this kind belong to the dictionary.
-func (k Kind) IsEntry() bool { return k >= ProcessEntry && k <= SiteEntry }
+func (k Kind) IsEntry() bool { return k >= ProcessEntry && k <= StackEntry }
 
 // Header is a frame's second word.
 type Header uint64

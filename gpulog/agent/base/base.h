@@ -323,6 +323,9 @@ void gl_text_begin(struct gl_text *text, u64 id);
 void gl_text_add(struct gl_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 static inline size_t gl_text_words(const struct gl_text *text) { return 1 + (text->bytes + 7) / 8; }
 
+// It is never 0.
+u64 gl_hash_text(const char *text);
+
 // Returns what follows a prefix in a text, or null if the text is null or starts otherwise.
 static inline const char *gl_after_prefix(const char *text, const char *prefix) {
   const size_t length = strlen(prefix);

@@ -1,4 +1,4 @@
-// Building the strings of a frame.
+// Building the strings of a frame, and hashing them.
 #include <stdarg.h>
 
 #include "base/base.h"
@@ -21,4 +21,11 @@ void gl_text_add(struct gl_text *text, const char *format, ...) {
 
   text->bytes += length < room ? length + 1 : room;
   memset(strings + text->bytes, 0, sizeof(u64));  // up to the end of the last word
+}
+
+// FNV-1a.
+u64 gl_hash_text(const char *text) {
+  u64 hash = 0xcbf29ce484222325ULL;
+  for (const char *c = text; *c; c++) hash = (hash ^ (unsigned char)*c) * 0x100000001b3ULL;
+  return hash ? hash : 1;
 }

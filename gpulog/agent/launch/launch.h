@@ -4,6 +4,7 @@
 #define GPULOG_LAUNCH_H
 
 #include "cuda/cuda.h"
+#include "stack/stack.h"
 
 // A kernel, a copy or a graph that is about to be put in a stream.
 struct gl_launch {

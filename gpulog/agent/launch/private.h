@@ -3,6 +3,7 @@
 #define GPULOG_LAUNCH_PRIVATE_H
 
 #include "launch/launch.h"
+#include "launch/rhythm.h"
 
 // ---- strata.c
 
@@ -15,6 +16,7 @@ struct gl_stratum {
   uint32_t micros;  // what a launch adds to a stream's unmarked time
   bool always_notable;
   bool has_time;
+  struct gl_rhythm rhythm;
 
   // From its samples so far.
   uint32_t samples;

@@ -1,12 +1,12 @@
 // The host's dictionary: what records refer to by id. It is never consumed, so a reader can start at any time.
 //
 // Each use has a share of its room and its ids, which no other can take. Entries fill the segments in order, whichever
-// use paid for each. gpulog/writer_dictionary.go has the same shares.
+// use paid for each. gpulog/writer_dictionary.go has the same shares, but for that of stacks.
 #include <errno.h>
 
 #include "log/private.h"
 
-enum use { DESCRIPTIONS, KERNEL_NAMES, REGION_NAMES, SITES, USES };
+enum use { DESCRIPTIONS, KERNEL_NAMES, REGION_NAMES, SITES, STACKS, USES };
 
 static const struct {
   const char *what;
@@ -21,6 +21,7 @@ static const struct {
                       .most = GL_NAMES / 2 - 1,
                       .spare_bytes = 4 << 20},
     [SITES] = {.what = "log sites", .first_bytes = 32 << 10, .most = 12288},
+    [STACKS] = {.what = "frames of stacks", .most = 2 * GL_STACKS, .spare_bytes = 4 << 20},
 };
 
 // A use that has filled its share adds a segment to the file, each twice as large as its last.
@@ -127,28 +128,26 @@ struct entry {
   size_t words;
 };
 
-static uint32_t add_description(enum use use, const void *description) {
-  const struct entry *entry = description;
+static uint32_t add_entry(enum use use, const void *wanted) {
+  const struct entry *entry = wanted;
   GL_HOLD(held, state.lock, DICTIONARY);
   return held && append(use, entry->kind, entry->body, entry->words);
 }
 
 void gl_write_entry(unsigned kind, const struct gl_text *text) {
   const struct entry entry = {.kind = kind, .body = text->body, .words = gl_text_words(text)};
-  if (gl_log_segments()) add_or_grow(DESCRIPTIONS, add_description, &entry);
+  if (gl_log_segments()) add_or_grow(DESCRIPTIONS, add_entry, &entry);
+}
+
+bool gl_write_stack_entry(unsigned kind, const u64 *body, size_t words) {
+  const struct entry entry = {.kind = kind, .body = body, .words = words};
+  return gl_log_header() && add_or_grow(STACKS, add_entry, &entry);
 }
 
 struct name {
   const char *text;
   u64 hash;
 };
-
-// FNV-1a, but never 0.
-static u64 hash_name(const char *name) {
-  u64 hash = 0xcbf29ce484222325ULL;
-  for (const char *c = name; *c; c++) hash = (hash ^ (unsigned char)*c) * 0x100000001b3ULL;
-  return hash ? hash : 1;
-}
 
 static uint32_t find_or_add_name(enum use use, const void *wanted) {
   const struct name *name = wanted;
@@ -184,7 +183,7 @@ static void count_lost_name(u64 hash) {
 
 static uint32_t name_id(enum use use, const char *text) {
   if (!gl_log_header()) return 0;
-  const struct name name = {.text = text, .hash = hash_name(text)};
+  const struct name name = {.text = text, .hash = gl_hash_text(text)};
   const uint32_t id = add_or_grow(use, find_or_add_name, &name);
   if (!id) count_lost_name(name.hash);
   return id;

@@ -58,6 +58,13 @@ const char *gl_name_text(uint32_t id);
 // Adds a process, a device or a context.
 void gl_write_entry(unsigned kind, const struct gl_text *text);
 
+// ---- Stacks (stacks.c)
+
+// These return an id, or 0 when there is no room for more. They may grow the file, and take a lock of rank PART.
+// `code` is one of GL_OWN_CODE and the rest. A stack is its caller's, which may be 0, with one more frame.
+uint32_t gl_function_id(unsigned code, const char *file, const char *name);
+uint32_t gl_stack_id(uint32_t caller, uint32_t function, uint32_t line);
+
 // ---- Counters of launches (counters.c)
 
 enum { GL_COUNTERS = 43520 };  // the most in a log
@@ -71,10 +78,15 @@ struct gl_counter *gl_counter_add(struct gl_counter counter, uint32_t leave_free
 struct gl_track_and_entries {
   struct gl_track track;
   uint64_t entries[GL_TRACK_ENTRIES];
+  uint16_t stacks[GL_TRACK_ENTRIES];
 };
 
 static inline uint64_t *gl_track_entry(struct gl_track *track, u64 launch) {
   return &((struct gl_track_and_entries *)track)->entries[launch % GL_TRACK_ENTRIES];
+}
+
+static inline uint16_t *gl_track_stack(struct gl_track *track, u64 launch) {
+  return &((struct gl_track_and_entries *)track)->stacks[launch % GL_TRACK_ENTRIES];
 }
 
 // Returns null if there is no room. Tracks get their indexes in order, from 0.

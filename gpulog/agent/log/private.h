@@ -140,6 +140,8 @@ void gl_command_facts(struct gl_text *text, const struct command_line *own, cons
 
 // Adds a site unless it is there already, and reports whether there was room.
 bool gl_add_site(const u64 *site, unsigned words);
+// Adds a function or a stack, and reports whether there was room.
+bool gl_write_stack_entry(unsigned kind, const u64 *body, size_t words);
 
 // ---- counters.c
 

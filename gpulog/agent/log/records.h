@@ -24,22 +24,26 @@ enum {
   // the most in a frame
   GL_FRAME_WORDS = 8192,
   // the most in a log file
-  GL_MAX_TRACKS = 164,
+  GL_MAX_TRACKS = 132,
   // after each track
   GL_TRACK_ENTRIES = 2048,
   // the bits of an entry that hold the id of a counter
   GL_ENTRY_TIME_SHIFT = 16,
   // the most that a process can have
   GL_NAMES = 65536,
+  // likewise, and of functions
+  GL_STACKS = 65536,
 };
 
-// The kinds of frame. Those up to GL_SITE are entries of the dictionary.
+// The kinds of frame. Those up to GL_STACK are entries of the dictionary.
 enum {
   GL_PROCESS = 1,
   GL_DEVICE = 2,
   GL_CONTEXT = 3,
   GL_NAME = 4,
   GL_SITE = 5,
+  GL_FUNCTION = 6,
+  GL_STACK = 7,
   GL_WORK = 16,
   GL_REGION = 17,
   GL_NOTE = 18,
@@ -54,6 +58,25 @@ enum {
   GL_GRAPH_KERNEL = 31,
   GL_RANGE = 32,
   GL_COLLECTIVE = 34,
+  GL_IDLE = 38,
+  GL_ELAPSED = 39,
+};
+
+// The sorts of code.
+enum {
+  // Python that is none of the next three
+  GL_OWN_CODE = 0,
+  // of a package in site-packages
+  GL_INSTALLED_CODE = 1,
+  // of Python's standard library
+  GL_STANDARD_CODE = 2,
+  // with no file of its own, or in a compiler's cache
+  GL_GENERATED_CODE = 3,
+  GL_NATIVE_CODE = 4,
+  // BackwardMark is no code. The frames on top of it ran in a backward pass, on a thread of PyTorch's own.
+  GL_BACKWARD_MARK = 5,
+  // AfterMark is no code. The host's place could not be read, and the frames below it made its last launch.
+  GL_AFTER_MARK = 6,
 };
 
 // Preamble starts both a log file and a recording.
@@ -141,8 +164,11 @@ struct gl_header {
   struct gl_failure fault;
   // that failed
   struct gl_failure allocation;
+  // as in a progress
+  uint32_t stack;
+  uint32_t unused_at_252;
 };
-_Static_assert(sizeof(struct gl_header) == 248, "as in Go");
+_Static_assert(sizeof(struct gl_header) == 256, "as in Go");
 _Static_assert(offsetof(struct gl_header, preamble) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_header, segments) == 32, "as in Go");
 _Static_assert(offsetof(struct gl_header, closed) == 36, "as in Go");
@@ -165,6 +191,8 @@ _Static_assert(offsetof(struct gl_header, cpu) == 152, "as in Go");
 _Static_assert(offsetof(struct gl_header, written) == 160, "as in Go");
 _Static_assert(offsetof(struct gl_header, fault) == 168, "as in Go");
 _Static_assert(offsetof(struct gl_header, allocation) == 208, "as in Go");
+_Static_assert(offsetof(struct gl_header, stack) == 248, "as in Go");
+_Static_assert(offsetof(struct gl_header, unused_at_252) == 252, "as in Go");
 
 // Counter counts the launches of a graph, or in one stream those of a kernel or the copies in one direction at one
 // class of size. Failed launches and launches into a capture are not counted.
@@ -189,7 +217,8 @@ struct gl_counter {
   uint8_t device;
   // of a copy
   uint8_t direction;
-  uint8_t unused_at_63[1];
+  // likewise
+  uint8_t pageable;
   // of the awaited launches, those whose records have been written
   int64_t recorded;
   int64_t recorded_bytes;
@@ -211,7 +240,7 @@ _Static_assert(offsetof(struct gl_counter, graph) == 56, "as in Go");
 _Static_assert(offsetof(struct gl_counter, kind) == 60, "as in Go");
 _Static_assert(offsetof(struct gl_counter, device) == 61, "as in Go");
 _Static_assert(offsetof(struct gl_counter, direction) == 62, "as in Go");
-_Static_assert(offsetof(struct gl_counter, unused_at_63) == 63, "as in Go");
+_Static_assert(offsetof(struct gl_counter, pageable) == 63, "as in Go");
 _Static_assert(offsetof(struct gl_counter, recorded) == 64, "as in Go");
 _Static_assert(offsetof(struct gl_counter, recorded_bytes) == 72, "as in Go");
 _Static_assert(offsetof(struct gl_counter, recording) == 80, "as in Go");
@@ -387,8 +416,13 @@ struct gl_work {
   uint8_t device;
   // of a copy
   uint8_t direction;
+  // Stack is the one that launched it, or for a graph's node the one that was captured; 0 if that is not known.
+  uint32_t stack;
+  // 1 for a copy from or to memory on the host that is not pinned
+  uint8_t pageable;
+  uint8_t unused_at_109[3];
 };
-_Static_assert(sizeof(struct gl_work) == 104, "as in Go");
+_Static_assert(sizeof(struct gl_work) == 112, "as in Go");
 _Static_assert(offsetof(struct gl_work, start) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_work, end) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_work, queued) == 16, "as in Go");
@@ -410,6 +444,9 @@ _Static_assert(offsetof(struct gl_work, kind) == 100, "as in Go");
 _Static_assert(offsetof(struct gl_work, flags) == 101, "as in Go");
 _Static_assert(offsetof(struct gl_work, device) == 102, "as in Go");
 _Static_assert(offsetof(struct gl_work, direction) == 103, "as in Go");
+_Static_assert(offsetof(struct gl_work, stack) == 104, "as in Go");
+_Static_assert(offsetof(struct gl_work, pageable) == 108, "as in Go");
+_Static_assert(offsetof(struct gl_work, unused_at_109) == 109, "as in Go");
 
 // The flags of a region.
 enum {
@@ -634,7 +671,8 @@ _Static_assert(offsetof(struct gl_status, others) == 20, "as in Go");
 // Sample is one launch that light timers timed. Its launch and its time are also in the Estimated Work records, so it
 // adds to no total: it is for histograms, occupancy, coverage and timelines. A sample whose work is Folded is the sum
 // of several. The work's count then says how many, its duration is the sum of each one's duration times its weight, and
-// the weight is the sum of theirs. It belongs in a histogram only if it is also Alike.
+// the weight is the sum of theirs. It belongs in a histogram only if it is also Alike. In a sample of 128 bytes the
+// work lacks its last word.
 struct gl_sample {
   // the launch, whose start and end are those of the two events around it
   struct gl_work work;
@@ -644,17 +682,17 @@ struct gl_sample {
   uint32_t counter;
   // nanoseconds that the events add, or 0 once a reader has taken them off
   uint32_t overhead;
-  uint32_t unused_at_116;
+  uint32_t unused_at_124;
   // if the work is Folded, the sum of the durations with no weights
   int64_t measured;
 };
-_Static_assert(sizeof(struct gl_sample) == 128, "as in Go");
+_Static_assert(sizeof(struct gl_sample) == 136, "as in Go");
 _Static_assert(offsetof(struct gl_sample, work) == 0, "as in Go");
-_Static_assert(offsetof(struct gl_sample, weight) == 104, "as in Go");
-_Static_assert(offsetof(struct gl_sample, counter) == 108, "as in Go");
-_Static_assert(offsetof(struct gl_sample, overhead) == 112, "as in Go");
-_Static_assert(offsetof(struct gl_sample, unused_at_116) == 116, "as in Go");
-_Static_assert(offsetof(struct gl_sample, measured) == 120, "as in Go");
+_Static_assert(offsetof(struct gl_sample, weight) == 112, "as in Go");
+_Static_assert(offsetof(struct gl_sample, counter) == 116, "as in Go");
+_Static_assert(offsetof(struct gl_sample, overhead) == 120, "as in Go");
+_Static_assert(offsetof(struct gl_sample, unused_at_124) == 124, "as in Go");
+_Static_assert(offsetof(struct gl_sample, measured) == 128, "as in Go");
 
 // Count is what one of a process's launch counters has gained. A reader turns counts into Work records, so no sink sees
 // one.
@@ -674,8 +712,11 @@ struct gl_count {
   uint8_t direction;
   // 1 for launches under exact timers whose records had not come when the process ended
   uint8_t awaited;
+  // as in work
+  uint8_t pageable;
+  uint8_t unused_at_33[7];
 };
-_Static_assert(sizeof(struct gl_count) == 32, "as in Go");
+_Static_assert(sizeof(struct gl_count) == 40, "as in Go");
 _Static_assert(offsetof(struct gl_count, launches) == 0, "as in Go");
 _Static_assert(offsetof(struct gl_count, bytes) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_count, counter) == 16, "as in Go");
@@ -685,6 +726,8 @@ _Static_assert(offsetof(struct gl_count, kind) == 28, "as in Go");
 _Static_assert(offsetof(struct gl_count, device) == 29, "as in Go");
 _Static_assert(offsetof(struct gl_count, direction) == 30, "as in Go");
 _Static_assert(offsetof(struct gl_count, awaited) == 31, "as in Go");
+_Static_assert(offsetof(struct gl_count, pageable) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_count, unused_at_33) == 33, "as in Go");
 
 // GraphKernel says that a graph has so many nodes of one kernel. A graph's whole list comes at its first launch, and
 // again about every 30 seconds while it is in use.
@@ -779,5 +822,55 @@ _Static_assert(offsetof(struct gl_collective, ranks) == 48, "as in Go");
 _Static_assert(offsetof(struct gl_collective, operation) == 52, "as in Go");
 _Static_assert(offsetof(struct gl_collective, flags) == 53, "as in Go");
 _Static_assert(offsetof(struct gl_collective, unused_at_54) == 54, "as in Go");
+
+// The reasons.
+enum {
+  // Elsewhere is a pause in launching, from 0.2 ms on. It is estimated from samples.
+  GL_ELSEWHERE = 0,
+  // Synchronising is the time around a call that waited until the device had no work left.
+  GL_SYNCHRONISING = 1,
+  // Launching is time in which the host launched and had no lead on the device, from samples. The device was idle for
+  // only a part of it, so it says where the rest of the idle time went, and not how much that was.
+  GL_LAUNCHING = 2,
+};
+
+// Idle is time in which the host gave a device nothing to do, for one reason and at one stack.
+struct gl_idle {
+  // the end of its Elapsed
+  int64_t time;
+  int64_t nanoseconds;
+  // the id of a stack in the dictionary, or 0
+  uint32_t stack;
+  // that synchronised, also those that cost no time
+  uint32_t calls;
+  uint8_t device;
+  uint8_t reason;
+  uint8_t unused_at_26[6];
+};
+_Static_assert(sizeof(struct gl_idle) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_idle, time) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_idle, nanoseconds) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_idle, stack) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_idle, calls) == 20, "as in Go");
+_Static_assert(offsetof(struct gl_idle, device) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_idle, reason) == 25, "as in Go");
+_Static_assert(offsetof(struct gl_idle, unused_at_26) == 26, "as in Go");
+
+// Elapsed is a stretch in which the library watched what kept a device idle. The first begins with the process's first
+// launch there, and there are none while timers do not run. The Idle records of a stretch come just before it.
+struct gl_elapsed {
+  int64_t end;
+  // the process's last on the device by then
+  int64_t last_launch;
+  int64_t nanoseconds;
+  uint8_t device;
+  uint8_t unused_at_25[7];
+};
+_Static_assert(sizeof(struct gl_elapsed) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_elapsed, end) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_elapsed, last_launch) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_elapsed, nanoseconds) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_elapsed, device) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_elapsed, unused_at_25) == 25, "as in Go");
 
 #endif

@@ -104,6 +104,7 @@ static void save_count(const struct gl_counter *counter, u64 launches, u64 bytes
       .device = counter->device,
       .direction = counter->direction,
       .awaited = awaited,
+      .pageable = counter->pageable,
   };
   if (launches || bytes) save_record(GL_COUNT, &count, sizeof count);
 }

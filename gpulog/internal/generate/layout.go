@@ -35,7 +35,10 @@ func (l fieldLine) isPadding() bool { return l.names[0] == "_" }
 var sizes = types.SizesFor("gc", "amd64")
 
 // tagMeanings describe a field that has a struct tag and no comment.
-var tagMeanings = map[string]string{"name": "the id of a name in the dictionary"}
+var tagMeanings = map[string]string{
+	"name":  "the id of a name in the dictionary",
+	"stack": "the id of a stack in the dictionary, or 0",
+}
 
 // layout fails for a struct that C could lay out in another way, or that holds more than numbers.
 func (s *Source) layout(name string) (layout, error) {

@@ -20,6 +20,10 @@ func (f Format) Manual(page string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	page, err = replacePart(page, "code", constantTable(layout{}, f.Records.constantsOfType("Code")))
+	if err != nil {
+		return "", err
+	}
 	return replacePart(page, "records", records)
 }
 

@@ -86,6 +86,18 @@ func (s *Source) constants(file *ast.File) []constGroup {
 	return groups
 }
 
+// constantsOfType returns those of a named type, which must be in one declaration.
+func (s *Source) constantsOfType(name string) constGroup {
+	for _, file := range s.files {
+		for _, group := range s.constants(file) {
+			if group.typeName == name {
+				return group
+			}
+		}
+	}
+	return constGroup{}
+}
+
 func (s *Source) addConstants(group *constGroup, spec *ast.ValueSpec) {
 	for _, name := range spec.Names {
 		object, ok := s.types.Scope().Lookup(name.Name).(*types.Const)

@@ -22,7 +22,7 @@ type Counter struct {
 	Kind      uint8  // of work
 	Device    uint8
 	Direction uint8 // of a copy
-	_         [1]byte
+	Pageable  uint8 // likewise
 
 	// of the awaited launches, those whose records have been written
 	Recorded, RecordedBytes atomic.Int64

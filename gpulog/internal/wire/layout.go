@@ -70,8 +70,10 @@ type Header struct {
 	// as in a progress
 	Measured, CPU atomic.Int64
 	Written       atomic.Uint64
-	Fault         Failure // that ended a context
-	Allocation    Failure // that failed
+	Fault         Failure       // that ended a context
+	Allocation    Failure       // that failed
+	Stack         atomic.Uint32 // as in a progress
+	_             uint32
 }
 
 // The requests in a header's Pause.

@@ -10,7 +10,7 @@ import (
 // The layout of tracks.
 const (
 	TrackEntries = 2048 // the launches that a track remembers, which is more than a stream's queue holds
-	MaxTracks    = 164  // in one log file
+	MaxTracks    = 132  // in one log file
 	// An entry has the id of its launch's counter below this bit. From it up, a launch with a marker after it has 1 more
 	// than the microseconds from the track's epoch to the launch, and any other has 0.
 	EntryTimeShift = 16
@@ -44,6 +44,7 @@ type Track struct {
 type TrackAndEntries struct {
 	Track
 	Entries [TrackEntries]atomic.Uint64
+	Stacks  [TrackEntries]uint16 // of the same launches; each is stored before its entry
 }
 
 // Failure is the last error of one sort that the driver gave.

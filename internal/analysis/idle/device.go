@@ -1,0 +1,160 @@
+package idle
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+)
+
+const (
+	// mostCarried is how much of a surplus passes from one settling to the next. Work and stretches are cut at different
+	// times, and samples are noisy. But more than this is work that overlapped, or that was credited while it ran.
+	mostCarried = int64(200 * time.Millisecond)
+	// A device leaves gaps between kernels even if they are all queued: up to one part in so many of its busy time.
+	busyForEachGap = 8
+
+	mostHeld  = 256     // stretches
+	mostParts = 1 << 14 // of all those together; any more have no stack
+)
+
+// device has the stretches of one device that are not settled yet. Its times are in nanoseconds.
+type device struct {
+	index      uint8
+	held       []heldStretch // the oldest first
+	coming     parts         // of the stretch whose record has not come yet
+	partsHeld  int
+	lastLaunch int64
+
+	busy      int64 // that no stretch has been given yet
+	allowance int64 // the most that can have been lost between launches
+}
+
+type heldStretch struct {
+	end, nanoseconds int64
+	parts            parts
+}
+
+type partKey struct {
+	reason gpulog.IdleReason
+	stack  uint32
+}
+
+type parts map[partKey]Part
+
+func (p parts) add(more Part) {
+	key := partKey{reason: more.Reason, stack: more.Stack}
+	more.Nanoseconds += p[key].Nanoseconds
+	more.Calls += p[key].Calls
+	p[key] = more
+}
+
+func (p parts) sum(reason gpulog.IdleReason) int64 {
+	var nanoseconds int64
+	for key, part := range p {
+		if key.reason == reason {
+			nanoseconds += part.Nanoseconds
+		}
+	}
+	return nanoseconds
+}
+
+func (d *device) addIdle(record gpulog.Idle) {
+	if d.coming == nil {
+		d.coming = parts{}
+	}
+	if d.partsHeld+len(d.coming) >= mostParts {
+		record.Stack = 0
+	}
+	d.coming.add(Part{
+		Reason: record.Reason, Stack: record.Stack, Nanoseconds: record.Nanoseconds, Calls: uint64(record.Calls),
+	})
+}
+
+func (d *device) hold(elapsed gpulog.Elapsed) {
+	d.held = append(d.held, heldStretch{end: elapsed.End, nanoseconds: elapsed.Nanoseconds, parts: d.coming})
+	d.partsHeld += len(d.coming)
+	d.coming = nil
+	d.lastLaunch = max(d.lastLaunch, elapsed.LastLaunch)
+}
+
+// countEndedBy returns how many stretches had ended by some time, and have had a launch after them.
+func (d *device) countEndedBy(until int64) int {
+	count := 0
+	for count < len(d.held) && d.held[count].end <= min(until, d.lastLaunch) {
+		count++
+	}
+	return count
+}
+
+// countOverdue returns how many stretches have waited for long enough.
+func (d *device) countOverdue(now int64) int {
+	count := max(len(d.held)-mostHeld, d.countEndedBy(now-int64(longestWait)))
+	for count < len(d.held) && d.held[count].end <= now-int64(longestShutdown) {
+		count++
+	}
+	return count
+}
+
+// leaveOutShutdown takes the pause after the last launch out of the stretches that are held.
+func (d *device) leaveOutShutdown() {
+	for i := range d.held {
+		s := &d.held[i]
+		if s.end > d.lastLaunch {
+			s.nanoseconds = max(0, s.nanoseconds-s.parts.sum(gpulog.Elsewhere))
+			maps.DeleteFunc(s.parts, func(key partKey, _ Part) bool { return key.reason == gpulog.Elsewhere })
+		}
+	}
+}
+
+// settle joins the first few stretches into one, and gives it its busy time.
+func (d *device) settle(count int) Stretch {
+	var settled Stretch
+	all := parts{}
+	for _, s := range d.held[:count] {
+		settled.End = s.end
+		settled.Nanoseconds += s.nanoseconds
+		d.partsHeld -= len(s.parts)
+		for _, part := range s.parts {
+			all.add(part)
+		}
+	}
+	d.held = slices.Delete(d.held, 0, count)
+
+	sampled := all.sum(gpulog.Launching)
+	rest := settled.Nanoseconds - all.sum(gpulog.Elsewhere) - all.sum(gpulog.Synchronising)
+	all.shareOut(d.lostBetweenLaunches(rest, sampled), sampled)
+
+	maps.DeleteFunc(all, func(_ partKey, part Part) bool { return part.Nanoseconds == 0 && part.Calls == 0 })
+	settled.Parts = slices.SortedFunc(maps.Values(all), func(a, b Part) int {
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Stack, b.Stack))
+	})
+	return settled
+}
+
+// lostBetweenLaunches returns how much of some time, which was in no pause and no synchronisation, was not busy.
+// While the host was ahead, the device had work even if no record has told of it yet.
+func (d *device) lostBetweenLaunches(rest, sampled int64) int64 {
+	d.allowance += sampled + max(0, min(rest, d.busy))/busyForEachGap
+	lost := max(0, min(rest-d.busy, d.allowance))
+
+	d.allowance = min(d.allowance-lost, mostCarried)
+	d.busy = max(0, min(d.busy-rest, mostCarried))
+	return lost
+}
+
+// shareOut replaces the samples of launching with their shares of the time that was lost.
+func (p parts) shareOut(lost, sampled int64) {
+	if sampled == 0 {
+		p.add(Part{Reason: gpulog.Launching, Nanoseconds: lost})
+		return
+	}
+	for key, part := range p {
+		if key.reason == gpulog.Launching {
+			part.Nanoseconds = int64(float64(lost) * float64(part.Nanoseconds) / float64(sampled))
+			p[key] = part
+		}
+	}
+}
