@@ -15,7 +15,7 @@ type graph struct {
 	traced     float64 // of the launches whose nodes were sampled, from the first node's start to the last one's end
 
 	kernels     []*kernel // in the order in which they were first seen; copies count as kernels
-	byLabel     map[string]*kernel
+	byNode      map[Node]*kernel
 	kernelNodes uint64 // that were sampled, timed or not, without copies
 
 	usedAt, fadedAt int64
@@ -23,9 +23,19 @@ type graph struct {
 	bytes           int
 }
 
-// kernel is the nodes of one graph that have one name.
+// Node is what the nodes that count as one kernel have in common: only a label, or for a splitter from [NewByStack] all
+// but that.
+type Node struct {
+	Label     string
+	Stack     uint32 // that was captured
+	Name      uint32 // of a kernel
+	Kind      gpulog.WorkKind
+	Direction gpulog.Direction // of a copy
+}
+
+// kernel is the nodes of one graph that count as one.
 type kernel struct {
-	label      string
+	Node
 	listed     uint32 // how many the graph's list has
 	timedNodes float64
 	samples    [periods]samples

@@ -22,7 +22,7 @@ const (
 	maxGraphs = 1 << 14
 
 	graphBytes  = 400
-	kernelBytes = 140 // without its label
+	kernelBytes = 170 // without its label
 	stringBytes = 16
 
 	// inUseFor is how long after its last record a graph is taken to be in use, in nanoseconds.
@@ -31,6 +31,7 @@ const (
 
 // Splitter follows the graphs of one process, since each process numbers its own.
 type Splitter struct {
+	byStack bool
 	process *gpulog.Process
 	labels  []string // of the process's kernels, by the name's id; "" until it is needed
 
@@ -46,6 +47,14 @@ type Splitter struct {
 // New returns the splitter of a process. It ends with Close.
 func New(p *gpulog.Process) *Splitter {
 	return &Splitter{process: p, graphs: map[uint32]*graph{}, memory: quota.Account{Use: quota.Graphs}}
+}
+
+// NewByStack is New for a splitter that keeps a kernel's nodes apart by the stacks that they were captured at.
+// All of its batches must be of one process.
+func NewByStack() *Splitter {
+	s := New(nil)
+	s.byStack = true
+	return s
 }
 
 // Close gives back the splitter's memory.
@@ -66,7 +75,7 @@ func (s *Splitter) Begin(b *gpulog.Batch, now int64) {
 			g.listedIn = s.batches
 			g.clearList()
 		}
-		s.kernel(g, s.label(b.Process, entry.Name)).listed = entry.Nodes
+		s.kernel(g, s.nodeOf(b.Process, &gpulog.Work{Name: entry.Name})).listed = entry.Nodes
 	}
 }
 
@@ -90,18 +99,29 @@ func (s *Splitter) AddNode(p *gpulog.Process, w *gpulog.Work) {
 
 	g := s.graph(w.Graph)
 	g.fade(s.now)
-	if w.Kind != gpulog.Kernel {
-		s.kernel(g, kernelname.OfWork(p, w).Label).add(w)
-		return
+	if w.Kind == gpulog.Kernel {
+		g.kernelNodes += uint64(w.Count)
 	}
-	g.kernelNodes += uint64(w.Count)
-	s.kernel(g, s.label(p, w.Name)).add(w)
+	s.kernel(g, s.nodeOf(p, w)).add(w)
+}
+
+func (s *Splitter) nodeOf(p *gpulog.Process, w *gpulog.Work) Node {
+	switch {
+	case s.byStack && w.Kind == gpulog.Kernel:
+		return Node{Stack: w.Stack, Name: w.Name}
+	case s.byStack:
+		return Node{Stack: w.Stack, Kind: w.Kind, Direction: w.Direction}
+	case w.Kind == gpulog.Kernel:
+		return Node{Label: s.label(p, w.Name)}
+	default:
+		return Node{Label: kernelname.OfWork(p, w).Label}
+	}
 }
 
 func (s *Splitter) graph(id uint32) *graph {
 	g := s.graphs[id]
 	if g == nil {
-		g = &graph{id: id, byLabel: map[string]*kernel{}}
+		g = &graph{id: id, byNode: map[Node]*kernel{}}
 		s.graphs[id] = g
 		s.charge(g, graphBytes)
 	}
@@ -109,11 +129,11 @@ func (s *Splitter) graph(id uint32) *graph {
 	return g
 }
 
-func (s *Splitter) kernel(g *graph, label string) *kernel {
-	k := g.byLabel[label]
+func (s *Splitter) kernel(g *graph, node Node) *kernel {
+	k := g.byNode[node]
 	if k == nil {
-		k = &kernel{label: label}
-		g.byLabel[label] = k
+		k = &kernel{Node: node}
+		g.byNode[node] = k
 		g.kernels = append(g.kernels, k)
 		s.charge(g, kernelBytes)
 	}

@@ -20,7 +20,7 @@ type Split struct {
 
 // Part is the estimated time of a kernel, or of copies in one direction.
 type Part struct {
-	Label       string
+	Node
 	Nanoseconds float64
 }
 
@@ -34,16 +34,27 @@ type Listed struct {
 const mostListed = 3
 
 func (s *Splitter) split(g *graph, nanoseconds float64, p period) Split {
-	split := Split{Graph: g.id, Unsplit: nanoseconds}
-	if g.isSampled() && !s.nodesMixed {
-		inKernels := math.Round(nanoseconds * g.shareOfKernels())
-		split.Parts = g.divide(inKernels, p)
-		split.Unsplit -= inKernels
+	split := Split{Graph: g.id, Parts: s.parts(g, nanoseconds, p), Unsplit: nanoseconds}
+	for _, part := range split.Parts {
+		split.Unsplit -= part.Nanoseconds
 	}
 	if split.Unsplit > 0 {
 		split.List = g.list()
 	}
 	return split
+}
+
+// Divide returns the kernels' parts of some time that a graph has just had, mostly by its latest samples.
+// They need not add up to all of it.
+func (s *Splitter) Divide(graph uint32, nanoseconds float64) []Part {
+	return s.parts(s.graph(graph), nanoseconds, recent)
+}
+
+func (s *Splitter) parts(g *graph, nanoseconds float64, p period) []Part {
+	if !g.isSampled() || s.nodesMixed {
+		return nil
+	}
+	return g.divide(math.Round(nanoseconds*g.shareOfKernels()), p)
 }
 
 // divide shares out some time in proportion to the kernels' weights, also where their nodes overlap.
@@ -60,7 +71,7 @@ func (g *graph) divide(nanoseconds float64, p period) []Part {
 		weightSoFar += k.weight(p)
 		due := math.Round(nanoseconds * (weightSoFar / all))
 		if due > given {
-			parts = append(parts, Part{Label: k.label, Nanoseconds: due - given})
+			parts = append(parts, Part{Node: k.Node, Nanoseconds: due - given})
 			given = due
 		}
 	}
@@ -71,10 +82,10 @@ func (g *graph) list() []Listed {
 	var list []Listed
 	rest := Listed{Label: gpulog.Other}
 	for _, k := range g.kernels {
-		if k.label == gpulog.Other {
+		if k.Label == gpulog.Other {
 			rest.Nodes += uint64(k.listed)
 		} else if k.listed > 0 {
-			list = append(list, Listed{Label: k.label, Nodes: uint64(k.listed)})
+			list = append(list, Listed{Label: k.Label, Nodes: uint64(k.listed)})
 		}
 	}
 	slices.SortFunc(list, func(a, b Listed) int {
