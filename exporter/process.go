@@ -67,7 +67,7 @@ func (p *process) countOtherKinds(b *gpulog.Batch) {
 		case "work", "sample", "region", "memory", "log", "tally", "loss", "collective": // counted with their metrics
 		case "note", "anchor", "result", "busy", "region_time", "graph_kernel": // these only describe other records
 		case "progress", "unfinished", "fault": // a reader makes these
-		case "idle", "elapsed": // sums, and not events
+		case "idle", "elapsed", "rhythm", "steps": // sums, and not events
 		default:
 			p.countByReflection(b, kind)
 		}

@@ -38,6 +38,8 @@ type Batch struct {
 
 	Idle    []Idle
 	Elapsed []Elapsed
+	Rhythms []Rhythm
+	Steps   []Steps
 
 	Readings []Reading
 	XIDs     []XID
@@ -68,6 +70,8 @@ var kinds = []kind{
 	row(37, "progress", progressRules, func(b *Batch) *[]Progress { return &b.Progress }),
 	row(38, "idle", idleRules, func(b *Batch) *[]Idle { return &b.Idle }),
 	row(39, "elapsed", elapsedRules, func(b *Batch) *[]Elapsed { return &b.Elapsed }),
+	row(40, "rhythm", rhythmRules, func(b *Batch) *[]Rhythm { return &b.Rhythms }),
+	row(41, "steps", stepsRules, func(b *Batch) *[]Steps { return &b.Steps }),
 	row(25, "reading", readingRules, func(b *Batch) *[]Reading { return &b.Readings }),
 	row(26, "xid", xidRules, func(b *Batch) *[]XID { return &b.XIDs }),
 	row(27, "lost_files", lostFilesRules, func(b *Batch) *[]LostFiles { return &b.LostFiles }),

@@ -11,6 +11,7 @@ static const struct gl_part parts[] = {
     {.tick = gl_nccl_tick, .finish = gl_nccl_finish},
     {.tick = gl_device_log_tick, .level_changed = gl_device_log_level_changed},
     {.tick = gl_launch_tick, .finish = gl_launch_finish},
+    {.tick = gl_rhythm_tick, .finish = gl_rhythm_report},
     {.tick = gl_cupti_tick, .finish = gl_cupti_finish, .timers_changed = gl_cupti_timers_changed},
     {.tick = gl_collector_tick, .finish = gl_collector_finish},
     {.tick = gl_powercap_tick},

@@ -137,6 +137,12 @@ void gl_fault_in_context(const void *context, int error);
 void gl_fault_somewhere(int error);
 void gl_allocation_failed(int device, u64 bytes);
 
+// ---- The rhythm of launches (rhythm.c)
+
+int64_t gl_rhythm_tick(void);
+// Writes what the strata that are regular have gained. One thread calls it at a time.
+void gl_rhythm_report(void);
+
 // ---- Reading the times (collect.c)
 
 int64_t gl_launch_tick(void);

@@ -16,7 +16,7 @@ struct gl_stratum {
   uint32_t micros;  // what a launch adds to a stream's unmarked time
   bool always_notable;
   bool has_time;
-  struct gl_rhythm rhythm;
+  struct gl_cadence rhythm;
 
   // From its samples so far.
   uint32_t samples;

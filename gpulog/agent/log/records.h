@@ -60,6 +60,7 @@ enum {
   GL_COLLECTIVE = 34,
   GL_IDLE = 38,
   GL_ELAPSED = 39,
+  GL_RHYTHM = 40,
 };
 
 // The sorts of code.
@@ -872,5 +873,66 @@ _Static_assert(offsetof(struct gl_elapsed, last_launch) == 8, "as in Go");
 _Static_assert(offsetof(struct gl_elapsed, nanoseconds) == 16, "as in Go");
 _Static_assert(offsetof(struct gl_elapsed, device) == 24, "as in Go");
 _Static_assert(offsetof(struct gl_elapsed, unused_at_25) == 25, "as in Go");
+
+// Rhythm is how regularly a stratum was launched, since its last such record. An interval runs from one of its launches
+// to the next, and its length is the number of the process's launches on the device that it holds. It is alike if that
+// is within an eighth of the usual length or of the one before, and otherwise broken. The library writes one twice a
+// second, for each stratum with a fair share of alike intervals.
+struct gl_rhythm {
+  // of the last interval
+  int64_t end;
+  // the start of the first interval that was alike at the usual length
+  int64_t began;
+  // when the device last had the first launch of any stratum
+  int64_t last_new;
+  int64_t alike_nanoseconds;
+  int64_t broken_nanoseconds;
+  // the nanoseconds of the slowest that was alike
+  int64_t longest;
+  // intervals
+  uint32_t alike;
+  uint32_t broken;
+  // their lengths
+  uint32_t alike_launches;
+  uint32_t broken_launches;
+  // alike intervals with a synchronisation, or a copy to the host
+  uint32_t waited;
+  // alike intervals with a copy from the host
+  uint32_t fed;
+  // the length of the last that was alike
+  uint32_t usual;
+  // the low bits of the number of the device's launches up to the end
+  uint32_t position;
+  // the id of the stratum's
+  uint32_t counter;
+  // the id of a name in the dictionary
+  uint32_t name;
+  uint8_t kind;
+  uint8_t device;
+  // of a copy
+  uint8_t direction;
+  uint8_t unused_at_91[5];
+};
+_Static_assert(sizeof(struct gl_rhythm) == 96, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, end) == 0, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, began) == 8, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, last_new) == 16, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, alike_nanoseconds) == 24, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, broken_nanoseconds) == 32, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, longest) == 40, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, alike) == 48, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, broken) == 52, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, alike_launches) == 56, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, broken_launches) == 60, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, waited) == 64, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, fed) == 68, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, usual) == 72, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, position) == 76, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, counter) == 80, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, name) == 84, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, kind) == 88, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, device) == 89, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, direction) == 90, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, unused_at_91) == 91, "as in Go");
 
 #endif
