@@ -7,7 +7,7 @@ import "github.com/gpuexporter/gpu-exporter/internal/frames"
 //
 // A sample whose work is Folded is the sum of several. The work's count then says how many, its duration is the sum of
 // each one's duration times its weight, and the weight is the sum of theirs. It belongs in a histogram only if it is
-// also Alike. In a sample of 128 bytes the work lacks its last word.
+// also Alike. In a sample of up to 128 bytes the work lacks its last word.
 type Sample struct {
 	Work     Work   // the launch, whose start and end are those of the two events around it
 	Weight   uint32 // the launches that it stands for: itself, and those of its counter since the sample before
@@ -53,7 +53,7 @@ func (s *Sample) InHistogram() bool { return s.Work.Flags&(Folded|Alike) != Fold
 
 var sampleRules = rules[Sample]{valid: (*Sample).valid, fold: foldSamples, pooled: true, migrate: migrateSamples}
 
-// migrateSamples takes the samples of 128 bytes, whose work ends before its stack.
+// migrateSamples takes the samples of up to 128 bytes, whose work ends before its stack.
 func migrateSamples(body []uint64) []uint64 {
 	const oldWords, oldWorkWords = 16, 13
 	return frames.WidenArray(body, oldWords, oldWorkWords)

@@ -45,10 +45,11 @@ func ReadArray[T any](records []T, body []uint64) ([]T, bool) {
 	return records, true
 }
 
-// WidenArray returns a body whose records have a word of zero before their word at, if they have the given stride.
-// It returns any other body as it is.
-func WidenArray(body []uint64, stride, at int) []uint64 {
-	if body[0]>>strideShift != uint64(stride) || (len(body)-1)%stride != 0 {
+// WidenArray returns a body whose records have a word of zero before their word at, if they have that word and at most
+// so many. It returns any other body as it is.
+func WidenArray(body []uint64, mostWords, at int) []uint64 {
+	stride := int(body[0] >> strideShift)
+	if stride <= at || stride > mostWords || (len(body)-1)%stride != 0 {
 		return body
 	}
 	widened := []uint64{body[0] + 1<<strideShift}

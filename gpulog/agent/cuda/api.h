@@ -61,10 +61,12 @@
   F(LaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                    unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **arguments, void **extra))
 
-// Those that drivers before CUDA 12.4 lack.
-#define GL_CUDA_LATER_FUNCTIONS(F)                    \
-  F(FuncGetName, (const char **name, void *function)) \
-  F(KernelGetName, (const char **name, void *kernel)) \
+// Those that we can do without. Drivers before CUDA 12.4 lack the last three.
+#define GL_CUDA_LATER_FUNCTIONS(F)                                                              \
+  F(StreamGetCaptureInfo_v2,                                                                    \
+    (void *stream, int *status, uint64_t *id, void **graph, void *const **last, size_t *count)) \
+  F(FuncGetName, (const char **name, void *function))                                           \
+  F(KernelGetName, (const char **name, void *kernel))                                           \
   F(FuncGetParamInfo, (void *function, size_t index, size_t *offset, size_t *bytes))
 
 struct cuda_kernel_node {
@@ -84,6 +86,7 @@ enum {
   CUDA_NOT_SUPPORTED = 801,
   CUDA_IMPLICIT_CAPTURE = 906,  // the legacy stream was used while another stream is being captured
   CUDA_RELAXED_CAPTURE = 2,
+  CUDA_CAPTURE_ACTIVE = 1,
   CUDA_NON_BLOCKING_STREAM = 1,
   CUDA_PORTABLE_MEMORY = 1,
   CUDA_MAPPED_MEMORY = 2,

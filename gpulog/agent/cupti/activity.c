@@ -38,11 +38,13 @@ static void write_frame(struct conversion *conversion) {
 
 // Completes a record from CUPTI's timestamps, and queues it.
 static void add(struct conversion *conversion, struct gl_work work, u64 start, u64 end) {
-  u64 region;
-  const struct counted counted = gl_correlation_take(work.correlation, &region);
+  struct origin origin;
+  const struct counted counted = gl_correlation_take(work.correlation, &origin);
   if (counted.light) return;
   work.count = 1;
-  work.region = region;
+  work.region = origin.region;
+  if (!work.stack) work.stack = origin.stack;
+  work.pageable = work.kind == GL_COPY && counted.awaited.stratum && gl_stratum_is_pageable(counted.awaited.stratum);
   work.start = gl_wall_time(&conversion->fit, start);
   work.end = gl_wall_time(&conversion->fit, end);
 
@@ -74,6 +76,7 @@ static void add_kernel(struct conversion *conversion, const struct kernel_activi
       .name = name_id(kernel->name),
       .correlation = kernel->correlation,
       .graph = kernel->graph,
+      .stack = gl_captured_stack(kernel->graph, kernel->node),
       .launch = (uint32_t)kernel->grid_id,
       .device = (uint8_t)kernel->device,
       .context = kernel->context,
@@ -107,6 +110,7 @@ static void add_copy(struct conversion *conversion, const struct copy_activity *
       .bytes = copy->bytes,
       .correlation = peer ? copy->peer_correlation : copy->correlation,
       .graph = peer ? copy->peer_graph : copy->graph,
+      .stack = peer ? 0 : gl_captured_stack(copy->graph, copy->node),
       .device = (uint8_t)copy->device,
       .context = copy->context,
       .stream = copy->stream,

@@ -56,6 +56,7 @@ typedef void (*cupti_callback_fn)(void *data, int domain, uint32_t id, const voi
 // Those that only some versions have.
 #define GL_CUPTI_LATER_FUNCTIONS(F)                                                                                \
   F(GetGraphExecId, (void *executable, uint32_t *id))                                                              \
+  F(GetGraphNodeId, (void *node, uint64_t *id))                                                                    \
   F(ActivityEnableAndDump, (uint32_t kind))                                                                        \
   F(Subscribe_v2, (void **subscriber, cupti_callback_fn callback, void *data, struct subscriber_options *options)) \
   F(ActivityRegisterCallbacks_v2, (void *subscriber, void *request, void *complete))
@@ -102,7 +103,9 @@ struct kernel_activity {
   uint32_t correlation;
   uint64_t grid_id;
   const char *name;
-  uint32_t unused4[11];
+  uint32_t unused4[8];
+  uint64_t node;
+  uint32_t unused5;
   uint32_t graph;
 };
 
@@ -134,7 +137,7 @@ struct copy_activity {
   uint32_t correlation;
   uint32_t unused1[3];
   uint32_t peer_correlation;
-  uint32_t unused2[2];
+  uint64_t node;
   uint32_t graph;
   uint32_t unused3;
   uint32_t peer_graph;

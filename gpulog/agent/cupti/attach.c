@@ -103,6 +103,7 @@ static uint32_t start(void *library) {
         "protection of its own memory");
     return give_up(0);
   }
+  gl_stacks_start();
   const bool sees_launches = gl_callbacks_enable();
   STORE(state.timing, true);
   result = gl_kinds_start(sees_launches);

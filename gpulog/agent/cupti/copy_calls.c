@@ -40,7 +40,7 @@ static bool describe(struct gl_launch *launch, struct place to, struct place fro
   const bool reads_slowly = from.kind == PAGEABLE && bytes > GL_INLINE_BYTES;
   const bool always_waits = to.kind == PAGEABLE || reads_slowly || direction == GL_HOST_TO_HOST;
   launch->waits = always_waits || (launch->synchronous && on_host);
-  launch->pageable = to.kind == PAGEABLE || from.kind == PAGEABLE;
+  launch->work.pageable = to.kind == PAGEABLE || from.kind == PAGEABLE;
   launch->work.kind = GL_COPY;
   launch->work.direction = direction;
   launch->work.bytes = bytes;
@@ -99,7 +99,7 @@ bool gl_read_batch(const void *parameters, struct gl_launch *launch) {
     launch->work.direction = same_direction ? copy.work.direction : GL_OTHER_DIRECTION;
     launch->work.bytes += copy.work.bytes;
     if (copy.waits) launch->waits = true;
-    if (copy.pageable) launch->pageable = true;
+    if (copy.work.pageable) launch->work.pageable = true;
   }
   return launch->work.bytes > 0;
 }

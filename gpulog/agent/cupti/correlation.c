@@ -17,6 +17,7 @@ struct entry {
   u64 region;
   struct gl_stratum *stratum;
   u64 bytes;  // or LIGHT
+  uint32_t stack;
 };
 
 #define LIGHT (~0ULL)
@@ -94,7 +95,7 @@ static struct entry *claim(struct entry *entries, uint32_t correlation) {
 
   if (phase_of(best_tag) != AWAITED) return best;
 
-  // Its record will find no entry, and count for itself. Only its link to a region is lost.
+  // Its record will find no entry, and count for itself. Only its stack and its link to a region are lost.
   note_lost((uint32_t)(best_tag >> 32));
   gl_await_no_more(counted_in(best).awaited);
   if (LOAD(best->region)) gl_drop(GPULOG_TRACER, 1);
@@ -124,7 +125,7 @@ static void find_end_of_light(uint32_t correlation) {
   STORE(state.known_for, switches);
 }
 
-void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted) {
+void gl_correlation_note(uint32_t correlation, struct origin origin, struct counted counted) {
   find_end_of_light(correlation);
 
   struct entry *entries = table();
@@ -136,28 +137,29 @@ void gl_correlation_note(uint32_t correlation, u64 region, struct counted counte
   }
 
   gl_await(counted.awaited);
-  STORE(entry->region, region);
+  STORE(entry->region, origin.region);
+  STORE(entry->stack, origin.stack);
   STORE(entry->stratum, counted.awaited.stratum);
   STORE(entry->bytes, counted.light ? LIGHT : counted.awaited.bytes);
   STORE(entry->tag, tag_of(correlation, AWAITED));
 }
 
 // One call of the runtime can make several launches, and one launch several records.
-struct counted gl_correlation_take(uint32_t correlation, u64 *region) {
+struct counted gl_correlation_take(uint32_t correlation, struct origin *origin) {
   struct entry *entries = LOAD(state.entries);
   struct counted found = {.light = was_counted_unnoted(correlation)};
-  *region = 0;
+  *origin = (struct origin){0};
   for (uint32_t i = 0; entries && i < REACH; i++) {
     struct entry *entry = &entries[(correlation + i) % ENTRIES];
     u64 tag = LOAD(entry->tag);
     if (tag != tag_of(correlation, AWAITED) && tag != tag_of(correlation, TAKEN)) continue;
 
-    const u64 its_region = LOAD(entry->region);
+    const struct origin its_origin = {.region = LOAD(entry->region), .stack = LOAD(entry->stack)};
     const struct counted counted = counted_in(entry);
     const bool first_to_take = phase_of(tag) == AWAITED && REPLACE(entry->tag, tag, tag_of(correlation, TAKEN));
     const bool replaced_meanwhile = !first_to_take && LOAD(entry->tag) != tag_of(correlation, TAKEN);
     if (replaced_meanwhile) continue;
-    *region = its_region;
+    *origin = its_origin;
     if (first_to_take) return counted;
     found.light = counted.light;
   }

@@ -33,6 +33,8 @@ static struct {
 struct listing {
   struct graph *graph;
   struct gl_map by_function;  // one more than a kernel's index
+  void *any_node;
+  bool has_children;
 };
 
 static const char *name_of(const struct cuda_kernel_node *node) {
@@ -78,6 +80,8 @@ static void add_nodes(struct listing *listing, void *graph, int depth) {
     int type;
     void *child;
     if (gl_cuda()->GraphNodeGetType(nodes[i], &type)) continue;
+    listing->any_node = nodes[i];
+    if (type == CUDA_CHILD_NODE) listing->has_children = true;
     if (type == CUDA_KERNEL_NODE) add_kernel(listing, nodes[i]);
     const bool has_child = type == CUDA_CHILD_NODE && !gl_cuda()->GraphChildGraphNodeGetGraph(nodes[i], &child);
     if (has_child && depth < DEEPEST_CHILD) add_nodes(listing, child, depth + 1);
@@ -117,6 +121,7 @@ static struct graph *read_graph(void *definition, uint32_t id, uint32_t updates)
   *listing.graph = (struct graph){.id = id, .updates = updates, .last_read = gl_monotonic_clock()};
   add_nodes(&listing, definition, 0);
   free(listing.by_function.slots);
+  if (!updates && listing.any_node && !listing.has_children) gl_captured_graph_instantiated(id, listing.any_node);
   struct graph *shrunk = realloc(listing.graph, bytes_for(listing.graph->count));
   return shrunk ? shrunk : listing.graph;
 }

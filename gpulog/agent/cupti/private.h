@@ -114,6 +114,15 @@ void gl_graph_forget_kernels(void *executable);
 // Writes the list of a graph's kernels if that is due. Returns the graph's id, or 0 if it is not known.
 uint32_t gl_graph_launched(void *executable);
 
+// ---- captured_stacks.c
+
+// Takes a launch that has just made a node of a graph.
+void gl_captured_launch(void *stream);
+// Takes the id of an executable graph, and one of the nodes of the graph that it was made from.
+void gl_captured_graph_instantiated(uint32_t executable, void *any_node);
+// Takes the ids in a node's record. Returns 0 if it is not known.
+uint32_t gl_captured_stack(uint32_t executable, u64 node);
+
 // ---- launches.c
 
 void gl_on_launch(uint32_t id, const struct driver_call *call);
@@ -198,11 +207,17 @@ struct counted {
   bool light;  // it was counted for good, so its record must not be
 };
 
-void gl_correlation_note(uint32_t correlation, u64 region, struct counted counted);
+// Where in the program a launch was made.
+struct origin {
+  u64 region;
+  uint32_t stack;
+};
+
+void gl_correlation_note(uint32_t correlation, struct origin origin, struct counted counted);
 // Says that records are about to come on, under light timers. Every later launch must be noted.
 void gl_correlation_leave_light(void);
-// Gives a launch's region. Only the first to ask gets it as awaited, and must end that.
-struct counted gl_correlation_take(uint32_t correlation, u64 *region);
+// Gives a launch's origin. Only the first to ask gets it as awaited, and must end that.
+struct counted gl_correlation_take(uint32_t correlation, struct origin *origin);
 
 // ---- clock.c
 

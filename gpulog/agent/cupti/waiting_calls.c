@@ -15,6 +15,7 @@ static void on_stream_wait(const struct driver_call *call, bool per_thread) {
   if (call->site == CALL_RETURNING) {
     if (gl_in_own_call()) return;
     gl_wait_end(!*call->result);
+    gl_synchronised();
     if (stream) {
       gl_fault_in_stream(stream, *call->result);
     } else {
@@ -23,6 +24,7 @@ static void on_stream_wait(const struct driver_call *call, bool per_thread) {
     stream = NULL;
   } else if (is_programs()) {
     stream = stream_of(call, per_thread);
+    gl_synchronising_stream(stream);
     gl_wait_begin();
     const bool may_mark = stream && !LOAD(gl_captures_under_way);
     if (may_mark) gl_wait_covers_stream(stream);
@@ -35,10 +37,12 @@ void gl_on_own_stream_wait(const struct driver_call *call) { on_stream_wait(call
 static void on_context_wait(const struct driver_call *call, const void *context) {
   if (!is_programs()) return;
   if (call->site == CALL_ENTERING) {
+    gl_synchronising_context(context);
     gl_wait_begin();
     gl_wait_covers_context(context);
   } else {
     gl_wait_end(!*call->result);
+    gl_synchronised();
     gl_fault_in_context(context, *call->result);
   }
 }
@@ -62,7 +66,13 @@ void gl_on_blocking_call(const struct driver_call *call) {
 // An event's stream is not known here.
 void gl_on_event_wait(const struct driver_call *call) {
   gl_on_blocking_call(call);
-  if (call->site == CALL_RETURNING && is_programs()) gl_fault_somewhere(*call->result);
+  if (!is_programs()) return;
+  if (call->site == CALL_ENTERING) {
+    gl_synchronising_context(call->context);
+  } else {
+    gl_synchronised();
+    gl_fault_somewhere(*call->result);
+  }
 }
 
 void gl_on_stream_destruction(const struct driver_call *call) {

@@ -26,6 +26,20 @@ u64 gl_follower_finished(const struct gl_follower *follower) {
   return behind < launched - finished ? launched - behind : finished;
 }
 
+bool gl_follower_has_work(const struct gl_follower *follower) {
+  return !LOAD(follower->track->failed) && gl_follower_finished(follower) < LOAD(follower->track->launched);
+}
+
+bool gl_device_is_behind(uint8_t device) {
+  for (unsigned i = 0; i < LOAD(state.count); i++) {
+    const struct gl_track *track = state.followers[i].track;
+    const bool is_of_device = LOAD(track->device) == device && !LOAD(track->failed);
+    const u64 marked = LOAD(track->marked);  // first, since the rest only grows
+    if (is_of_device && gl_follower_finished(&state.followers[i]) < marked) return true;
+  }
+  return false;
+}
+
 void gl_track_raise(uint64_t *number, u64 to) {
   uint64_t seen = LOAD(*number);
   while (seen < to && !REPLACE(*number, seen, to)) continue;

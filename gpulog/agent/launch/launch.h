@@ -18,7 +18,6 @@ struct gl_launch {
 
   // The rest is of a copy.
   bool synchronous;  // its call takes no stream
-  bool pageable;     // its memory on the host is
   u64 rows;          // its separate runs of bytes, or 0 for a plain copy
 };
 
@@ -58,6 +57,8 @@ struct gl_stratum;
 struct gl_stratum *gl_stratum_of(const struct gl_launch *launch);
 // Says that handles of functions may now be used again for others.
 void gl_strata_forget_functions(void);
+// Reports whether it counts copies of pageable memory.
+bool gl_stratum_is_pageable(const struct gl_stratum *stratum);
 // Counts a launch that was made under light timers.
 void gl_stratum_count(struct gl_stratum *stratum, u64 bytes);
 
@@ -107,9 +108,9 @@ void gl_sample_end(struct gl_timing *timing, bool launched);
 
 // These go before a launch, and after one that has been put in its stream.
 void gl_progress_before(struct gl_stream *stream, const struct gl_stratum *stratum);
-void gl_progress_after(struct gl_stream *stream, const struct gl_stratum *stratum);
+void gl_progress_after(struct gl_stream *stream, const struct gl_stratum *stratum, uint32_t stack);
 // Does instead of the second, just before a launch that will wait for its own work.
-void gl_progress_note(struct gl_stream *stream, const struct gl_stratum *stratum);
+void gl_progress_note(struct gl_stream *stream, const struct gl_stratum *stratum, uint32_t stack);
 
 // Reports whether none of the stratum's launches has been timed yet.
 bool gl_stratum_is_new(const struct gl_stratum *stratum);
@@ -124,6 +125,19 @@ void gl_wait_end(bool finished);
 extern int gl_captures_under_way;
 // Raises it, and returns once no question to the driver can spoil the capture.
 void gl_progress_capture_beginning(void);
+
+// ---- Idle time (idle.c)
+
+// Takes each launch once it is in its stream, or just before a call that will wait for its own work.
+void gl_idle_note_launch(struct gl_stream *stream, struct gl_stratum *stratum, uint32_t stack);
+// The first goes before any other launch that may take long, and the second after one that has failed.
+void gl_idle_launch_begins(const struct gl_stream *stream, uint32_t stack);
+void gl_idle_launch_failed(const struct gl_stream *stream);
+
+// One of the first two goes before a call whose purpose is to wait for a device, and the third after it.
+void gl_synchronising_stream(const struct gl_stream *stream);
+void gl_synchronising_context(const void *context);
+void gl_synchronised(void);
 
 // ---- Faults (faults.c)
 

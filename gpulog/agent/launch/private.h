@@ -13,7 +13,8 @@ struct gl_stratum {
   int32_t uncovered;  // launches that no sample stands for yet
   int32_t gap;        // the launch that brings them to this many is timed
 
-  uint32_t micros;  // what a launch adds to a stream's unmarked time
+  uint32_t micros;      // what a launch adds to a stream's unmarked time
+  uint32_t usual_time;  // of its recent launches, in either mode
   bool always_notable;
   bool has_time;
   struct gl_cadence rhythm;
@@ -158,6 +159,8 @@ struct gl_follower *gl_followers(unsigned *count);
 struct gl_follower *gl_follower_of(struct gl_stream *stream);
 // Returns the number of the last launch that is known to have finished.
 u64 gl_follower_finished(const struct gl_follower *follower);
+// Reports whether some launch is not known to have finished.
+bool gl_follower_has_work(const struct gl_follower *follower);
 // Takes its launches for finished, since nothing will tell when they are.
 void gl_follower_forget(const struct gl_follower *follower);
 // Raises one of a track's numbers, unless it is higher already.
@@ -188,10 +191,53 @@ void gl_markers_prepare(struct gl_timer *timer);
 bool gl_mark_last_launch(struct gl_stream *stream);
 
 void gl_queries_start(void);
+void gl_queries_wake(void);
 void gl_queries_finish(void);
 // Asks about all streams that may have work, or about those of one timer.
 void gl_query_streams(const struct gl_timer *only);
+// Reports whether a device has yet to come to a marker, so that it surely has work.
+bool gl_device_is_behind(uint8_t device);
+// Asks the driver whether it has none. A stream that cannot be asked about has under 4 ms, and counts as idle.
+bool gl_device_seems_idle(uint8_t device);
 void gl_fault_in_timer(struct gl_timer *timer, int error);
+
+// ---- idle.c, pauses.c
+
+// The host counts as elsewhere once it has made no launch for so long.
+#define SHORTEST_PAUSE (200 * MICROSECOND)
+#define LONG_PAUSE SECOND
+
+// The host's last call, of those that concern a device.
+enum feed_phase {
+  HAS_LAUNCHED,
+  IN_LAUNCH,  // which may take long, as a graph's does
+  IN_WAIT,
+  HAS_DRAINED,  // it waited, and the device has no work left
+  HAS_WAITED,   // it waited, and the device may have more
+};
+
+// How the host feeds one device. Threads write it with no lock. Its times are on the monotonic clock.
+struct gl_feed {
+  _Alignas(64) int64_t last_call;  // when a launch or a wait last returned
+  int64_t last_launch;
+  struct gl_stream *stream;  // of that
+  pthread_t thread;          // likewise
+  pthread_t thread_before;
+  uint32_t launch_stack;
+  uint32_t wait_stack;  // of the last wait that returned
+  uint32_t waiting_at;  // the stack of the one that is under way
+  enum feed_phase phase;
+  bool watched;   // it has had a launch while timers ran
+  bool is_plain;  // the next launch needs nothing but to be noted
+};
+
+// Returns them by device.
+struct gl_feed *gl_feeds(unsigned *count);
+void gl_idle_add(struct gl_idle more);
+// Writes the idle time so far, and the time that has elapsed. Once timers have stopped, a launch starts the watch anew.
+void gl_idle_write(bool timers_run);
+// Returns the time until the next look.
+int64_t gl_pauses_look(bool timers_run);
 
 // ---- stream.c
 

@@ -31,8 +31,15 @@ void gl_progress_describe(struct gl_stratum *stratum, const struct gl_launch *la
 
 bool gl_stratum_is_new(const struct gl_stratum *stratum) { return !LOAD(stratum->has_time); }
 
+static void learn_usual_time(struct gl_stratum *stratum, int64_t duration, bool is_first) {
+  const int64_t latest = duration < SECOND ? duration : SECOND;
+  const int64_t before = is_first ? latest : LOAD(stratum->usual_time);
+  STORE(stratum->usual_time, (uint32_t)(before + (latest - before) / FORGET_ONE_PART_IN));
+}
+
 void gl_progress_learn(struct gl_stratum *stratum, int64_t duration) {
   const bool is_first = gl_stratum_is_new(stratum);
+  learn_usual_time(stratum, duration, is_first);
   if (is_first) STORE(stratum->has_time, true);
   if (stratum->always_notable) return;
   const uint32_t before = LOAD(stratum->micros);
@@ -46,15 +53,16 @@ void gl_progress_before(struct gl_stream *stream, const struct gl_stratum *strat
   if (gl_follower_of(stream) && gl_is_notable(stratum)) gl_mark_last_launch(stream);
 }
 
-GL_HOT void gl_progress_note(struct gl_stream *stream, const struct gl_stratum *stratum) {
+GL_HOT void gl_progress_note(struct gl_stream *stream, const struct gl_stratum *stratum, uint32_t stack) {
   const struct gl_follower *follower = LOAD(stream->follower);
   if (!follower) return;
   const u64 number = ADD(follower->track->launched, 1);
+  STORE(*gl_track_stack(follower->track, number), (uint16_t)stack);
   STORE(*gl_track_entry(follower->track, number), stratum->counter->id);
 }
 
-GL_HOT void gl_progress_after(struct gl_stream *stream, const struct gl_stratum *stratum) {
-  gl_progress_note(stream, stratum);
+GL_HOT void gl_progress_after(struct gl_stream *stream, const struct gl_stratum *stratum, uint32_t stack) {
+  gl_progress_note(stream, stratum, stack);
 
   // Threads that share the stream may lose one another's additions, which only puts a marker off.
   const uint32_t unmarked = LOAD(stream->unmarked_micros) + LOAD(stratum->micros);

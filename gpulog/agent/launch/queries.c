@@ -1,6 +1,6 @@
 // A thread asks the driver about each stream that seems to stand still. So it learns of launches that have finished
 // with no marker after them, and of a fault that the program has not come upon. The worker cannot do this: CUPTI's
-// flush blocks for as long as the program waits in a copy, a free or a load.
+// flush blocks for as long as the program waits in a copy, a free or a load. The thread also runs pauses.c.
 //
 // Asking would spoil a stream's capture, and crash on a stream that has been destroyed. Both wait for a question that
 // is under way, and none is asked after them.
@@ -12,7 +12,8 @@ int gl_captures_under_way GL_STATE;
 
 static struct {
   bool started;
-  struct gl_event finished;
+  bool finished;
+  struct gl_event woken;
 } state GL_STATE;
 
 static __thread bool on_own_thread;
@@ -26,7 +27,7 @@ void gl_progress_capture_beginning(void) {
 static int ask(const struct gl_follower *follower, struct gl_timer *timer) {
   const struct gl_stream *stream = LOAD(follower->stream);
   const bool may_ask = stream && stream->timer == timer && gl_can_query(stream) && !LOAD(gl_captures_under_way);
-  const bool too_late = on_own_thread && LOAD(state.finished.raised);  // the driver may be shutting down
+  const bool too_late = on_own_thread && LOAD(state.finished);  // the driver may be shutting down
   if (!may_ask || too_late || !gl_stream_alive(stream->handle)) return -1;
 
   GL_OWN_CALLS();
@@ -36,9 +37,10 @@ static int ask(const struct gl_follower *follower, struct gl_timer *timer) {
   return answer;
 }
 
-static void query(const struct gl_follower *follower) {
+// Reports whether the driver says that the stream has work.
+static bool query(const struct gl_follower *follower) {
   struct gl_timer *timer = LOAD(follower->timer);
-  if (!timer || !gl_turn_take(&timer->querying, 0)) return;
+  if (!timer || !gl_turn_take(&timer->querying, 0)) return false;
   struct gl_track *track = follower->track;
   const u64 launched = LOAD(track->launched);
   const int answer = ask(follower, timer);
@@ -53,10 +55,7 @@ static void query(const struct gl_follower *follower) {
   } else if (gl_is_fault(answer)) {
     gl_fault_in_timer(timer, answer);
   }
-}
-
-static bool has_work(const struct gl_follower *follower) {
-  return !LOAD(follower->track->failed) && gl_follower_finished(follower) < LOAD(follower->track->launched);
+  return answer == CUDA_NOT_READY;
 }
 
 // Otherwise streams get launches that no track has, and nothing may tell of a stream's end.
@@ -67,8 +66,18 @@ void gl_query_streams(const struct gl_timer *only) {
   const struct gl_follower *followers = gl_followers(&count);
   for (unsigned i = 0; i < count && sees_launches(); i++) {
     const bool wanted = !only || LOAD(followers[i].timer) == only;
-    if (wanted && has_work(&followers[i])) query(&followers[i]);
+    if (wanted && gl_follower_has_work(&followers[i])) query(&followers[i]);
   }
+}
+
+bool gl_device_seems_idle(uint8_t device) {
+  unsigned count;
+  const struct gl_follower *followers = gl_followers(&count);
+  for (const struct gl_follower *follower = followers; follower < followers + count; follower++) {
+    const bool may_have_work = LOAD(follower->track->device) == device && gl_follower_has_work(follower);
+    if (may_have_work && query(follower)) return false;
+  }
+  return true;
 }
 
 static void query_those_that_stand_still(void) {
@@ -80,7 +89,7 @@ static void query_those_that_stand_still(void) {
     follower->finished_at_last_tick = finished;
     if (!sees_launches()) {
       gl_follower_forget(follower);
-    } else if (stands_still && has_work(follower)) {
+    } else if (stands_still && gl_follower_has_work(follower)) {
       query(follower);
     }
   }
@@ -89,17 +98,26 @@ static void query_those_that_stand_still(void) {
 static void query_until_the_end(void) {
   pthread_setname_np(pthread_self(), "gpulog-streams");
   on_own_thread = true;
-  while (!gl_event_wait(&state.finished, QUERY_PERIOD)) query_those_that_stand_still();
+  int64_t last_query = gl_monotonic_clock();
+  for (int64_t pause = MILLISECOND;; pause = gl_pauses_look(sees_launches())) {
+    gl_event_wait(&state.woken, pause);
+    gl_event_clear(&state.woken);
+    if (LOAD(state.finished)) return;
+    if (gl_due(&last_query, QUERY_PERIOD)) query_those_that_stand_still();
+  }
 }
 
 void gl_queries_start(void) {
   const bool started_before = EXCHANGE(state.started, true);
   if (started_before || gl_thread_start(query_until_the_end)) return;
-  gl_say("cannot start a thread, so some stalls may go unseen");
+  gl_say("cannot start a thread, so some stalls and all pauses go unseen");
 }
 
+void gl_queries_wake(void) { gl_event_raise(&state.woken); }
+
 void gl_queries_finish(void) {
-  gl_event_raise(&state.finished);
+  STORE(state.finished, true);
+  gl_queries_wake();
   for (struct gl_timer *timer = gl_timers(); timer; timer = timer->next) gl_followers_await_query(timer);
   gl_query_streams(NULL);
 }

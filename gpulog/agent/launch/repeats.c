@@ -65,7 +65,9 @@ GL_HOT void gl_repeat_end(uint32_t ids, int error) {
     gl_fault_in_stream(stream, error);
   } else {
     ADD(stratum->counter->launches, 1);
-    gl_progress_after(stream, stratum);
+    const uint32_t stack = gl_stack_here();
+    gl_progress_after(stream, stratum, stack);
+    gl_idle_note_launch(stream, stratum, stack);
   }
   if (stream->guarded) ADD(stream->traffic, -UNDER_WAY);
 }

@@ -12,7 +12,7 @@ void gl_scratch_allocate(struct gl_scratch *scratch) {
 }
 
 bool gl_is_inline_copy(const struct gl_launch *launch) {
-  return launch->work.direction == GL_HOST_TO_DEVICE && launch->pageable && launch->work.bytes <= GL_INLINE_BYTES;
+  return launch->work.direction == GL_HOST_TO_DEVICE && launch->work.pageable && launch->work.bytes <= GL_INLINE_BYTES;
 }
 
 bool gl_scratch_copy(const struct gl_scratch *scratch, const struct gl_launch *like, size_t bytes) {

@@ -61,7 +61,8 @@ static struct variant variant_of(const struct gl_launch *launch) {
 }
 
 static u64 key_of(const struct gl_counter *counter, struct variant variant) {
-  const u64 codes = counter->kind | (u64)counter->device << 8 | (u64)counter->direction << 16;
+  const u64 codes =
+      counter->kind | (u64)counter->device << 8 | (u64)counter->direction << 16 | (u64)counter->pageable << 23;
   const u64 ids = counter->name | (u64)counter->graph << 32;
   return gl_combine(gl_combine(gl_combine(1, codes | variant.size << 24), ids), variant.stream) | 1;
 }
@@ -114,7 +115,12 @@ static uint32_t look_up(struct gl_counter wanted, const struct gl_launch *launch
 struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {
   const struct gl_work *work = &launch->work;
   const struct gl_counter wanted = {
-      .graph = work->graph, .kind = work->kind, .device = work->device, .direction = work->direction};
+      .graph = work->graph,
+      .kind = work->kind,
+      .device = work->device,
+      .direction = work->direction,
+      .pageable = work->pageable,
+  };
   const struct variant variant = variant_of(launch);
 
   // A function's handle stands in for its name, which can be thousands of bytes long.
@@ -133,6 +139,8 @@ struct gl_stratum *gl_stratum_of(const struct gl_launch *launch) {
   STORE(state.cache[index], tag | id);
   return &state.strata[id];
 }
+
+bool gl_stratum_is_pageable(const struct gl_stratum *stratum) { return stratum->counter->pageable; }
 
 void gl_stratum_count(struct gl_stratum *stratum, u64 bytes) {
   if (bytes) ADD(stratum->counter->bytes, bytes);

@@ -25,17 +25,17 @@ static bool waits_for_a_transfer(const struct gl_launch *launch) {
 enum method gl_method_for(const struct gl_launch *launch) {
   if (!waits_for_a_transfer(launch)) return BY_ITSELF;
   const bool to_device = launch->work.direction == GL_HOST_TO_DEVICE;
-  const u64 longest_stand_in = launch->pageable && to_device ? UNBROKEN_BYTES : SCRATCH_BYTES;
+  const u64 longest_stand_in = launch->work.pageable && to_device ? UNBROKEN_BYTES : SCRATCH_BYTES;
   if (launch->work.bytes > longest_stand_in) return BY_ITSELF;
 
   const bool narrow_rows = launch->rows > FEW_ROWS + launch->work.bytes / WIDE_ROW_BYTES;
   if (!narrow_rows) return BY_STAND_IN;
   // Nothing shows where the transfer to a buffer ends and the host's work on it begins.
-  return launch->pageable && !to_device ? NOT_AT_ALL : BY_ITSELF;
+  return launch->work.pageable && !to_device ? NOT_AT_ALL : BY_ITSELF;
 }
 
 enum staging gl_staging_of(const struct gl_launch *launch) {
-  if (!launch->pageable || !waits_for_a_transfer(launch)) return UNSTAGED;
+  if (!launch->work.pageable || !waits_for_a_transfer(launch)) return UNSTAGED;
   const bool to_device = launch->work.direction == GL_HOST_TO_DEVICE;
   return to_device && !launch->synchronous ? STAGED_AT_ONCE : STAGED_IN_TURN;
 }

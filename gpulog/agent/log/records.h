@@ -672,8 +672,8 @@ _Static_assert(offsetof(struct gl_status, others) == 20, "as in Go");
 // Sample is one launch that light timers timed. Its launch and its time are also in the Estimated Work records, so it
 // adds to no total: it is for histograms, occupancy, coverage and timelines. A sample whose work is Folded is the sum
 // of several. The work's count then says how many, its duration is the sum of each one's duration times its weight, and
-// the weight is the sum of theirs. It belongs in a histogram only if it is also Alike. In a sample of 128 bytes the
-// work lacks its last word.
+// the weight is the sum of theirs. It belongs in a histogram only if it is also Alike. In a sample of up to 128 bytes
+// the work lacks its last word.
 struct gl_sample {
   // the launch, whose start and end are those of the two events around it
   struct gl_work work;

@@ -59,6 +59,10 @@ constexpr bool passed_alike() {
 #define NVML_SIGNATURE(name, parameters) SIGNATURE(nvml##name, parameters)
 
 GL_CUDA_FUNCTIONS(CUDA_SIGNATURE)
+#if CUDA_VERSION >= 13000  // its drivers still have this version, which its header keeps to itself
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
+                                              const CUgraphNode **, size_t *);
+#endif
 #if CUDA_VERSION >= 12040
 GL_CUDA_LATER_FUNCTIONS(CUDA_SIGNATURE)
 #endif
@@ -74,6 +78,7 @@ static_assert(!called_alike((int (*)(void *, int)) nullptr, &cuEventQuery));
 SAME(CUDA_NOT_READY, CUDA_ERROR_NOT_READY);
 SAME(CUDA_IMPLICIT_CAPTURE, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
 SAME(CUDA_RELAXED_CAPTURE, CU_STREAM_CAPTURE_MODE_RELAXED);
+SAME(CUDA_CAPTURE_ACTIVE, CU_STREAM_CAPTURE_STATUS_ACTIVE);
 SAME(CUDA_NON_BLOCKING_STREAM, CU_STREAM_NON_BLOCKING);
 SAME(CUDA_PORTABLE_MEMORY, CU_MEMHOSTREGISTER_PORTABLE);
 SAME(CUDA_MAPPED_MEMORY, CU_MEMHOSTREGISTER_DEVICEMAP);
@@ -225,6 +230,9 @@ FIELD(kernel_activity, static_shared, Kernel, staticSharedMemory);
 FIELD(kernel_activity, dynamic_shared, Kernel, dynamicSharedMemory);
 FIELD(kernel_activity, grid_id, Kernel, gridId);
 FIELD(kernel_activity, name, Kernel, name);
+FIELD(kernel_activity, node, Kernel, graphNodeId);
+FIELD(copy_activity, node, Copy, graphNodeId);
+FIELD(copy_activity, node, CUpti_ActivityMemset4, graphNodeId);
 WORK(copy_activity, Copy, );
 WORK(copy_activity, CUpti_ActivityMemset4, );
 WORK(copy_activity, CUpti_ActivityMemcpyPtoP4, peer_);

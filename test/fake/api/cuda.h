@@ -205,6 +205,8 @@ CUresult cuStreamGetCtx(CUstream handle, CUcontext *context);
 CUresult cuStreamBeginCapture_v2(CUstream handle, unsigned mode);
 CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph);
 CUresult cuStreamIsCapturing(CUstream handle, unsigned *status);
+CUresult cuStreamGetCaptureInfo_v2(CUstream handle, unsigned *status, uint64_t *id, CUgraph *graph,
+                                   const CUgraphNode **last, size_t *count);
 CUresult cuThreadExchangeStreamCaptureMode(unsigned *mode);
 
 CUresult cuEventCreate(CUevent *event, unsigned flags);

@@ -89,6 +89,7 @@ enum {
   CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture = 497,
   CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz = 498,
   CUPTI_DRIVER_TRACE_CBID_cuStreamIsCapturing = 499,
+  CUPTI_DRIVER_TRACE_CBID_cuStreamGetCaptureInfo_v2 = 629,
   CUPTI_DRIVER_TRACE_CBID_cuGraphCreate = 501,
   CUPTI_DRIVER_TRACE_CBID_cuGraphNodeGetType = 509,
   CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch = 514,

@@ -99,6 +99,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **name);
 CUptiResult cuptiGetContextId(CUcontext handle, uint32_t *id);
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream handle, uint8_t per_thread, uint32_t *id);
 CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *id);
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id);
 CUptiResult cuptiGetTimestamp(uint64_t *timestamp);
 CUptiResult cuptiFinalize(void);
 

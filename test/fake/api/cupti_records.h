@@ -63,7 +63,9 @@ typedef struct {
   uint32_t correlationId;
   int64_t gridId;
   const char *name;
-  uint32_t unused3[11];
+  uint32_t unused3[8];
+  uint64_t graphNodeId;
+  uint32_t unused5;
   uint32_t graphId;
   uint64_t unused4[6];
 } CUpti_ActivityKernel9;
@@ -73,7 +75,8 @@ typedef struct {
   uint8_t copyKind;
   uint64_t bytes, start, end;
   uint32_t deviceId, contextId, streamId, correlationId;
-  uint64_t unused0[3];
+  uint64_t unused0[2];
+  uint64_t graphNodeId;
   uint32_t graphId;
   uint64_t unused1[2];
 } CUpti_ActivityMemcpy6;
@@ -83,7 +86,8 @@ typedef struct {
   uint32_t value;
   uint64_t bytes, start, end;
   uint32_t deviceId, contextId, streamId, correlationId;
-  uint64_t unused0[3];
+  uint64_t unused0[2];
+  uint64_t graphNodeId;
   uint32_t graphId;
   uint32_t unused1[3];
 } CUpti_ActivityMemset4;
@@ -95,7 +99,8 @@ typedef struct {
   uint32_t deviceId, contextId, streamId;
   uint32_t srcDeviceId, srcContextId, dstDeviceId, dstContextId;
   uint32_t correlationId;
-  uint64_t unused0[2];
+  uint64_t unused0;
+  uint64_t graphNodeId;
   uint32_t graphId;
   uint32_t unused1[2];
 } CUpti_ActivityMemcpyPtoP4;

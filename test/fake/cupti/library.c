@@ -26,6 +26,13 @@ CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream handle, uint8_t per_t
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id) {
+  ENTER();
+  if (!node) return CUPTI_ERROR_INVALID_PARAMETER;
+  *id = ((const struct work *)node)->node;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *id) {
   ENTER();
   if (!graph) return CUPTI_ERROR_INVALID_PARAMETER;

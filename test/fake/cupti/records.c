@@ -52,7 +52,8 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid, CUpti_Acti
 // The fields that all records of work have.
 #define PLACE_OF(work)                                                                             \
   .deviceId = (uint32_t)(work)->stream->context->device, .contextId = (work)->stream->context->id, \
-  .streamId = (work)->stream->id, .correlationId = (work)->correlation, .graphId = (work)->graph
+  .streamId = (work)->stream->id, .correlationId = (work)->correlation, .graphId = (work)->graph,  \
+  .graphNodeId = (work)->node
 
 static void record_kernel(struct work *work, unsigned kind) {
   const CUpti_ActivityKernel9 record = {

@@ -8,6 +8,7 @@ struct capture {
   unsigned mode;
   pthread_t thread;
   bool invalidated;
+  CUgraphNode last;
 };
 
 static __thread unsigned thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -94,18 +95,32 @@ CUresult check_no_implicit_capture(const struct stream *stream) {
   return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }
 
+static unsigned status_of(const struct stream *stream) {
+  if (!stream->capture) return CU_STREAM_CAPTURE_STATUS_NONE;
+  return stream->capture->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
 CUresult cuStreamIsCapturing(CUstream handle, unsigned *status) {
   BEGIN(cuStreamIsCapturing, DRIVER);
   struct stream *stream;
   REQUIRE(find_stream(&call, handle, &stream));
   if (implicit_capture(stream)) return END(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  *status = status_of(stream);
+  return END(CUDA_SUCCESS);
+}
 
-  if (!stream->capture) {
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
-  } else if (stream->capture->invalidated) {
-    *status = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
-  } else {
-    *status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
-  }
+CUresult cuStreamGetCaptureInfo_v2(CUstream handle, unsigned *status, uint64_t *id, CUgraph *graph,
+                                   const CUgraphNode **last, size_t *count) {
+  BEGIN(cuStreamGetCaptureInfo_v2, DRIVER);
+  struct stream *stream;
+  REQUIRE(find_stream(&call, handle, &stream));
+  if (implicit_capture(stream)) return END(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  *status = status_of(stream);
+  if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return END(CUDA_SUCCESS);
+
+  struct capture *capture = stream->capture;
+  *count = capture->graph.count > 0;
+  if (*count) capture->last = (CUgraphNode)&capture->graph.nodes[capture->graph.count - 1];
+  *last = &capture->last;
   return END(CUDA_SUCCESS);
 }

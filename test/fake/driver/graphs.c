@@ -65,6 +65,7 @@ static CUresult launch(const struct call *call, const cuGraphLaunch_params *p) {
   for (size_t i = 0; i < count; i++) {
     nodes[i] = new_work(call, stream, &executable->graph.nodes[i]);
     nodes[i]->graph = executable->graph.id;
+    nodes[i]->node = (uint64_t)executable->graph.id << 32 | i;
   }
   if (tracer) tracer->graph_launched(executable, nodes);
 

@@ -53,6 +53,7 @@ struct work {
   struct stream *stream;
   uint32_t correlation;  // of the call that queued it
   uint32_t graph;        // the id of the executable graph that it is a node of, or 0
+  uint64_t node;         // its graph's id above its place in that graph, or 0
   int64_t queued, duration, start, end;
   int64_t delay;  // from when the stream comes to it until its start
   bool ended;

@@ -8,7 +8,9 @@ uint32_t new_graph_id(void) {
 
 CUresult add_node(CUgraph graph, const struct work *plan) {
   if (graph->count == MOST_NODES) fake_crash("a graph has too many nodes for the fake");
-  graph->nodes[graph->count++] = *plan;
+  graph->nodes[graph->count] = *plan;
+  graph->nodes[graph->count].node = (uint64_t)graph->id << 32 | graph->count;
+  graph->count++;
   return CUDA_SUCCESS;
 }
 
