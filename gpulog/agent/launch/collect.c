@@ -143,7 +143,7 @@ void gl_launch_finish(void) {
   gl_gates_finish();
   collect(0);
   gl_queries_finish();
-  gl_idle_write(false);
+  gl_pauses_finish();
 }
 
 // Call it in the timer's turn.

@@ -20,21 +20,29 @@ struct finding {
 };
 
 static struct {
+  struct gl_turn crediting;  // guards the next two, which the exit takes too
   struct finding findings[GL_ORDINALS];
-  int64_t looked_at;
+  int64_t found_at;
+
   int64_t last_write;
   unsigned seed;
 } state GL_STATE;
 
-static void credit_findings(unsigned devices, int64_t nanoseconds) {
+// Credits the time since the last findings to those, and puts others in their place.
+static void replace_findings(const struct finding *next, unsigned devices) {
+  if (!gl_turn_take(&state.crediting, SECOND)) return;
+  const int64_t now = gl_monotonic_clock();
+  const int64_t nanoseconds = now - state.found_at;
+  state.found_at = now;
   for (unsigned device = 0; device < devices; device++) {
     struct finding found = state.findings[device];
-    state.findings[device].counts = false;
+    state.findings[device] = next ? next[device] : (struct finding){.counts = false};
     if (!found.counts) continue;
     if (nanoseconds >= STOPPED_FOR && found.reason != GL_ELSEWHERE) found = (struct finding){.reason = GL_ELSEWHERE};
     gl_idle_add((struct gl_idle){
         .nanoseconds = nanoseconds, .stack = found.stack, .device = (uint8_t)device, .reason = found.reason});
   }
+  gl_turn_end(&state.crediting);
 }
 
 // A feed as it was at one moment.
@@ -61,15 +69,12 @@ static uint32_t place_of_host(const struct gl_feed *feed, struct moment moment) 
 
 static struct finding find(const struct gl_feed *feed, uint8_t device, struct moment moment, uint32_t place) {
   const struct finding nothing = {.counts = false};
-  if (moment.phase == IN_WAIT || gl_device_is_behind(device)) return nothing;
+  if (moment.phase == IN_WAIT) return nothing;
 
   const bool has_paused = moment.age >= SHORTEST_PAUSE && moment.phase != IN_LAUNCH;
-  if (has_paused) {
-    // If the host has launched since, the driver's answer would be about that launch.
-    const bool is_idle = gl_device_seems_idle(device) || LOAD(feed->last_call) != moment.last_call;
-    return (struct finding){.counts = is_idle, .reason = GL_ELSEWHERE, .stack = place};
-  }
-  if (moment.phase == HAS_DRAINED) return nothing;  // idle.c has that time
+  if (has_paused)
+    return (struct finding){.counts = gl_device_seems_idle(device), .reason = GL_ELSEWHERE, .stack = place};
+  if (moment.phase == HAS_DRAINED || gl_device_is_behind(device)) return nothing;  // idle.c has the first
   if (moment.phase == HAS_WAITED && gl_device_seems_idle(device)) {
     return (struct finding){.counts = true, .reason = GL_SYNCHRONISING, .stack = LOAD(feed->wait_stack)};
   }
@@ -77,7 +82,7 @@ static struct finding find(const struct gl_feed *feed, uint8_t device, struct mo
 }
 
 // Returns the age of the process's last call. The host's place is published first, since the driver may block.
-static int64_t look(const struct gl_feed *feeds, unsigned devices) {
+static int64_t look(const struct gl_feed *feeds, unsigned devices, struct finding *findings) {
   int64_t least_age = INT64_MAX;
   for (unsigned device = 0; device < devices; device++) {
     const struct gl_feed *feed = &feeds[device];
@@ -88,7 +93,7 @@ static int64_t look(const struct gl_feed *feeds, unsigned devices) {
       least_age = moment.age;
       STORE(gl_log_header()->stack, place);
     }
-    state.findings[device] = find(feed, (uint8_t)device, moment, place);
+    findings[device] = find(feed, (uint8_t)device, moment, place);
   }
   return least_age;
 }
@@ -96,13 +101,17 @@ static int64_t look(const struct gl_feed *feeds, unsigned devices) {
 int64_t gl_pauses_look(bool timers_run) {
   unsigned devices;
   const struct gl_feed *feeds = gl_feeds(&devices);
-  credit_findings(devices, gl_monotonic_clock() - state.looked_at);
-
+  struct finding findings[GL_ORDINALS] = {0};
   if (!timers_run) STORE(gl_log_header()->stack, 0);
-  const bool is_quiet = !timers_run || look(feeds, devices) >= LONG_PAUSE;
-  state.looked_at = gl_monotonic_clock();
+  const bool is_quiet = !timers_run || look(feeds, devices, findings) >= LONG_PAUSE;
+  replace_findings(findings, devices);
 
   const bool due = gl_due(&state.last_write, is_quiet ? SLOW_WRITE_PERIOD : WRITE_PERIOD);
   if (due || !timers_run) gl_idle_write(timers_run);
   return is_quiet ? SLOW_PERIOD : MEAN_PERIOD / 2 + rand_r(&state.seed) % MEAN_PERIOD;
+}
+
+void gl_pauses_finish(void) {
+  replace_findings(NULL, GL_ORDINALS);
+  gl_idle_write(false);
 }

@@ -197,7 +197,7 @@ void gl_queries_finish(void);
 void gl_query_streams(const struct gl_timer *only);
 // Reports whether a device has yet to come to a marker, so that it surely has work.
 bool gl_device_is_behind(uint8_t device);
-// Asks the driver whether it has none. A stream that cannot be asked about has under 4 ms, and counts as idle.
+// Asks the driver whether it has none. A stream that cannot be asked about is idle once it has passed its markers.
 bool gl_device_seems_idle(uint8_t device);
 void gl_fault_in_timer(struct gl_timer *timer, int error);
 
@@ -238,6 +238,7 @@ void gl_idle_add(struct gl_idle more);
 void gl_idle_write(bool timers_run);
 // Returns the time until the next look.
 int64_t gl_pauses_look(bool timers_run);
+void gl_pauses_finish(void);
 
 // ---- stream.c
 

@@ -77,7 +77,7 @@ bool gl_device_seems_idle(uint8_t device) {
     const bool may_have_work = LOAD(follower->track->device) == device && gl_follower_has_work(follower);
     if (may_have_work && query(follower)) return false;
   }
-  return true;
+  return !gl_device_is_behind(device);
 }
 
 static void query_those_that_stand_still(void) {

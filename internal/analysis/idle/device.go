@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// mostCarried is how much of a surplus passes from one settling to the next. Work and stretches are cut at different
-	// times, and samples are noisy. But more than this is work that overlapped, or that was credited while it ran.
+	// mostCarried is how much of a surplus passes from one settling to the next, since samples are noisy.
+	// More busy time than that is of work which overlapped, or which counted as busy while it ran.
 	mostCarried = int64(200 * time.Millisecond)
 	// A device leaves gaps between kernels even if they are all queued: up to one part in so many of its busy time.
 	busyForEachGap = 8
@@ -27,6 +27,7 @@ type device struct {
 	coming     parts         // of the stretch whose record has not come yet
 	partsHeld  int
 	lastLaunch int64
+	workUntil  int64 // the end of the latest work that has been read
 
 	busy      int64 // that no stretch has been given yet
 	allowance int64 // the most that can have been lost between launches
@@ -126,6 +127,7 @@ func (d *device) settle(count int) Stretch {
 	sampled := all.sum(gpulog.Launching)
 	rest := settled.Nanoseconds - all.sum(gpulog.Elsewhere) - all.sum(gpulog.Synchronising)
 	all.shareOut(d.lostBetweenLaunches(rest, sampled), sampled)
+	d.busy = min(d.busy, max(0, d.workUntil-settled.End)+mostCarried)
 
 	maps.DeleteFunc(all, func(_ partKey, part Part) bool { return part.Nanoseconds == 0 && part.Calls == 0 })
 	settled.Parts = slices.SortedFunc(maps.Values(all), func(a, b Part) int {
@@ -141,7 +143,7 @@ func (d *device) lostBetweenLaunches(rest, sampled int64) int64 {
 	lost := max(0, min(rest-d.busy, d.allowance))
 
 	d.allowance = min(d.allowance-lost, mostCarried)
-	d.busy = max(0, min(d.busy-rest, mostCarried))
+	d.busy = max(0, d.busy-rest)
 	return lost
 }
 

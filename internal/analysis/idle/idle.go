@@ -51,15 +51,13 @@ func (m *Meter) Add(b *gpulog.Batch, gains []busy.Gain, now int64) {
 	}
 
 	for _, d := range m.devices {
-		if len(d.held) == 0 {
-			continue
-		}
+		d.workUntil = max(d.workUntil, lastEndOfWork(b, d.index))
 		if b.Exit != gpulog.Running {
 			d.leaveOutShutdown()
 			m.settle(d, len(d.held))
 			continue
 		}
-		m.settle(d, d.countEndedBy(lastEndOfWork(b, d.index)))
+		m.settle(d, d.countEndedBy(d.workUntil))
 
 		if overdue := d.countOverdue(now); overdue > 0 {
 			d.allowance = 0 // no work has ended since it was earned

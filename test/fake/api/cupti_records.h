@@ -99,8 +99,7 @@ typedef struct {
   uint32_t deviceId, contextId, streamId;
   uint32_t srcDeviceId, srcContextId, dstDeviceId, dstContextId;
   uint32_t correlationId;
-  uint64_t unused0;
-  uint64_t graphNodeId;
+  uint64_t unused0[2];
   uint32_t graphId;
   uint32_t unused1[2];
 } CUpti_ActivityMemcpyPtoP4;

@@ -52,8 +52,7 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid, CUpti_Acti
 // The fields that all records of work have.
 #define PLACE_OF(work)                                                                             \
   .deviceId = (uint32_t)(work)->stream->context->device, .contextId = (work)->stream->context->id, \
-  .streamId = (work)->stream->id, .correlationId = (work)->correlation, .graphId = (work)->graph,  \
-  .graphNodeId = (work)->node
+  .streamId = (work)->stream->id, .correlationId = (work)->correlation, .graphId = (work)->graph
 
 static void record_kernel(struct work *work, unsigned kind) {
   const CUpti_ActivityKernel9 record = {
@@ -69,6 +68,7 @@ static void record_kernel(struct work *work, unsigned kind) {
       .staticSharedMemory = (int32_t)work->kernel.static_shared,
       .dynamicSharedMemory = (int32_t)work->kernel.dynamic_shared,
       .gridId = work->kernel.grid_id,
+      .graphNodeId = work->node,
       PLACE_OF(work),
   };
   add_record(&record, work, work);
@@ -79,6 +79,7 @@ static void record_copy(struct work *work) {
       .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
       .copyKind = work->copy.direction,
       .bytes = work->copy.bytes,
+      .graphNodeId = work->node,
       PLACE_OF(work),
   };
   add_record(&record, work, work);
@@ -102,6 +103,7 @@ static void record_memset(struct work *work) {
   const CUpti_ActivityMemset4 record = {
       .kind = CUPTI_ACTIVITY_KIND_MEMSET,
       .value = work->copy.value,
+      .graphNodeId = work->node,
       .bytes = work->copy.bytes,
       PLACE_OF(work),
   };

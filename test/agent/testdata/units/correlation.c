@@ -2,7 +2,7 @@
 #include "cupti/private.h"
 #include "units.h"
 
-static void note(uint32_t correlation) { gl_correlation_note(correlation, 0, (struct counted){0}); }
+static void note(uint32_t correlation) { gl_correlation_note(correlation, (struct origin){0}, (struct counted){0}); }
 
 static void *note_and_end(void *correlation) {
   note(*(uint32_t *)correlation);
@@ -16,8 +16,8 @@ static void note_on_new_thread(uint32_t correlation) {
 }
 
 static bool was_light(uint32_t correlation) {
-  u64 region;
-  return gl_correlation_take(correlation, &region).light;
+  struct origin origin;
+  return gl_correlation_take(correlation, &origin).light;
 }
 
 // Calls 100 and 101 were held up before their callbacks, while light timers counted on to 5000.

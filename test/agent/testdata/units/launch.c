@@ -99,7 +99,7 @@ UNIT(stand_ins) {
     struct gl_launch launch = {
         .work = {.direction = cases[i].direction, .bytes = cases[i].bytes},
         .waits = true,
-        .pageable = cases[i].pageable,
+        .work.pageable = cases[i].pageable,
         .rows = cases[i].rows,
     };
     EXPECT_EQUAL(cases[i].name, gl_method_for(&launch), cases[i].method);
@@ -131,7 +131,7 @@ UNIT(staging) {
         .work = {.direction = cases[i].direction, .bytes = cases[i].mebibytes << 20},
         .waits = true,
         .synchronous = cases[i].synchronous,
-        .pageable = true,
+        .work.pageable = true,
     };
     const int64_t staging = gl_staging_time(gl_staging_of(&launch), launch.work.bytes, cases[i].call, cases[i].reading);
     EXPECT_EQUAL(cases[i].name, llabs(cases[i].reading - staging - cases[i].by_cupti) <= 12, true);
