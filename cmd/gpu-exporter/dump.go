@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/alecthomas/kingpin/v2"
+	"golang.org/x/term"
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
@@ -15,8 +16,8 @@ import (
 )
 
 func dumpCommand(cmd *kingpin.CmdClause) action {
-	format := cmd.Flag("format", "text, json, metrics, summary or perfetto.").
-		Default("text").Enum("text", "json", "metrics", "summary", "perfetto")
+	format := cmd.Flag("format", "text, json, metrics, summary, perfetto or pprof.").
+		Default("text").Enum("text", "json", "metrics", "summary", "perfetto", "pprof")
 	earlier := cmd.Flag("compare",
 		"With summary: the files of an earlier run, as a name or a quoted pattern. Repeatable.").
 		PlaceHolder("FILES").Strings()
@@ -33,6 +34,8 @@ func dumpCommand(cmd *kingpin.CmdClause) action {
 			return dumpSummary(*paths, expandPatterns(*earlier), options)
 		case "metrics":
 			return pipeline.DumpMetrics(os.Stdout, *paths, options)
+		case "pprof":
+			return dumpProfile(*paths, options)
 		case "json":
 			return pipeline.Dump(dump.JSON(os.Stdout), *paths, options)
 		case "perfetto":
@@ -41,6 +44,17 @@ func dumpCommand(cmd *kingpin.CmdClause) action {
 			return pipeline.Dump(dump.Text(os.Stdout), *paths, options)
 		}
 	}
+}
+
+func dumpProfile(paths []string, o exporter.Options) error {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		return errors.New("a profile is not text: add `> gpu.pb.gz`, and open that with `go tool pprof`")
+	}
+	notes, err := pipeline.DumpProfile(os.Stdout, paths, o)
+	for _, note := range notes {
+		say("%s", note)
+	}
+	return err
 }
 
 // dumpSummary prints a run's table, or compares it with an earlier run if there is one.

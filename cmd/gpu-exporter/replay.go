@@ -22,12 +22,12 @@ func replayCommand(cmd *kingpin.CmdClause) action {
 	}
 	options.Metrics.Expiry = neverExpire
 	web := loopbackFlags(cmd)
-	web.Totals = true
 	metricFlags(cmd, &options.Metrics, shellKernels)
 	once := cmd.Flag("once", "End when the files have been sent, instead of serving their metrics.").Bool()
 	paths := filesArg(cmd)
 
 	return func(log logging) error {
+		options.ServesTotals = !*once
 		p := newPipeline(options, log)
 		readErr := p.Replay(*paths)
 

@@ -83,7 +83,7 @@ func (s *service) serve(log logging) error {
 	s.startWorkloadSources(ctx, &sources, p, log.Logger)
 
 	// The server outlives the sources, so that a last scrape can get all that they gave.
-	handler := server.New(p, log.Logger)
+	handler := p.NewServer()
 	if s.workloadsArePrivate() {
 		handler.KeepLocal(catalog.Families())
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
@@ -19,11 +18,17 @@ import (
 // shutdownTime is how long a scrape that is under way has to finish.
 const shutdownTime = time.Second
 
+// NewServer returns a server of the pipeline's metrics and profiles.
+func (p *Pipeline) NewServer() *server.Server {
+	s := server.New(p.served, p.log)
+	s.ServeProfiles(p.profiles.serve)
+	return s
+}
+
 // Loopback is the HTTP server of a command that a person runs at a shell.
 type Loopback struct {
 	Address    string // if it is busy, a free port is taken
 	ConfigFile string
-	Totals     bool // it serves all that was ever counted, for input that has ended
 }
 
 // Start serves a pipeline's metrics until the program ends, and returns a sentence that says where.
@@ -43,13 +48,9 @@ func (l *Loopback) Start(p *Pipeline) (string, error) {
 		return "", err
 	}
 
-	gatherer := prometheus.Gatherer(p)
-	if l.Totals {
-		gatherer = p.metrics.totals()
-	}
 	go func() {
 		config := &web.FlagConfig{WebConfigFile: &l.ConfigFile}
-		err := web.Serve(listener, server.New(gatherer, p.log).HTTP(), config, slog.New(slog.DiscardHandler))
+		err := web.Serve(listener, p.NewServer().HTTP(), config, slog.New(slog.DiscardHandler))
 		p.log.Error("No longer serving metrics", "cause", err)
 	}()
 	return fmt.Sprintf("metrics at http://%s/metrics%s", listener.Addr(), why), nil

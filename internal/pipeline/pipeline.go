@@ -2,7 +2,7 @@
 // them all.
 //
 // A [Pipeline] has the live outputs, and takes batches from a [Drainer], from [Devices], or from files.
-// [Dump], [DumpMetrics] and [ReadRun] take files through the same stage to a single output.
+// [Dump], [DumpMetrics], [DumpProfile] and [ReadRun] take files through the same stage to a single output.
 package pipeline
 
 import (
@@ -54,6 +54,9 @@ type Options struct {
 	LinesAsJSON    bool
 	LogXIDs        bool // for files; a live monitor logs its own
 
+	// ServesTotals is for input that ends before the first request. Metrics and profiles then have all of it.
+	ServesTotals bool
+
 	Files Files
 }
 
@@ -67,6 +70,8 @@ type Pipeline struct {
 	files   *openFiles
 
 	incidents *incidents
+	profiles  profiles
+	served    prometheus.Gatherer
 
 	mu      sync.Mutex
 	stage   gpulog.Sink
@@ -96,7 +101,13 @@ func New(o Options, log *slog.Logger) *Pipeline {
 		Log:            log,
 	})
 	p.incidents = newIncidents(log)
-	outputs := append(p.metrics.sinks(), p.bridge, p.incidents.output())
+	p.profiles = liveProfiles()
+	p.served = p
+	if o.ServesTotals {
+		p.profiles = wholeProfiles()
+		p.served = p.metrics.totals()
+	}
+	outputs := append(p.metrics.sinks(), p.bridge, p.incidents.output(), p.profiles.sink)
 
 	if o.LinesTo != nil && !p.bridge.SendsLogs() {
 		options := lines.Options{PerSecond: o.LinesPerSecond, JSON: o.LinesAsJSON, Ledger: p.ledger}
@@ -170,6 +181,7 @@ func (p *Pipeline) Close(timeout time.Duration) error {
 	var recordErr, summaryErr error
 	outputs.Go(func() { p.flush(ctx, p.bridge.Close) })
 	outputs.Go(func() { p.incidents.log.flush(ctx) })
+	outputs.Go(p.profiles.finish)
 	if p.printer != nil {
 		outputs.Go(func() { p.flush(ctx, p.printer.Close) })
 	}

@@ -31,7 +31,12 @@ type connection struct {
 	memory  quota.Account // with that of an answer that is on its way
 	usedAt  time.Time
 	scraper *scraper // nil unless it is a scraper's
+
+	awaitsProfile bool
 }
+
+// isInUse tells a connection that is silent for a reason from one that has stalled.
+func (c *connection) isInUse() bool { return c.scraper != nil || c.awaitsProfile }
 
 func (c *connection) isSending() bool { return c.memory.Bytes() > connectionBytes }
 
@@ -69,12 +74,12 @@ func (cs *connections) open(ctx context.Context, conn net.Conn) context.Context 
 	return context.WithValue(ctx, connectionKey{}, c)
 }
 
-// leastNeededFirst puts the connections of scrapers last, and otherwise the most recently used.
+// leastNeededFirst puts the connections that are in use last, and otherwise the most recently used.
 func leastNeededFirst(a, b *connection) int {
 	switch {
-	case a.scraper == nil && b.scraper != nil:
+	case !a.isInUse() && b.isInUse():
 		return -1
-	case a.scraper != nil && b.scraper == nil:
+	case a.isInUse() && !b.isInUse():
 		return 1
 	default:
 		return a.usedAt.Compare(b.usedAt)
@@ -102,6 +107,14 @@ func (cs *connections) hold(r *http.Request, bytes int) {
 	c.memory.Force(growth)
 	if len(sending) >= keptAnswers {
 		cs.shed(slices.MinFunc(sending, leastNeededFirst))
+	}
+}
+
+func (cs *connections) setAwaitsProfile(r *http.Request, awaits bool) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if c := connectionOf(r); c != nil {
+		c.awaitsProfile = awaits
 	}
 }
 

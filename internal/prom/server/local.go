@@ -12,6 +12,9 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
+const notForOtherHosts = "Other hosts do not get the workloads of this user's private folder: " +
+	"to serve those too, give --web.listen-address=:9400 or --web.config.file"
+
 // localFamilies are those that other hosts do not get.
 type localFamilies struct {
 	names  map[string]bool
@@ -19,7 +22,7 @@ type localFamilies struct {
 	warned sync.Once
 }
 
-// KeepLocal serves some families only over loopback. It must be called before the first request.
+// KeepLocal serves some families, and profiles, only over loopback. It must be called before the first request.
 func (s *Server) KeepLocal(families []*metric.Family) {
 	s.local = &localFamilies{names: map[string]bool{}, log: s.log}
 	for _, family := range families {
@@ -27,21 +30,24 @@ func (s *Server) KeepLocal(families []*metric.Family) {
 	}
 }
 
-// filter returns the families that a request may have. With a nil l, that is all.
-func (l *localFamilies) filter(families []*dto.MetricFamily, r *http.Request) []*dto.MetricFamily {
+// allows reports whether a request may have all that is known of workloads. With a nil l, each may.
+func (l *localFamilies) allows(r *http.Request) bool {
 	if l == nil {
-		return families
+		return true
 	}
-	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil && client.Addr().IsLoopback() {
+	client, err := netip.ParseAddrPort(r.RemoteAddr)
+	return err == nil && client.Addr().IsLoopback()
+}
+
+// filter returns the families that a request may have.
+func (l *localFamilies) filter(families []*dto.MetricFamily, r *http.Request) []*dto.MetricFamily {
+	if l.allows(r) {
 		return families
 	}
 
 	public := slices.DeleteFunc(slices.Clone(families), func(f *dto.MetricFamily) bool { return l.names[f.GetName()] })
 	if len(public) < len(families) {
-		l.warned.Do(func() {
-			l.log.Warn("Other hosts do not get the workloads of this user's private folder: "+
-				"to serve those too, give --web.listen-address=:9400 or --web.config.file", "client", r.RemoteAddr)
-		})
+		l.warned.Do(func() { l.log.Warn(notForOtherHosts, "client", r.RemoteAddr) })
 	}
 	return public
 }

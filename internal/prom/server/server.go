@@ -12,12 +12,16 @@ import (
 
 const homePage = `<!DOCTYPE html><title>gpu-exporter</title><h1>gpu-exporter</h1><a href="metrics">Metrics</a>`
 
-// Server is an http.Handler for /metrics and the health checks.
+// writeTimeout is how long a client has to take an answer.
+const writeTimeout = 30 * time.Second
+
+// Server is an http.Handler for /metrics, the health checks, and profiles.
 type Server struct {
 	http.ServeMux
 	gatherer prometheus.Gatherer
 	log      *slog.Logger
 	started  time.Time
+	home     string // the page
 
 	rendering   chan struct{} // holds a token for each scrape that is being rendered
 	connections connections
@@ -26,12 +30,12 @@ type Server struct {
 
 // New returns a server of g's metrics.
 func New(g prometheus.Gatherer, log *slog.Logger) *Server {
-	s := &Server{gatherer: g, log: log, started: time.Now(), rendering: make(chan struct{}, maxRendering)}
+	s := &Server{gatherer: g, log: log, started: time.Now(), home: homePage, rendering: make(chan struct{}, maxRendering)}
 	s.HandleFunc("/metrics", s.serveMetrics)
 	for _, path := range []string{"/-/healthy", "/-/ready", "/health"} {
 		s.Handle(path, fixedPage("OK\n"))
 	}
-	s.Handle("/{$}", fixedPage(homePage))
+	s.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) { fixedPage(s.home)(w, r) })
 	return s
 }
 
@@ -46,7 +50,7 @@ func (s *Server) HTTP() *http.Server {
 	return &http.Server{
 		Handler:        s,
 		ReadTimeout:    10 * time.Second,
-		WriteTimeout:   30 * time.Second,
+		WriteTimeout:   writeTimeout,
 		IdleTimeout:    5 * time.Minute,
 		MaxHeaderBytes: maxHeaderBytes,
 		HTTP2:          &http.HTTP2Config{MaxConcurrentStreams: 2},
