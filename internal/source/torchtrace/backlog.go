@@ -1,37 +1,30 @@
 package torchtrace
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
-	"github.com/gpuexporter/gpu-exporter/internal/limit"
+	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace/spill"
 )
 
-// Compressed, the records take about a fiftieth of the room of their trace.
-const (
-	backlogMemoryBytes = 4 << 20
-	backlogFileBytes   = 256 << 20
-)
-
-// backlog holds batches until their trace has been read to its end: the first in memory, and the rest in a file.
+// backlog holds batches until their trace has been read to its end. Compressed, they take about a fiftieth of its room.
 type backlog struct {
-	batches   []packedBatch
-	memory    []byte
-	file      *os.File // nil until it is needed
-	fileBytes int64
+	batches []packedBatch
+	store   spill.Buffer
 
 	plain, packed []byte // scratch space for one batch
 }
 
-// packedBatch has a batch's numbers of records, and their compressed size.
-type packedBatch struct{ work, regions, losses, bytes int }
+// packedBatch has a batch's numbers of records, and their compressed bytes.
+type packedBatch struct {
+	work, regions, losses int
+	bytes                 *io.SectionReader
+}
 
 // recordBytes views the records of a batch, which hold no pointers, as bytes.
 func recordBytes(b *gpulog.Batch) [][]byte {
@@ -45,50 +38,24 @@ func (l *backlog) add(b *gpulog.Batch) error {
 		l.plain = append(l.plain, records...)
 	}
 	l.packed = s2.Encode(l.packed, l.plain)
-	if err := l.write(l.packed); err != nil {
+	stored, err := l.store.Add(l.packed)
+	if err != nil {
 		return err
 	}
 
-	added := packedBatch{work: len(b.Work), regions: len(b.Regions), losses: len(b.Losses), bytes: len(l.packed)}
+	added := packedBatch{work: len(b.Work), regions: len(b.Regions), losses: len(b.Losses), bytes: stored}
 	l.batches = append(l.batches, added)
 	return nil
-}
-
-func (l *backlog) write(packed []byte) error {
-	if l.file == nil && len(l.memory)+len(packed) <= backlogMemoryBytes {
-		l.memory = append(l.memory, packed...)
-		return nil
-	}
-	if l.fileBytes+int64(len(packed)) > backlogFileBytes {
-		return limit.Exceeded("their temporary file", backlogFileBytes)
-	}
-
-	if l.file == nil {
-		file, err := os.CreateTemp("", "gpu-exporter-")
-		if err != nil {
-			return fmt.Errorf("%w: set TMPDIR", err)
-		}
-		_ = os.Remove(file.Name()) // so that it goes however the program ends
-		l.file = file
-	}
-	n, err := l.file.Write(packed)
-	l.fileBytes += int64(n)
-	return err
 }
 
 // drain hands each batch's records to use, in order, and empties the backlog.
 func (l *backlog) drain(use func(*gpulog.Batch)) error {
 	defer func() { *l = backlog{} }()
-
-	var in io.Reader = bytes.NewReader(l.memory)
-	if l.file != nil {
-		defer func() { _ = l.file.Close() }()
-		in = io.MultiReader(in, io.NewSectionReader(l.file, 0, l.fileBytes))
-	}
+	defer l.store.Close()
 
 	var b gpulog.Batch
 	for _, batch := range l.batches {
-		if err := l.read(in, batch, &b); err != nil {
+		if err := l.read(batch, &b); err != nil {
 			return fmt.Errorf("reading the events back from their temporary file: %w", err)
 		}
 		use(&b)
@@ -96,10 +63,10 @@ func (l *backlog) drain(use func(*gpulog.Batch)) error {
 	return nil
 }
 
-// read fills b with the batch that comes next.
-func (l *backlog) read(in io.Reader, batch packedBatch, b *gpulog.Batch) error {
-	l.packed = resize(l.packed, batch.bytes)
-	if _, err := io.ReadFull(in, l.packed); err != nil {
+// read fills b with a batch's records.
+func (l *backlog) read(batch packedBatch, b *gpulog.Batch) error {
+	l.packed = resize(l.packed, int(batch.bytes.Size()))
+	if _, err := io.ReadFull(batch.bytes, l.packed); err != nil {
 		return err
 	}
 	plain, err := s2.Decode(l.plain, l.packed)

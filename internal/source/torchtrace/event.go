@@ -18,6 +18,8 @@ const (
 	memcpy
 	memset
 	annotation
+	runtimeCall
+	pythonCall
 )
 
 // categoryOf takes the JSON of a "cat". Older versions capitalise the categories, and have no prefix on them.
@@ -31,6 +33,10 @@ func categoryOf(value []byte) category {
 		return memset
 	case `"user_annotation"`:
 		return annotation
+	case `"cuda_runtime"`, `"cuda_driver"`, `"Runtime"`, `"xpu_runtime"`, `"mtia_runtime"`:
+		return runtimeCall
+	case `"python_function"`:
+		return pythonCall
 	}
 	return ignored
 }
@@ -92,7 +98,7 @@ func (e *event) times() (start, end int64, err error) {
 	return start, start + duration, nil
 }
 
-// readEvent adds an event's record to the batch, if it is of interest.
+// readEvent adds an event to the batch or the timeline, if it is of interest.
 func (r *reader) readEvent(object []byte) error {
 	var e event
 	if !e.parse(object) {
@@ -103,9 +109,12 @@ func (r *reader) readEvent(object []byte) error {
 		return err
 	}
 
-	if e.category == annotation {
+	switch e.category {
+	case annotation:
 		r.addRegion(&e, start, end)
-	} else {
+	case runtimeCall, pythonCall:
+		r.addHostEvent(&e, start, end)
+	default:
 		r.addWork(&e, start, end)
 	}
 	return nil
@@ -126,11 +135,15 @@ func (r *reader) addWork(e *event, start, end int64) {
 	case memcpy:
 		w.Kind = gpulog.Copy
 		w.Direction = direction(e.name)
+		if bytes.Contains(e.name, []byte("Pageable")) { // as in "Memcpy HtoD (Pageable -> Device)"
+			w.Pageable = 1
+		}
 	case memset:
 		w.Kind = gpulog.Copy
 		w.Direction = gpulog.Memset
 	}
 	readArgs(&w, e.args)
+	r.timeline.AddWork(&w)
 	r.batch.Work = append(r.batch.Work, w)
 }
 
@@ -185,11 +198,8 @@ func (r *reader) addRegion(e *event, start, end int64) {
 
 // nameID returns the id in the process's dictionary of a name that is given as JSON.
 func (r *reader) nameID(table *names.Table, name []byte) uint32 {
-	hasEscapes := bytes.IndexByte(name, '\\') >= 0
-	if len(name) > 0 && name[0] == '"' && !hasEscapes {
-		if id := table.Find(name[1 : len(name)-1]); id != 0 {
-			return id
-		}
+	if id := table.Find(textOf(name)); id != 0 {
+		return id
 	}
 
 	text := unquote(name)

@@ -1,7 +1,8 @@
 // Package torchtrace reads the JSON traces that PyTorch's profiler exports, without holding them in memory.
 //
 // A trace is in Chrome's trace event format: a list of events, or an object that has one under "traceEvents".
-// Kernels and copies become work, and the user's annotations become regions. All other events are passed over.
+// Kernels and copies become work, and the user's annotations become regions. Calls of the runtime and of Python functions
+// go to a timeline, which gives the work its stacks and finds the idle time. All other events are passed over.
 //
 // The rank, the devices and the time that the events count from may come after the events. So the records wait in a
 // backlog until the trace has ended.
@@ -19,6 +20,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/source/names"
+	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace/timeline"
 )
 
 // Recognize reports whether a file that starts with head may be a trace.
@@ -33,6 +35,7 @@ type reader struct {
 	sink  gpulog.Sink
 	batch gpulog.Batch // its times count from baseTime
 
+	timeline  *timeline.Timeline
 	backlog   backlog
 	streaming error          // why batches no longer wait in the backlog, or nil while they do
 	content   *xxhash.Digest // of the records and their names
@@ -58,10 +61,12 @@ func Read(in io.Reader, sink gpulog.Sink) error {
 		in:          newDecoder(in),
 		sink:        sink,
 		batch:       gpulog.Batch{Process: process},
+		timeline:    timeline.New(process),
 		content:     xxhash.New(),
 		kernels:     names.NewTable(process, "kernels", names.Max),
 		annotations: names.NewTable(process, "annotations", maxAnnotationNames),
 	}
+	defer r.timeline.Close()
 
 	err := r.readDocument()
 	if err == nil && !r.hasEvents {
@@ -74,9 +79,13 @@ func Read(in io.Reader, sink gpulog.Sink) error {
 		r.countLoss()
 	}
 
+	timelineErr := r.timeline.Finish(&r.batch)
+	if r.streaming != nil && r.timeline.HasStacks() {
+		r.noteFault(fmt.Errorf("some work has no stack, since its events could not wait for the end: %w", r.streaming))
+	}
 	r.batch.Exit = gpulog.Clean
 	r.endBatch()
-	return errors.Join(r.fault, r.in.explain(err), r.kernels.Err(), r.annotations.Err())
+	return errors.Join(r.fault, r.in.explain(err), r.kernels.Err(), r.annotations.Err(), timelineErr)
 }
 
 func (r *reader) readDocument() error {
@@ -173,6 +182,14 @@ func (r *reader) deliver(b *gpulog.Batch) {
 	for i := range b.Work {
 		b.Work[i].Start += r.baseTime
 		b.Work[i].End += r.baseTime
+		b.Work[i].Stack = r.timeline.StackOf(b.Work[i].Correlation)
+	}
+	for i := range b.Idle {
+		b.Idle[i].Time += r.baseTime
+	}
+	for i := range b.Elapsed {
+		b.Elapsed[i].End += r.baseTime
+		b.Elapsed[i].LastLaunch += r.baseTime
 	}
 	for i := range b.Regions {
 		b.Regions[i].Start += r.baseTime
