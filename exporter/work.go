@@ -5,6 +5,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/graphsplit"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/codes"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
@@ -105,6 +106,22 @@ func (p *process) addCopy(w *gpulog.Work) {
 	r.add(catalog.Count, float64(w.Bytes))
 	r.add(catalog.Seconds, nanoseconds)
 	r.add(catalog.CopyOperations, float64(w.Count))
+
+	// A source that has stacks marks pageable copies too. In any other, a copy with no mark need not be pinned.
+	crossesBus := w.Direction == gpulog.HostToDevice || w.Direction == gpulog.DeviceToHost
+	switch {
+	case !crossesBus:
+	case w.Pageable != 0:
+		r.addPageable(w)
+	case stacks.HasAny(p.source):
+		r.addPageable(&gpulog.Work{})
+	}
+}
+
+func (r *row) addPageable(w *gpulog.Work) {
+	r.add(catalog.PageableOperations, float64(w.Count))
+	r.add(catalog.PageableBytes, float64(w.Bytes))
+	r.add(catalog.PageableSeconds, float64(w.Duration()))
 }
 
 func (p *process) addBusyTime(gains []busy.Gain) {

@@ -32,6 +32,17 @@ const (
 	leastLines = 256
 )
 
+// Unknown stands for the line of work that has no stack, in a process that has some.
+const Unknown = "unknown"
+
+// HasAny reports whether a process has stacks.
+func HasAny(p *gpulog.Process) bool {
+	for range p.Stack(1) {
+		return true
+	}
+	return false
+}
+
 // Lines names the stacks of one process.
 type Lines struct {
 	process *gpulog.Process

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -10,28 +11,27 @@ import (
 
 // copyTable has copies from host to host last, and with no time, since that is not the device's.
 func copyTable(t totals.Totals, calls callsColumn) *table {
-	const onHost = "host_to_host"
-
-	counts := t.By("gpu_memcpy_operations_total", "direction")
-	bytes := t.By("gpu_memcpy_bytes_total", "direction")
-	seconds := t.By("gpu_memcpy_seconds_total", "direction")
-	seconds[onHost] = 0
+	all := t.Copies()
+	onHost := slices.IndexFunc(all, func(c totals.Copies) bool { return c.Direction == gpulog.HostToHost.String() })
+	if onHost >= 0 {
+		last := all[onHost]
+		last.Direction += ", not on the GPU"
+		last.Seconds = 0
+		all = append(slices.Delete(all, onHost, onHost+1), last)
+	}
 	estimated := t.Coverage(gpulog.Copy).IsEstimated()
 
 	table := newTable("BYTES", "TIME", calls.heading(), "COPIES")
-	for _, direction := range totals.KeysByLargest(seconds) {
-		if seconds[direction]+bytes[direction]+counts[direction] == 0 {
-			continue
-		}
-		name := strings.ReplaceAll(direction, "_", " ")
-		if direction == onHost {
-			name += ", not on the GPU"
+	for _, c := range all {
+		name := strings.ReplaceAll(c.Direction, "_", " ")
+		if c.Memory != totals.AnyMemory {
+			name += ", " + string(c.Memory)
 		}
 		table.add(
-			phrase.Size(bytes[direction]),
-			unlessZero(seconds[direction], phrase.Duration),
-			unlessZero(counts[direction], calls.format),
-			marked(name, estimated && seconds[direction] > 0),
+			phrase.Size(c.Bytes),
+			unlessZero(c.Seconds, phrase.Duration),
+			unlessZero(c.Calls, calls.format),
+			marked(name, estimated && c.Seconds > 0),
 		)
 	}
 	return table

@@ -38,6 +38,7 @@ func (r Run) kernelSection(d diagnosis, calls callsColumn, s Screen, linesTaken 
 		return []string{fit(d.noKernels(), s.Width), ""}
 	}
 
+	table.addLines(work, t.HottestLines())
 	table.notes = slices.Concat(table.notes, coverageNote("", t), graphNotes(work))
 	linesTaken += len(wrapAll(table.notes, s.Width))
 	return table.render(s.Width, kernelRows(s, linesTaken))

@@ -23,6 +23,8 @@ type table struct {
 	optional []string // headings of the columns to leave out on a narrow screen, the least useful first
 	notes    []string // lines below the rows
 	rowsAre  string   // ends "and 5 more", where the reader must know what does not fit
+
+	lines map[string]totals.HotLine // of the rows, by their names
 }
 
 func newTable(heading ...string) *table {
@@ -40,16 +42,20 @@ func (t *table) render(width, maxRows int) []string {
 		return nil
 	}
 
+	return slices.Concat(t.withLines(width, maxRows), wrapAll(t.notes, width), []string{""})
+}
+
+// plain returns the heading and the rows.
+func (t *table) plain(width, maxRows int) []string {
 	rows := t.firstRows(maxRows)
 	widths := t.figureWidths(rows)
-	t.dropOptionalColumns(widths, width)
+	t.dropOptionalColumns(widths, width, minNameWidth)
 
 	lines := []string{fit(formatRow(t.heading, widths), width)}
 	for _, row := range rows {
 		lines = append(lines, fit(formatRow(row, widths), width))
 	}
-	lines = append(lines, wrapAll(t.notes, width)...)
-	return append(lines, "")
+	return lines
 }
 
 // firstRows returns at most maxRows rows. If some do not fit, the last says how many.
@@ -57,7 +63,15 @@ func (t *table) firstRows(maxRows int) [][]string {
 	if maxRows <= 0 || len(t.rows) <= maxRows {
 		return t.rows
 	}
-	shown := slices.Clone(t.rows[:maxRows-1])
+	return t.andMore(maxRows - 1)
+}
+
+// andMore returns the first n rows, and then one that says how many more there are, if there are any.
+func (t *table) andMore(n int) [][]string {
+	if n == len(t.rows) {
+		return t.rows
+	}
+	shown := slices.Clone(t.rows[:n])
 	more := make([]string, len(t.heading))
 	more[len(more)-1] = strings.TrimSpace(fmt.Sprintf("and %d more %s", len(t.rows)-len(shown), t.rowsAre))
 	return append(shown, more)
@@ -77,10 +91,10 @@ func (t *table) figureWidths(rows [][]string) []int {
 	return widths
 }
 
-// dropOptionalColumns sets their widths to 0, one by one, until a name has room.
-func (t *table) dropOptionalColumns(widths []int, screenWidth int) {
+// dropOptionalColumns sets their widths to 0, one by one, until what follows the figures has some room.
+func (t *table) dropOptionalColumns(widths []int, screenWidth, room int) {
 	for _, heading := range t.optional {
-		if screenWidth <= 0 || screenWidth-totalWidth(widths) >= minNameWidth {
+		if screenWidth <= 0 || screenWidth-totalWidth(widths) >= room {
 			return
 		}
 		widths[slices.Index(t.heading, heading)] = 0
@@ -106,8 +120,7 @@ func formatRow(cells []string, widths []int) string {
 			line.WriteString(columnGap)
 		}
 	}
-	name := cells[len(cells)-1]
-	line.WriteString(name)
+	line.WriteString(nameOf(cells))
 	return line.String()
 }
 

@@ -9,12 +9,17 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
+const (
+	inGraphsFamily = "gpu_graph_kernel_seconds_total"
+	inGraphsSuffix = " (in graphs)"
+)
+
 // kernelsInGraphs returns the kernels' parts of the graphs that were timed whole.
 func (t Totals) kernelsInGraphs() []Work {
 	var all []Work
-	for name, seconds := range t.By("gpu_graph_kernel_seconds_total", "kernel") {
+	for name, seconds := range t.By(inGraphsFamily, "kernel") {
 		if seconds > 0 {
-			all = append(all, Work{Name: name + " (in graphs)", Seconds: seconds, Source: InGraphs, Estimated: true})
+			all = append(all, Work{Name: name + inGraphsSuffix, Seconds: seconds, Source: InGraphs, Estimated: true})
 		}
 	}
 	return all
@@ -35,15 +40,24 @@ func (t Totals) byGraph(family string) map[graphKey]float64 {
 	return sums
 }
 
-// unsplitGraphs returns the time of graphs that no kernel has a part of.
-func (t Totals) unsplitGraphs() []Work {
+func (t Totals) unsplitSeconds() map[graphKey]float64 {
 	unsplit := t.byGraph("gpu_graph_unsplit_seconds_total")
 	maps.DeleteFunc(unsplit, func(_ graphKey, seconds float64) bool { return seconds <= 0 })
+	return unsplit
+}
+
+func hasSeveralWorkloads(graphs map[graphKey]float64) bool {
 	workloads := map[string]bool{}
-	for key := range unsplit {
+	for key := range graphs {
 		workloads[key.workload] = true
 	}
+	return len(workloads) > 1
+}
 
+// unsplitGraphs returns the time of graphs that no kernel has a part of.
+func (t Totals) unsplitGraphs() []Work {
+	unsplit := t.unsplitSeconds()
+	withWorkload := hasSeveralWorkloads(unsplit)
 	whole := t.byGraph("gpu_graph_seconds_total")
 	launches := t.byGraph("gpu_graph_launches_total")
 	untimed := t.byGraph("gpu_graph_untimed_launches_total")
@@ -53,7 +67,7 @@ func (t Totals) unsplitGraphs() []Work {
 	var all []Work
 	for key, seconds := range unsplit {
 		w := Work{
-			Name:      key.name(len(workloads) > 1),
+			Name:      key.name(withWorkload),
 			Seconds:   seconds,
 			Source:    UnsplitGraph,
 			Estimated: estimated,
