@@ -222,6 +222,28 @@ tests:
             exp_annotations:
               summary: "Rank 1 of w, in p1, is idle. Others have waited for it for 7m 0s, in all_reduce 42 of communicator a."
               action: &hang "Look at that rank before a watchdog ends the job: its log, its gpu-exporter container's log, and its stacks, as with `py-spy dump`. A rank that is gone has no process, or has not been scraped for 2 minutes."
+  - name: GPUHang names the line of the rank's host, and holds when that moves
+    input_series:
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x15 }
+      - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p1", rank="1"}', values: 0x15 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p0", rank="0", held_up="ranks", suspects="nccl", line="ddp.py:30"}', values: _x4 0+60x11 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="idle", line="ddp.py:25, in DataLoader"}', values: 1x11 stale }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p1", rank="1", state="idle", line="after ddp.py:9"}', values: _x12 1x3 }
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: GPUHang
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", state: "idle", suspects: "nccl", severity: "critical" }
+            exp_annotations:
+              summary: "Rank 1 of w, in p1, is idle. Others have waited for it for 7m 0s, in nccl. Its host is at ddp.py:25, in DataLoader."
+              action: *hang
+      - eval_time: 12m
+        alertname: GPUHang
+        exp_alerts:
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", state: "idle", suspects: "nccl", severity: "critical" }
+            exp_annotations:
+              summary: "Rank 1 of w, in p1, is idle. Others have waited for it for 8m 0s, in nccl. Its host is after ddp.py:9."
+              action: *hang
   - name: GPUHang names the kernel if the rank is behind in several operations
     input_series:
       - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p0", rank="0"}', values: 0x12 }
@@ -575,7 +597,8 @@ tests:
   - name: GPUKernelStuck, in a job with no ranks
     input_series:
       - { series: 'gpu_workload_unfinished_seconds{workload="w", pod="p"}', values: 0x70 }
-      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p", held_up="launches", suspects="one of gemm, spin"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_stall_seconds{workload="w", pod="p", held_up="launches", suspects="one of gemm, spin", line="a.py:3"}', values: _x4 0+60x65 }
+      - { series: 'gpu_workload_host_state{workload="w", pod="p", state="waiting", line="a.py:4"}', values: 1x70 }
     promql_expr_test:
       - { expr: *firing, eval_time: 7m }
       - expr: *firing
@@ -588,7 +611,7 @@ tests:
         exp_alerts:
           - exp_labels: { workload: "w", pod: "p", held_up: "launches", suspects: "one of gemm, spin", severity: "critical" }
             exp_annotations:
-              summary: "w, in p, has been in one of gemm, spin for 6m 0s."
+              summary: "w, in p, has been in one of gemm, spin for 6m 0s. Its work was launched at a.py:3. Its host is at a.py:4."
               action: "Restart the job. If several kernels are named, `gpu-exporter run --blame` finds the one."
   - name: A persistent kernel pages nobody
     input_series:
@@ -616,7 +639,7 @@ tests:
           - { labels: '{alertname="GPUKernelStuck", pod="p"}', value: 1 }
   - name: GPUCrash outlasts the pod, and a kill raises nothing
     input_series:
-      - { series: 'gpu_workload_crash_timestamp_seconds{workload="w", pod="p1", rank="1", cause="illegal_address", suspects="scatter"}', values: _x5 290 stale }
+      - { series: 'gpu_workload_crash_timestamp_seconds{workload="w", pod="p1", rank="1", cause="illegal_address", suspects="scatter", line="a.py:3, in Block"}', values: _x5 290 stale }
       - { series: 'gpu_workload_crash_timestamp_seconds{workload="w", pod="p0", rank="0", cause="killed"}', values: _x5 295x30 }
     promql_expr_test:
       - { expr: *firing, eval_time: 4m }
@@ -629,9 +652,9 @@ tests:
       - eval_time: 6m
         alertname: GPUCrash
         exp_alerts:
-          - exp_labels: { workload: "w", pod: "p1", rank: "1", cause: "illegal_address", suspects: "scatter", severity: "critical" }
+          - exp_labels: { workload: "w", pod: "p1", rank: "1", cause: "illegal_address", suspects: "scatter", line: "a.py:3, in Block", severity: "critical" }
             exp_annotations:
-              summary: "Rank 1 of w, in p1, crashed: illegal_address, with scatter in flight."
+              summary: "Rank 1 of w, in p1, crashed: illegal_address, with scatter in flight, launched at a.py:3, in Block."
               action: "The gpu-exporter container's log has the memory as it stood. For the cause hardware, drain the node."
   - name: A failed scrape does not bring back an old crash
     input_series:

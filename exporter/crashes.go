@@ -16,6 +16,7 @@ type lastCrash struct {
 	at       int64     // in Unix nanoseconds
 	cause    crash.Cause
 	suspects string
+	line     string
 	memory   map[string]float64 // bytes, by kind
 }
 
@@ -44,6 +45,7 @@ func (p *process) addCrash(c *crash.Crash) {
 			at:       c.Time,
 			cause:    c.Cause,
 			suspects: text.Label(hang.Describe(c.Streams)),
+			line:     hang.Lines(c.Streams),
 			memory:   memoryAt(c),
 		}
 	}
@@ -83,7 +85,7 @@ func memoryAt(c *crash.Crash) map[string]float64 {
 
 func (r *rank) putCrash(tables *tableSet) {
 	c := r.crash
-	r.put(tables[catalog.LastCrash], time.Duration(c.at).Seconds(), string(c.cause), c.suspects)
+	r.put(tables[catalog.LastCrash], time.Duration(c.at).Seconds(), string(c.cause), c.suspects, c.line)
 	for kind, bytes := range c.memory {
 		r.put(tables[catalog.CrashMemory], bytes, kind)
 	}

@@ -15,13 +15,14 @@ type flight struct {
 	at, lastLaunch int64 // in Unix nanoseconds; the second is 0 before any launch
 	unfinished     time.Duration
 	host           hang.Host
+	hostLine       string
 	stall          *stall // or nil
 }
 
 // stall has the labels and the length of a hang.Stall.
 type stall struct {
-	kind, heldUp, suspects string
-	length                 time.Duration
+	kind, heldUp, suspects, line string
+	length                       time.Duration
 }
 
 func newStall(s *hang.Stall) *stall {
@@ -32,6 +33,7 @@ func newStall(s *hang.Stall) *stall {
 		kind:     s.Class().String(),
 		heldUp:   string(s.HeldUp),
 		suspects: text.Label(s.Suspects()),
+		line:     s.Line(),
 		length:   s.Length(),
 	}
 }
@@ -58,6 +60,7 @@ func (p *process) addFlight(progress []gpulog.Progress, found *hang.Watch, recov
 		lastLaunch: found.Progress.LastLaunch,
 		unfinished: found.Oldest(),
 		host:       found.Host,
+		hostLine:   found.Place.Line,
 		stall:      newStall(found.Stall),
 	}
 
@@ -77,9 +80,14 @@ func together(a, b *flight) *flight {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
+	launchedLast := a
+	if b.lastLaunch > a.lastLaunch {
+		launchedLast = b
+	}
 	return &flight{
 		at:         max(a.at, b.at),
-		lastLaunch: max(a.lastLaunch, b.lastLaunch),
+		lastLaunch: launchedLast.lastLaunch,
+		hostLine:   launchedLast.hostLine,
 		unfinished: max(a.unfinished, b.unfinished),
 		host:       max(a.host, b.host), // so a rank is idle only if all its processes are
 		stall:      longer(a.stall, b.stall),
@@ -146,15 +154,15 @@ func (r *rank) putFlight(tables *tableSet, f *flight) {
 		row.set(catalog.FlightSinceLaunch, time.Duration(max(0, f.at-f.lastLaunch)).Seconds())
 	}
 	if f.host != hang.HostUnknown {
-		r.put(tables[catalog.HostStates], 1, f.host.String())
+		r.put(tables[catalog.HostStates], 1, f.host.String(), f.hostLine)
 	}
 	if s := f.stall; s != nil {
-		r.put(tables[catalog.Stall], s.length.Seconds(), s.kind, s.heldUp, s.suspects)
+		r.put(tables[catalog.Stall], s.length.Seconds(), s.kind, s.heldUp, s.suspects, s.line)
 	}
 }
 
 func (r *rank) putLongestStall(tables *tableSet, s *stall) {
 	if s != nil {
-		r.put(tables[catalog.LongestStall], s.length.Seconds(), s.kind, s.suspects)
+		r.put(tables[catalog.LongestStall], s.length.Seconds(), s.kind, s.suspects, s.line)
 	}
 }

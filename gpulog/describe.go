@@ -12,9 +12,10 @@ import (
 
 // The struct tags of a record's fields. See rules.
 const (
-	tagKey  = "gpulog"
-	timeTag = "time"
-	nameTag = "name"
+	tagKey   = "gpulog"
+	timeTag  = "time"
+	nameTag  = "name"
+	stackTag = "stack"
 )
 
 // Record describes a record of any kind, for code that does not know that kind. Its text is untrusted.
@@ -22,6 +23,7 @@ type Record struct {
 	Kind   string        // as [Batch.Kinds] names it
 	Name   string        // its name in the dictionary, or else the name of its first code, or ""
 	Time   int64         // 0 if it has none
+	Stack  uint32        // for [Process.Stack]; 0 if it has none
 	Fields []RecordField // the rest
 }
 
@@ -64,6 +66,8 @@ func describe(kindName string, record reflect.Value, p *Process) Record {
 			described.Time, _ = value.(int64)
 		case field.Name == nameField:
 			described.Name, _ = value.(string)
+		case field.Tag.Get(tagKey) == stackTag:
+			described.Stack = uint32(record.FieldByIndex(field.Index).Uint())
 		case value != nil:
 			described.Fields = append(described.Fields, RecordField{Key: identifier.Snake(field.Name), Value: value})
 		}

@@ -14,7 +14,12 @@ type attributes = []*commonpb.KeyValue
 
 // stringAttribute escapes control characters and broken UTF-8, since the text is the workload's.
 func stringAttribute(key, v string) *commonpb.KeyValue {
-	value := &commonpb.AnyValue_StringValue{StringValue: text.Printable(v)}
+	return printableAttribute(key, text.Printable(v))
+}
+
+// printableAttribute takes text whose lines are printable already, and keeps their ends.
+func printableAttribute(key, v string) *commonpb.KeyValue {
+	value := &commonpb.AnyValue_StringValue{StringValue: v}
 	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: value}}
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 )
 
+const stacktraceKey = "code.stacktrace"
+
 // reportIncidents sends stalls and crashes at once. They take nothing from the budgets, and have places of their own
 // in the queues.
 func (p *process) reportIncidents(b *gpulog.Batch) {
@@ -43,6 +45,9 @@ func (p *process) sendIncidentSpan(incident *lines.Incident) oteltrace.SpanConte
 	s.isUrgent = true
 	s.Attributes = attributes{stringAttribute("gpu.kind", string(incident.Kind))}
 	s.addFields(incidentFields(incident))
+	if incident.Stacktrace != "" {
+		s.Attributes = append(s.Attributes, printableAttribute(stacktraceKey, incident.Stacktrace))
+	}
 	s.setError(incident.Message)
 	p.count(s)
 
@@ -63,6 +68,9 @@ func (p *process) emitIncident(incident *lines.Incident, span oteltrace.SpanCont
 	r.SetEventName("gpu." + string(incident.Kind))
 	for _, field := range incidentFields(incident) {
 		r.AddAttributes(fieldAttribute(field.Key, field.Value))
+	}
+	if incident.Stacktrace != "" {
+		r.AddAttributes(attribute.String(stacktraceKey, incident.Stacktrace))
 	}
 	if incident.Kind != lines.Crash {
 		r.AddAttributes(attribute.Float64("gpu.stall.seconds", time.Duration(incident.End-incident.Start).Seconds()))

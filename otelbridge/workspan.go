@@ -6,6 +6,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/codes"
 	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
@@ -74,6 +75,9 @@ func (p *process) newSampleSpan(sample *gpulog.Sample) *span {
 func (p *process) description(w *gpulog.Work) *description {
 	key := descriptionKey{work: *w}
 	clearPerLaunch(&key.work)
+	if p.found.Lines.Of(w.Stack) == "" { // it may be known for the next launch
+		key.work.Stack = 0
+	}
 	if w.Kind == gpulog.Kernel || isQUDALaunch(w) {
 		for kind := range codes.MemoryKinds {
 			if m, known := p.found.Memory.At(kind, w); known {
@@ -114,9 +118,14 @@ func (p *process) newDescription(key *descriptionKey) *description {
 		all = append(all,
 			stringAttribute("gpu.memcpy.direction", w.Direction.String()),
 			intAttribute("gpu.memcpy.bytes", w.Bytes))
+		if w.Pageable != 0 {
+			all = append(all, boolAttribute("gpu.memcpy.pageable", true))
+		}
 	case isQUDALaunch(w):
 		all = append(all, qudaAttributes(p.source, w)...)
 	}
+
+	all = append(all, codeAttributes(p.found.Lines.Line(w.Stack))...)
 
 	measured := !isQUDALaunch(w) // QUDA tells neither a stream, nor any more of memory than its peaks
 	if measured {
@@ -136,6 +145,23 @@ func (p *process) newDescription(key *descriptionKey) *description {
 		}
 	}
 	return &description{name: name.Label, attributes: encodeAttributes(all)}
+}
+
+// codeAttributes say which line of the program launched some work.
+func codeAttributes(line stacks.Line) attributes {
+	if line.Label == "" {
+		return nil
+	}
+	all := attributes{stringAttribute("gpu.line", line.Label)}
+	if line.File != "" {
+		all = append(all,
+			stringAttribute("code.file.path", cut(line.File, maxNameBytes)),
+			stringAttribute("code.function.name", cut(line.Function, maxNameBytes)))
+	}
+	if line.Number != 0 {
+		all = append(all, intAttribute("code.line.number", line.Number))
+	}
+	return all
 }
 
 func (p *process) kernelAttributes(w *gpulog.Work, fullName string) attributes {

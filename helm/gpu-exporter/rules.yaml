@@ -202,6 +202,7 @@ groups:
             and on (namespace, workload, pod, instance, rank) rank:gpu_working:info
           or ignoring (state) label_replace(rank_call:gpu_awaited_seconds:max, "state", "idle", "", "")
 
+      # The texts look lines up. As labels of an alert, they would restart it whenever a host moved.
       - alert: GPURanksWaiting
         expr: rank_state:gpu_awaited_seconds:max
         for: 30s # when a wait ends, the pods' scrapes show that one after another
@@ -212,6 +213,12 @@ groups:
             Others have waited for it for {{ humanizeDuration $value }}, in
             {{ if $labels.call }}{{ $labels.operation }} {{ $labels.call }} of communicator {{ $labels.communicator }}
             {{- else }}{{ $labels.suspects }}{{ end }}.
+            {{- range printf `topk(1, gpu_workload_stall_seconds{namespace=%q, workload=%q, pod=%q, instance=%q, rank=%q, line!=""})`
+            $labels.namespace $labels.workload $labels.pod $labels.instance $labels.rank | query }} Its work was launched at
+            {{ .Labels.line }}.{{ end }}
+            {{- range printf `topk(1, gpu_workload_host_state{namespace=%q, workload=%q, pod=%q, instance=%q, rank=%q, line!=""})`
+            $labels.namespace $labels.workload $labels.pod $labels.instance $labels.rank | query }} Its host is
+            {{ if not (match "^after " .Labels.line) }}at {{ end }}{{ .Labels.line }}.{{ end }}
           action: A checkpoint, a compile or a server with no requests looks like this too. Otherwise see GPUHang.
       # NCCL's watchdog in PyTorch ends a job after 10 minutes. A rank that works gets an hour. The ranks of a server wait
       # in a broadcast or a receive for as long as there are no requests.
@@ -262,6 +269,12 @@ groups:
           summary: &stalled >-
             {{ if $labels.rank }}Rank {{ $labels.rank }} of {{ end }}{{ $labels.workload }}, in {{ or $labels.pod $labels.instance }},
             has been in {{ $labels.suspects }} for {{ humanizeDuration $value }}.
+            {{- range printf `topk(1, gpu_workload_stall_seconds{namespace=%q, workload=%q, pod=%q, instance=%q, rank=%q, line!=""})`
+            $labels.namespace $labels.workload $labels.pod $labels.instance $labels.rank | query }} Its work was launched at
+            {{ .Labels.line }}.{{ end }}
+            {{- range printf `topk(1, gpu_workload_host_state{namespace=%q, workload=%q, pod=%q, instance=%q, rank=%q, line!=""})`
+            $labels.namespace $labels.workload $labels.pod $labels.instance $labels.rank | query }} Its host is
+            {{ if not (match "^after " .Labels.line) }}at {{ end }}{{ .Labels.line }}.{{ end }}
           action: A persistent kernel or a very long one looks like this too. Otherwise see GPUKernelStuck.
       # Only with more work queued behind, and not if the process has come out of a stall half as long.
       - alert: GPUKernelStuck
@@ -281,13 +294,14 @@ groups:
       # It outlasts the pod. A kill is left out, since that is also how pods are stopped.
       - alert: GPUCrash
         expr: >-
-          time() - max by (namespace, workload, pod, instance, rank, cause, suspects) (
+          time() - max by (namespace, workload, pod, instance, rank, cause, suspects, line) (
             last_over_time(gpu_workload_crash_timestamp_seconds{cause!="killed"}[15m])) < 900
         labels: { severity: critical }
         annotations:
           summary: >-
             {{ if $labels.rank }}Rank {{ $labels.rank }} of {{ end }}{{ $labels.workload }}, in {{ or $labels.pod $labels.instance }},
-            crashed: {{ $labels.cause }}{{ with $labels.suspects }}, with {{ . }} in flight{{ end }}.
+            crashed: {{ $labels.cause }}{{ with $labels.suspects }}, with {{ . }} in flight{{ end }}
+            {{- with $labels.line }}, launched at {{ . }}{{ end }}.
           action: The gpu-exporter container's log has the memory as it stood. For the cause hardware, drain the node.
 
   - name: gpu-exporter.devices

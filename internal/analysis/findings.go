@@ -90,7 +90,7 @@ func (f *Findings) close() {
 func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 	f.Now = max(f.Now, TimeOf(b))
 	f.Classes.Add(b)
-	f.Flight.Add(b, f.Classes)
+	f.Flight.Add(b, f.Classes, f.Lines)
 	f.Crashes.Add(b, &f.Flight)
 	f.Steps.Add(b)
 

@@ -20,17 +20,18 @@ var (
 			"Time for which a stream has had work and finished none, the longest of a rank's. It is 0 with no work in flight."),
 		optional(gauge("gpu_workload_since_launch_seconds", "Time since any of a rank's processes launched work.")),
 	)
-	hostStates = ofRanks([]string{"state"}, gauge("gpu_workload_host_state",
-		"1 for what a rank has lately done on the host: idle, computing, writing, or waiting for a device."))
-	stall = ofRanks([]string{"kind", "held_up", "suspects"}, gauge("gpu_workload_stall_seconds",
+	hostStates = ofRanks([]string{"state", "line"}, gauge("gpu_workload_host_state",
+		"1 for what a rank has lately done on the host: idle, computing, writing, or waiting for a device. "+
+			"It has the line that the host is at once the rank has launched nothing for 3 s."))
+	stall = ofRanks([]string{"kind", "held_up", "suspects", "line"}, gauge("gpu_workload_stall_seconds",
 		"Length of the stall that a rank is in, with the kind of its work, what waits for that (ranks, launches or thread), "+
-			"and the shortest list that holds it."))
+			"the shortest list that holds it, and the line that launched those."))
 	stalls = Table{
 		Labels: []string{"rank"}, Overflow: 1, MinCap: MaxRanks,
 		Columns: []Column{counter("gpu_workload_stalls_total",
 			"Stalls that lasted long enough to be reported, 10 s or more.")},
 	}
-	longestStall = ofRanks([]string{"kind", "suspects"}, gauge("gpu_workload_longest_stall_seconds",
+	longestStall = ofRanks([]string{"kind", "suspects", "line"}, gauge("gpu_workload_longest_stall_seconds",
 		"Length of the longest reported stall that a rank got out of."))
 )
 
@@ -41,8 +42,8 @@ var (
 		Columns: []Column{counter("gpu_workload_crashes_total",
 			"Faults that ended a context, failed allocations that ended a process, and processes that were killed.")},
 	}
-	lastCrash = ofRanks([]string{"cause", "suspects"}, gauge("gpu_workload_crash_timestamp_seconds",
-		"Time of a rank's last crash, with the work that was in flight."))
+	lastCrash = ofRanks([]string{"cause", "suspects", "line"}, gauge("gpu_workload_crash_timestamp_seconds",
+		"Time of a rank's last crash, with the work that was in flight and the line that launched it."))
 	crashMemory = ofRanks([]string{"kind"}, gauge("gpu_workload_crash_memory_bytes",
 		"Memory at that crash: device, device_peak, pinned, host, and what a failed allocation requested."))
 )

@@ -48,6 +48,7 @@ func (in *incidents) read(b *gpulog.Batch, found *analysis.Findings) {
 	if flight.Reported != nil {
 		e := stallEvent(verdict.Stalled, b.Process, flight.Reported)
 		e.rank.Stall = verdict.StallOf(flight.Reported)
+		e.rank.HostLine = flight.Place.Line
 		in.log.add(e)
 	}
 	if found.Crashes.New != nil {
@@ -98,11 +99,12 @@ func processEvent(kind verdict.Kind, p *gpulog.Process, at int64) event {
 func stallEvent(kind verdict.Kind, p *gpulog.Process, stall *hang.Stall) event {
 	suspects := text.Printable(stall.Suspects())
 	e := processEvent(kind, p, stall.Until)
-	e.detail = string(stall.HeldUp) + " " + suspects
+	e.detail = string(stall.HeldUp) + " " + suspects + " " + stall.Line()
 	e.details = append(e.details,
 		"device", analysis.DeviceLabel(p, stall.Streams[0].Device),
 		"since", time.Unix(0, stall.Since).UTC(),
 		"suspects", suspects)
+	e.addLine(stall.Line())
 	return e
 }
 
@@ -115,5 +117,12 @@ func crashEvent(p *gpulog.Process, c *crash.Crash) event {
 		e.details = append(e.details, "device", analysis.DeviceLabel(p, c.Device))
 	}
 	e.details = append(e.details, "cause", string(c.Cause))
+	e.addLine(e.rank.Crash.Line)
 	return e
+}
+
+func (e *event) addLine(line string) {
+	if line != "" {
+		e.details = append(e.details, "line", line)
+	}
 }

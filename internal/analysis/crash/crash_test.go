@@ -7,6 +7,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/crash"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/hang"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -16,7 +17,7 @@ func crashesIn(p *gpulog.Process, batches ...gpulog.Batch) []*crash.Crash {
 	var crashes []*crash.Crash
 	for _, b := range batches {
 		b.Process = p
-		flight.Add(&b, kernelclass.NewTable(p, nil))
+		flight.Add(&b, kernelclass.NewTable(p, nil), stacks.NewLines(p))
 		watch.Add(&b, &flight)
 		if watch.New != nil {
 			crashes = append(crashes, watch.New)

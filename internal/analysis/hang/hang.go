@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 )
 
 const (
@@ -47,11 +48,15 @@ func (s *Stall) Class() kernelclass.Class { return s.Streams[0].Class() }
 // Suspects names the work that the stall is in. Other streams may well only wait for the first.
 func (s *Stall) Suspects() string { return Describe(s.Streams[:1]) }
 
+// Line says where those were launched, or returns "".
+func (s *Stall) Line() string { return Lines(s.Streams[:1]) }
+
 // Watch follows one process. Its zero value is ready.
 type Watch struct {
 	Progress gpulog.Progress // the latest; its Time is 0 if the process's launches are not followed
 	Streams  []Stream        // as of then: those that had stood still for a while, or all after a fault or at the end
 	Host     Host
+	Place    Place
 
 	Stall    *Stall // under way, or nil. That of a process which has ended stays.
 	Reported *Stall // one that the batch in hand has made long enough to report, or nil
@@ -59,12 +64,13 @@ type Watch struct {
 
 	coming   streamList
 	host     hostWatch
+	place    placeWatch
 	lastLine int64         // when a kernel was last seen to log
 	usual    time.Duration // the longest stall in computing that was reported and then ended
 }
 
 // Add takes in a batch.
-func (w *Watch) Add(b *gpulog.Batch, classes *kernelclass.Table) {
+func (w *Watch) Add(b *gpulog.Batch, classes *kernelclass.Table, lines *stacks.Lines) {
 	w.Reported = nil
 	w.Ended = nil
 	if hasLinesFromKernels(b) {
@@ -74,13 +80,14 @@ func (w *Watch) Add(b *gpulog.Batch, classes *kernelclass.Table) {
 	unfinished := b.Unfinished
 	for _, progress := range b.Progress {
 		for len(unfinished) > 0 && unfinished[0].Time <= progress.Time {
-			w.coming.add(b.Process, &unfinished[0], classes)
+			w.coming.add(b.Process, &unfinished[0], classes, lines)
 			unfinished = unfinished[1:]
 		}
 		w.advance(progress)
+		w.Place = w.place.add(progress, w.Host, lines)
 	}
 	for i := range unfinished {
-		w.coming.add(b.Process, &unfinished[i], classes)
+		w.coming.add(b.Process, &unfinished[i], classes, lines)
 	}
 }
 

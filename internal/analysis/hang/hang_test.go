@@ -7,6 +7,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/hang"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -20,6 +21,7 @@ type rig struct {
 	hang.Watch
 	process  *gpulog.Process
 	classes  *kernelclass.Table
+	lines    *stacks.Lines
 	now      int64
 	reported []time.Duration
 	ended    []time.Duration
@@ -27,7 +29,7 @@ type rig struct {
 
 func newRig() *rig {
 	p := gpulog.NewProcess(nil)
-	return &rig{process: p, classes: kernelclass.NewTable(p, nil), now: start}
+	return &rig{process: p, classes: kernelclass.NewTable(p, nil), lines: stacks.NewLines(p), now: start}
 }
 
 func (r *rig) in(stream uint32, kernel string) gpulog.Unfinished {
@@ -54,7 +56,7 @@ func (r *rig) standStill(seconds int, change func(*gpulog.Batch), work ...gpulog
 
 func (r *rig) add(b *gpulog.Batch) {
 	r.classes.Add(b)
-	r.Add(b, r.classes)
+	r.Add(b, r.classes, r.lines)
 	if r.Reported != nil {
 		r.reported = append(r.reported, r.Reported.Length())
 	}

@@ -1,12 +1,10 @@
 package hang
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 )
 
 // Stream is a stream with work that it is not known to have finished.
@@ -20,11 +18,13 @@ type Stream struct {
 	Behind   int       // its launches after those
 }
 
-// Suspect is some launches of one kernel, graph or direction of copies.
+// Suspect is some launches of one kernel, graph or direction of copies, from one stack.
 type Suspect struct {
 	Name     kernelname.Name
 	Class    kernelclass.Class
 	Launches int
+	Stack    uint32
+	Line     string // of that stack, or ""
 }
 
 // Class says what the stream is at. It is unknown if only some of the suspects communicate.
@@ -46,34 +46,6 @@ func mayCommunicate(c kernelclass.Class) bool {
 	return c == kernelclass.Communication || c == kernelclass.Unknown
 }
 
-// OneOf starts what [Describe] says of several suspects.
-const OneOf = "one of "
-
-// Describe names the suspects of some streams in a line, as in "gemm" or "one of gemm, 3 × add and 2 more".
-func Describe(streams []Stream) string {
-	const mostNamed = 5
-
-	var names []string
-	for _, stream := range streams {
-		for _, suspect := range stream.Suspects {
-			name := suspect.Name.Label
-			if suspect.Launches > 1 {
-				name = fmt.Sprintf("%d × %s", suspect.Launches, name)
-			}
-			names = append(names, name)
-		}
-	}
-
-	switch {
-	case len(names) <= 1:
-		return strings.Join(names, "")
-	case len(names) <= mostNamed:
-		return OneOf + strings.Join(names, ", ")
-	default:
-		return OneOf + fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-}
-
 // maxSuspects bounds the memory of one process's streams, whatever a recording holds.
 const maxSuspects = 4096
 
@@ -83,7 +55,7 @@ type streamList struct {
 	suspects int
 }
 
-func (l *streamList) add(p *gpulog.Process, u *gpulog.Unfinished, classes *kernelclass.Table) {
+func (l *streamList) add(p *gpulog.Process, u *gpulog.Unfinished, classes *kernelclass.Table, lines *stacks.Lines) {
 	if l.suspects == maxSuspects {
 		return
 	}
@@ -100,7 +72,13 @@ func (l *streamList) add(p *gpulog.Process, u *gpulog.Unfinished, classes *kerne
 		})
 	}
 	work := u.Work()
-	suspect := Suspect{Name: kernelname.OfWork(p, work), Class: classes.Of(work), Launches: int(u.Launches)}
+	suspect := Suspect{
+		Name:     kernelname.OfWork(p, work),
+		Class:    classes.Of(work),
+		Launches: int(u.Launches),
+		Stack:    u.Stack,
+		Line:     lines.Of(u.Stack),
+	}
 	last := &l.streams[len(l.streams)-1]
 	last.Suspects = append(last.Suspects, suspect)
 }

@@ -32,8 +32,12 @@ const (
 	leastLines = 256
 )
 
-// Unknown stands for the line of work that has no stack, in a process that has some.
-const Unknown = "unknown"
+const (
+	// Unknown stands for the line of work that has no stack, in a process that has some.
+	Unknown = "unknown"
+	// After starts the label of a host whose place could not be read. The line is that of its last launch.
+	After = "after "
+)
 
 // HasAny reports whether a process has stacks.
 func HasAny(p *gpulog.Process) bool {
@@ -92,7 +96,7 @@ func (l *Lines) lineOf(frames []gpulog.Frame) Line {
 	if len(frames) > 0 && frames[0].Code == gpulog.AfterMark {
 		line := l.lineOf(slices.DeleteFunc(slices.Clone(frames), isAfterMark))
 		if line.Label != "" {
-			line.Label = "after " + line.Label
+			line.Label = After + line.Label
 		}
 		return line
 	}

@@ -40,7 +40,7 @@ func newSink(f format) Sink {
 
 func (s *sink) read(b *gpulog.Batch, found *analysis.Findings) {
 	write := s.format.writerFor(b)
-	e := &entry{}
+	e := &entry{stackLines: found.Lines}
 	describeRecords(b, e, write)
 
 	if len(b.Unfinished) > 0 && s.standstills[b.Process] == nil {

@@ -1,11 +1,17 @@
 package dump
 
-import "github.com/gpuexporter/gpu-exporter/internal/output/lines"
+import (
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
+	"github.com/gpuexporter/gpu-exporter/internal/output/lines"
+)
 
 const (
 	noTime     = 0
 	noDuration = -1
 )
+
+// lineKey is that of the line of the program which a record comes from.
+const lineKey = "at"
 
 // entry is any record, in a form that every format can write. All of its text is printable.
 type entry struct {
@@ -23,6 +29,8 @@ type entry struct {
 	// These two place the entry on a timeline.
 	track   track
 	plotted []field // if there are any, the track is a counter, and these are its values
+
+	stackLines *stacks.Lines // of the process
 }
 
 // field's key needs no escaping. Its value is anything that JSON can hold.
@@ -35,12 +43,13 @@ type field struct {
 // track of its kind.
 func (e *entry) reset(kind, name string, time int64) {
 	*e = entry{
-		kind:     kind,
-		name:     name,
-		time:     time,
-		duration: noDuration,
-		fields:   e.fields[:0],
-		track:    track{shows: recordsOfKind, label: kind},
+		kind:       kind,
+		name:       name,
+		time:       time,
+		duration:   noDuration,
+		fields:     e.fields[:0],
+		track:      track{shows: recordsOfKind, label: kind},
+		stackLines: e.stackLines,
 	}
 }
 
@@ -59,6 +68,9 @@ func (e *entry) addUnlessEmpty(key, s string) {
 		e.add(key, s)
 	}
 }
+
+// addLine says which line of the program a stack stands for, if that is known.
+func (e *entry) addLine(stack uint32) { e.addUnlessEmpty(lineKey, e.stackLines.Of(stack)) }
 
 // addCount says how many calls a record stands for, if that is not one.
 func (e *entry) addCount(count uint32) {

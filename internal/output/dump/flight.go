@@ -37,6 +37,7 @@ func describeProgress(b *gpulog.Batch, e *entry, write func(*entry)) {
 		if p.Exited != 0 {
 			e.add("exit_code", int64(p.ExitCode))
 		}
+		e.addLine(p.Stack)
 		write(e)
 	}
 }
@@ -84,6 +85,7 @@ func (s standstills) describe(b *gpulog.Batch, e *entry, write func(*entry)) {
 		e.addUnlessZero("behind", int64(u.Behind))
 		e.addAge("unfinished_ns", u.Since)
 		e.addAge("since_launch_ns", u.Launched)
+		e.addLine(u.Stack)
 		write(e)
 	}
 }

@@ -43,4 +43,5 @@ func (e *entry) setRecord(r gpulog.Record) {
 		}
 		e.add(key, value)
 	}
+	e.addLine(r.Stack)
 }

@@ -46,14 +46,18 @@ func describeIncidents(b *gpulog.Batch, found *analysis.Findings, e *entry, writ
 			e.add(m.Kind.String()+"_bytes", int64(m.Bytes))
 			e.add(m.Kind.String()+"_peak_bytes", int64(m.Peak))
 		}
+		e.addUnlessEmpty("stacktrace", incident.Stacktrace)
 		write(e)
 	}
 }
 
 func (e *entry) addFields(fields []lines.Field) {
 	for _, f := range fields {
-		if f.Key == "kind" { // which here is that of the entry
+		switch f.Key {
+		case "kind": // which here is that of the entry
 			f.Key = "work_kind"
+		case "line": // which here is a number, of a log site
+			f.Key = lineKey
 		}
 		e.add(f.Key, f.Value)
 	}

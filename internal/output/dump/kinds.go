@@ -32,6 +32,8 @@ var knownKinds = []knownKind{
 	{name: "collective", describe: describeCollectives},
 	{name: "fault", describe: describeFaults},
 	{name: "progress", describe: describeProgress},
+	{name: "idle", describe: describeIdle},
+	{name: "elapsed", describe: describeElapsed},
 	{name: "reading", describe: describeReadings},
 	{name: "xid", describe: describeXIDs},
 	{name: "unfinished", describe: leaveOut},  // the sink describes them, since that takes their earlier batches

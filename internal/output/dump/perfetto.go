@@ -94,7 +94,7 @@ func (p *perfetto) draw(t *timeline, e *entry) {
 	if e.repeats {
 		return
 	}
-	if e.track.shows == estimatesOnDevice && e.duration != noDuration { // it is no stretch of time
+	if e.track.hasSums() && e.duration != noDuration {
 		e.add("duration_ns", e.duration)
 		e.duration = noDuration
 	}

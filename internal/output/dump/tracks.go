@@ -25,6 +25,8 @@ const (
 	graphsOnStream
 	samplesOnStream
 	estimatesOnDevice
+	idleOnDevice
+	elapsedOnDevice
 	regionsOfThread
 	memoryOfKind
 	memoryOnDevice
@@ -42,6 +44,10 @@ func (t track) name() string {
 		return fmt.Sprintf("GPU %d stream %d, a sample of launches", t.device, t.id)
 	case estimatesOnDevice:
 		return fmt.Sprintf("GPU %d estimates", t.device)
+	case idleOnDevice:
+		return fmt.Sprintf("GPU %d idle time, in sums", t.device)
+	case elapsedOnDevice:
+		return fmt.Sprintf("GPU %d watched", t.device)
 	case regionsOfThread:
 		return fmt.Sprint("regions, thread ", t.id)
 	case memoryOfKind:
@@ -52,6 +58,9 @@ func (t track) name() string {
 		return t.label
 	}
 }
+
+// hasSums reports a track whose durations are no stretches of time.
+func (t track) hasSums() bool { return t.shows == estimatesOnDevice || t.shows == idleOnDevice }
 
 // maxLanes bounds the rows of one track.
 const maxLanes = 16

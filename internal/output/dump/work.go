@@ -34,6 +34,13 @@ func (e *entry) setEstimate(p *gpulog.Process, w *gpulog.Work, readAt int64) {
 	e.addUnlessZero("bytes", int64(w.Bytes))
 	e.addUnlessZero("graph", int64(w.Graph))
 	e.addUnlessZero("untimed_launches", int64(w.UntimedLaunches()))
+	e.addPageable(w)
+}
+
+func (e *entry) addPageable(w *gpulog.Work) {
+	if w.Pageable != 0 {
+		e.add("pageable", true)
+	}
 }
 
 // describeSamples gives samples a kind of their own, since their launches and time are in the estimates too.
@@ -99,4 +106,6 @@ func (e *entry) setWork(p *gpulog.Process, w *gpulog.Work) {
 	if w.Flags&gpulog.SampledNode != 0 {
 		e.add("sampled", true)
 	}
+	e.addPageable(w)
+	e.addLine(w.Stack)
 }

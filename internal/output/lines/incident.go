@@ -10,6 +10,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/crash"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/hang"
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -34,6 +35,7 @@ type Incident struct {
 	Message    string
 	Fields     []Field
 	Memory     []gpulog.Memory // at a crash: one for each kind that is known
+	Stacktrace string          // the whole stacks of the suspects and the host, on several lines; or ""
 
 	Suspects string  // of a stall
 	Outcome  Outcome // of a stall's end
@@ -74,7 +76,7 @@ func Incidents(b *gpulog.Batch, found *analysis.Findings) []Incident {
 	var all []Incident
 	flight := &found.Flight
 	if flight.Reported != nil {
-		all = append(all, stallReport(flight.Reported, flight.Host))
+		all = append(all, stallReport(b.Process, flight))
 	}
 	if flight.Ended != nil {
 		all = append(all, stallEnd(flight.Ended, outcomeOf(found.Crashes.New)))
@@ -90,7 +92,7 @@ func Incidents(b *gpulog.Batch, found *analysis.Findings) []Incident {
 		all = append(all, stallEnd(lasting, outcome))
 	}
 	if found.Crashes.New != nil {
-		all = append(all, crashReport(found.Crashes.New))
+		all = append(all, crashReport(b.Process, found.Crashes.New, flight.Progress.Stack))
 	}
 	return all
 }
@@ -109,7 +111,7 @@ func outcomeOf(c *crash.Crash) Outcome {
 
 func newStall(kind IncidentKind, s *hang.Stall) Incident {
 	suspects := text.Printable(s.Suspects())
-	return Incident{
+	incident := Incident{
 		Kind:     kind,
 		Suspects: suspects,
 		Start:    s.Since,
@@ -121,37 +123,56 @@ func newStall(kind IncidentKind, s *hang.Stall) Incident {
 			{Key: "held_up", Value: string(s.HeldUp)},
 		},
 	}
+	incident.addUnlessEmpty("line", s.Line())
+	return incident
 }
 
-func stallReport(s *hang.Stall, host hang.Host) Incident {
+func (in *Incident) addUnlessEmpty(key, value string) {
+	if value != "" {
+		in.Fields = append(in.Fields, Field{Key: key, Value: value})
+	}
+}
+
+func stallReport(p *gpulog.Process, flight *hang.Watch) Incident {
+	s := flight.Reported
 	report := newStall(Stall, s)
 	report.Message = fmt.Sprintf("No work has finished for %s, in %s; %s",
-		roughly(s.Length()), report.Suspects, heldUpWords[s.HeldUp])
-	if host != hang.HostUnknown {
-		report.Fields = append(report.Fields, Field{Key: "host_state", Value: host.String()})
+		roughly(s.Length()), phrase.LaunchedAt(report.Suspects, s.Line()), heldUpWords[s.HeldUp])
+	if flight.Host != hang.HostUnknown {
+		report.Fields = append(report.Fields, Field{Key: "host_state", Value: flight.Host.String()})
 	}
+	if line := flight.Place.Line; line != "" {
+		report.Message += "; the host is " + phrase.At(line)
+		report.Fields = append(report.Fields, Field{Key: "host_line", Value: line})
+	}
+	report.Stacktrace = stacktrace(p, cmp.Or(flight.Place.Stack, flight.Progress.Stack), s.Streams[:1])
 	return report
 }
 
 func stallEnd(s *hang.Stall, outcome Outcome) Incident {
 	end := newStall(StallEnd, s)
 	end.Outcome = outcome
-	end.Message = fmt.Sprintf("After a stall of %s in %s, %s", roughly(s.Length()), end.Suspects, outcomeWords[outcome])
+	end.Message = fmt.Sprintf("After a stall of %s in %s, %s",
+		roughly(s.Length()), phrase.LaunchedAt(end.Suspects, s.Line()), outcomeWords[outcome])
 	end.Fields = append(end.Fields, Field{Key: "outcome", Value: string(outcome)})
 	return end
 }
 
 func roughly(d time.Duration) time.Duration { return d.Round(time.Second / 10) }
 
-func crashReport(c *crash.Crash) Incident {
+func crashReport(p *gpulog.Process, c *crash.Crash, host uint32) Incident {
+	if c.Cause == crash.OutOfMemory { // that is known only at the end, when the host has moved on
+		host = 0
+	}
 	report := Incident{
-		Kind:    Crash,
-		Start:   c.Time,
-		End:     c.Time,
-		Device:  NoDevice,
-		Message: "Crashed: " + c.Cause.Sentence(),
-		Fields:  []Field{{Key: "cause", Value: string(c.Cause)}},
-		Memory:  c.Memory,
+		Kind:       Crash,
+		Start:      c.Time,
+		End:        c.Time,
+		Device:     NoDevice,
+		Message:    "Crashed: " + c.Cause.Sentence(),
+		Fields:     []Field{{Key: "cause", Value: string(c.Cause)}},
+		Memory:     c.Memory,
+		Stacktrace: stacktrace(p, host, c.Streams),
 	}
 	if c.Cause != crash.Killed {
 		report.Device = int(c.Device)
@@ -162,14 +183,16 @@ func crashReport(c *crash.Crash) Incident {
 	}
 
 	suspects := text.Printable(hang.Describe(c.Streams))
+	line := hang.Lines(c.Streams)
 	switch {
 	case suspects == "":
 	case c.Cause.BlamesKernel():
-		report.Message += ", in " + suspects
+		report.Message += ", in " + phrase.LaunchedAt(suspects, line)
 		report.Fields = append(report.Fields, Field{Key: "suspects", Value: suspects})
 	default:
-		report.Message += "; in flight was " + suspects
+		report.Message += "; in flight was " + phrase.LaunchedAt(suspects, line)
 		report.Fields = append(report.Fields, Field{Key: "in_flight", Value: suspects})
 	}
+	report.addUnlessEmpty("line", line)
 	return report
 }

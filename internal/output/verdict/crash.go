@@ -47,7 +47,7 @@ func (j *Job) crashes(h *jobHang) []Verdict {
 // Story is the same for crashes that one line tells of.
 func (c *Crash) Story() string {
 	if c.Cause.BlamesKernel() {
-		return string(c.Cause) + " " + c.Suspects
+		return string(c.Cause) + " " + c.Suspects + " " + c.Line
 	}
 	return string(c.Cause)
 }
@@ -66,15 +66,16 @@ func (j *Job) Crash(ranks []*Rank) Verdict {
 }
 
 func (c *Crash) suspectsSentence() string {
+	suspects := phrase.LaunchedAt(c.Suspects, c.Line)
 	switch {
 	case c.Suspects == "":
 		return ""
 	case !c.Cause.BlamesKernel():
-		return "Not known to have finished: " + strings.TrimPrefix(c.Suspects, hang.OneOf) + "."
+		return "Not known to have finished: " + strings.TrimPrefix(suspects, hang.OneOf) + "."
 	case strings.HasPrefix(c.Suspects, hang.OneOf):
-		return "Suspects: " + c.Suspects + "."
+		return "Suspects: " + suspects + "."
 	default:
-		return "Suspect: " + c.Suspects + "."
+		return "Suspect: " + suspects + "."
 	}
 }
 

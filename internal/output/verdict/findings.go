@@ -13,7 +13,7 @@ import (
 
 // StallOf returns what verdicts need of a stall.
 func StallOf(s *hang.Stall) *Stall {
-	return &Stall{Seconds: s.Length().Seconds(), HeldUp: s.HeldUp, Suspects: text.Printable(s.Suspects())}
+	return &Stall{Seconds: s.Length().Seconds(), HeldUp: s.HeldUp, Suspects: text.Printable(s.Suspects()), Line: s.Line()}
 }
 
 // CrashOf returns what verdicts need of a crash.
@@ -29,7 +29,7 @@ func CrashOf(c *crash.Crash) *Crash {
 		}
 	}
 	suspects := text.Printable(hang.Describe(c.Streams))
-	return &Crash{Time: time.Unix(0, c.Time), Cause: c.Cause, Suspects: suspects, Memory: memory}
+	return &Crash{Time: time.Unix(0, c.Time), Cause: c.Cause, Suspects: suspects, Line: hang.Lines(c.Streams), Memory: memory}
 }
 
 // NoteFlight takes the work in flight of one of the rank's processes.
@@ -38,6 +38,7 @@ func (r *Rank) NoteFlight(flight *hang.Watch) {
 		r.noteLaunch(since.Seconds())
 		if r.SinceLaunch == since.Seconds() && flight.Host != hang.HostUnknown {
 			r.Host = flight.Host.String()
+			r.HostLine = flight.Place.Line
 		}
 	}
 	if flight.Stall != nil {

@@ -115,3 +115,22 @@ func TestAStallThatEnded(t *testing.T) {
 	}
 	j.says(t, "Earlier stall: ranks 0-1023 spent up to 14 s in spin, and then went on.")
 }
+
+func TestRanksThatWaitAtDifferentLines(t *testing.T) {
+	j := &job{}
+	for rank, line := range []string{"a.py:1", "a.py:2", "a.py:1"} {
+		j.put("workload_stall_seconds", rank, fmt.Sprintf(`held_up="ranks",suspects="nccl",line=%q`, line), 12)
+	}
+	j.says(t, "Hang: ranks 0-2 have waited 12 s in nccl. No rank that is seen here is missing. "+
+		"The work that waits in rank 1 was launched at a.py:2; that in ranks 0, 2, at a.py:1.")
+}
+
+func TestStalledRanksWhoseHostsDiffer(t *testing.T) {
+	j := &job{}
+	for rank, line := range []string{"after a.py:1", "a.py:2", "after a.py:1"} {
+		j.spins(rank, 12)
+		j.put("workload_host_state", rank, fmt.Sprintf(`state="waiting",line=%q`, line), 1)
+	}
+	j.says(t, "Stall: ranks 0-2 have finished no work for 12 s, in spin. A thread waits for it. "+
+		"The hosts of ranks 0, 2 are after a.py:1.")
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 )
 
 // operations has the names of those that have sequence numbers.
@@ -31,7 +32,24 @@ func (h *jobHang) verdict() Verdict {
 	} else {
 		v.Ranks, v.Text = h.tellAllWaiting()
 	}
+	v.Text = sentences(v.Text, h.tellLines())
 	return v
+}
+
+// tellLines says where the waiting ranks launched their work. If they differ, it has the smallest and the largest group.
+func (h *jobHang) tellLines() string {
+	known := where(h.waiting, func(r *Rank) bool { return r.Stall.Line != "" })
+	groups := groupBy(known, func(r *Rank) string { return r.Stall.Line })
+	if len(groups) == 0 {
+		return ""
+	}
+
+	few, many := smallestAndLargest(groups)
+	text := fmt.Sprintf("the work that waits in %s was launched %s", h.job.subject(few...), phrase.At(few[0].Stall.Line))
+	if len(groups) > 1 {
+		text += fmt.Sprintf("; that in %s, %s", h.job.subject(many...), phrase.At(many[0].Stall.Line))
+	}
+	return capitalized(text) + "."
 }
 
 // waited starts a sentence.
@@ -112,6 +130,7 @@ const (
 type absentStory struct {
 	absence absence
 	detail  string
+	line    string
 }
 
 func (h *jobHang) storyOfAbsent(r *Rank) absentStory {
@@ -119,13 +138,13 @@ func (h *jobHang) storyOfAbsent(r *Rank) absentStory {
 	case h.crashedFirst(r):
 		return absentStory{absence: crashed}
 	case r.Stall != nil:
-		return absentStory{absence: inOwnWork, detail: r.Stall.Suspects}
+		return absentStory{absence: inOwnWork, detail: r.Stall.Suspects, line: r.Stall.Line}
 	case !r.Followed:
 		return absentStory{absence: notFollowed}
 	case r.SinceLaunch < min(1, h.seconds/2):
 		return absentStory{absence: launching}
 	default:
-		return absentStory{absence: onHost, detail: hostStates[r.Host]}
+		return absentStory{absence: onHost, detail: hostStates[r.Host], line: r.HostLine}
 	}
 }
 
@@ -136,7 +155,8 @@ func (h *jobHang) whereabouts(ranks []*Rank) string {
 	case crashed:
 		return "crashed"
 	case inOwnWork:
-		return fmt.Sprintf("%s been in %s for %s", has, story.detail, age(longestStall(ranks)))
+		stuck := fmt.Sprintf("%s been in %s for %s", has, story.detail, age(longestStall(ranks)))
+		return phrase.LaunchedAt(stuck, story.line)
 	case notFollowed:
 		return has + " ended, or " + agree(ranks, "is", "are") + " not followed"
 	case launching:
@@ -146,6 +166,9 @@ func (h *jobHang) whereabouts(ranks []*Rank) string {
 		text := has + " launched nothing for " + age(least)
 		if story.detail != "" {
 			text += "; " + agree(ranks, "its host is ", "their hosts are ") + story.detail
+		}
+		if story.line != "" {
+			text += ", " + phrase.At(story.line)
 		}
 		return text
 	}

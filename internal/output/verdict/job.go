@@ -37,6 +37,7 @@ type Rank struct {
 	SinceLaunch float64 // as of when it was last seen
 	Unfinished  float64 // the age of its oldest work in flight
 	Host        string  // as in hang.Host; "" while it is unknown
+	HostLine    string  // where the host is, if it has stopped launching; or ""
 
 	Stall *Stall // under way, or nil
 	Ended *Stall // the longest that was reported and then ended, or nil
@@ -54,6 +55,7 @@ type Stall struct {
 	Seconds  float64
 	HeldUp   hang.HeldUp
 	Suspects string
+	Line     string // that launched them, or ""
 }
 
 // Crash is why a process died, or lost its context.
@@ -61,6 +63,7 @@ type Crash struct {
 	Time     time.Time
 	Cause    crash.Cause
 	Suspects string // "" for none
+	Line     string // that launched them, or ""
 	Memory   Memory
 }
 
@@ -129,6 +132,12 @@ func groupBy[K comparable](ranks []*Rank, keyOf func(*Rank) K) [][]*Rank {
 // largestGroup returns the first of the groups with the most ranks.
 func largestGroup(groups [][]*Rank) []*Rank {
 	return slices.MaxFunc(groups, func(a, b []*Rank) int { return cmp.Compare(len(a), len(b)) })
+}
+
+// smallestAndLargest returns two different groups, unless there is only one.
+func smallestAndLargest(groups [][]*Rank) (few, many []*Rank) {
+	slices.SortStableFunc(groups, func(a, b []*Rank) int { return cmp.Compare(len(a), len(b)) })
+	return groups[0], groups[len(groups)-1]
 }
 
 func valuesOf(ranks []*Rank, value func(*Rank) float64) []float64 {

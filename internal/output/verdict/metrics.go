@@ -78,11 +78,17 @@ func readBusy(r *Rank, s totals.Series) {
 func readHost(r *Rank, s totals.Series) {
 	if s.Value() > 0 {
 		r.Host = s.Label("state")
+		r.HostLine = s.Label("line")
 	}
 }
 
 func readStall(s totals.Series) *Stall {
-	stall := &Stall{Seconds: s.Value(), HeldUp: hang.HeldUp(s.Label("held_up")), Suspects: s.Label("suspects")}
+	stall := &Stall{
+		Seconds:  s.Value(),
+		HeldUp:   hang.HeldUp(s.Label("held_up")),
+		Suspects: s.Label("suspects"),
+		Line:     s.Label("line"),
+	}
 	kind := s.Label("kind")
 	if kind == kernelclass.Communication.String() || kind == kernelclass.Unknown.String() {
 		stall.HeldUp = hang.Ranks // one that has ended has only its kind
@@ -102,7 +108,7 @@ func longer(a, b *Stall) *Stall {
 func readCrash(r *Rank, s totals.Series) {
 	at := time.UnixMicro(int64(math.Round(s.Value() * 1e6)))
 	if r.Crash == nil || at.Before(r.Crash.Time) {
-		r.Crash = &Crash{Time: at, Cause: crash.Cause(s.Label("cause")), Suspects: s.Label("suspects")}
+		r.Crash = &Crash{Time: at, Cause: crash.Cause(s.Label("cause")), Suspects: s.Label("suspects"), Line: s.Label("line")}
 	}
 }
 

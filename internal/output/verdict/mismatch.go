@@ -100,9 +100,7 @@ func (h *jobHang) differentCalls() (odd []*Rank, sentence string) {
 
 // differentSuspects tells where the smallest and the largest group of ranks are.
 func (h *jobHang) differentSuspects(groups [][]*Rank) string {
-	slices.SortStableFunc(groups, func(a, b []*Rank) int { return cmp.Compare(len(a), len(b)) })
-	few := groups[0]
-	many := groups[len(groups)-1]
+	few, many := smallestAndLargest(groups)
 	return fmt.Sprintf("%s %s in %s, and %s in %s.",
 		h.job.subject(few...), agree(few, "is", "are"), suspectsOf(few[0]), h.job.subject(many...), suspectsOf(many[0]))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/hang"
+	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 )
 
 // Blamed returns the kind of the first verdict that names each rank as its cause.
@@ -36,6 +37,9 @@ func (r *Rank) State(blamed map[*Rank]Kind) string {
 		states = append(states, "no launch for "+age(r.SinceLaunch))
 		if host := hostStates[r.Host]; host != "" {
 			states = append(states, "host "+host)
+		}
+		if r.HostLine != "" {
+			states = append(states, phrase.At(r.HostLine))
 		}
 	}
 
