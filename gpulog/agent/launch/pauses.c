@@ -101,6 +101,8 @@ static int64_t look(const struct gl_feed *feeds, unsigned devices, struct findin
 int64_t gl_pauses_look(bool timers_run) {
   unsigned devices;
   const struct gl_feed *feeds = gl_feeds(&devices);
+  replace_findings(NULL, devices);  // time in which the driver blocks the look is no finding's
+
   struct finding findings[GL_ORDINALS] = {0};
   if (!timers_run) STORE(gl_log_header()->stack, 0);
   const bool is_quiet = !timers_run || look(feeds, devices, findings) >= LONG_PAUSE;

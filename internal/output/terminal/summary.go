@@ -10,9 +10,9 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 )
 
-// Summary returns the verdicts, the errors and NaNs, then tables of devices, ranks, kernels, collectives, regions,
-// copies and log sites, and last what is missing. With a period it gives rates over that period,
-// and otherwise totals.
+// Summary returns the verdicts and the answer, the errors and NaNs, the peaks of memory, then tables of devices, ranks,
+// graphs, kernels, collectives, regions, copies and log sites, and last what is missing. With a period it gives rates
+// over that period, and otherwise totals.
 func Summary(t totals.Totals, period time.Duration, s Screen) string {
 	r := runOf(t)
 	return r.summary(diagnose(r.jobs(), false), period, s)
@@ -32,7 +32,7 @@ func (r Run) summary(d diagnosis, period time.Duration, s Screen) string {
 	t := r.sum()
 	calls := callsColumn{period: period}
 
-	first := d.lines(s)
+	first := d.lines(t, s)
 	rest := s
 	if s.Rows > 0 {
 		rest.Rows = max(1, s.Rows-len(first))
@@ -42,8 +42,10 @@ func (r Run) summary(d diagnosis, period time.Duration, s Screen) string {
 
 	// On a screen of limited height, the kernels get the rows that the other tables leave.
 	above := slices.Concat(
+		memoryLines(t, s),
 		deviceTable(t, period).render(s.Width, s.Rows/3),
 		d.rankTable(s).render(s.Width, rankTableRows(s)),
+		graphTable(t, calls).render(s.Width, minorTableRows(s)),
 	)
 	below := slices.Concat(
 		collectiveTable(t, calls).render(s.Width, minorTableRows(s)),

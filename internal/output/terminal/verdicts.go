@@ -4,7 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/answer"
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
+	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/output/verdict"
 )
 
@@ -31,9 +33,12 @@ func (r Run) jobs() []*verdict.Job {
 	return jobs
 }
 
-// lines returns the verdicts and an empty line, or nothing for a healthy run. They take at most half of a screen.
-func (d diagnosis) lines(s Screen) []string {
-	lines := wrapAll(verdict.Lines(d.verdicts, d.jobs), s.Width)
+// lines returns the verdicts, the answer and an empty line, or nothing if there is neither. They take at most half of
+// a screen.
+func (d diagnosis) lines(t totals.Totals, s Screen) []string {
+	lines := verdict.Lines(d.verdicts, d.jobs)
+	lines = append(lines, answer.Lines(t, answer.MostLines-len(lines))...)
+	lines = wrapAll(lines, s.Width)
 	if len(lines) == 0 {
 		return nil
 	}
