@@ -14,7 +14,7 @@ func workload() Dashboard {
 			{Label: "pod", From: `gpu_log_errors_total{namespace=~"$namespace", workload="$workload"}`, Multiple: true},
 		},
 		Rows: []Row{
-			workloadKernels(), workloadGraphs(), workloadCoverage(),
+			workloadIdle(), workloadKernels(), workloadGraphs(), workloadCoverage(),
 			workloadIncidents(), workloadRanks(), workloadCollectives(),
 			workloadMemory(), workloadRegions(), workloadLog(), workloadAnalyses(),
 		},
@@ -111,6 +111,7 @@ func workloadMemory() Row {
 		),
 		graph("Copies", "Bps",
 			query("{{direction}}", rateBy("direction", "gpu_memcpy_bytes_total")),
+			query("{{direction}}, of which pageable", rateBy("direction", "gpu_memcpy_pageable_bytes_total")),
 		),
 		graph("Number of copies", "ops",
 			query("{{direction}}", rateBy("direction", "gpu_memcpy_operations_total")),

@@ -26,16 +26,19 @@ func Lines(t totals.Totals, most int) []string {
 	most = max(1, most)
 	var workloads []*workload
 	for _, w := range workloadsOf(t) {
-		if len(workloads) < most && w.seconds() >= leastSeconds*float64(w.gpuCount()) {
+		if w.seconds() >= leastSeconds*float64(w.gpuCount()) {
 			workloads = append(workloads, w)
 		}
 	}
+
+	several := len(workloads) > 1
+	workloads = workloads[:min(len(workloads), most)]
 
 	var lines []string
 	estimated := t.Coverage(gpulog.Kernel, gpulog.Graph).IsEstimated()
 	for _, w := range workloads {
 		own := append([]string{w.headline(estimated)}, w.reasonLines()...)
-		if len(workloads) > 1 {
+		if several {
 			own[0] = w.name + ": " + own[0]
 		}
 		lines = append(lines, own[:min(len(own), most/len(workloads))]...)

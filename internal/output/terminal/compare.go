@@ -15,7 +15,7 @@ func Compare(before, after Run, s Screen) string {
 	before = before.withSum()
 	after = after.withSum()
 	troubleOf := func(title string, r Run) []string {
-		verdicts := diagnose(r.jobs(), false).lines(s)
+		verdicts := diagnose(r.jobs(), false).lines(r.sum(), s)
 		return titled(title, append(verdicts, r.errorTable(s).render(s.Width, errorRows(s))...))
 	}
 	return join(
