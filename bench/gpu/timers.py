@@ -25,6 +25,7 @@ class Contender(NamedTuple):
     env: Mapping[str, str] = {}
     metered: bool = False
     profiled: bool = False
+    with_stack: bool = False
     replicated: bool = False  # its cost is as small as the differences between processes, so it needs several
     every: int = 1  # it has a turn in one round of so many
 
@@ -34,7 +35,9 @@ CONTENDERS = {
     "discarding": Contender(env={"CUDA_INJECTION64_PATH": os.path.join(BUILT, "discard.so")}),
     "callbacks": Contender(env={"CUDA_INJECTION64_PATH": os.path.join(BUILT, "callbacks.so")}, replicated=True),
     "torch.profiler": Contender(profiled=True, every=4),  # it takes longer to stop than a turn lasts
+    "torch.profiler+stacks": Contender(profiled=True, with_stack=True, every=8),
     "light": Contender("light", replicated=True),
+    "light-stacks": Contender("light", env={"GPULOG_STACKS": "0"}, replicated=True),
     "exact": Contender("exact"),
     "light+blame": Contender("light", env={"GPULOG_BLAME": "1"}),
     "light+nvtx": Contender("light", flags=["--nvtx"], replicated=True),
@@ -42,7 +45,7 @@ CONTENDERS = {
     "light+meters": Contender("light", metered=True, replicated=True),
     "exact+meters": Contender("exact", metered=True),
 }
-TOOLS = ("bare", "callbacks", "discarding", "torch.profiler", "light", "exact")
+TOOLS = ("bare", "callbacks", "discarding", "torch.profiler", "torch.profiler+stacks", "light", "light-stacks", "exact")
 WITH_REGIONS = ("bare", "light", "light+nvtx", "light+meters", "exact", "exact+nvtx", "exact+meters")
 
 WITH_NVTX = ("bare", "light", "light+nvtx", "exact", "exact+nvtx")
@@ -133,7 +136,7 @@ def measure(field: Field, seconds: float) -> dict[str, overhead.Times]:
         for worker in random.sample(list(field), len(field)):
             contender = CONTENDERS[field[worker]]
             if rounds % contender.every == 0:
-                turns[worker].append(worker.turn(contender.profiled))
+                turns[worker].append(worker.turn(contender.profiled, contender.with_stack))
         rounds += 1
     return {name: np.array([turns[w] for w in field if field[w] == name]) for name in field.values()}
 
@@ -146,7 +149,7 @@ def targets(name: str, work: Work, added: Mapping[str, overhead.Overhead]) -> di
     if name == "light" and work.limit_of_discarding and "discarding" in added:
         limits[f"{work.limit_of_discarding:.2f} of discarding"] = work.limit_of_discarding * added["discarding"].median
     mode, _, regions = name.partition("+")
-    if regions not in ("", "blame") and mode in added:
+    if regions not in ("", "blame", "stacks") and mode in added:
         limits[f"{REGIONS_LIMIT} times {mode}"] = REGIONS_LIMIT * added[mode].median
     return limits
 
@@ -160,8 +163,8 @@ def report(work: Work, times: dict[str, overhead.Times]) -> None:
     if bare is None or len(bare) < 2:
         raise harness.Failed("there are not two bare processes to compare with")
     microseconds = np.median(bare) * 1e6 / work.units
-    print(f"  {'bare':15}{microseconds:,.2f} us a {work.unit}, in {bare.shape[1]} rounds")
-    print(f"  {'noise floor':15}each bare process against the others: {percentages(overhead.noise_floor(bare))}")
+    print(f"  {'bare':23}{microseconds:,.2f} us a {work.unit}, in {bare.shape[1]} rounds")
+    print(f"  {'noise floor':23}each bare process against the others: {percentages(overhead.noise_floor(bare))}")
 
     baselines = {name: bare[:, :: CONTENDERS[name].every] for name in times}
     added = {name: overhead.overhead(times[name], baselines[name]) for name in times}
@@ -171,7 +174,7 @@ def report(work: Work, times: dict[str, overhead.Times]) -> None:
             notes.append("by process " + percentages(overhead.by_process(times[name], baselines[name])))
         for words, limit in targets(name, work, added).items():
             notes.append(f"{words}: {added[name].verdict(limit)}")
-        print(f"  {name:15}{'; '.join(notes)}", flush=True)
+        print(f"  {name:23}{'; '.join(notes)}", flush=True)
 
 
 def seconds_for_rounds(works: Sequence[Work], deadline: float) -> float:
@@ -190,7 +193,7 @@ def run_first(works: Sequence[Work], everyone: Field, deadline: float) -> None:
             if work.after_exact and name == "light":
                 go_exact_for_a_second(worker)
         check_timers(field)
-        print(f"  {'set up in':15}{time.monotonic() - began:.0f} s", flush=True)
+        print(f"  {'set up in':23}{time.monotonic() - began:.0f} s", flush=True)
         report(work, measure(field, seconds_for_rounds(works, deadline)))
         if len(field) < len(entered):
             raise harness.Failed("some processes took no part")

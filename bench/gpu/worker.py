@@ -41,8 +41,8 @@ class Runner:
         gc.freeze()  # so that a collection after each turn is quick
         return time.perf_counter() - start
 
-    def turn(self, profiled: bool = False) -> float:
-        with profiler() if profiled else contextlib.nullcontext():
+    def turn(self, profiled: bool = False, with_stack: bool = False) -> float:
+        with profiler(with_stack) if profiled else contextlib.nullcontext():
             self.pin(self.turn_cores)
             gc.disable()
             start = time.perf_counter()
@@ -77,9 +77,12 @@ class Runner:
                 os.sched_setaffinity(thread, launching_cores if launches else self.spare_cores)
 
 
-def profiler() -> Any:
+def profiler(with_stack: bool) -> Any:
+    """Stacks need the activity of the CPU too."""
     import torch
 
+    if with_stack:
+        return torch.profiler.profile(with_stack=True)
     return torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
 
 

@@ -23,7 +23,11 @@ gpu_graph_kernel_nodes{graph="graph 2",kernel="other"} 7`
 
 func TestGraphsAreSplitOrListed(t *testing.T) {
 	part := parse(t, kernel("a", 2, 2), graphs)
-	testkit.Equal(t, "summary", Summary(part, 0, Screen{}), `SHARE    TIME  CALLS    MEAN  KERNEL
+	testkit.Equal(t, "summary", Summary(part, 0, Screen{}), `  TIME  CALLS    MEAN  GRAPH
+4.00 s      5  1.00 s  graph 2
+4.00 s      8  500 ms  graph 5
+
+SHARE    TIME  CALLS    MEAN  KERNEL
 40.0%  4.00 s      5  1.00 s  graph 2, unsplit: 40 × gemm, 2 × add, 7 more
 30.0%  3.00 s                 ≈ a (in graphs)
 20.0%  2.00 s      2  1.00 s  a
