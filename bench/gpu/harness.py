@@ -88,8 +88,8 @@ class Worker:
             raise Failed(f"{self.name} raised an exception")
         return float(seconds)
 
-    def turn(self, profiled: bool = False) -> float:
-        self.send("turn", profiled=profiled)
+    def turn(self, profiled: bool = False, with_stack: bool = False) -> float:
+        self.send("turn", profiled=profiled, with_stack=with_stack)
         return self.answer(TURN_LIMIT)
 
     def control(self, *flags: str) -> None:
