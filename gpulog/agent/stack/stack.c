@@ -1,11 +1,132 @@
-// Chooses how a thread's stack is read.
-#include "stack/stack.h"
+// Chooses how a thread's stack is read, and keeps track of the host.
+#include <errno.h>
 
-void gl_stacks_start(void) {}
+#include "stack/python.h"
 
-uint32_t gl_stack_here(void) { return 0; }
+// One word names a Python thread: the address of its state, and above that the low bits of its serial number. A later
+// thread is likely to get the same address.
+enum { SERIAL_SHIFT = 48 };
 
-uint32_t gl_stack_of_host(void) { return 0; }
+static struct {
+  bool on;
+  bool started;
+  u64 host;
+  uintptr_t host_root;  // its outermost frame
+  u64 backward;         // the stack that the current backward pass starts from, as it is cached; 0 between passes
+  u64 backward_host;    // the thread that last called for one
+} state GL_STATE __attribute__((aligned(64)));
+
+enum role { UNKNOWN, ORDINARY, AUTOGRAD };
+static __thread enum role own_role;
+
+GL_INLINE u64 name_of_thread(struct gl_reader *reader, uintptr_t thread) {
+  return thread | gl_peek_word(reader, thread + gl_python.layout.thread_serial) << SERIAL_SHIFT;
+}
+
+// It seldom stores, so that threads go on sharing the state's line of the processor's cache.
+GL_INLINE void become_host(uintptr_t thread, uintptr_t root) {
+  const u64 name = name_of_thread(NULL, thread);
+  if (LOAD(state.host) != name) STORE(state.host, name);
+  if (LOAD(state.host_root) != root) STORE(state.host_root, root);
+}
+
+// A Python that is shutting down frees the states of threads that still run.
+GL_INLINE bool python_is_ending(void) { return gl_python.thread_state && gl_python.is_finalizing(); }
+GL_INLINE uintptr_t own_python_thread(void) { return gl_python.thread_state ? gl_python.thread_state() : 0; }
+
+void gl_stacks_start(void) {
+  static const char *const values[] = {"0", "1", NULL};
+  if (EXCHANGE(state.started, true) || !gl_env_choice("GPULOG_STACKS", 1, values)) return;
+  const int program_errno = errno;
+  const bool readable = gl_python_start();
+  errno = program_errno;
+  if (!readable) return;
+
+  const uintptr_t thread = python_is_ending() ? 0 : own_python_thread();
+  if (thread) become_host(thread, gl_python_walk_own(thread).root);
+  STORE(state.on, true);
+}
+
+// PyTorch names a thread before it gives it work.
+GL_RARE static enum role find_own_role(void) {
+  const int program_errno = errno;
+  char name[16] = "";
+  pthread_getname_np(pthread_self(), name, sizeof name);
+  errno = program_errno;
+  own_role = gl_after_prefix(name, "pt_autograd_") ? AUTOGRAD : ORDINARY;
+  return own_role;
+}
+
+// Returns the stack of another thread as it is cached.
+static u64 stack_of(u64 name) {
+  if (!name || python_is_ending()) return 0;
+  const int program_errno = errno;
+  const uintptr_t thread = name & ((1ULL << SERIAL_SHIFT) - 1);
+  struct gl_reader *reader = gl_reader_new();
+  const bool alive = reader && name_of_thread(reader, thread) == name;
+  const u64 stack = alive ? gl_python_stack_of(reader, thread, LOAD(state.host_root)) : 0;
+  free(reader);
+  errno = program_errno;
+  return stack;
+}
+
+// Another thread, such as one that fetches data, may have launched since the caller did, and become the host.
+static uint32_t caller_of_backward(void) {
+  const u64 threads[] = {LOAD(state.host), LOAD(state.backward_host)};
+  for (size_t i = 0; i < COUNT(threads); i++) {
+    const u64 stack = stack_of(threads[i]);
+    if (!(stack & GL_STACK_CALLS_BACKWARD)) continue;
+    STORE(state.backward_host, threads[i]);
+    return (uint32_t)stack;
+  }
+  return 0;
+}
+
+GL_RARE static u64 start_backward_pass(void) {
+  const int program_errno = errno;
+  const uint32_t caller = caller_of_backward();
+  const u64 key = gl_combine(GL_BACKWARD_MARK, caller);
+  u64 stack = gl_python.thread_state ? gl_cache_get(&gl_python.stacks, key) : 0;
+  if (!stack) {
+    const uint32_t id = gl_stack_id(caller, gl_function_id(GL_BACKWARD_MARK, "", "[backward]"), 0);
+    stack = gl_python.thread_state ? gl_cache_stack(&gl_python.stacks, key, id, 0) : id | GL_STACK_SEEN;
+  }
+  STORE(state.backward, stack);
+  errno = program_errno;
+  return stack;
+}
+
+GL_RARE static uint32_t learn_own_stack(uintptr_t thread, uint32_t base) {
+  const int program_errno = errno;
+  const u64 stack = gl_python_learn_own(thread, base);
+  errno = program_errno;
+  return (uint32_t)stack;
+}
+
+GL_HOT uint32_t gl_stack_here(void) {
+  if (!LOAD(state.on) || python_is_ending()) return 0;
+  enum role role = own_role;
+  if (role == UNKNOWN) role = find_own_role();
+
+  u64 backward = LOAD(state.backward);
+  uint32_t base = 0;
+  if (role == AUTOGRAD) {
+    if (!backward) backward = start_backward_pass();
+    base = (uint32_t)backward;
+    if (!base) return 0;
+  } else if (backward) {
+    STORE(state.backward, 0);
+  }
+
+  const uintptr_t thread = own_python_thread();
+  const struct gl_python_walk walk = thread ? gl_python_walk_own(thread) : (struct gl_python_walk){0};
+  if (!walk.count) return base;
+  if (role == ORDINARY) become_host(thread, walk.root);
+  const u64 known = gl_cache_get(&gl_python.stacks, gl_python_stack_key(&walk, base));
+  return known ? (uint32_t)known : learn_own_stack(thread, base);
+}
+
+uint32_t gl_stack_of_host(void) { return LOAD(state.on) ? (uint32_t)stack_of(LOAD(state.host)) : 0; }
 
 uint32_t gl_stack_after(uint32_t stack) {
   return stack ? gl_stack_id(stack, gl_function_id(GL_AFTER_MARK, "", "[after]"), 0) : 0;
