@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -123,4 +124,18 @@ func placeOf(p *gpulog.Process, stack uint32) string {
 		}
 	}
 	return "unknown"
+}
+
+func TestAGraphsKernelsGetTheLinesOfItsCapture(t *testing.T) {
+	t.Parallel()
+	inEachMode(t, func(t *testing.T, mode string) {
+		want := `sin_kernel.* \(in graphs\).*captured\.py:13|captured\.py:13.*sin_kernel.* \(in graphs\)`
+		if mode == "light" { // which time a graph only as a whole
+			want = `unsplit.*captured\.py:17|captured\.py:17.*unsplit`
+		}
+		r := e2e.Run(t, nil, "--timers", mode, "--", "python3", script("captured.py"))
+		if !regexp.MustCompile(want).MatchString(r.Stderr) {
+			t.Errorf("the summary does not match %q", want)
+		}
+	})
 }
