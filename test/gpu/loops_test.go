@@ -86,7 +86,7 @@ func checkLoop(t *testing.T, c e2e.LoopCase, mode string, r e2e.Result, profiled
 	}
 	t.Logf("time by line is off by at most %.1f points", 100*worst)
 	if worst > 0.03 {
-		t.Errorf("the shares are %.3f, and the profiler's %.3f", shares, profiled.Shares)
+		t.Errorf("the shares are %v, and the profiler's %v", shares, profiled.Shares)
 	}
 }
 
