@@ -36,7 +36,8 @@ func (e *Exporter) Gather() ([]*dto.MetricFamily, error) { return e.scrape().sor
 
 // Totals is Gather for the whole of the exporter's life. It also has what was counted in series that have expired or
 // lost their place, and the last values of processes that have ended. It splits all of a graph's time among its
-// kernels, also that from before its first sample. It changes nothing that a scrape shows.
+// kernels, also that from before its first sample. Counters named gpu_warmup_… have what fell in the warm-up.
+// It changes nothing that a scrape shows.
 func (e *Exporter) Totals() ([]*dto.MetricFamily, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -55,11 +56,13 @@ func (e *Exporter) Totals() ([]*dto.MetricFamily, error) {
 
 	var all snapshots
 	for id, t := range sums {
-		t.settle(time.Now(), func(string) bool { return false })
+		t.settle(time.Now(), neverEnded)
 		all[id] = t.snapshot()
 	}
-	return all.sorted(), nil
+	return all.sorted(e.warmUpFamilies(&sums)...), nil
 }
+
+func neverEnded(string) bool { return false }
 
 // snapshots has a family for each column of each table.
 type snapshots [len(catalog.Tables)][]*dto.MetricFamily
@@ -84,9 +87,9 @@ func (e *Exporter) scrape() *snapshots {
 	return &all
 }
 
-// sorted returns the families that have series, by name.
-func (s *snapshots) sorted() []*dto.MetricFamily {
-	families := slices.Concat(s[:]...)
+// sorted returns the families that have series, and those among some more, by name.
+func (s *snapshots) sorted(more ...*dto.MetricFamily) []*dto.MetricFamily {
+	families := append(slices.Concat(s[:]...), more...)
 	families = slices.DeleteFunc(families, func(f *dto.MetricFamily) bool { return len(f.GetMetric()) == 0 })
 	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return families

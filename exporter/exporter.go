@@ -65,6 +65,7 @@ type Exporter struct {
 
 	mu        sync.Mutex // guards what follows, and the rows of the tables
 	tables    tableSet
+	warmUp    warmUpTables
 	processes map[*gpulog.Process]*process
 	workloads map[string]*workload
 	ranks     ranks
@@ -83,12 +84,13 @@ func New(o Options) *Exporter {
 		options:     o.withDefaults(),
 		processes:   map[*gpulog.Process]*process{},
 		workloads:   map[string]*workload{},
+		warmUp:      warmUpTables{},
 		ranks:       newRanks(),
 		kernels:     map[kernelKey]*kernel{},
 		cacheMemory: quota.Account{Use: quota.Series},
 		random:      rand.New(rand.NewPCG(0, 0)),
 	}
-	needs := analysis.NeedBusy | analysis.NeedStacks
+	needs := analysis.NeedBusy | analysis.NeedWarmUp | analysis.NeedStacks
 	e.output = analysis.NewOutput(analysis.Options{Communication: o.Communication}, needs, e.read)
 
 	for id := range e.tables {
@@ -134,6 +136,8 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.addBusyTime(found.Busy.Gains())
 	p.addIdleTime(found)
 	p.addLines(found)
+	p.addSteps(found.Steps.Gain())
+	p.addWarmUp(found)
 	p.addRegions(b.Regions)
 	p.addRegionWork(b.RegionTimes)
 	p.addMemory(b.Memory)
@@ -173,6 +177,9 @@ func (e *Exporter) freeMemory() {
 	// The history gives way first: it only loses names, and no scrape shows it.
 	for _, t := range e.tables {
 		t.history.relieve()
+	}
+	for _, h := range e.warmUp {
+		h.relieve()
 	}
 	for _, t := range e.tables {
 		if isOverBudget() {

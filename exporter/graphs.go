@@ -45,10 +45,8 @@ func (p *process) showGraphs() {
 
 // keepSplits leaves graphs that the splitter will not have again to the totals.
 func (p *process) keepSplits(splits iter.Seq[graphsplit.Split]) {
-	p.addSplits(splits, func(id catalog.ID) rowFinder {
-		h := p.tables[id].history
-		return func(weight float64, labels []string) *row { return h.row(weight, h.named(labels)) }
-	})
+	p.addSplits(splits, func(id catalog.ID) rowFinder { return p.tables[id].history.namedRow })
+	p.keepWarmUpSplits(splits)
 }
 
 func (p *process) trimGraphs() {

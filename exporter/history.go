@@ -25,6 +25,11 @@ func (h *history) add(r *row) {
 	}
 }
 
+// namedRow is table.row under the labels that the history keeps.
+func (h *history) namedRow(weight float64, labels []string) *row {
+	return h.row(weight, h.named(labels))
+}
+
 // named returns the labels under which the history keeps a row.
 func (h *history) named(labels []string) []string {
 	workload := labels[0]
@@ -47,12 +52,18 @@ func (t *table) absorb(from *row, labels []string) {
 	t.charge(r)
 }
 
-// totals returns a table of all that a live one has ever counted. Settling it gives the heaviest rows the places.
-func (t *table) totals() *table {
+// newSum returns an empty table like t, for one snapshot.
+func (t *table) newSum(maxRows int) *table {
 	sum := newTable(t.layout, Options{Expiry: noExpiry, ClassicBuckets: t.classicBuckets})
-	sum.maxRows = t.maxRows
+	sum.maxRows = maxRows
 	sum.maxCandidates = noCap
 	sum.memory = nil
+	return sum
+}
+
+// totals returns a table of all that a live one has ever counted. Settling it gives the heaviest rows the places.
+func (t *table) totals() *table {
+	sum := t.newSum(t.maxRows)
 
 	// Oldest first, since the last value of a gauge wins.
 	for _, r := range slices.Concat(t.history.shown, t.history.candidates) {

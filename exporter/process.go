@@ -16,9 +16,10 @@ type process struct {
 	workload *workload
 	since    int64 // when its first batch came, in Unix nanoseconds
 
-	cache  cache
-	graphs *graphsplit.Splitter
-	member *member // nil until it has had progress or a collective
+	cache        cache
+	graphs       *graphsplit.Splitter
+	warmUpGraphs map[uint32]float64 // the nanoseconds of each in the warm-up
+	member       *member            // nil until it has had progress or a collective
 
 	gauges      map[string]*lastValue // by name
 	gaugeMemory quota.Account
@@ -32,15 +33,16 @@ func (e *Exporter) newProcess(source *gpulog.Process) *process {
 	w := e.workload(source.Workload())
 	w.running++
 	return &process{
-		Exporter:    e,
-		source:      source,
-		workload:    w,
-		since:       time.Now().UnixNano(),
-		cache:       newCache(),
-		graphs:      graphsplit.New(source),
-		gauges:      map[string]*lastValue{},
-		gaugeMemory: quota.Account{Use: quota.Processes},
-		held:        map[*row]gpulog.Memory{},
+		Exporter:     e,
+		source:       source,
+		workload:     w,
+		since:        time.Now().UnixNano(),
+		cache:        newCache(),
+		graphs:       graphsplit.New(source),
+		warmUpGraphs: map[uint32]float64{},
+		gauges:       map[string]*lastValue{},
+		gaugeMemory:  quota.Account{Use: quota.Processes},
+		held:         map[*row]gpulog.Memory{},
 	}
 }
 

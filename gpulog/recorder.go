@@ -51,7 +51,8 @@ func NewRecorder(w io.Writer, maxBytes int64) *Recorder {
 // Capped reports whether the recording has reached its cap.
 func (r *Recorder) Capped() bool { return r.maxBytes > 0 && r.out.Size() >= r.maxBytes }
 
-// Consume implements [Sink]. Past the cap, the busy time that a reader finds is the sum of the work's lengths.
+// Consume implements [Sink]. Past the cap, the busy time that a reader finds is the sum of the work's lengths,
+// and there are no more steps.
 func (r *Recorder) Consume(b *Batch) {
 	if r.Capped() {
 		r.sum(b, false)
@@ -72,11 +73,12 @@ func (r *Recorder) Consume(b *Batch) {
 	}
 }
 
-// Sum adds a batch to the sums, with the busy time that its work added. It writes nothing.
-func (r *Recorder) Sum(b *Batch, busy []Busy) {
-	withBusy := *b
-	withBusy.Busy = busy
-	r.sum(&withBusy, true)
+// Sum adds a batch to the sums, with the busy time and the steps that it added. It writes nothing.
+func (r *Recorder) Sum(b *Batch, busy []Busy, steps ...Steps) {
+	analysed := *b
+	analysed.Busy = busy
+	analysed.Steps = steps
+	r.sum(&analysed, true)
 }
 
 func (r *Recorder) sum(b *Batch, busyApart bool) {

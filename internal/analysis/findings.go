@@ -11,6 +11,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/memory"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/steps"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/warmup"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -28,9 +29,10 @@ type Findings struct {
 	Flight   hang.Watch
 	Crashes  crash.Watch
 	Lines    *stacks.Lines
-	Steps    steps.Watch
 	Busy     *busy.Meter      // with NeedBusy
 	Idle     idle.Meter       // likewise
+	Steps    *steps.Watch     // likewise
+	WarmUp   warmup.Meter     // with NeedWarmUp, and NeedBusy
 	Stacks   stacks.Meter     // with NeedStacks
 	Memory   memory.History   // with NeedMemory
 	Regions  lineage.Regions  // with NeedRegions
@@ -48,17 +50,19 @@ type Needs uint
 // Each of these fills the field of [Findings] with the same name.
 const (
 	NeedBusy Needs = 1 << iota
+	NeedWarmUp
 	NeedStacks
 	NeedMemory
 	NeedRegions
 	NeedLaunches
 )
 
-func newFindings(p *gpulog.Process, o Options, timelines *busy.Timelines) *Findings {
+func newFindings(p *gpulog.Process, o Options, timelines *busy.Timelines, ranks *steps.Ranks) *Findings {
 	f := &Findings{
 		Classes: kernelclass.NewTable(p, o.Communication),
 		Lines:   stacks.NewLines(p),
 		Busy:    timelines.NewMeter(),
+		Steps:   ranks.NewWatch(p),
 		account: quota.Account{Use: quota.Processes},
 	}
 	f.account.Force(processBytes)
@@ -78,6 +82,7 @@ func (f *Findings) Recovered() *hang.Stall {
 func (f *Findings) close() {
 	f.Lines.Close()
 	f.Steps.Close()
+	f.WarmUp.Close()
 	f.Busy.Close()
 	f.Stacks.Close()
 	f.Memory.Close()
@@ -92,11 +97,14 @@ func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 	f.Classes.Add(b)
 	f.Flight.Add(b, f.Classes, f.Lines)
 	f.Crashes.Add(b, &f.Flight)
-	f.Steps.Add(b)
 
 	if needs&NeedBusy != 0 {
 		f.Busy.Add(b, f.Classes)
 		f.Idle.Add(b, f.Busy.Gains(), f.Now)
+		f.Steps.Add(b, f.Busy.Gains(), f.Now)
+	}
+	if needs&NeedWarmUp != 0 {
+		f.WarmUp.Add(b, f.Idle.Stretches(), f.Now, f.Steps.Began())
 	}
 	if needs&NeedStacks != 0 {
 		f.Stacks.Add(b)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/steps"
 	"github.com/gpuexporter/gpu-exporter/tracegen"
 )
 
@@ -41,6 +42,7 @@ type analyzer struct {
 	readers   []Reader
 	processes map[*gpulog.Process]*Findings
 	timelines busy.Timelines
+	ranks     steps.Ranks
 }
 
 func newAnalyzer(o Options, sinks []gpulog.Sink) *analyzer {
@@ -67,7 +69,7 @@ func (a *analyzer) connect(sinks []gpulog.Sink) {
 func (a *analyzer) Consume(b *gpulog.Batch) {
 	found := a.processes[b.Process]
 	if found == nil {
-		found = newFindings(b.Process, a.options, &a.timelines)
+		found = newFindings(b.Process, a.options, &a.timelines, &a.ranks)
 		a.processes[b.Process] = found
 	}
 

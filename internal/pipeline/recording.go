@@ -50,7 +50,8 @@ type recording struct {
 	isStream   bool
 	maxBytes   int64
 	stalled    atomic.Bool
-	busy       []gpulog.Busy // of the batch in hand
+	busy       []gpulog.Busy  // of the batch in hand
+	steps      []gpulog.Steps // likewise
 
 	mu       sync.Mutex
 	recorder *gpulog.Recorder // nil once it has ended
@@ -104,12 +105,16 @@ func (r *recording) warn(message string, args ...any) {
 	r.warnings.Go(func() { r.log.Warn(message, args...) })
 }
 
-// busyReader returns an output that notes each batch's busy time, which cannot be worked out from sums.
+// busyReader returns an output that notes each batch's busy time and steps, which sums cannot tell.
 func (r *recording) busyReader() gpulog.Sink {
 	return analysis.NewOutput(analysis.Options{}, analysis.NeedBusy, func(_ *gpulog.Batch, found *analysis.Findings) {
 		r.busy = r.busy[:0]
 		for _, gain := range found.Busy.Gains() {
 			r.busy = append(r.busy, gpulog.Busy{Nanoseconds: gain.Nanoseconds, Device: gain.Device, Class: uint8(gain.Class)})
+		}
+		r.steps = r.steps[:0]
+		if gain := found.Steps.Gain(); gain != (gpulog.Steps{}) {
+			r.steps = append(r.steps, gain)
 		}
 	})
 }
@@ -167,7 +172,7 @@ func (r *recording) reachedCap() bool {
 }
 
 func (r *recording) sum(b *gpulog.Batch, records uint64) {
-	r.recorder.Sum(b, r.busy)
+	r.recorder.Sum(b, r.busy, r.steps...)
 	r.unsaved += records
 	r.changed = r.changed || hasNews(b) || b.Exit != gpulog.Running || len(b.Memory) > 0
 }

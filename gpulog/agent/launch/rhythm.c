@@ -8,11 +8,10 @@
 
 enum {
   ALIKE_WITHIN_ONE_PART_IN = 8,
-  // A stratum is reported if alike intervals hold this much of its launches, and a few more times after that.
+  // A stratum is reported if alike intervals hold this much of its launches or time, and a few more times after that.
   FAIR_SHARE_ONE_PART_IN = 3,
   REPORTS_AFTER_A_FAIR_SHARE = 4,
-  MOST_REPORTS = 512,  // in one period
-  RECORDS_IN_A_FRAME = 32,
+  MOST_RECORDS = 256,  // in a report; they take well under half of the smallest ring
 };
 
 // A position is the number of the process's launches on the device so far. It wraps round.
@@ -148,11 +147,12 @@ static struct gl_rhythm take_gains(struct gl_stratum *stratum) {
   return rhythm;
 }
 
+static bool is_fair_share(int64_t part, int64_t rest) { return part && part >= (part + rest) / FAIR_SHARE_ONE_PART_IN; }
+
 static bool is_worth_reporting(struct gl_cadence *cadence, const struct gl_rhythm *rhythm) {
   if (!rhythm->usual) return false;
-  const u64 launches = (u64)rhythm->alike_launches + rhythm->broken_launches;
-  const bool has_fair_share = (u64)rhythm->alike_launches * FAIR_SHARE_ONE_PART_IN >= launches;
-  if (has_fair_share) {
+  if (is_fair_share(rhythm->alike_launches, rhythm->broken_launches) ||
+      is_fair_share(rhythm->alike_nanoseconds, rhythm->broken_nanoseconds)) {
     cadence->reports_left = REPORTS_AFTER_A_FAIR_SHARE;
     return true;
   }
@@ -161,21 +161,16 @@ static bool is_worth_reporting(struct gl_cadence *cadence, const struct gl_rhyth
   return true;
 }
 
+// A report is one frame, so a reader votes on all of it.
 void gl_rhythm_report(void) {
-  struct {
+  static struct {  // too large for a small stack
     u64 head;
-    struct gl_rhythm records[RECORDS_IN_A_FRAME];
+    struct gl_rhythm records[MOST_RECORDS];
   } body;
   size_t count = 0;
-  unsigned reports = 0;
   for (struct gl_stratum *stratum = LOAD(state.listed); stratum; stratum = stratum->rhythm.next) {
     const struct gl_rhythm rhythm = take_gains(stratum);
-    if (!is_worth_reporting(&stratum->rhythm, &rhythm) || reports == MOST_REPORTS) continue;
-    reports++;
-    body.records[count++] = rhythm;
-    if (count < RECORDS_IN_A_FRAME) continue;
-    gl_write_records(GL_RHYTHM, &body.head, count, sizeof rhythm);
-    count = 0;
+    if (is_worth_reporting(&stratum->rhythm, &rhythm) && count < MOST_RECORDS) body.records[count++] = rhythm;
   }
   if (count) gl_write_records(GL_RHYTHM, &body.head, count, sizeof *body.records);
 }
