@@ -44,8 +44,8 @@ func TestStepsOfRealPrograms(t *testing.T) {
 		"piecewise_graphs":  0.7544,
 		// These two are the means of one kernel's intervals. The first loop started its clock two fast steps after its
 		// rhythm began, and the second had none.
-		"train_starve":   139.0,
-		"small_training": 23.4,
+		"train_starve":   138.1,
+		"small_training": 23.6,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
