@@ -12,6 +12,7 @@ type cache struct {
 	devices  map[uint8]*device
 	logSites map[*gpulog.Site]*logSite
 	refs     map[refKey]*rowRef
+	lines    []lineRef // by the slot of a gain
 	bytes    int
 }
 

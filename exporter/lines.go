@@ -10,19 +10,57 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 )
 
+// lineRef finds the row of the gains that last had one of the meter's slots.
+type lineRef struct {
+	gain stacks.Gain // with no time
+	ref  *rowRef
+}
+
+const lineRefBytes = 40
+
 // addLines takes the time that a batch has added to each stack. A process with no stacks gets no series.
 func (p *process) addLines(found *analysis.Findings) {
 	if !stacks.HasAny(p.source) {
 		return
 	}
-	for _, gain := range found.Stacks.Gains() {
+
+	slots := found.Stacks.Slots()
+	for i, gain := range found.Stacks.Gains() {
 		nanoseconds := float64(gain.Nanoseconds)
-		p.lineRow(gain, found.Lines).add(catalog.Value, nanoseconds)
+		gain.Nanoseconds = 0
+		ref := p.lineRef(gain, int(slots[i]), found.Lines)
+		ref.in(p.tables[catalog.KernelLines], nanoseconds).add(catalog.Value, nanoseconds)
 	}
 }
 
-func (p *process) lineRow(gain stacks.Gain, lines *stacks.Lines) *row {
-	key := refKey{table: catalog.KernelLines, variant: uint8(gain.Kind)}
+func (p *process) lineRef(gain stacks.Gain, slot int, lines *stacks.Lines) *rowRef {
+	if missing := slot + 1 - len(p.cache.lines); missing > 0 {
+		p.cache.lines = append(p.cache.lines, make([]lineRef, missing)...)
+		p.chargeCache(missing * lineRefBytes)
+	}
+	cached := &p.cache.lines[slot]
+	if cached.ref != nil && cached.gain == gain {
+		return cached.ref
+	}
+
+	// A stack or a name that is not known may still come, so until then the gain counts as one that has none.
+	line := lines.Of(gain.Stack)
+	if line == "" {
+		gain.Stack = 0
+	}
+	if p.source.Name(gain.Name) == gpulog.Other {
+		gain.Name = 0
+	}
+	cached.gain = gain
+	cached.ref = p.cachedRef(lineKey(gain), func() []string {
+		work := gpulog.Work{Kind: gain.Kind, Name: gain.Name, Graph: gain.Graph, Direction: gain.Direction}
+		return []string{kernelname.OfWork(p.source, &work).Label, cmp.Or(line, stacks.Unknown)}
+	})
+	return cached.ref
+}
+
+// lineKey is the same for a kernel's gains in all graphs, and outside them.
+func lineKey(gain stacks.Gain) refKey {
 	what := gain.Name
 	switch gain.Kind {
 	case gpulog.Copy:
@@ -30,19 +68,5 @@ func (p *process) lineRow(gain stacks.Gain, lines *stacks.Lines) *row {
 	case gpulog.Graph:
 		what = gain.Graph
 	}
-
-	// A stack or a name that is not known may still come, so its row is kept under that of none.
-	line := lines.Of(gain.Stack)
-	if line == "" {
-		gain.Stack = 0
-	}
-	if gain.Kind == gpulog.Kernel && p.source.Name(what) == gpulog.Other {
-		what = 0
-	}
-	key.id = uint64(gain.Stack)<<32 | uint64(what)
-
-	return p.cachedRow(key, float64(gain.Nanoseconds), func() []string {
-		work := gpulog.Work{Kind: gain.Kind, Name: gain.Name, Graph: gain.Graph, Direction: gain.Direction}
-		return []string{kernelname.OfWork(p.source, &work).Label, cmp.Or(line, stacks.Unknown)}
-	})
+	return refKey{table: catalog.KernelLines, id: uint64(gain.Stack)<<32 | uint64(what), variant: uint8(gain.Kind)}
 }
