@@ -73,14 +73,17 @@ func moduleClass(frames []gpulog.Frame, hasFlax bool) string {
 // passesOn matches the functions that only hand a call on: closures, private helpers and dispatchers. Closures are also
 // known by their usual names, since Python 3.10 does not qualify them.
 var passesOn = regexp.MustCompile(
-	`<|(^|\.)_[^_.][^.]*$|torch_(function|dispatch)|^(wrap|inner|decorat)|_(wrapper|with_filtered_traceback)$`)
+	`<|(^|\.)(_[^_.][^.]*|inner|wrapped\w*|decorate_\w+)$|torch_(function|dispatch)|(wrapper|with_filtered_traceback)$`)
+
+// runsCompiled matches the functions of eval_frame.py that do. Its others keep a function from being compiled.
+var runsCompiled = regexp.MustCompile(`(__call__|compile_wrapper)$|^_TorchDynamoContext`)
 
 // calleeOf names what a line calls, given the frames inside it. It returns "" if that is only C.
 func calleeOf(frames []gpulog.Frame) string {
 	for _, f := range slices.Backward(frames) {
 		switch {
 		case f.Code != gpulog.InstalledCode && f.Code != gpulog.StandardCode:
-		case strings.HasPrefix(f.File, "torch/_dynamo/eval_frame"):
+		case f.File == "torch/_dynamo/eval_frame.py" && runsCompiled.MatchString(f.Name):
 			return "torch.compile"
 		case passesOn.MatchString(f.Name):
 		case strings.Contains(f.Name, "."):

@@ -75,6 +75,11 @@ func TestAStackIsNamedByTheUsersLine(t *testing.T) {
 			script + "+torch/distributed/c10d_logger.py:81 wrapper; +torch/distributed/distributed_c10d.py:2935 all_reduce",
 		},
 		{"train.py:20, in jax.block_until_ready", script + "+jax/_src/api.py:3117 block_until_ready"},
+		{
+			"train.py:20, in Optimizer.zero_grad",
+			script + "+torch/_dynamo/eval_frame.py:1044 DisableContext.__call__.<locals>._fn; " +
+				"+torch/optim/optimizer.py:1035 Optimizer.zero_grad",
+		},
 		{"train.py:20, in subprocess.run", script + "-subprocess.py:550 run"},
 		{"train.py:20, in torch.compile", script + "+torch/_dynamo/eval_frame.py:414 OptimizedModule.__call__; ?c4.py:9 call"},
 
