@@ -15,7 +15,8 @@ var (
 )
 
 // Stack gives a process a stack such as "train.py:20 <module>; +torch/serialization.py:967 save", the outermost frame
-// first. A sign marks code as installed (+), standard (-), generated (?) or native (!). "backward" and "after" are marks.
+// first. A sign marks code as installed (+), standard (-), generated (?) or native (!).
+// "backward" and "after" are marks.
 func Stack(p *gpulog.Process, frames string) (id uint32) {
 	for frame := range strings.SplitSeq(frames, "; ") {
 		if frame != "" {

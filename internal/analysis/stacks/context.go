@@ -37,7 +37,7 @@ func isBackward(f gpulog.Frame) bool {
 	return startsPass || f.Code == gpulog.BackwardMark
 }
 
-// modulesOf returns the innermost module's class that is not its framework's own, then the innermost if that is another.
+// modulesOf returns the innermost module's class that is not its framework's own, then the innermost if that differs.
 func modulesOf(frames []gpulog.Frame) []string {
 	hasFlax := slices.ContainsFunc(frames, func(f gpulog.Frame) bool { return packageOf(f) == "flax" })
 

@@ -81,7 +81,7 @@ func TestAStackIsNamedByTheUsersLine(t *testing.T) {
 				"+torch/optim/optimizer.py:1035 Optimizer.zero_grad",
 		},
 		{"train.py:20, in subprocess.run", script + "-subprocess.py:550 run"},
-		{"train.py:20, in torch.compile", script + "+torch/_dynamo/eval_frame.py:414 OptimizedModule.__call__; ?c4.py:9 call"},
+		{"train.py:20, in torch.compile", script + "+torch/_dynamo/eval_frame.py:414 OptimizedModule.__call__; ?c.py:9 f"},
 
 		{"vllm/activation.py:75, in SiluAndMul", "vllm:8 <module>; " + vllm},
 		{"vllm/activation.py:75, in SiluAndMul", runpy + vllm + "; ?c4.py:9 call"},

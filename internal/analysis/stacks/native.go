@@ -17,8 +17,8 @@ var (
 	vendorLibrary = regexp.MustCompile(`^lib(cuda|cudart|cupti|gpulog|OpenCL|nccl|nvjpeg|nvshmem\w*|npp\w+|nvinfer\w*|` +
 		`cu(blas|dnn|fft|rand|solver|sparse|tensor|file)\w*)[.-]`)
 	// vendorSymbol matches what of those is linked into a program, and the stubs that compilers write for a launch.
-	vendorSymbol = regexp.MustCompile(`^(_Z[LNK]*\d+)?_*((cu|cuda|cublas|cudnn|cufft|curand|cusolver|cusparse|nccl)[A-Z]|` +
-		`(lib)?cudart|(thrust|cub)\d)|_device_stub_`)
+	vendorSymbol = regexp.MustCompile(`^(_Z[LNK]*\d+)?_*(` +
+		`(cu|cuda|cublas|cudnn|cufft|curand|cusolver|cusparse|nccl)[A-Z]|(lib)?cudart|(thrust|cub)\d)|_device_stub_`)
 )
 
 // nativeLine names the innermost of the program's own functions, as in "step in solver".

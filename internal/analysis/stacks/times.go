@@ -114,8 +114,8 @@ func (m *Meter) addLaunch(w *gpulog.Work, nanoseconds int64) {
 
 func isWholeGraph(g Gain) bool { return g.Kind == gpulog.Graph }
 
-// splitGraphs adds the gains up again, with the time of whole graphs moved to their nodes. It comes last, so that it has
-// the batch's own samples of those.
+// splitGraphs adds the gains up again, with the time of whole graphs moved to their nodes. It comes last, so that it
+// has the batch's own samples of those.
 func (m *Meter) splitGraphs() {
 	for _, gain := range m.gains {
 		if isWholeGraph(gain) {

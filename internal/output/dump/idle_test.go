@@ -14,8 +14,9 @@ func TestLinesAndIdleTime(t *testing.T) {
 		item := testkit.Stack(b.Process, "a \"b\"\x1b.py:19 <module>")
 		b.Work = []gpulog.Work{
 			{Name: b.Process.Intern("gemm"), Start: noon, End: noon + 1e3, Count: 1, Stack: item},
-			{Kind: gpulog.Copy, Direction: gpulog.DeviceToHost, Start: noon + 2e3, End: noon + 3e3, Count: 1, Pageable: 1, Stack: 99},
+			{Kind: gpulog.Copy, Direction: gpulog.DeviceToHost, Start: noon + 2e3, End: noon + 3e3, Count: 1, Pageable: 1},
 		}
+		b.Work[1].Stack = 99 // not known
 		b.Idle = []gpulog.Idle{
 			{Time: noon + second, Nanoseconds: 7e8, Stack: loader},
 			{Time: noon + second, Nanoseconds: 1e7, Stack: item, Calls: 161, Reason: gpulog.Synchronising},

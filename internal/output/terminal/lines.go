@@ -73,7 +73,8 @@ func (t *table) withLines(width, maxRows int) []string {
 	least := min(lineWidth, minLineWidth) + len(columnGap) + min(nameWidth, minNameWidth)
 	widths := t.figureWidths(rows)
 	t.dropOptionalColumns(widths, width, least)
-	if room := width - totalWidth(widths); width > 0 {
+	if width > 0 {
+		room := width - totalWidth(widths)
 		if room < least {
 			return t.withLinesBelow(width, maxRows)
 		}

@@ -77,7 +77,8 @@ func TestALineIsTheHottestOnlyIfNothingHiddenCanBeatIt(t *testing.T) {
 func TestPageableAndPinnedCopiesHaveTheirOwnRows(t *testing.T) {
 	copies := func(family, direction string, calls, bytes int, seconds float64) string {
 		series := func(unit string) string { return fmt.Sprintf("gpu_%s_%s_total{direction=%q}", family, unit, direction) }
-		return fmt.Sprintf("%s %d\n%s %d\n%s %g", series("operations"), calls, series("bytes"), bytes, series("seconds"), seconds)
+		return fmt.Sprintf("%s %d\n%s %d\n%s %g",
+			series("operations"), calls, series("bytes"), bytes, series("seconds"), seconds)
 	}
 	testkit.Contains(t, words(Summary(parse(t,
 		copies("memcpy", "host_to_device", 10, 4096, 3), copies("memcpy_pageable", "host_to_device", 4, 1024, 2),

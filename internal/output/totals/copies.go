@@ -51,7 +51,11 @@ func (t Totals) Copies() []Copies {
 
 	all = slices.DeleteFunc(all, func(c Copies) bool { return c.Calls+c.Bytes+c.Seconds == 0 })
 	slices.SortFunc(all, func(a, b Copies) int {
-		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.Memory, b.Memory))
+		return cmp.Or(
+			cmp.Compare(b.Seconds, a.Seconds),
+			cmp.Compare(a.Direction, b.Direction),
+			cmp.Compare(a.Memory, b.Memory),
+		)
 	})
 	return all
 }

@@ -28,8 +28,13 @@ func CrashOf(c *crash.Crash) *Crash {
 			memory.DevicePeak = float64(m.Peak)
 		}
 	}
-	suspects := text.Printable(hang.Describe(c.Streams))
-	return &Crash{Time: time.Unix(0, c.Time), Cause: c.Cause, Suspects: suspects, Line: hang.Lines(c.Streams), Memory: memory}
+	return &Crash{
+		Time:     time.Unix(0, c.Time),
+		Cause:    c.Cause,
+		Suspects: text.Printable(hang.Describe(c.Streams)),
+		Line:     hang.Lines(c.Streams),
+		Memory:   memory,
+	}
 }
 
 // NoteFlight takes the work in flight of one of the rank's processes.

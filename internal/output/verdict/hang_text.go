@@ -36,7 +36,7 @@ func (h *jobHang) verdict() Verdict {
 	return v
 }
 
-// tellLines says where the waiting ranks launched their work. If they differ, it has the smallest and the largest group.
+// tellLines says where the waiting ranks launched their work. Of several lines it has the rarest and the commonest.
 func (h *jobHang) tellLines() string {
 	known := where(h.waiting, func(r *Rank) bool { return r.Stall.Line != "" })
 	groups := groupBy(known, func(r *Rank) string { return r.Stall.Line })
