@@ -122,6 +122,7 @@ func TestACopyIsPinnedOnlyIfItsSourceTells(t *testing.T) {
 	r := newRig(t, exporter.Options{})
 	r.consumeWork(r.launchAt(1, "gemm", 1), upload)
 	testkit.Equal(t, "with stacks", memoryOf(r.totals()), []totals.HostMemory{totals.Pinned})
+	testkit.Equal(t, "merged", memoryOf(r.totals(), old.totals()), []totals.HostMemory{totals.AnyMemory})
 
 	upload.Pageable = 1
 	upload.Flags = gpulog.Estimated | gpulog.Folded

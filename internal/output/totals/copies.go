@@ -41,15 +41,17 @@ func (t Totals) Copies() []Copies {
 			part.Memory = Pageable
 			all = append(all, part)
 			rest = rest.without(part)
-			rest.Memory = Pinned
-			if seriesOfPageable[direction] < seriesOfAll[direction] {
+			switch {
+			case seriesOfPageable[direction] >= seriesOfAll[direction]:
+				rest.Memory = Pinned
+			case !part.isEmpty():
 				rest.Memory = Remaining
 			}
 		}
 		all = append(all, rest)
 	}
 
-	all = slices.DeleteFunc(all, func(c Copies) bool { return c.Calls+c.Bytes+c.Seconds == 0 })
+	all = slices.DeleteFunc(all, Copies.isEmpty)
 	slices.SortFunc(all, func(a, b Copies) int {
 		return cmp.Or(
 			cmp.Compare(b.Seconds, a.Seconds),
@@ -59,6 +61,8 @@ func (t Totals) Copies() []Copies {
 	})
 	return all
 }
+
+func (c Copies) isEmpty() bool { return c.Calls+c.Bytes+c.Seconds == 0 }
 
 func (c Copies) without(part Copies) Copies {
 	c.Calls = max(0, c.Calls-part.Calls)
