@@ -32,7 +32,7 @@ func firstNumber(value []byte) uint64 {
 	start := -1
 	for i, c := range value {
 		switch {
-		case c >= '0' && c <= '9':
+		case isDigit(c):
 			number = number*10 + uint64(c-'0')
 			if start < 0 {
 				start = i
@@ -64,20 +64,41 @@ func threeNumbers[T uint16 | uint32](list []byte) [3]T {
 // nanoseconds reads a number of microseconds, which may be in quotes. It reports false if that is negative, too large
 // or not a number. The digits are read as integers, since a float64 cannot hold both a date and its nanoseconds.
 func nanoseconds(value []byte) (int64, bool) {
-	value = bytes.Trim(value, `"`)
-	integer, fraction, _ := bytes.Cut(value, []byte{'.'})
-	microseconds, err := strconv.ParseInt(string(integer), 10, 64)
-	if err != nil || bytes.ContainsAny(fraction, "eE") {
-		return nanosecondsOfFloat(value)
+	const maxDigits = 16 // a date in microseconds has so many
+
+	if len(value) > 0 && value[0] == '"' {
+		value = bytes.Trim(value, `"`)
+	}
+	microseconds, digits := leadingDigits(value)
+	rest := value[digits:]
+
+	var fraction int64
+	if len(rest) > 0 && rest[0] == '.' {
+		rest = rest[1:]
+		for worth := int64(100); len(rest) > 0 && isDigit(rest[0]); worth /= 10 {
+			fraction += worth * int64(rest[0]-'0')
+			rest = rest[1:]
+		}
 	}
 
-	thousandths := [3]byte{'0', '0', '0'}
-	copy(thousandths[:], fraction)
-	inRange := value[0] != '-' && microseconds < math.MaxInt64/1000
-	return microseconds*1000 + int64(firstNumber(thousandths[:])), inRange
+	if digits == 0 || digits > maxDigits || len(rest) > 0 {
+		return nanosecondsOfFloat(value)
+	}
+	return microseconds*1000 + fraction, microseconds < math.MaxInt64/1000
 }
 
-// nanosecondsOfFloat is for microseconds with an exponent.
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// leadingDigits returns the number that text starts with, and its length.
+func leadingDigits(text []byte) (number int64, digits int) {
+	for digits < len(text) && isDigit(text[digits]) {
+		number = number*10 + int64(text[digits]-'0')
+		digits++
+	}
+	return number, digits
+}
+
+// nanosecondsOfFloat is for microseconds in any other spelling, as with an exponent.
 func nanosecondsOfFloat(value []byte) (int64, bool) {
 	microseconds, err := strconv.ParseFloat(string(value), 64)
 	inRange := microseconds >= 0 && microseconds < math.MaxInt64/1e3

@@ -17,7 +17,7 @@ const (
 
 // Buffer is written in pieces, which can be read back in any order. Its zero value is ready, and it ends with Close.
 type Buffer struct {
-	memory   []byte
+	inMemory int // bytes
 	file     *os.File // nil until it is needed
 	fileSize int64
 }
@@ -25,9 +25,9 @@ type Buffer struct {
 // Add copies a piece, and returns a reader of it.
 func (b *Buffer) Add(piece []byte) (*io.SectionReader, error) {
 	size := int64(len(piece))
-	if len(b.memory)+len(piece) <= memoryBytes {
-		b.memory = append(b.memory, piece...)
-		return io.NewSectionReader(inMemory{b}, int64(len(b.memory))-size, size), nil
+	if b.inMemory+len(piece) <= memoryBytes {
+		b.inMemory += len(piece)
+		return io.NewSectionReader(bytes.NewReader(bytes.Clone(piece)), 0, size), nil
 	}
 	if b.fileSize+size > fileBytes {
 		return nil, limit.Exceeded("their temporary file", fileBytes)
@@ -48,14 +48,7 @@ func (b *Buffer) Add(piece []byte) (*io.SectionReader, error) {
 	return io.NewSectionReader(b.file, b.fileSize-size, size), nil
 }
 
-// inMemory follows a buffer's memory, which moves as it grows.
-type inMemory struct{ buffer *Buffer }
-
-func (m inMemory) ReadAt(p []byte, offset int64) (int, error) {
-	return bytes.NewReader(m.buffer.memory).ReadAt(p, offset)
-}
-
-// Close drops all pieces.
+// Close ends the use of all readers.
 func (b *Buffer) Close() {
 	if b.file != nil {
 		_ = b.file.Close()
