@@ -17,7 +17,7 @@ const (
 
 // Buffer is written in pieces, which can be read back in any order. Its zero value is ready, and it ends with Close.
 type Buffer struct {
-	inMemory int // bytes
+	inMemory int      // bytes
 	file     *os.File // nil until it is needed
 	fileSize int64
 }

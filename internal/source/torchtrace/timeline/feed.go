@@ -33,8 +33,9 @@ type feed struct {
 	hasWaited      bool    // since the last launch
 	waitStack      uint32
 
-	ifDrained sums  // the idle time since the last launch or start of work, if the device had run out of work
-	unplaced  int64 // time lost in launching, which the next launch's stack gets
+	ifDrained  sums  // the idle time since the last launch or start of work, if the device had run out of work
+	unplaced   int64 // time lost in launching, which the next launch's stack gets
+	unlaunched int64 // the same, before work whose launch is still to come
 
 	inCycle       bool // few launches have followed a wait that left the device with no work
 	cycleLaunches int
@@ -74,6 +75,8 @@ func (f *feed) advance(to int64) {
 func (f *feed) launch(call span, by *thread, stack uint32) {
 	f.cover(call.start, call.start)
 	f.settle(f.ifDrained)
+	f.unplaced += f.unlaunched
+	f.unlaunched = 0
 	f.placeLaunching(stack, f.inCycle)
 
 	if f.hasWaited {
@@ -123,6 +126,8 @@ func (f *feed) startWork(w span, stack uint32) {
 	isBeforeItsLaunch := f.launcher != nil && w.id > f.lastLaunch
 	if isBeforeItsLaunch {
 		f.settle(f.ifDrained)
+		f.unlaunched += f.unplaced
+		f.unplaced = 0
 		return
 	}
 
@@ -144,5 +149,6 @@ func (f *feed) placeLaunching(stack uint32, inCycle bool) {
 // finish leaves out the time after the last launch and the last work, in which the program may only have been ending.
 func (f *feed) finish(b *gpulog.Batch) {
 	f.settle(f.cycleIdle)
+	f.add(f.settled, gpulog.Launching, 0, f.unlaunched)
 	f.write(b)
 }
