@@ -89,7 +89,7 @@ func BenchmarkProfileWindows(b *testing.B) {
 	}
 }
 
-// BenchmarkTraceWithStacks takes a trace to a profile. Each of its launches has 20 calls of Python, as in eager training.
+// BenchmarkTraceWithStacks takes a trace to a profile. Each launch has 20 calls of Python, as in eager training.
 // Run it by itself, since a child's peak memory is never below this process's own.
 func BenchmarkTraceWithStacks(b *testing.B) {
 	e2e.Binary(b)

@@ -9,7 +9,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 )
 
-// Windows is a gpulog.Sink that makes profiles of what it is given while they are asked for, and otherwise does nothing.
+// Windows is a gpulog.Sink that makes profiles of its input while they are asked for, and otherwise does nothing.
 type Windows struct {
 	*analysis.Output
 	ended    chan struct{}

@@ -1,8 +1,8 @@
 // Package torchtrace reads the JSON traces that PyTorch's profiler exports, without holding them in memory.
 //
 // A trace is in Chrome's trace event format: a list of events, or an object that has one under "traceEvents".
-// Kernels and copies become work, and the user's annotations become regions. Calls of the runtime and of Python functions
-// go to a timeline, which gives the work its stacks and finds the idle time. All other events are passed over.
+// Kernels and copies become work, and the user's annotations become regions. Calls of the runtime and of Python go to a
+// timeline, which gives the work its stacks and finds the idle time. All other events are passed over.
 //
 // The rank, the devices and the time that the events count from may come after the events. So the records wait in a
 // backlog until the trace has ended.
