@@ -1,6 +1,9 @@
 package pprof
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/google/pprof/profile"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -23,15 +26,20 @@ type process struct {
 	classes *kernelclass.Table
 
 	shortcuts map[place]*profile.Sample
+	fresh     []timeAt            // of the batch in hand, at places that have no shortcut
 	early     []earlyTime         // of the last batch
 	locations []*profile.Location // scratch space
 }
 
+type timeAt struct {
+	place       place
+	nanoseconds int64
+}
+
 // earlyTime came before its stack's entry in the dictionary, and is under its leaf alone for now.
 type earlyTime struct {
-	place       place
-	sample      *profile.Sample
-	nanoseconds int64
+	timeAt
+	sample *profile.Sample
 }
 
 func newProcess(p *Profile, source *gpulog.Process) *process {
@@ -50,6 +58,13 @@ func (p *process) add(found *analysis.Findings) {
 			p.addTime(place{leaf: leafOfIdleTime(part.Reason), stack: part.Stack}, part.Nanoseconds)
 		}
 	}
+
+	// If memory runs short, the places with the most time keep their stacks.
+	slices.SortFunc(p.fresh, func(a, b timeAt) int { return cmp.Compare(b.nanoseconds, a.nanoseconds) })
+	for _, fresh := range p.fresh {
+		p.addFreshTime(fresh)
+	}
+	p.fresh = nil
 }
 
 func (p *process) addTime(at place, nanoseconds int64) {
@@ -58,16 +73,26 @@ func (p *process) addTime(at place, nanoseconds int64) {
 	}
 	p.profile.totals.All += nanoseconds
 
-	if p.knows(at.stack) {
-		p.sampleWithStack(at, nanoseconds).Value[at.leaf.sampleType] += nanoseconds
+	sample := p.shortcuts[at]
+	if sample == nil || at.stack == 0 {
+		p.fresh = append(p.fresh, timeAt{place: at, nanoseconds: nanoseconds})
+		return
+	}
+	sample.Value[at.leaf.sampleType] += nanoseconds
+}
+
+func (p *process) addFreshTime(t timeAt) {
+	sampleType := t.place.leaf.sampleType
+	if p.knows(t.place.stack) {
+		p.sampleWithStack(t).Value[sampleType] += t.nanoseconds
 		return
 	}
 
-	sample := p.sampleOfLeaf(at.leaf)
-	sample.Value[at.leaf.sampleType] += nanoseconds
-	p.profile.totals.Stackless += nanoseconds
-	if at.stack != 0 {
-		p.early = append(p.early, earlyTime{place: at, sample: sample, nanoseconds: nanoseconds})
+	sample := p.sampleOfLeaf(t.place.leaf)
+	sample.Value[sampleType] += t.nanoseconds
+	p.profile.totals.Stackless += t.nanoseconds
+	if t.place.stack != 0 {
+		p.early = append(p.early, earlyTime{timeAt: t, sample: sample})
 	}
 }
 
@@ -80,7 +105,7 @@ func (p *process) moveEarlyTime() {
 		sampleType := early.place.leaf.sampleType
 		early.sample.Value[sampleType] -= early.nanoseconds
 		p.profile.totals.Stackless -= early.nanoseconds
-		p.sampleWithStack(early.place, early.nanoseconds).Value[sampleType] += early.nanoseconds
+		p.sampleWithStack(early.timeAt).Value[sampleType] += early.nanoseconds
 	}
 	p.early = nil
 }
@@ -93,17 +118,17 @@ func (p *process) knows(stack uint32) bool {
 }
 
 // sampleWithStack returns the sample for some time at a place, or that of its leaf alone if memory is short.
-func (p *process) sampleWithStack(at place, nanoseconds int64) *profile.Sample {
-	if sample := p.shortcuts[at]; sample != nil {
+func (p *process) sampleWithStack(t timeAt) *profile.Sample {
+	if sample := p.shortcuts[t.place]; sample != nil {
 		return sample
 	}
 	if p.profile.memory.hasRoomForStack() {
-		return p.addSample(at)
+		return p.addSample(t.place)
 	}
 
 	quota.Shed(memoryUse, 1)
-	p.profile.coverage.shed += nanoseconds
-	return p.sampleOfLeaf(at.leaf)
+	p.profile.coverage.shed += t.nanoseconds
+	return p.sampleOfLeaf(t.place.leaf)
 }
 
 // sampleOfLeaf returns the sample of a leaf with no stack, or that of [gpulog.Other] if memory is short.

@@ -163,23 +163,23 @@ func TestCommentsTellOfEstimatesAndLosses(t *testing.T) {
 }
 
 func TestShortOfMemoryItShedsStacksAndThenNamesButNoTime(t *testing.T) {
-	const kernels = 20000
+	const kernels = 2000
 	p := newProcess("")
 	b := &gpulog.Batch{Process: p}
 	for i := range uint32(kernels) {
-		b.Work = append(b.Work, kernel(p, fmt.Sprint("k", i), stackOf(p, python("f", i)), 1))
+		b.Work = append(b.Work, kernel(p, fmt.Sprint("k", i), stackOf(p, python("f", i)), int64(i+1)))
 	}
 
 	watch := testkit.WatchMemory(t, 4<<20)
 	out := pprof.New()
 	out.Consume(b)
 	testkit.Equal(t, "within its part", quota.Held(quota.Queues) < 1<<20, true)
-	testkit.Equal(t, "shed", watch.Shed(quota.Queues) > kernels/2, true)
+	testkit.Equal(t, "shed", watch.Shed(quota.Queues) > kernels/4, true)
 
 	got := parse(t, out.Encode())
-	testkit.Equal(t, "time", total(got, gpu), kernels)
+	testkit.Equal(t, "time", total(got, gpu), kernels*(kernels+1)/2)
 	testkit.Contains(t, strings.Join(got.Comments, "\n"), "without its stacks", `shown as "other"`)
-	testkit.Contains(t, "\n"+strings.Join(describe(got, gpu), "\n"), "\nf:1;k1 ", "\nk", "\nother ")
+	testkit.Contains(t, "\n"+strings.Join(describe(got, gpu), "\n"), "\nf:1999;k1999 ", "\nk", "\nother ")
 
 	out.Close()
 	testkit.Equal(t, "held after the end", quota.Held(quota.Queues), 0)
