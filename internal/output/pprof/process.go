@@ -74,11 +74,14 @@ func (p *process) addTime(at place, nanoseconds int64) {
 	p.profile.totals.All += nanoseconds
 
 	sample := p.shortcuts[at]
-	if sample == nil || at.stack == 0 {
+	if sample == nil {
 		p.fresh = append(p.fresh, timeAt{place: at, nanoseconds: nanoseconds})
 		return
 	}
 	sample.Value[at.leaf.sampleType] += nanoseconds
+	if at.stack == 0 {
+		p.profile.totals.Stackless += nanoseconds
+	}
 }
 
 func (p *process) addFreshTime(t timeAt) {

@@ -146,10 +146,10 @@ func TestAStackMayComeABatchLate(t *testing.T) {
 	testkit.Equal(t, "at first", describe(parse(t, out.Encode()), gpu)[0], "k [train compute] 5")
 
 	stackOf(p, python("f", 2))
-	out.Consume(&gpulog.Batch{Process: p})
+	out.Consume(&gpulog.Batch{Process: p, Work: []gpulog.Work{kernel(p, "never", 0, 1)}})
 	testkit.Equal(t, "later", describe(parse(t, out.Encode()), gpu),
-		[]string{"f:2;k [train compute] 5", "never [train compute] 7"})
-	testkit.Equal(t, "totals", out.Totals(), pprof.Totals{All: 12, Stackless: 7})
+		[]string{"f:2;k [train compute] 5", "never [train compute] 8"})
+	testkit.Equal(t, "totals", out.Totals(), pprof.Totals{All: 13, Stackless: 8})
 }
 
 func TestCommentsTellOfEstimatesAndLosses(t *testing.T) {
