@@ -290,7 +290,8 @@ func TestARhythmThatChangesIsFollowed(t *testing.T) {
 	steps, mean := stepsIn(totalsOf(t, batches))
 	stepsBefore, meanBefore := stepsIn(totalsOf(t, batches[:followed]))
 	testkit.Near(t, "all steps", steps, 5000, 0.01)
-	testkit.Near(t, "a later step's seconds", (steps*mean-stepsBefore*meanBefore)/(steps-stepsBefore), want.Seconds(), 0.02)
+	later := (steps*mean - stepsBefore*meanBefore) / (steps - stepsBefore)
+	testkit.Near(t, "a later step's seconds", later, want.Seconds(), 0.02)
 }
 
 func TestThreadsThatShareStrataWriteOnlyValidRhythms(t *testing.T) {

@@ -19,11 +19,14 @@ struct gl_interval_sums {
 };
 
 // Threads share it with no lock. They may lose one another's additions, which only blurs the rhythm.
+// What each launch touches comes first, to keep it in few cache lines.
 struct gl_cadence {
   int64_t last_time;  // or 0 before the first launch
   uint32_t last_position;
   uint32_t last_length;
   uint32_t usual_length;  // or 0 until an interval has been alike
+  bool listed;
+  uint8_t reports_left;  // unless it is regular again; the worker's
   struct gl_interval_sums sums;
   int64_t longest;  // the worker takes it
   int64_t began;
@@ -31,8 +34,6 @@ struct gl_cadence {
   // The rest is the worker's.
   struct gl_stratum *next;  // of those that have a usual length
   struct gl_interval_sums reported;
-  uint8_t reports_left;  // unless it is regular again
-  bool listed;
 };
 
 // Takes each launch that has been put in its stream, in either mode. The time is the wall clock's.

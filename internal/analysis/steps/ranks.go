@@ -27,6 +27,8 @@ type rank struct {
 	devices  int
 	pacer    *device // whose steps count, or nil
 	heaviest *device // or nil
+
+	countedUntil int64 // the end of the last step
 }
 
 func (r *Ranks) join(p *gpulog.Process) *rank {
@@ -61,15 +63,30 @@ func (r *rank) weigh(d *device) {
 	}
 }
 
-// offerPace takes a device that has had steps, and reports whether they are the rank's.
-func (r *rank) offerPace(d *device) bool {
+// offer takes a device's steps up to some time, and returns those that are the rank's.
+func (r *rank) offer(d *device, steps gpulog.Steps, end int64) gpulog.Steps {
 	if r.heaviest != nil && r.heaviest.load.isHeavierThan(d.load) {
-		return false
+		return gpulog.Steps{}
 	}
-	if r.pacer == nil || d.load.isHeavierThan(r.pacer.load) {
+	if !r.isPacedBy(d) {
+		if r.pacer != nil && !d.load.isHeavierThan(r.pacer.load) {
+			return gpulog.Steps{}
+		}
 		r.pacer = d
+		steps = lastOf(steps, end-r.countedUntil)
 	}
-	return r.isPacedBy(d)
+	r.countedUntil = end
+	return steps
+}
+
+// lastOf returns as many of some steps as fit in a time.
+func lastOf(steps gpulog.Steps, nanoseconds int64) gpulog.Steps {
+	if steps.Nanoseconds <= nanoseconds {
+		return steps
+	}
+	mean := max(1, steps.Nanoseconds/int64(steps.Count))
+	count := max(0, nanoseconds/mean)
+	return gpulog.Steps{Count: uint64(count), Nanoseconds: count * mean}
 }
 
 func (r *rank) isPacedBy(d *device) bool { return r.pacer == d }

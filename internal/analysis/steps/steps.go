@@ -77,8 +77,8 @@ func (w *Watch) count(d *device) {
 	if w.began == 0 {
 		w.began = d.began
 	}
-	if steps.Count > 0 && d.rank.offerPace(d) {
-		addSteps(&w.gain, steps)
+	if steps.Count > 0 {
+		addSteps(&w.gain, d.rank.offer(d, steps, d.leader.last.time))
 	}
 }
 

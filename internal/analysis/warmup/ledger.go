@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/idle"
@@ -12,43 +11,71 @@ import (
 )
 
 const (
+	// A new period lasts for a part of the ledger's age, within these bounds.
 	shortestPeriod = 50 * time.Millisecond
-	mostPeriods    = 24
+	longestPeriod  = time.Second
+	periodsInAge   = 256
+
+	mostPeriods = 24
 )
 
 // ledger has sums by the time at which they began.
 type ledger struct {
-	periods []period // in order
-
-	// The kernels of the last period, by the ids of their names. A map would cost each record several times as much.
-	kernels []Sum
-	used    []uint32 // those of the ids that have a sum
-	device  uint8    // of them all
+	periods  []period // in order
+	lastEnds int64    // when the last of them does
 
 	memory quota.Account
 }
 
 // addWork takes records in about the order of their times. Those that have none are put at unplacedAt.
 func (l *ledger) addWork(work []gpulog.Work, unplacedAt int64) {
+	for {
+		work = work[l.addUsualKernels(work):]
+		if len(work) == 0 {
+			return
+		}
+		l.addAny(&work[0], unplacedAt)
+		work = work[1:]
+	}
+}
+
+// addUsualKernels is the hot path. It takes records for as long as they are plain launches on one device, for which the
+// last period has a place.
+func (l *ledger) addUsualKernels(work []gpulog.Work) (taken int) {
+	if len(work) == 0 || len(l.periods) == 0 {
+		return 0
+	}
+	device := work[0].Device
+	kernels := l.last().kernelsOn(device, 0)
 	for i := range work {
 		w := &work[i]
-		if w.Kind != gpulog.Kernel && w.Kind != gpulog.Graph || w.Flags&gpulog.SampledNode != 0 {
-			continue
+		isPlain := w.Kind == gpulog.Kernel && w.Flags == 0 && w.Device == device
+		if !isPlain || w.Start >= l.lastEnds || int(w.Name) >= len(kernels) {
+			return i
 		}
-		start := w.Start
-		if w.Flags&gpulog.Folded != 0 {
-			start = unplacedAt
-		}
-		if l.isPastLastPeriod(start) {
-			l.beginPeriod(start)
-		}
+		kernels[w.Name].add(sumOf(w))
+	}
+	return len(work)
+}
 
-		sum := Sum{Launches: uint64(w.Count), Nanoseconds: w.Duration()}
-		if w.Kind == gpulog.Graph {
-			l.last().addWork(Work{Kind: gpulog.Graph, ID: w.Graph}, sum)
-		} else {
-			l.kernel(w).add(sum)
-		}
+func sumOf(w *gpulog.Work) Sum { return Sum{Launches: uint64(w.Count), Nanoseconds: w.Duration()} }
+
+func (l *ledger) addAny(w *gpulog.Work, unplacedAt int64) {
+	if w.Kind != gpulog.Kernel && w.Kind != gpulog.Graph || w.Flags&gpulog.SampledNode != 0 {
+		return
+	}
+	start := w.Start
+	if w.Flags&gpulog.Folded != 0 {
+		start = unplacedAt
+	}
+	if len(l.periods) == 0 || start >= l.lastEnds {
+		l.beginPeriod(start)
+	}
+
+	if w.Kind == gpulog.Graph {
+		l.last().addGraph(w.Graph, sumOf(w))
+	} else {
+		l.last().kernelsOn(w.Device, int(w.Name)+1)[w.Name].add(sumOf(w))
 	}
 }
 
@@ -62,10 +89,6 @@ func (l *ledger) addStretch(s idle.Stretch) {
 
 func (l *ledger) last() *period { return &l.periods[len(l.periods)-1] }
 
-func (l *ledger) isPastLastPeriod(at int64) bool {
-	return len(l.periods) == 0 || at-l.last().start >= int64(shortestPeriod)
-}
-
 // countBefore returns how many periods start before a time.
 func (l *ledger) countBefore(at int64) int {
 	count := slices.IndexFunc(l.periods, func(p period) bool { return p.start >= at })
@@ -76,8 +99,9 @@ func (l *ledger) countBefore(at int64) int {
 }
 
 func (l *ledger) beginPeriod(start int64) {
-	l.closeKernels()
 	l.periods = append(l.periods, newPeriod(start))
+	age := time.Duration(start - l.periods[0].start)
+	l.lastEnds = start + int64(min(max(shortestPeriod, age/periodsInAge), longestPeriod))
 	if len(l.periods) > mostPeriods {
 		l.joinTwoPeriods()
 	}
@@ -99,41 +123,18 @@ func (l *ledger) joinTwoPeriods() {
 	l.periods = slices.Delete(l.periods, first+1, first+2)
 }
 
-func (l *ledger) kernel(w *gpulog.Work) *Sum {
-	if w.Device != l.device {
-		l.closeKernels()
-		l.device = w.Device
-	}
-	if missing := int(w.Name) + 1 - len(l.kernels); missing > 0 {
-		l.kernels = append(l.kernels, make([]Sum, missing)...)
-	}
-	if l.kernels[w.Name] == (Sum{}) {
-		l.used = append(l.used, w.Name)
-	}
-	return &l.kernels[w.Name]
-}
-
-func (l *ledger) closeKernels() {
-	for _, id := range l.used {
-		l.last().addWork(Work{Kind: gpulog.Kernel, Device: l.device, ID: id}, l.kernels[id])
-		l.kernels[id] = Sum{}
-	}
-	l.used = l.used[:0]
-}
-
 // before returns the sums of the periods that start before a time.
 func (l *ledger) before(end int64) Gain {
-	l.closeKernels()
 	all := newPeriod(0)
 	for i := range l.countBefore(end) {
 		all.add(&l.periods[i])
 	}
-	return Gain{Work: all.work, Stretches: all.stretches(end)}
+	return Gain{Work: all.work(), Stretches: all.stretches(end)}
 }
 
 // charge reports whether there is memory for the ledger as it is now.
 func (l *ledger) charge() bool {
-	bytes := cap(l.kernels) * int(unsafe.Sizeof(Sum{}))
+	bytes := 0
 	for i := range l.periods {
 		bytes += l.periods[i].bytes()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/idle"
@@ -12,7 +13,8 @@ import (
 // period has the sums of what began from its start until the next one's.
 type period struct {
 	start   int64
-	work    map[Work]Sum
+	kernels [][]Sum // by device, and by the id of a name; a map would cost each record many times as much
+	graphs  map[uint32]Sum
 	elapsed int64 // nanoseconds
 	idle    map[place]idle.Part
 }
@@ -24,7 +26,7 @@ type place struct {
 }
 
 func newPeriod(start int64) period {
-	return period{start: start, work: map[Work]Sum{}, idle: map[place]idle.Part{}}
+	return period{start: start, graphs: map[uint32]Sum{}, idle: map[place]idle.Part{}}
 }
 
 func (p *period) bytes() int {
@@ -32,13 +34,28 @@ func (p *period) bytes() int {
 		emptyBytes = 256
 		entryBytes = 64
 	)
-	return emptyBytes + entryBytes*(len(p.work)+len(p.idle))
+	bytes := emptyBytes + entryBytes*(len(p.kernels)+len(p.graphs)+len(p.idle))
+	for _, kernels := range p.kernels {
+		bytes += cap(kernels) * int(unsafe.Sizeof(Sum{}))
+	}
+	return bytes
 }
 
-func (p *period) addWork(work Work, more Sum) {
-	sum := p.work[work]
+// kernelsOn returns a device's sums, with a place for at least so many names.
+func (p *period) kernelsOn(device uint8, names int) []Sum {
+	p.kernels = lengthened(p.kernels, int(device)+1)
+	p.kernels[device] = lengthened(p.kernels[device], names)
+	return p.kernels[device]
+}
+
+func lengthened[T any](list []T, length int) []T {
+	return append(list, make([]T, max(0, length-len(list)))...)
+}
+
+func (p *period) addGraph(graph uint32, more Sum) {
+	sum := p.graphs[graph]
 	sum.add(more)
-	p.work[work] = sum
+	p.graphs[graph] = sum
 }
 
 func (p *period) addStretch(s idle.Stretch) {
@@ -56,13 +73,34 @@ func (p *period) addIdle(part idle.Part) {
 }
 
 func (p *period) add(other *period) {
-	for work, sum := range other.work {
-		p.addWork(work, sum)
+	for device, more := range other.kernels {
+		sums := p.kernelsOn(uint8(device), len(more))
+		for name := range more {
+			sums[name].add(more[name])
+		}
+	}
+	for graph, sum := range other.graphs {
+		p.addGraph(graph, sum)
 	}
 	p.elapsed += other.elapsed
 	for _, part := range other.idle {
 		p.addIdle(part)
 	}
+}
+
+func (p *period) work() map[Work]Sum {
+	work := map[Work]Sum{}
+	for device, sums := range p.kernels {
+		for name, sum := range sums {
+			if sum != (Sum{}) {
+				work[Work{Kind: gpulog.Kernel, Device: uint8(device), ID: uint32(name)}] = sum
+			}
+		}
+	}
+	for graph, sum := range p.graphs {
+		work[Work{Kind: gpulog.Graph, ID: graph}] = sum
+	}
+	return work
 }
 
 // stretches returns its elapsed time as one stretch, or as none.

@@ -45,7 +45,7 @@ type Meter struct {
 	ledger      ledger
 	firstLaunch int64
 	ended       int64 // when the warm-up did, or 0
-	givenUp     bool  // for lack of memory
+	givenUp     bool
 	gain        Gain
 }
 
@@ -75,16 +75,22 @@ func (m *Meter) Add(b *gpulog.Batch, stretches []idle.Stretch, now, rhythmBegan 
 	}
 
 	switch {
-	case rhythmBegan != 0 && m.firstLaunch != 0:
+	case rhythmBegan != 0 && (m.firstLaunch == 0 || rhythmBegan <= m.firstLaunch): // another reader has had the warm-up
+		m.giveUp()
+	case rhythmBegan != 0:
 		m.ended = rhythmBegan
 		m.gain = m.ledger.before(m.ended)
-		m.gain.Length = time.Duration(max(1, m.ended-m.firstLaunch))
+		m.gain.Length = time.Duration(m.ended - m.firstLaunch)
 		m.Close()
 	case !m.ledger.charge():
 		quota.Shed(quota.Lineage, 1)
-		m.givenUp = true
-		m.Close()
+		m.giveUp()
 	}
+}
+
+func (m *Meter) giveUp() {
+	m.givenUp = true
+	m.Close()
 }
 
 func (m *Meter) takeLateStretches(stretches []idle.Stretch) {
