@@ -101,9 +101,10 @@ func TestLaunchesAndWaitsCarryTheirCallers(t *testing.T) {
 			launches = append(launches, s.Work)
 		}
 		testkit.Equal(t, "timed launches", int64(len(launches)) > 9*r.reports["steps"], true)
-		for _, w := range launches {
-			testkit.Equal(t, "a launch is in launch_step", hasFrame(r.Process, w.Stack, "launch_step"), true)
-		}
+		elsewhere := slices.DeleteFunc(launches, func(w gpulog.Work) bool {
+			return hasFrame(r.Process, w.Stack, "launch_step")
+		})
+		testkit.Equal(t, "launches that are not in launch_step", len(elsewhere), 0)
 
 		var waits int64
 		for _, idle := range r.Idle {
