@@ -4,7 +4,6 @@ package answer
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
@@ -24,6 +23,7 @@ const (
 // Lines returns the answer in at most so many lines, but in at least one. It has none if no idle time was measured.
 func Lines(t totals.Totals, most int) []string {
 	most = max(1, most)
+	t, afterWarmUp := t.Steady()
 	var workloads []*workload
 	for _, w := range workloadsOf(t) {
 		if w.seconds() >= leastSeconds*float64(w.gpuCount()) {
@@ -37,7 +37,7 @@ func Lines(t totals.Totals, most int) []string {
 	var lines []string
 	estimated := t.Coverage(gpulog.Kernel, gpulog.Graph).IsEstimated()
 	for _, w := range workloads {
-		own := append([]string{w.headline(estimated)}, w.reasonLines()...)
+		own := append([]string{w.headline(estimated, afterWarmUp)}, w.reasonLines()...)
 		if several {
 			own[0] = w.name + ": " + own[0]
 		}
@@ -48,7 +48,7 @@ func Lines(t totals.Totals, most int) []string {
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*min(1, share)) }
 
-func (w *workload) headline(estimated bool) string {
+func (w *workload) headline(estimated, afterWarmUp bool) string {
 	share := sum(w.idle) / w.seconds()
 	idle := percent(share)
 	if estimated {
@@ -60,6 +60,9 @@ func (w *workload) headline(estimated bool) string {
 	}
 
 	line := fmt.Sprintf("%s idle %s of %s", subject, idle, phrase.Duration(w.seconds()/float64(w.gpuCount())))
+	if afterWarmUp {
+		line += " after the warm-up"
+	}
 	if rank, most := w.idlestRank(); most >= share+idlerBy {
 		line += fmt.Sprintf(", and %s in %s", percent(most), phrase.RankName(rank))
 	}
@@ -116,10 +119,7 @@ func (w *workload) place(r *reason, line string) string {
 	if percent(share) == percent(0) {
 		return ""
 	}
-	at := " at " + line
-	if strings.HasPrefix(line, "after ") {
-		at = " " + line
-	}
+	at := " " + phrase.At(line)
 	if r.byLine[line] >= nearlyAll*r.seconds {
 		return at
 	}

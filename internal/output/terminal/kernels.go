@@ -19,8 +19,11 @@ func marked(cell string, estimated bool) string {
 	return cell
 }
 
+// hotLines are those of a whole run, with its warm-up, by the name of the work.
+type hotLines = map[string]totals.HotLine
+
 // kernelSection draws the table of kernels, in the lines of a screen that others have not taken.
-func (r Run) kernelSection(d diagnosis, calls callsColumn, s Screen, linesTaken int) []string {
+func (r Run) kernelSection(d diagnosis, lines hotLines, calls callsColumn, s Screen, linesTaken int) []string {
 	t := r.sum()
 	var table *table
 	var work []totals.Work
@@ -38,7 +41,7 @@ func (r Run) kernelSection(d diagnosis, calls callsColumn, s Screen, linesTaken 
 		return []string{fit(d.noKernels(), s.Width), ""}
 	}
 
-	table.addLines(work, t.HottestLines())
+	table.addLines(work, lines)
 	table.notes = slices.Concat(table.notes, coverageNote("", t), graphNotes(work))
 	linesTaken += len(wrapAll(table.notes, s.Width))
 	return table.render(s.Width, kernelRows(s, linesTaken))

@@ -11,8 +11,8 @@ import (
 )
 
 // Summary returns the verdicts and the answer, the errors and NaNs, the peaks of memory, then tables of devices, ranks,
-// graphs, kernels, collectives, regions, copies and log sites, and last what is missing. With a period it gives rates
-// over that period, and otherwise totals.
+// graphs, kernels, the warm-up, collectives, regions, copies and log sites, and last what is missing. With a period it
+// gives rates over that period, and otherwise totals.
 func Summary(t totals.Totals, period time.Duration, s Screen) string {
 	r := runOf(t)
 	return r.summary(diagnose(r.jobs(), false), period, s)
@@ -30,6 +30,7 @@ func (r Run) Merged(s Screen) string {
 
 func (r Run) summary(d diagnosis, period time.Duration, s Screen) string {
 	t := r.sum()
+	steady := r.forKernels()
 	calls := callsColumn{period: period}
 
 	first := d.lines(t, s)
@@ -45,15 +46,17 @@ func (r Run) summary(d diagnosis, period time.Duration, s Screen) string {
 		memoryLines(t, s),
 		deviceTable(t, period).render(s.Width, s.Rows/3),
 		d.rankTable(s).render(s.Width, rankTableRows(s)),
-		graphTable(t, calls).render(s.Width, minorTableRows(s)),
+		graphTable(steady.sum(), calls).render(s.Width, minorTableRows(s)),
 	)
 	below := slices.Concat(
+		warmUpSection(t, s),
 		collectiveTable(t, calls).render(s.Width, minorTableRows(s)),
 		regionTable(t, calls).render(s.Width, minorTableRows(s)),
 		copyTable(t, calls).render(s.Width, minorTableRows(s)),
 		logSiteTable(t.Cumulative()).render(s.Width, minorTableRows(s)), // one warning matters long after it
 	)
-	kernels := r.kernelSection(d, calls, s, len(first)+len(above)+len(below)+len(last))
+	linesTaken := len(first) + len(above) + len(below) + len(last)
+	kernels := steady.kernelSection(d, t.HottestLines(), calls, s, linesTaken)
 
 	middle := slices.Concat(above, kernels, below)
 	if s.Rows > 0 {
