@@ -49,6 +49,7 @@ var (
 type sighting struct {
 	Label  string
 	ID     uint32
+	Depth  int        // by libc, if the program says
 	Frames []struct { // as Python gives them, if the program says
 		File string
 		Name string

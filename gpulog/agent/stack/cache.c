@@ -29,7 +29,10 @@ void gl_cache_put(const struct gl_cache *cache, u64 key, u64 value) {
 }
 
 u64 gl_cache_stack(const struct gl_cache *cache, u64 key, uint32_t id, u64 flags) {
-  if (!id) gl_drop(GPULOG_DICTIONARY_FULL, 1);
+  if (!id) {
+    GL_SAY_ONCE("the log has no room for more stacks, so launches from new places have none");
+    gl_drop(GPULOG_DICTIONARY_FULL, 1);
+  }
   const u64 stack = id | GL_STACK_SEEN | flags;
   gl_cache_put(cache, key, stack);
   return stack;

@@ -1,19 +1,22 @@
 // Chooses how a thread's stack is read, and keeps track of the host.
 #include <errno.h>
 
+#include "stack/native.h"
 #include "stack/python.h"
 
 // One word names a Python thread: the address of its state, and above that the low bits of its serial number. A later
 // thread is likely to get the same address.
 enum { SERIAL_SHIFT = 48 };
+enum { CACHED_MARKS = 1024 };
 
 static struct {
   bool on;
   bool started;
   u64 host;
-  uintptr_t host_root;  // its outermost frame
-  u64 backward;         // the stack that the current backward pass starts from, as it is cached; 0 between passes
-  u64 backward_host;    // the thread that last called for one
+  uintptr_t host_root;     // its outermost frame
+  u64 backward;            // the stack that the current backward pass starts from, as it is cached; 0 between passes
+  u64 backward_host;       // the thread that last called for one
+  struct gl_cache marked;  // stacks with a mark on top
 } state GL_STATE __attribute__((aligned(64)));
 
 enum role { UNKNOWN, ORDINARY, AUTOGRAD };
@@ -38,7 +41,7 @@ void gl_stacks_start(void) {
   static const char *const values[] = {"0", "1", NULL};
   if (EXCHANGE(state.started, true) || !gl_env_choice("GPULOG_STACKS", 1, values)) return;
   const int program_errno = errno;
-  const bool readable = gl_python_start();
+  const bool readable = gl_python_start() && gl_native_start() && gl_cache_make(&state.marked, CACHED_MARKS);
   errno = program_errno;
   if (!readable) return;
 
@@ -82,17 +85,20 @@ static uint32_t caller_of_backward(void) {
   return 0;
 }
 
-GL_RARE static u64 start_backward_pass(void) {
+// Returns the marked stack as it is cached.
+static u64 with_mark(uint32_t stack, unsigned mark, const char *name) {
+  const u64 key = gl_hash((u64)stack << 8 | mark);
+  const u64 known = gl_cache_get(&state.marked, key);
+  if (known) return known;
   const int program_errno = errno;
-  const uint32_t caller = caller_of_backward();
-  const u64 key = gl_combine(GL_BACKWARD_MARK, caller);
-  u64 stack = gl_python.thread_state ? gl_cache_get(&gl_python.stacks, key) : 0;
-  if (!stack) {
-    const uint32_t id = gl_stack_id(caller, gl_function_id(GL_BACKWARD_MARK, "", "[backward]"), 0);
-    stack = gl_python.thread_state ? gl_cache_stack(&gl_python.stacks, key, id, 0) : id | GL_STACK_SEEN;
-  }
-  STORE(state.backward, stack);
+  const uint32_t id = gl_stack_id(stack, gl_function_id(mark, "", name), 0);
   errno = program_errno;
+  return gl_cache_stack(&state.marked, key, id, 0);
+}
+
+GL_RARE static u64 start_backward_pass(void) {
+  const u64 stack = with_mark(caller_of_backward(), GL_BACKWARD_MARK, "[backward]");
+  STORE(state.backward, stack);
   return stack;
 }
 
@@ -120,7 +126,7 @@ GL_HOT uint32_t gl_stack_here(void) {
 
   const uintptr_t thread = own_python_thread();
   const struct gl_python_walk walk = thread ? gl_python_walk_own(thread) : (struct gl_python_walk){0};
-  if (!walk.count) return base;
+  if (!walk.count) return role == AUTOGRAD ? base : gl_native_stack();
   if (role == ORDINARY) become_host(thread, walk.root);
   const u64 known = gl_cache_get(&gl_python.stacks, gl_python_stack_key(&walk, base));
   return known ? (uint32_t)known : learn_own_stack(thread, base);
@@ -129,5 +135,5 @@ GL_HOT uint32_t gl_stack_here(void) {
 uint32_t gl_stack_of_host(void) { return LOAD(state.on) ? (uint32_t)stack_of(LOAD(state.host)) : 0; }
 
 uint32_t gl_stack_after(uint32_t stack) {
-  return stack ? gl_stack_id(stack, gl_function_id(GL_AFTER_MARK, "", "[after]"), 0) : 0;
+  return stack && LOAD(state.on) ? (uint32_t)with_mark(stack, GL_AFTER_MARK, "[after]") : 0;
 }

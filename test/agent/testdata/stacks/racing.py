@@ -1,4 +1,4 @@
-"""Reads hosts that run, make and free code, and end. Each generated function has one number in its name, file and line."""
+"""Reads hosts that run, make and free code, and end. A generated function has one number as name, file and line."""
 
 import ctypes
 import sys
