@@ -38,11 +38,12 @@ func TestNamesOfPythonFiles(t *testing.T) {
 	script := testkit.ReadFile(t, source("stacks/files.py"))
 	for _, file := range []string{
 		"project/files.py", "project/models/net.py", "project/users/ada/mine.py", "loose/tool.py",
-		"src/shared/__init__.py", "src/shared/layers/__init__.py", "ada/__init__.py",
+		"src/shared/__init__.py", "src/shared/layers/__init__.py", "ada/__init__.py", "bin/vllm",
 	} {
 		testkit.Check(t, os.MkdirAll(filepath.Join(root, filepath.Dir(file)), 0o700))
 		testkit.Check(t, os.WriteFile(filepath.Join(root, file), []byte(script), 0o600))
 	}
+	testkit.Check(t, os.WriteFile(root+"/bin/train", []byte(strings.Repeat(script, 10)), 0o600))
 	testkit.Check(t, os.Symlink("project", root+"/link"))
 
 	want := map[string]string{
@@ -53,6 +54,7 @@ func TestNamesOfPythonFiles(t *testing.T) {
 		root + "/src/shared/layers/conv.py":      "own shared/layers/conv.py",
 		root + "/ada/train.py":                   "own train.py",
 		root + "/loose/tool.py":                  "own tool.py",
+		root + "/bin/train":                      "own train",
 		"/home/ada/gone/train.py":                "own train.py",
 		"/tmp/ipykernel_71/2231.py":              "own 2231.py",
 		"<ipython-input-3-9f2>":                  "own <ipython-input-3-9f2>",
@@ -60,8 +62,8 @@ func TestNamesOfPythonFiles(t *testing.T) {
 
 		"/home/ada/env/lib/python3.12/site-packages/torch/nn/modules/conv.py": "installed torch/nn/modules/conv.py",
 		"/usr/lib/python3/dist-packages/yaml/parser.py":                       "installed yaml/parser.py",
-		"/home/ada/env/bin/vllm":                                              "installed vllm",
-		strings.Repeat("/long", 400) + "/site-packages/far.py":                "installed far.py",
+		root + "/bin/vllm": "installed vllm",
+		strings.Repeat("/long", 400) + "/site-packages/far.py": "installed far.py",
 
 		"/home/ada/env/lib/python3.12/asyncio/events.py": "standard asyncio/events.py",
 		"/usr/lib64/python3.11/threading.py":             "standard threading.py",

@@ -114,6 +114,16 @@ func TestLibrariesThatAreUnloadedOrReplacedGetNoFalseNames(t *testing.T) {
 	testkit.Equal(t, "frames", slices.Compact(got), []string{"former enter", "latter enter", "offset offset"})
 }
 
+func TestLearningNativeStacksHasATimeBudget(t *testing.T) {
+	t.Parallel()
+	links := testkit.LinkTo(testkit.Must(plainWalker.path())(t))
+	w := plainWalker.run(t, nil, compile(t, "stacks/slow_disk.c", "slow", append(links, "-O0")...))
+	testkit.Equal(t, "a new stack, once the time is spent", w.labelled(t, "spent")[0].ID, 0)
+	for _, label := range []string{"first", "known", "repaid"} {
+		testkit.Equal(t, label, w.innermost(t, label).Name, "launch")
+	}
+}
+
 func TestNativeStacksOnArm64(t *testing.T) {
 	const machine = "aarch64-conda-linux-gnu"
 	t.Setenv("CC", tool(t, "release", "bin", machine+"-gcc"))

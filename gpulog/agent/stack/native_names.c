@@ -32,8 +32,10 @@ static bool read_at(int file, void *to, size_t bytes, u64 offset) {
 }
 
 static bool file_has(int file, u64 offset, const void *loaded, size_t bytes) {
-  GL_SCOPED_MEMORY char *copy = malloc(bytes);
-  return copy && read_at(file, copy, bytes, offset) && !memcmp(copy, loaded, bytes);
+  char *copy = malloc(bytes);
+  const bool same = copy && read_at(file, copy, bytes, offset) && !memcmp(copy, loaded, bytes);
+  free(copy);
+  return same;
 }
 
 // A file may have been replaced since it was loaded. Its notes hold the id of its build.
@@ -70,8 +72,8 @@ static void list_functions(struct symbols *symbols, int file, const ElfW(Shdr) *
   const size_t total = table->sh_size / sizeof(ElfW(Sym));
   const size_t allowed = MOST_FUNCTIONS - state.function_count;
   const size_t room = total < allowed ? total : allowed;
-  GL_SCOPED_MEMORY ElfW(Sym) *batch = malloc(AT_ONCE * sizeof *batch);
-  symbols->functions = batch && room ? malloc(room * sizeof *symbols->functions) : NULL;
+  static ElfW(Sym) batch[AT_ONCE];  // too large for a small stack
+  symbols->functions = room ? malloc(room * sizeof *symbols->functions) : NULL;
   if (!symbols->functions) return;
 
   for (size_t done = 0; done < total && symbols->count < room; done += AT_ONCE) {

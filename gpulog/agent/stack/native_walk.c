@@ -63,7 +63,8 @@ GL_INLINE struct registers own_registers(void) {
 // Returns 0 for a word that is not between the stack pointer and the stack's end.
 __attribute__((no_sanitize("address", "thread"))) static inline uintptr_t stack_word(uintptr_t address, uintptr_t low,
                                                                                      uintptr_t high) {
-  return address >= low && address <= high - sizeof address && !(address % sizeof address) ? *(uintptr_t *)address : 0;
+  const bool in_stack = address && address >= low && address <= high - sizeof address;
+  return in_stack && address % sizeof address == 0 ? *(uintptr_t *)address : 0;
 }
 
 // Returns false at the end of the stack.

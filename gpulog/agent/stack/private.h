@@ -8,10 +8,6 @@
 // For what runs once for each new thread, frame or stack. It stays out of the way of the code for known ones.
 #define GL_RARE __attribute__((cold, noinline))
 
-// Declares a pointer that is freed at the end of its scope.
-#define GL_SCOPED_MEMORY __attribute__((cleanup(gl_free_pointer)))
-static inline void gl_free_pointer(void *pointer) { free(*(void **)pointer); }
-
 // A deeper stack keeps its innermost frames.
 enum { GL_MOST_FRAMES = 256 };
 

@@ -1,5 +1,6 @@
 // Says whose code a file of Python is, and names it from its package or the script's folder down.
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "stack/python.h"
 
@@ -54,9 +55,12 @@ static const char *in_packages(const char *path) {
   if (!name) name = after_last(path, "/dist-packages/");
   if (name) return name;
 
-  // A package's command, such as bin/vllm.
+  // The few lines that an installer writes for a package's command, such as bin/vllm.
+  enum { LONGEST_LAUNCHER = 1024 };
   const char *command = after_last(path, "/bin/");
-  return command && !strpbrk(command, "/.") ? command : NULL;
+  if (!command || strpbrk(command, "/.")) return NULL;
+  struct stat status;
+  return !stat(path, &status) && status.st_size <= LONGEST_LAUNCHER ? command : NULL;
 }
 
 static const char *in_standard_library(const char *path) {
@@ -77,12 +81,21 @@ static bool in_compiler_cache(const char *path) {
 // there is no such folder.
 static bool resolve_folder(char *path, size_t size) {
   const char *base = gl_base_name(path);
-  GL_SCOPED_MEMORY char *name = strdup(base);
-  GL_SCOPED_MEMORY char *folder = strndup(path, (size_t)(base - path));
-  GL_SCOPED_MEMORY char *real = name && folder && *folder ? realpath(folder, NULL) : NULL;
-  if (!real || strlen(real) + 1 + strlen(name) >= size) return false;
-  snprintf(path, size, "%s/%s", strcmp(real, "/") ? real : "", name);
-  return true;
+  char *folder = strndup(path, (size_t)(base - path));
+  char *real = folder ? realpath(folder, NULL) : NULL;
+  free(folder);
+  if (!real) return false;
+
+  const size_t folder_bytes = strcmp(real, "/") ? strlen(real) : 0;
+  const size_t base_bytes = strlen(base) + 1;
+  const bool fits = folder_bytes + 1 + base_bytes <= size;
+  if (fits) {
+    memmove(path + folder_bytes + 1, base, base_bytes);
+    memcpy(path, real, folder_bytes);  // NOLINT(bugprone-not-null-terminated-result): the base name ends it
+    path[folder_bytes] = '/';
+  }
+  free(real);
+  return fits;
 }
 
 static const char *script_folder(const char *own_path) {
@@ -95,13 +108,14 @@ static const char *script_folder(const char *own_path) {
 
 // Returns an absolute path from its top package down, or its base name if it is in none.
 static const char *from_top_package(const char *path) {
-  GL_SCOPED_MEMORY char *marker = malloc(PATH_MAX);
+  char *marker = malloc(PATH_MAX);
   const char *name = gl_base_name(path);
   while (marker && name > path + 1) {
     snprintf(marker, PATH_MAX, "%.*s__init__.py", (int)(name - path), path);
     if (access(marker, F_OK)) break;
     name = (const char *)memrchr(path, '/', (size_t)(name - 1 - path)) + 1;
   }
+  free(marker);
   return name;
 }
 

@@ -49,9 +49,11 @@ static bool has_started(struct gl_reader *reader, const struct gl_python_frame *
 
 // Writes a method's class and a dot, if it has one. Returns their length.
 static size_t write_class(const struct gl_python_frame *frame, char *text, size_t size) {
-  GL_SCOPED_MEMORY struct gl_reader *reader = gl_reader_new();
+  struct gl_reader *reader = gl_reader_new();
   const uintptr_t name = reader ? gl_python_class_name(reader, frame) : 0;
-  if (!name || !gl_python_text(reader, name, text, size)) return 0;
+  const bool written = name && gl_python_text(reader, name, text, size);
+  free(reader);
+  if (!written) return 0;
   const size_t length = strlen(text);
   text[length] = '.';
   return length + 1;
@@ -173,15 +175,17 @@ static u64 read_stack(struct reading *reading, uintptr_t thread, uintptr_t root,
 }
 
 u64 gl_python_learn_own(uintptr_t thread, uint32_t base) {
-  GL_SCOPED_MEMORY struct reading *reading = malloc(sizeof *reading);
+  struct reading *reading = malloc(sizeof *reading);
   if (!reading) return 0;
   reading->reader = NULL;
-  return read_stack(reading, thread, 0, base);
+  const u64 stack = read_stack(reading, thread, 0, base);
+  free(reading);
+  return stack;
 }
 
 u64 gl_python_stack_of(struct gl_reader *reader, uintptr_t thread, uintptr_t root) {
   enum { TRIES = 3 };
-  GL_SCOPED_MEMORY struct reading *reading = malloc(sizeof *reading);
+  struct reading *reading = malloc(sizeof *reading);
   if (!reading) return 0;
   reading->reader = reader;
   u64 stack = 0;
@@ -189,5 +193,6 @@ u64 gl_python_stack_of(struct gl_reader *reader, uintptr_t thread, uintptr_t roo
     stack = read_stack(reading, thread, root, 0);
     gl_reader_refresh(reader);
   }
+  free(reading);
   return stack;
 }
