@@ -2,10 +2,10 @@ package gpulog
 
 import "slices"
 
-// Unfinished is some launches of one kernel, graph or direction of copies, from one stack, that a stream is not known to
-// have finished. A stream's records are in the order of their first launches. Together they are the shortest list that is known to
-// hold the launch which the stream is at. A reader makes them for a stream that has stood still for half a second,
-// after a fault, and when the process has ended.
+// Unfinished is some launches of one kernel, graph or direction of copies, from one stack, that a stream is not known
+// to have finished. A stream's records are in the order of their first launches. Together they are the shortest list
+// that is known to hold the launch which the stream is at. A reader makes them for a stream that has stood still for
+// half a second, after a fault, and when the process has ended.
 type Unfinished struct {
 	Time      int64  `gpulog:"time"` // that of its [Progress]
 	Since     int64  `gpulog:"time"` // when the stream last finished work, or got some after having none

@@ -78,7 +78,7 @@ const (
 	CoverageMeasured
 )
 
-// The further column of Graphs.
+// GraphUntimed is the further column of Graphs.
 const GraphUntimed = Seconds + 1
 
 // The further columns of Regions, whose Seconds are the host's.

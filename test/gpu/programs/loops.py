@@ -82,6 +82,7 @@ def decoding():
 def flax():
     import flax.linen  # noqa: F401
 
+    os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=4"  # for a warm-up with kernels of its own
     take_turn()
     steps = 50
     return workloads.flax_training(steps), steps, lambda: None
