@@ -116,7 +116,8 @@ func couldBeInRace(frame gpulog.Frame) bool {
 		return true
 	}
 	if frame.Code == gpulog.OwnCode {
-		return frame.File == "racing.py" && slices.Contains([]string{"<module>", "<listcomp>", "work", "descend", "numbers"}, frame.Name)
+		functions := []string{"<module>", "<listcomp>", "work", "descend", "numbers"}
+		return frame.File == "racing.py" && slices.Contains(functions, frame.Name)
 	}
 	number := strings.TrimSuffix(strings.TrimPrefix(frame.File, "<made"), ">")
 	onItsLine := frame.Line == 0 || fmt.Sprint(frame.Line) == number
