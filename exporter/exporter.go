@@ -136,7 +136,7 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 	p.addBusyTime(found.Busy.Gains())
 	p.addIdleTime(found)
 	p.addLines(found)
-	p.addSteps(found.Steps.Gain())
+	p.addSteps(found.Steps.Gain(), p.tables[catalog.Steps].row)
 	p.addWarmUp(found)
 	p.addRegions(b.Regions)
 	p.addRegionWork(b.RegionTimes)

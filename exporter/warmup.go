@@ -30,8 +30,11 @@ func (e *Exporter) warmUpFinder(id catalog.ID) rowFinder {
 func (p *process) addWarmUp(found *analysis.Findings) {
 	gain := found.WarmUp.Gain()
 	if gain.Length > 0 {
-		r := p.stepsRow(0)
+		r := p.stepsRow(0, p.tables[catalog.Steps].row)
 		r.set(catalog.StepWarmUp, max(r.values[catalog.StepWarmUp], gain.Length.Seconds()))
+	}
+	if gain.Steps.Count > 0 {
+		p.addSteps(gain.Steps, p.warmUpFinder(catalog.Steps))
 	}
 	for work, sum := range gain.Work {
 		p.addWarmUpWork(work, sum)
@@ -51,7 +54,7 @@ func (p *process) addWarmUpWork(work warmup.Work, sum warmup.Sum) {
 
 	if work.Kind == gpulog.Graph {
 		addTo(catalog.Graphs, p.labels(kernelname.GraphLabel(work.ID)))
-		p.warmUpGraphs[work.ID] = nanoseconds
+		p.warmUpGraphs[work.ID] += nanoseconds
 		return
 	}
 	kernel := kernelname.Of(p.source.Name(work.ID)).Label

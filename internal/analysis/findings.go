@@ -104,7 +104,8 @@ func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 		f.Steps.Add(b, f.Busy.Gains(), f.Now)
 	}
 	if needs&NeedWarmUp != 0 {
-		f.WarmUp.Add(b, f.Idle.Stretches(), f.Now, f.Steps.Began())
+		rhythm := warmup.Rhythm{Began: f.Steps.Began(), Gain: f.Steps.Gain(), Changed: f.Steps.HasChanged()}
+		f.WarmUp.Add(b, f.Idle.Stretches(), f.Now, rhythm)
 	}
 	if needs&NeedStacks != 0 {
 		f.Stacks.Add(b)

@@ -16,7 +16,7 @@ var steps = Table{
 			"Steps, inferred from the rhythm of a rank's launches. It is absent until there is one."),
 		StepSeconds: timer("gpu_workload_inferred_step_seconds_total", "Time of those steps, without long pauses."),
 		StepWarmUp: peak(optional(gauge("gpu_workload_inferred_warmup_seconds",
-			"Time from a process's first launch until its first rhythm began; the longest of a rank's."))),
+			"Time from a process's first launch until its steps had a steady rhythm; the longest of a rank's."))),
 	},
 }
 
@@ -28,6 +28,7 @@ var WarmUpColumns = map[ID][]int{
 	GraphKernels:  {Value},
 	UnsplitGraphs: {Value},
 	Elapsed:       {ElapsedSeconds, ElapsedSynchronisations},
+	Steps:         {StepCount, StepSeconds},
 	Idle:          {Value},
 	IdleLines:     {IdleLineSeconds, IdleLineCalls},
 }

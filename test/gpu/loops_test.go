@@ -68,7 +68,7 @@ func checkLoop(t *testing.T, c e2e.LoopCase, mode string, r e2e.Result, profiled
 		own.StepSeconds*1e3, profiled.BusySeconds*1e3)
 	answer := c.Check(t, r.Stderr)
 	t.Logf("the step is off by %+.2f%%\n%s", 100*(answer.StepSeconds/own.StepSeconds-1), answer.Text)
-	testkit.Near(t, "the step", answer.StepSeconds, own.StepSeconds, 0.02)
+	testkit.Near(t, "the step", answer.StepSeconds, own.StepSeconds, c.StepTolerance())
 	if c.Reason == "" {
 		return
 	}

@@ -64,6 +64,8 @@ void gl_write_entry(unsigned kind, const struct gl_text *text);
 // `code` is one of GL_OWN_CODE and the rest. A stack is its caller's, which may be 0, with one more frame.
 uint32_t gl_function_id(unsigned code, const char *file, const char *name);
 uint32_t gl_stack_id(uint32_t caller, uint32_t function, uint32_t line);
+// Returns 0 for one that is not in the dictionary yet.
+uint32_t gl_known_stack_id(uint32_t caller, uint32_t function, uint32_t line);
 
 // ---- Counters of launches (counters.c)
 

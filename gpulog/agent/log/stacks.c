@@ -20,7 +20,7 @@ static uint32_t add(struct gl_map *ids, u64 key, unsigned kind, u64 *body, size_
 }
 
 uint32_t gl_function_id(unsigned code, const char *file, const char *name) {
-  const u64 key = gl_combine(gl_combine(gl_hash_text(file), gl_hash_text(name)), code) | 1;
+  const u64 key = gl_combine(gl_combine(code, gl_hash_text(file)), gl_hash_text(name)) | 1;
   GL_HOLD(held, state.lock, PART);
   if (!held) return 0;
   const uint32_t known = (uint32_t)gl_map_get(&state.functions, key);
@@ -33,9 +33,18 @@ uint32_t gl_function_id(unsigned code, const char *file, const char *name) {
   return add(&state.functions, key, GL_FUNCTION, text.body, gl_text_words(&text));
 }
 
+static u64 key_of_stack(uint32_t caller, uint32_t function, uint32_t line) {
+  return function | (u64)caller << 16 | (u64)line << 32;
+}
+
+uint32_t gl_known_stack_id(uint32_t caller, uint32_t function, uint32_t line) {
+  GL_HOLD(held, state.lock, PART);
+  return held && function ? (uint32_t)gl_map_get(&state.stacks, key_of_stack(caller, function, line)) : 0;
+}
+
 uint32_t gl_stack_id(uint32_t caller, uint32_t function, uint32_t line) {
   if (!function) return 0;
-  const u64 key = function | (u64)caller << 16 | (u64)line << 32;
+  const u64 key = key_of_stack(caller, function, line);
   GL_HOLD(held, state.lock, PART);
   if (!held) return 0;
   const uint32_t known = (uint32_t)gl_map_get(&state.stacks, key);

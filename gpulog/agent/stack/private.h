@@ -56,6 +56,12 @@ GL_INLINE u64 gl_cache_get(const struct gl_cache *cache, u64 key) {
 // Caches a stack that has been through the dictionary, and returns it. One with no id is counted as lost.
 u64 gl_cache_stack(const struct gl_cache *cache, u64 key, uint32_t id, u64 flags);
 
+// ---- New frames for the stacks of pauses (rationing.c)
+
+void gl_rationing_note_look(void);
+// Returns how many of so many frames may be added.
+size_t gl_rationing_grant(size_t wanted);
+
 // ---- Memory that may change or vanish while it is read (memory.c)
 
 enum { GL_BLOCK_BYTES = 1024, GL_BLOCKS = 16 };

@@ -56,8 +56,8 @@ u64 gl_python_code_lasts(struct gl_reader *reader, uintptr_t code);
 
 // These return a stack as it is cached, on top of the stack `base`.
 u64 gl_python_learn_own(uintptr_t thread, uint32_t base);
-// `root` is the outermost frame that the thread was last known to have.
-u64 gl_python_stack_of(struct gl_reader *reader, uintptr_t thread, uintptr_t root);
+// `root` is the outermost frame that the thread was last known to have. A rationed stack may lack its inner frames.
+u64 gl_python_stack_of(struct gl_reader *reader, uintptr_t thread, uintptr_t root, bool rationed);
 
 GL_INLINE u64 gl_python_stack_key(const struct gl_python_walk *walk, uint32_t base) {
   return gl_combine(walk->key, base);

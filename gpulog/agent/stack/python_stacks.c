@@ -19,6 +19,7 @@ struct description {
 // It is too large for a small stack. Frames are listed from the innermost.
 struct reading {
   struct gl_reader *reader;
+  bool rationed;
   struct gl_python_walk walk;
   struct gl_python_frame frames[GL_MOST_FRAMES];
   struct gl_python_frame frames_afterwards[GL_MOST_FRAMES];
@@ -159,6 +160,19 @@ static u64 enter_stack(struct reading *reading, size_t count, uint32_t base) {
   return gl_cache_stack(&gl_python.stacks, key, id, innermost & CALLS_BACKWARD ? GL_STACK_CALLS_BACKWARD : 0);
 }
 
+// Returns how many of so many outer frames are in the dictionary already, or may be added to it.
+static size_t count_affordable_frames(const struct reading *reading, size_t count) {
+  uint32_t id = 0;
+  size_t known = 0;
+  for (; known < count; known++) {
+    const u64 cached = reading->cached[reading->walk.count - 1 - known];
+    if (cached & NOT_STARTED) continue;
+    id = gl_known_stack_id(id, (uint16_t)(cached >> FUNCTION_SHIFT), (uint32_t)cached);
+    if (!id) break;
+  }
+  return known + gl_rationing_grant(count - known);
+}
+
 static u64 read_stack(struct reading *reading, uintptr_t thread, uintptr_t root, uint32_t base) {
   reading->walk = gl_python_walk(reading->reader, thread, reading->frames);
   if (!reading->walk.count) return 0;
@@ -168,7 +182,8 @@ static u64 read_stack(struct reading *reading, uintptr_t thread, uintptr_t root,
   memset(reading->descriptions, 0, sizeof reading->descriptions);
   const size_t described = describe_new_frames(reading);
   const size_t lasting = reading->reader ? count_lasting_frames(reading, thread, root) : described;
-  const size_t count = lasting < described ? lasting : described;
+  size_t count = lasting < described ? lasting : described;
+  if (reading->rationed) count = count_affordable_frames(reading, count);
   const u64 stack = count ? enter_stack(reading, count, base) : 0;
   for (size_t i = 0; i < reading->walk.count; i++) free(reading->descriptions[i]);
   return stack;
@@ -178,16 +193,18 @@ u64 gl_python_learn_own(uintptr_t thread, uint32_t base) {
   struct reading *reading = malloc(sizeof *reading);
   if (!reading) return 0;
   reading->reader = NULL;
+  reading->rationed = false;
   const u64 stack = read_stack(reading, thread, 0, base);
   free(reading);
   return stack;
 }
 
-u64 gl_python_stack_of(struct gl_reader *reader, uintptr_t thread, uintptr_t root) {
+u64 gl_python_stack_of(struct gl_reader *reader, uintptr_t thread, uintptr_t root, bool rationed) {
   enum { TRIES = 3 };
   struct reading *reading = malloc(sizeof *reading);
   if (!reading) return 0;
   reading->reader = reader;
+  reading->rationed = rationed;
   u64 stack = 0;
   for (int i = 0; i < TRIES && !stack; i++) {
     stack = read_stack(reading, thread, root, 0);

@@ -61,13 +61,13 @@ GL_RARE static enum role find_own_role(void) {
 }
 
 // Returns the stack of another thread as it is cached.
-static u64 stack_of(u64 name) {
+static u64 stack_of(u64 name, bool rationed) {
   if (!name || python_is_ending()) return 0;
   const int program_errno = errno;
   const uintptr_t thread = name & ((1ULL << SERIAL_SHIFT) - 1);
   struct gl_reader *reader = gl_reader_new();
   const bool alive = reader && name_of_thread(reader, thread) == name;
-  const u64 stack = alive ? gl_python_stack_of(reader, thread, LOAD(state.host_root)) : 0;
+  const u64 stack = alive ? gl_python_stack_of(reader, thread, LOAD(state.host_root), rationed) : 0;
   free(reader);
   errno = program_errno;
   return stack;
@@ -77,7 +77,7 @@ static u64 stack_of(u64 name) {
 static uint32_t caller_of_backward(void) {
   const u64 threads[] = {LOAD(state.host), LOAD(state.backward_host)};
   for (size_t i = 0; i < COUNT(threads); i++) {
-    const u64 stack = stack_of(threads[i]);
+    const u64 stack = stack_of(threads[i], false);
     if (!(stack & GL_STACK_CALLS_BACKWARD)) continue;
     STORE(state.backward_host, threads[i]);
     return (uint32_t)stack;
@@ -132,7 +132,10 @@ GL_HOT uint32_t gl_stack_here(void) {
   return known ? (uint32_t)known : learn_own_stack(thread, base);
 }
 
-uint32_t gl_stack_of_host(void) { return LOAD(state.on) ? (uint32_t)stack_of(LOAD(state.host)) : 0; }
+uint32_t gl_stack_of_host(void) {
+  gl_rationing_note_look();
+  return LOAD(state.on) ? (uint32_t)stack_of(LOAD(state.host), true) : 0;
+}
 
 uint32_t gl_stack_after(uint32_t stack) {
   return stack && LOAD(state.on) ? (uint32_t)with_mark(stack, GL_AFTER_MARK, "[after]") : 0;

@@ -32,6 +32,9 @@ type device struct {
 
 	leader *stratum // it counts the steps; nil while there is no rhythm
 	began  int64    // when the first rhythm did, or 0
+
+	firstUsual float64 // the launches in a step of that
+	hasChanged bool    // to a rhythm with another number
 }
 
 // moment is that of a launch.
@@ -107,6 +110,10 @@ func (d *device) elect(winner *level) {
 	d.leader = winner.typical()
 	if d.began == 0 {
 		d.began = winner.began()
+		d.firstUsual = d.leader.usual
+	}
+	if !areAlike(d.leader.usual, d.firstUsual) {
+		d.hasChanged = true
 	}
 	for _, s := range d.strata {
 		s.sinceElection = 0

@@ -6,6 +6,8 @@
 package steps
 
 import (
+	"slices"
+
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
@@ -32,6 +34,11 @@ func (w *Watch) Gain() gpulog.Steps { return w.gain }
 
 // Began returns when the process's first rhythm began, in Unix nanoseconds. It is 0 until one has been confirmed.
 func (w *Watch) Began() int64 { return w.began }
+
+// HasChanged reports whether a rhythm with another number of launches has followed the first.
+func (w *Watch) HasChanged() bool {
+	return slices.ContainsFunc(w.devices, func(d *device) bool { return d.hasChanged })
+}
 
 // Add takes in a batch, the busy time that it added, and the latest time that the process has shown.
 func (w *Watch) Add(b *gpulog.Batch, gains []busy.Gain, now int64) {

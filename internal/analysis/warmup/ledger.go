@@ -123,13 +123,15 @@ func (l *ledger) joinTwoPeriods() {
 	l.periods = slices.Delete(l.periods, first+1, first+2)
 }
 
-// before returns the sums of the periods that start before a time.
-func (l *ledger) before(end int64) Gain {
+// takeBefore removes the periods that start before a time, and returns their sums.
+func (l *ledger) takeBefore(end int64) period {
 	all := newPeriod(0)
-	for i := range l.countBefore(end) {
+	count := l.countBefore(end)
+	for i := range count {
 		all.add(&l.periods[i])
 	}
-	return Gain{Work: all.work(), Stretches: all.stretches(end)}
+	l.periods = slices.Delete(l.periods, 0, count)
+	return all
 }
 
 // charge reports whether there is memory for the ledger as it is now.

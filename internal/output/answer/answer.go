@@ -97,8 +97,8 @@ func (w *workload) reasonLines() []string {
 
 		line := r.hottestLine()
 		text := percent(share) + " " + words.doing + w.place(r, line) + w.calls(r.calls[line]) + "."
-		if advice := words.advice(line); advice != "" && share >= words.adviseFrom {
-			text += " " + advice
+		if words.isWorthAdvice(line, share, r.byLine[line]/w.seconds()) {
+			text += " " + words.advice
 		}
 		lines = append(lines, text)
 	}

@@ -73,6 +73,10 @@ func TestAnswers(t *testing.T) {
 				"71% waiting for the host at train.py:15, in DataLoader. Give it more workers, or less to do for each sample.",
 			},
 		},
+		"a loader that is the largest of many small pauses": {
+			train().idle("elsewhere", 15).at("elsewhere", "train.py:15, in DataLoader", 3, 0),
+			[]string{"GPU idle 15% of 100 s.", "15% waiting for the host, 3% at train.py:15, in DataLoader."},
+		},
 		"a server with no requests": {
 			train().idle("elsewhere", 99).at("elsewhere", "after decode in server", 99, 0),
 			[]string{"GPU idle 99% of 100 s.", "99% waiting for the host after decode in server."},

@@ -10,28 +10,34 @@ import (
 type words struct {
 	doing      string  // follows its share of the time
 	adviseFrom float64 // that share
-	advice     func(line string) string
+	onlyIn     string  // if it is set, the advice is for a line that has this text, and that share by itself
+	advice     string
 }
 
-// A fast GPU waits a little for launches in most eager programs, so that must cost the most before it gets advice.
+// A pause at a line of which nothing is known gets no advice: it may be a server's wait for a request. And a fast GPU
+// waits a little for launches in most eager programs, so that must cost the most before it gets any.
 var wording = map[string]words{
-	gpulog.Elsewhere.String(): {doing: "waiting for the host", adviseFrom: 0.2, advice: adviceOnPauses},
+	gpulog.Elsewhere.String(): {
+		doing:      "waiting for the host",
+		adviseFrom: 0.1,
+		onlyIn:     "in DataLoader",
+		advice:     "Give it more workers, or less to do for each sample.",
+	},
 	gpulog.Synchronising.String(): {
 		doing:      "synchronising",
-		adviseFrom: 0.15,
-		advice:     func(string) string { return "Keep values on the GPU, and read them back less often." },
+		adviseFrom: 0.08,
+		advice:     "Keep values on the GPU, and read them back less often.",
 	},
 	gpulog.Launching.String(): {
 		doing:      "launching too slowly",
 		adviseFrom: 0.5,
-		advice:     func(string) string { return "Try larger batches, CUDA graphs or a compiler." },
+		advice:     "Try larger batches, CUDA graphs or a compiler.",
 	},
 }
 
-// adviceOnPauses has none for a line of which nothing is known: it may be a server that waits for a request.
-func adviceOnPauses(line string) string {
-	if strings.Contains(line, "in DataLoader") {
-		return "Give it more workers, or less to do for each sample."
+func (w words) isWorthAdvice(line string, reasonShare, lineShare float64) bool {
+	if w.onlyIn == "" {
+		return reasonShare >= w.adviseFrom
 	}
-	return ""
+	return strings.Contains(line, w.onlyIn) && lineShare >= w.adviseFrom
 }

@@ -55,8 +55,10 @@ func (t Totals) WarmUp() (WarmUp, bool) {
 		w.Share = w.DeviceSeconds / all
 	}
 	var longestSteps float64
-	for series := range t.Each("gpu_workload_inferred_step_seconds_total") {
-		longestSteps = max(longestSteps, series.Value())
+	const steps = "gpu_workload_inferred_step_seconds_total"
+	slowSteps := t.bySeries(warmUpFamilies[steps])
+	for key, seconds := range t.bySeries(steps) {
+		longestSteps = max(longestSteps, seconds-slowSteps[key])
 	}
 	for series := range t.Each("gpu_workload_inferred_warmup_seconds") {
 		w.Seconds = max(w.Seconds, series.Value())
@@ -67,7 +69,7 @@ func (t Totals) WarmUp() (WarmUp, bool) {
 }
 
 // Steady returns the totals less the warm-up: the launches and time of kernels and graphs, the elapsed and idle time,
-// and the synchronisations. All else stays whole. Where [Totals.WarmUp] gives false, it returns t and false.
+// the synchronisations and the steps. All else stays whole. Where [Totals.WarmUp] gives false, it returns t and false.
 func (t Totals) Steady() (Totals, bool) {
 	if _, known := t.WarmUp(); !known {
 		return t, false

@@ -24,7 +24,8 @@ const (
 	illegalAddress = `Crash: a kernel used an illegal address, in incidents.py at .*\. `
 	failedAssert   = `Crash: an assertion failed in a kernel, in incidents.py at .*\. `
 	hangIn         = `Hang: rank 0 has waited 1\d s in `
-	forRank1       = ` for rank 1, which has launched nothing for 1\d s; its host is idle\.`
+	forRank1       = ` for rank 1, which has launched nothing for 1\d s; its host is idle, at stragglers\.py:\d+\.`
+	launchedAt     = `, launched at incidents\.py:\d+`
 	inAllReduce    = `all_reduce \d+ of communicator \S+`
 	lateRank1      = `Straggler: .*rank 1, whose host is late`
 	slowRank1      = `Straggler: .*rank 1, whose GPU is slow`
@@ -32,12 +33,12 @@ const (
 
 // IncidentCases are all such runs.
 var IncidentCases = []IncidentCase{
-	{Name: "illegal", Verdict: illegalAddress + `Suspect: guilty_store\. It held .* on the device`},
-	{Name: "illegal_in_graph", Verdict: illegalAddress + `Suspect: graph \d+\.`},
-	{Name: "resnet", Verdict: illegalAddress + `Suspect: guilty_store\. It held \S+ GiB on the device`},
-	{Name: "device_assert", Verdict: failedAssert + `Suspect: (indexSelect|vectorized_gather)`},
+	{Name: "illegal", Verdict: illegalAddress + `Suspect: guilty_store` + launchedAt + `.*\. It held .* on the device`},
+	{Name: "illegal_in_graph", Verdict: illegalAddress + `Suspect: graph \d+` + launchedAt},
+	{Name: "resnet", Verdict: illegalAddress + `Suspect: guilty_store` + launchedAt + `.*\. It held \S+ GiB`},
+	{Name: "device_assert", Verdict: failedAssert + `Suspect: (indexSelect|vectorized_gather).*, in Embedding`},
 	{Name: "assert_among_many", Verdict: failedAssert + `Suspects?: .*index_elementwise_kernel`},
-	{Name: "assert_among_many", Blame: true, Verdict: failedAssert + `Suspect: index_elementwise_kernel`},
+	{Name: "assert_among_many", Blame: true, Verdict: failedAssert + `Suspect: index_elementwise_kernel.*` + launchedAt},
 	{Name: "out_of_memory", Verdict: `Crash: the GPU ran out of memory, .* asked for 200 GiB, and held 2\.00 GiB`},
 	{Name: "survived_out_of_memory"},
 	{Name: "terminated", Verdict: `Crash: the process ended without exiting, .*spin_kernel`},

@@ -26,9 +26,18 @@ type LoopCase struct {
 var LoopCases = []LoopCase{
 	{Name: "healthy", Reason: "launching too slowly", Rest: `, in \w+`, Healthy: true},
 	{Name: "starved", Reason: "waiting for the host", Comment: "waits", Rest: `, in DataLoader\. Give it more workers`},
-	{Name: "item", Reason: "synchronising", Comment: "synchronises", Rest: `: \d+ calls, about 16\d a step\.`},
+	{Name: "item", Reason: "synchronising", Comment: "synchronises", Rest: `: \d+ calls, about 16\d a step\. Keep`},
 	{Name: "decoding", Reason: "launching too slowly", Comment: "decodes", Rest: `, in Llama.*CUDA graphs`},
 	{Name: "flax"},
+}
+
+// StepTolerance returns the share by which the step may differ from the program's own. The starved loop has only 15
+// bursts of two steps, and its clock may start one step later than ours.
+func (c LoopCase) StepTolerance() float64 {
+	if c.Name == "starved" {
+		return 0.05
+	}
+	return 0.02
 }
 
 // Answer is the start of a summary.

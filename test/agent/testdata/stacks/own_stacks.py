@@ -88,7 +88,7 @@ def made_again():
     """Each function differs from the last in one thing, and most get its address."""
     addresses = []
     for turn in range(200):
-        name = f"turn{(turn + 3) // 4:03}_function"
+        name = f"function{(turn + 3) // 4:03}"
         file = f"<generated>.{(turn + 2) // 4:03}"
         source = "\n" * ((turn + 1) // 4) + f"def {name}():" + "\n" * (1 + turn // 4) + "  check('made again')"
         names = {"check": check}
