@@ -844,3 +844,24 @@ tests:
             exp_annotations:
               summary: "gpu-exporter at n cannot tell who uses its GPUs."
               action: "Run `gpu-exporter check -k` in its pod. DRA needs node.dra, and MIG needs node.mig."
+  - name: GPUStarved
+    input_series:
+      - { series: 'gpu_workload_elapsed_seconds_total{workload="starved", pod="p"}', values: 0+60x45 }
+      - { series: 'gpu_workload_idle_seconds_total{workload="starved", pod="p", reason="elsewhere"}', values: 0+39x45 }
+      - { series: 'gpu_workload_idle_seconds_total{workload="starved", pod="p", reason="synchronising"}', values: 0+6x45 }
+      - { series: 'gpu_workload_inferred_step_seconds_total{workload="starved", pod="p"}', values: 0+60x45 }
+      - { series: 'gpu_workload_elapsed_seconds_total{workload="few requests", pod="p"}', values: 0+60x45 }
+      - { series: 'gpu_workload_idle_seconds_total{workload="few requests", pod="p", reason="elsewhere"}', values: 0+54x45 }
+      - { series: 'gpu_workload_inferred_step_seconds_total{workload="few requests", pod="p"}', values: 0+6x45 }
+      - { series: 'gpu_workload_elapsed_seconds_total{workload="eager", pod="p"}', values: 0+60x45 }
+      - { series: 'gpu_workload_idle_seconds_total{workload="eager", pod="p", reason="launching"}', values: 0+48x45 }
+      - { series: 'gpu_workload_inferred_step_seconds_total{workload="eager", pod="p"}', values: 0+60x45 }
+    alert_rule_test:
+      - { eval_time: 25m, alertname: GPUStarved }
+      - eval_time: 40m
+        alertname: GPUStarved
+        exp_alerts:
+          - exp_labels: { workload: "starved", pod: "p", severity: "info" }
+            exp_annotations:
+              summary: "The GPUs of starved in p wait for the host 75% of the time."
+              action: "The dashboard's idle time by line, or `gpu-exporter top`, says where the host is. Most often it loads data."

@@ -27,6 +27,19 @@ groups:
         annotations:
           summary: "{{ $labels.kernel }} in {{ $labels.workload }} takes half as long again as it did."
           action: Look for throttling, a GPU that is now shared, or larger inputs.
+      # Steps that fill the time tell a starved loop from a server that has no requests.
+      - alert: GPUStarved
+        expr: >-
+          sum by (namespace, workload, pod, instance) (rate(gpu_workload_idle_seconds_total{reason!="launching"}[5m]))
+          / sum by (namespace, workload, pod, instance) (rate(gpu_workload_elapsed_seconds_total[5m])) > 0.5
+          and avg by (namespace, workload, pod, instance) (rate(gpu_workload_inferred_step_seconds_total[5m])) > 0.8
+        for: 30m
+        labels: { severity: info }
+        annotations:
+          summary: >-
+            The GPUs of {{ $labels.workload }} in {{ or $labels.pod $labels.instance }} wait for the host
+            {{ humanizePercentage $value }} of the time.
+          action: The dashboard's idle time by line, or `gpu-exporter top`, says where the host is. Most often it loads data.
       - alert: GPUKernelError
         expr: increase(gpu_log_errors_total[10m]) > 0 or (gpu_log_errors_total > 0 unless gpu_log_errors_total offset 10m)
         labels: { severity: warning }

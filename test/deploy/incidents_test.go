@@ -62,6 +62,21 @@ func addStep(b *gpulog.Batch, sequence uint64, waited time.Duration) {
 	b.Collectives = []gpulog.Collective{call, timed}
 }
 
+// addIdleSteps adds steps with a synchronisation and a pageable copy, and gives the batch's work a line.
+func addIdleSteps(b *gpulog.Batch) {
+	const second = int64(time.Second)
+	frame := gpulog.Frame{Function: gpulog.Function{File: "train.py", Name: "step"}, Line: 21}
+	stack := b.Process.InternStack(0, frame)
+
+	b.Work[0].Stack = stack
+	b.Work = append(b.Work, gpulog.Work{
+		Kind: gpulog.Copy, Direction: gpulog.HostToDevice, Pageable: 1, Bytes: 4, Count: 1, Start: b.Time, End: b.Time + 1,
+	})
+	b.Idle = []gpulog.Idle{{Time: b.Time, Nanoseconds: second / 2, Stack: stack, Calls: 1, Reason: gpulog.Synchronising}}
+	b.Elapsed = []gpulog.Elapsed{{End: b.Time, LastLaunch: b.Time, Nanoseconds: second}}
+	b.Steps = []gpulog.Steps{{Count: 10, Nanoseconds: second}}
+}
+
 // serveIncidents serves a job of two pods, and returns their addresses. Rank 0 has waited for 6 minutes in a call that
 // rank 1 has not made, since that has had a fault. All the while their counters grow, with rank 1 as the straggler.
 func serveIncidents(t *testing.T) []string {
@@ -77,6 +92,7 @@ func serveIncidents(t *testing.T) []string {
 		addStep(b, 42, 300*time.Millisecond)
 		standStill(b, ncclKernel, gpulog.StreamBusy)
 		b.Progress[0].CPU = b.Time - since // a thread polls
+		addIdleSteps(b)
 	})
 	crashed := serveRank(t, 1, func(b *gpulog.Batch) {
 		const illegalAddress = 700

@@ -12,8 +12,8 @@ enum {
   MOST_SAVED_FRAMES = 64,
 };
 
-// Only the thread that looks uses it.
 static struct {
+  struct gl_lock lock;
   size_t frames;  // that were granted
   size_t looks;   // that have not been spent
 } state GL_STATE;
@@ -23,12 +23,14 @@ static size_t price(void) {
 }
 
 void gl_rationing_note_look(void) {
-  if (state.looks < MOST_SAVED_FRAMES * price()) state.looks++;
+  GL_HOLD(held, state.lock, PART);
+  if (held && state.looks < MOST_SAVED_FRAMES * price()) state.looks++;
 }
 
 size_t gl_rationing_grant(size_t wanted) {
+  GL_HOLD(held, state.lock, PART);
   size_t granted = 0;
-  while (granted < wanted && state.frames < MOST_FRAMES && state.looks >= price()) {
+  while (held && granted < wanted && state.frames < MOST_FRAMES && state.looks >= price()) {
     state.looks -= price();
     state.frames++;
     granted++;

@@ -133,8 +133,9 @@ GL_HOT uint32_t gl_stack_here(void) {
 }
 
 uint32_t gl_stack_of_host(void) {
+  if (!LOAD(state.on)) return 0;
   gl_rationing_note_look();
-  return LOAD(state.on) ? (uint32_t)stack_of(LOAD(state.host), true) : 0;
+  return (uint32_t)stack_of(LOAD(state.host), true);
 }
 
 uint32_t gl_stack_after(uint32_t stack) {

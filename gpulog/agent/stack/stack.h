@@ -11,7 +11,7 @@ void gl_stacks_start(void);
 // Returns the calling thread's stack, from inside a callback of the driver's.
 uint32_t gl_stack_here(void);
 
-// The host is the last thread that had Python frames in gl_stack_here. This returns where that thread is now, for one
+// The host is the last thread that had Python frames in gl_stack_here. This returns where that thread is now, for any
 // other thread, or 0 if that cannot be read.
 uint32_t gl_stack_of_host(void);
 
