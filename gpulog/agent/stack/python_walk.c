@@ -5,7 +5,7 @@
 #include "stack/python.h"
 
 // Entries from C come between the frames that count.
-enum { MOST_STEPS = 3 * GL_MOST_FRAMES };
+enum { MOST_STEPS = 3 * GL_MOST_FRAMES, REMEMBERED_STEPS = 96 };
 
 // Hashes the length of some data, and its first and last bytes.
 GL_INLINE u64 hash_ends(struct gl_reader *reader, struct gl_python_data data) {
@@ -67,14 +67,32 @@ GL_INLINE uintptr_t innermost_frame(struct gl_reader *reader, uintptr_t thread) 
   return through_cframe ? gl_peek_word(reader, pointer + layout->cframe_frame) : pointer;
 }
 
+// Where a thread's frames were in its last walk. Each frame tells where the next one is, so a walk would wait for them
+// one after another. But most are where they were, and those can all be fetched at once.
+struct last_walk {
+  int steps;
+  uintptr_t addresses[REMEMBERED_STEPS];
+};
+
+GL_INLINE void prefetch_frames(const struct last_walk *last) {
+  const struct gl_python_layout *layout = &gl_python.layout;
+  const uintptr_t last_field = layout->frame_owner ? layout->frame_owner : layout->frame_instruction;
+  for (int i = 0; i < last->steps; i++) {
+    __builtin_prefetch((const void *)(last->addresses[i] + layout->frame_previous));
+    __builtin_prefetch((const void *)(last->addresses[i] + last_field));
+  }
+}
+
 // The compiler makes a loop for each caller, without the branches that its constant arguments rule out.
 GL_INLINE struct gl_python_walk walk_frames(struct gl_reader *reader, uintptr_t thread, struct gl_python_frame *frames,
-                                            bool has_version) {
+                                            struct last_walk *last, bool has_version) {
   const struct gl_python_layout layout = gl_python.layout;
   const bool has_index = !has_version && layout.minor == 10;
   struct gl_python_walk walk = {0};
   uintptr_t next = innermost_frame(reader, thread);
-  for (int steps = 0; next && steps < MOST_STEPS; steps++) {
+  int steps = 0;
+  for (; next && steps < MOST_STEPS; steps++) {
+    if (last && steps < REMEMBERED_STEPS) last->addresses[steps] = next;
     struct gl_python_frame frame = {.address = next};
     next = gl_peek_word(reader, frame.address + layout.frame_previous);
     if (has_version && gl_peek(reader, frame.address + layout.frame_owner, 1) >= GL_PY_OWNED_BY_INTERPRETER) continue;
@@ -89,17 +107,21 @@ GL_INLINE struct gl_python_walk walk_frames(struct gl_reader *reader, uintptr_t 
     walk.root = frame.address;
     if (++walk.count == GL_MOST_FRAMES) break;
   }
+  if (last) last->steps = steps < REMEMBERED_STEPS ? steps : REMEMBERED_STEPS;
   if (next) walk.root = 0;
   return walk;
 }
 
 GL_HOT struct gl_python_walk gl_python_walk_own(uintptr_t thread) {
-  if (gl_python.layout.code_version) return walk_frames(NULL, thread, NULL, true);
-  return walk_frames(NULL, thread, NULL, false);
+  static __thread struct last_walk of_thread;
+  struct last_walk *last = GL_THREAD_ADDRESS(of_thread);
+  prefetch_frames(last);
+  if (gl_python.layout.code_version) return walk_frames(NULL, thread, NULL, last, true);
+  return walk_frames(NULL, thread, NULL, last, false);
 }
 
 struct gl_python_walk gl_python_walk(struct gl_reader *reader, uintptr_t thread,
                                      struct gl_python_frame frames[GL_MOST_FRAMES]) {
-  const struct gl_python_walk walk = walk_frames(reader, thread, frames, gl_python.layout.code_version);
+  const struct gl_python_walk walk = walk_frames(reader, thread, frames, NULL, gl_python.layout.code_version);
   return gl_read_failed(reader) ? (struct gl_python_walk){0} : walk;
 }
