@@ -99,7 +99,12 @@ func (l *ledger) countBefore(at int64) int {
 }
 
 func (l *ledger) beginPeriod(start int64) {
-	l.periods = append(l.periods, newPeriod(start))
+	next := newPeriod(start)
+	if len(l.periods) > 0 {
+		next.makeRoomLike(l.last())
+	}
+	l.periods = append(l.periods, next)
+
 	age := time.Duration(start - l.periods[0].start)
 	l.lastEnds = start + int64(min(max(shortestPeriod, age/periodsInAge), longestPeriod))
 	if len(l.periods) > mostPeriods {

@@ -48,6 +48,13 @@ func (p *period) kernelsOn(device uint8, names int) []Sum {
 	return p.kernels[device]
 }
 
+// makeRoomLike gives it a place for each of another's kernels at once, which is far cheaper than growing by one.
+func (p *period) makeRoomLike(other *period) {
+	for device, sums := range other.kernels {
+		p.kernelsOn(uint8(device), len(sums))
+	}
+}
+
 func lengthened[T any](list []T, length int) []T {
 	return append(list, make([]T, max(0, length-len(list)))...)
 }
