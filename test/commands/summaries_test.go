@@ -68,7 +68,7 @@ func TestOldRecordingsOfRanksBlameNobodyWrongly(t *testing.T) {
 
 	// Rank 0 lacks its last all-reduces, and so seems to have waited less.
 	hung := output(t, "dump", "--format=summary", "testdata/nccl-ddp-hang.gpulog.gz")
-	testkit.Equal(t, "it starts with no verdict", strings.HasPrefix(hung, "RANK  COMPUTE"), true)
+	testkit.Equal(t, "it starts with no verdict", strings.HasPrefix(hung, "Memory peaks"), true)
 }
 
 func TestAHangReadsAlikeInTheLogInTopAndInASummary(t *testing.T) {
