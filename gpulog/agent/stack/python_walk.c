@@ -83,6 +83,8 @@ GL_INLINE void prefetch_frames(const struct last_walk *last) {
   }
 }
 
+GL_INLINE int remembered(int steps) { return steps < REMEMBERED_STEPS ? steps : REMEMBERED_STEPS; }
+
 // The compiler makes a loop for each caller, without the branches that its constant arguments rule out.
 GL_INLINE struct gl_python_walk walk_frames(struct gl_reader *reader, uintptr_t thread, struct gl_python_frame *frames,
                                             struct last_walk *last, bool has_version) {
@@ -107,7 +109,7 @@ GL_INLINE struct gl_python_walk walk_frames(struct gl_reader *reader, uintptr_t 
     walk.root = frame.address;
     if (++walk.count == GL_MOST_FRAMES) break;
   }
-  if (last) last->steps = steps < REMEMBERED_STEPS ? steps : REMEMBERED_STEPS;
+  if (last) last->steps = remembered(steps);
   if (next) walk.root = 0;
   return walk;
 }
