@@ -1,7 +1,6 @@
 package idle
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -24,7 +23,7 @@ const (
 type device struct {
 	index      uint8
 	held       []heldStretch // the oldest first
-	coming     parts         // of the stretch whose record has not come yet
+	coming     Parts         // of the stretch whose record has not come yet
 	partsHeld  int
 	lastLaunch int64
 	workUntil  int64 // the end of the latest work that has been read
@@ -35,41 +34,17 @@ type device struct {
 
 type heldStretch struct {
 	end, nanoseconds int64
-	parts            parts
-}
-
-type partKey struct {
-	reason gpulog.IdleReason
-	stack  uint32
-}
-
-type parts map[partKey]Part
-
-func (p parts) add(more Part) {
-	key := partKey{reason: more.Reason, stack: more.Stack}
-	more.Nanoseconds += p[key].Nanoseconds
-	more.Calls += p[key].Calls
-	p[key] = more
-}
-
-func (p parts) sum(reason gpulog.IdleReason) int64 {
-	var nanoseconds int64
-	for key, part := range p {
-		if key.reason == reason {
-			nanoseconds += part.Nanoseconds
-		}
-	}
-	return nanoseconds
+	parts            Parts
 }
 
 func (d *device) addIdle(record gpulog.Idle) {
 	if d.coming == nil {
-		d.coming = parts{}
+		d.coming = Parts{}
 	}
 	if d.partsHeld+len(d.coming) >= mostParts {
 		record.Stack = 0
 	}
-	d.coming.add(Part{
+	d.coming.Add(Part{
 		Reason: record.Reason, Stack: record.Stack, Nanoseconds: record.Nanoseconds, Calls: uint64(record.Calls),
 	})
 }
@@ -113,13 +88,13 @@ func (d *device) leaveOutShutdown() {
 // settle joins the first few stretches into one, and gives it its busy time.
 func (d *device) settle(count int) Stretch {
 	var settled Stretch
-	all := parts{}
+	all := Parts{}
 	for _, s := range d.held[:count] {
 		settled.End = s.end
 		settled.Nanoseconds += s.nanoseconds
 		d.partsHeld -= len(s.parts)
 		for _, part := range s.parts {
-			all.add(part)
+			all.Add(part)
 		}
 	}
 	d.held = slices.Delete(d.held, 0, count)
@@ -130,9 +105,7 @@ func (d *device) settle(count int) Stretch {
 	d.busy = min(d.busy, max(0, d.workUntil-settled.End)+mostCarried)
 
 	maps.DeleteFunc(all, func(_ partKey, part Part) bool { return part.Nanoseconds == 0 && part.Calls == 0 })
-	settled.Parts = slices.SortedFunc(maps.Values(all), func(a, b Part) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Stack, b.Stack))
-	})
+	settled.Parts = all.Sorted()
 	return settled
 }
 
@@ -148,9 +121,9 @@ func (d *device) lostBetweenLaunches(rest, sampled int64) int64 {
 }
 
 // shareOut replaces the samples of launching with their shares of the time that was lost.
-func (p parts) shareOut(lost, sampled int64) {
+func (p Parts) shareOut(lost, sampled int64) {
 	if sampled == 0 {
-		p.add(Part{Reason: gpulog.Launching, Nanoseconds: lost})
+		p.Add(Part{Reason: gpulog.Launching, Nanoseconds: lost})
 		return
 	}
 	for key, part := range p {

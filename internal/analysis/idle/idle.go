@@ -31,6 +31,8 @@ const (
 	longestWait = 2 * time.Second
 	// One after the last launch waits this long for another. If the process ends instead, it was only shutting down.
 	longestShutdown = 10 * time.Second
+
+	lookBack = 256 // records, for the end of a batch's work
 )
 
 // Meter measures one process. Its zero value is ready.
@@ -51,7 +53,7 @@ func (m *Meter) Add(b *gpulog.Batch, gains []busy.Gain, now int64) {
 	}
 
 	for _, d := range m.devices {
-		d.workUntil = max(d.workUntil, lastEndOfWork(b, d.index))
+		d.workUntil = max(d.workUntil, busy.LastEnd(b, d.index, lookBack))
 		if b.Exit != gpulog.Running {
 			d.leaveOutShutdown()
 			m.settle(d, len(d.held))
@@ -96,23 +98,4 @@ func (m *Meter) device(index uint8) *device {
 	d := &device{index: index}
 	m.devices = append(m.devices, d)
 	return d
-}
-
-// lastEndOfWork returns up to when a batch tells of a device's work, or 0. Records come nearly in order.
-func lastEndOfWork(b *gpulog.Batch, device uint8) int64 {
-	const lookBack = 256
-
-	var end int64
-	note := func(w *gpulog.Work) {
-		if w.Device == device && w.Flags&(gpulog.Folded|gpulog.Untimed) == 0 {
-			end = max(end, w.End)
-		}
-	}
-	for i := max(0, len(b.Work)-lookBack); i < len(b.Work); i++ {
-		note(&b.Work[i])
-	}
-	for i := range b.Samples {
-		note(&b.Samples[i].Work)
-	}
-	return end
 }

@@ -1,10 +1,10 @@
 package steps
 
 import (
-	"slices"
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
 )
 
 // launchSlack is how long after its leader a step's last launch may come, however short its steps are.
@@ -19,18 +19,8 @@ type backlog struct {
 }
 
 func (l *backlog) watch(b *gpulog.Batch, device uint8) {
-	isPlaced := func(w *gpulog.Work) bool { return w.Device == device && w.Flags&(gpulog.Folded|gpulog.Untimed) == 0 }
-	for i := range b.Samples {
-		if w := &b.Samples[i].Work; isPlaced(w) {
-			l.workEnded = max(l.workEnded, w.End)
-		}
-	}
-	const lookBack = 16 // records come nearly in order
-	for _, w := range slices.Backward(b.Work[max(0, len(b.Work)-lookBack):]) {
-		if isPlaced(&w) {
-			l.workEnded = max(l.workEnded, w.End)
-		}
-	}
+	const lookBack = 16
+	l.workEnded = max(l.workEnded, busy.LastEnd(b, device, lookBack))
 
 	for _, e := range b.Elapsed {
 		if e.Device == device && e.LastLaunch < l.workEnded && l.workEnded <= e.End {

@@ -1,9 +1,6 @@
 package warmup
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -16,17 +13,11 @@ type period struct {
 	kernels [][]Sum // by device, and by the id of a name; a map would cost each record many times as much
 	graphs  map[uint32]Sum
 	elapsed int64 // nanoseconds
-	idle    map[place]idle.Part
-}
-
-// place is where idle time was spent.
-type place struct {
-	reason gpulog.IdleReason
-	stack  uint32
+	idle    idle.Parts
 }
 
 func newPeriod(start int64) period {
-	return period{start: start, graphs: map[uint32]Sum{}, idle: map[place]idle.Part{}}
+	return period{start: start, graphs: map[uint32]Sum{}, idle: idle.Parts{}}
 }
 
 func (p *period) bytes() int {
@@ -68,15 +59,8 @@ func (p *period) addGraph(graph uint32, more Sum) {
 func (p *period) addStretch(s idle.Stretch) {
 	p.elapsed += s.Nanoseconds
 	for _, part := range s.Parts {
-		p.addIdle(part)
+		p.idle.Add(part)
 	}
-}
-
-func (p *period) addIdle(part idle.Part) {
-	at := place{reason: part.Reason, stack: part.Stack}
-	part.Nanoseconds += p.idle[at].Nanoseconds
-	part.Calls += p.idle[at].Calls
-	p.idle[at] = part
 }
 
 func (p *period) add(other *period) {
@@ -91,7 +75,7 @@ func (p *period) add(other *period) {
 	}
 	p.elapsed += other.elapsed
 	for _, part := range other.idle {
-		p.addIdle(part)
+		p.idle.Add(part)
 	}
 }
 
@@ -115,8 +99,5 @@ func (p *period) stretches(end int64) []idle.Stretch {
 	if p.elapsed == 0 {
 		return nil
 	}
-	parts := slices.SortedFunc(maps.Values(p.idle), func(a, b idle.Part) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Stack, b.Stack))
-	})
-	return []idle.Stretch{{End: end, Nanoseconds: p.elapsed, Parts: parts}}
+	return []idle.Stretch{{End: end, Nanoseconds: p.elapsed, Parts: p.idle.Sorted()}}
 }
