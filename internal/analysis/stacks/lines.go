@@ -40,8 +40,11 @@ const (
 )
 
 // HasAny reports whether a process has stacks.
-func HasAny(p *gpulog.Process) bool {
-	for range p.Stack(1) {
+func HasAny(p *gpulog.Process) bool { return IsKnown(p, 1) }
+
+// IsKnown reports whether a process's dictionary has a stack.
+func IsKnown(p *gpulog.Process, stack uint32) bool {
+	for range p.Stack(stack) {
 		return true
 	}
 	return false

@@ -9,6 +9,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
@@ -86,7 +87,7 @@ func (p *process) addTime(at place, nanoseconds int64) {
 
 func (p *process) addFreshTime(t timeAt) {
 	sampleType := t.place.leaf.sampleType
-	if p.knows(t.place.stack) {
+	if stacks.IsKnown(p.source, t.place.stack) {
 		p.sampleWithStack(t).Value[sampleType] += t.nanoseconds
 		return
 	}
@@ -102,7 +103,7 @@ func (p *process) addFreshTime(t timeAt) {
 // moveEarlyTime gives the last batch's time the stacks that have become known since.
 func (p *process) moveEarlyTime() {
 	for _, early := range p.early {
-		if !p.knows(early.place.stack) {
+		if !stacks.IsKnown(p.source, early.place.stack) {
 			continue
 		}
 		sampleType := early.place.leaf.sampleType
@@ -111,13 +112,6 @@ func (p *process) moveEarlyTime() {
 		p.sampleWithStack(early.timeAt).Value[sampleType] += early.nanoseconds
 	}
 	p.early = nil
-}
-
-func (p *process) knows(stack uint32) bool {
-	for range p.source.Stack(stack) {
-		return true
-	}
-	return false
 }
 
 // sampleWithStack returns the sample for some time at a place, or that of its leaf alone if memory is short.
