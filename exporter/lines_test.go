@@ -27,7 +27,7 @@ func (r *rig) consumeWork(work ...gpulog.Work) {
 func TestTimeByLine(t *testing.T) {
 	r := newRig(t, exporter.Options{})
 	r.launch("gemm", time.Second)
-	testkit.Equal(t, "series with no stacks", len(r.scrape().SecondsByLine()), 0)
+	testkit.Equal(t, "series with no stacks", len(r.scrape().By(lineSeconds, "line")), 0)
 
 	asGraph := func(w gpulog.Work, graph uint32) gpulog.Work {
 		return gpulog.Work{Kind: gpulog.Graph, Graph: graph, Stack: w.Stack, End: w.Duration(), Count: 1}
@@ -48,7 +48,7 @@ func TestTimeByLine(t *testing.T) {
 			"gemm unknown": 1, "gemm train.py:3": 2, "gemm train.py:4": 5, "memcpy host_to_device train.py:3": 1,
 			"add train.py:5": 4, "graph 2 train.py:9": 4,
 		})
-		testkit.Equal(t, "line 3", got.SecondsByLine()["train.py:3"], 3.0)
+		testkit.Equal(t, "line 3", got.By(lineSeconds, "line")["train.py:3"], 3.0)
 	}
 }
 
@@ -58,7 +58,7 @@ func TestAStackThatComesLateGetsItsOwnSeries(t *testing.T) {
 	early.Stack++
 	r.consumeWork(early)
 	r.consumeWork(r.launchAt(2, "gemm", 2*time.Second))
-	testkit.Equal(t, "seconds", r.scrape().SecondsByLine(), map[string]float64{"unknown": 1, "train.py:2": 2})
+	testkit.Equal(t, "seconds", r.scrape().By(lineSeconds, "line"), map[string]float64{"unknown": 1, "train.py:2": 2})
 }
 
 func TestLinesAreCappedAndLoseNoTime(t *testing.T) {
@@ -68,7 +68,7 @@ func TestLinesAreCappedAndLoseNoTime(t *testing.T) {
 		r.consumeWork(r.launchAt(1+line, "gemm", time.Second))
 	}
 	for _, got := range []totals.Totals{r.scrape(), r.totals()} {
-		testkit.Equal(t, "series", len(got.SecondsByLine()), 32+1)
+		testkit.Equal(t, "series", len(got.By(lineSeconds, "line")), 32+1)
 		testkit.Equal(t, "seconds", sum(t, got, lineSeconds), float64(lines))
 		testkit.Equal(t, "hottest lines", len(got.HottestLines()), 0)
 	}
@@ -99,7 +99,8 @@ func TestLinesAndPageableCopiesSurviveARecordingsCap(t *testing.T) {
 	testkit.Check(t, gpulog.Read(&file, r))
 
 	got := r.totals()
-	testkit.Equal(t, "seconds", got.SecondsByLine(), map[string]float64{"train.py:3": 4, "train.py:4": 4, "train.py:5": 6})
+	testkit.Equal(t, "seconds", got.By(lineSeconds, "line"),
+		map[string]float64{"train.py:3": 4, "train.py:4": 4, "train.py:5": 6})
 	testkit.Equal(t, "copies", got.Copies(), []totals.Copies{
 		{Direction: "device_to_host", Memory: totals.Pageable, Calls: rounds, Bytes: 4 * rounds, Seconds: 2},
 		{Direction: "device_to_host", Memory: totals.Pinned, Calls: rounds, Bytes: 4 * rounds, Seconds: 2},

@@ -7,10 +7,6 @@ import (
 
 const linesFamily = "gpu_line_kernel_seconds_total"
 
-// SecondsByLine returns the device's time by the line that launched it, summed over kernels, copies and graphs.
-// It includes [gpulog.Other] for lines past the cap, and [stacks.Unknown] for work with no stack.
-func (t Totals) SecondsByLine() map[string]float64 { return t.By(linesFamily, "line") }
-
 // HotLine is the line from which a kernel has had the most time.
 type HotLine struct {
 	Label string
