@@ -119,6 +119,8 @@ func TestLearningNativeStacksHasATimeBudget(t *testing.T) {
 	links := testkit.LinkTo(testkit.Must(plainWalker.path())(t))
 	w := plainWalker.run(t, nil, compile(t, "stacks/slow_disk.c", "slow", append(links, "-O0")...))
 	testkit.Equal(t, "a new stack, once the time is spent", w.labelled(t, "spent")[0].ID, 0)
+	testkit.Equal(t, "lost stacks", w.Lost(gpulog.DictionaryFull), 2)
+	testkit.Equal(t, "warnings in "+w.stderr, strings.Count(w.stderr, "too much time"), 1)
 	for _, label := range []string{"first", "known", "repaid"} {
 		testkit.Equal(t, label, w.innermost(t, label).Name, "launch")
 	}

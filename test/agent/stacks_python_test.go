@@ -128,12 +128,13 @@ func couldBeInRace(frame gpulog.Frame) bool {
 func TestBackwardPassesHaveTheStackOfTheirCaller(t *testing.T) {
 	onEachPython(t, "backward.py", func(t *testing.T, w walk) {
 		for label, want := range map[string]string{
-			"kernel":                  "<module> first _engine_run_backward [backward]",
-			"next pass":               "<module> second _engine_run_backward [backward]",
-			"hook":                    "<module> first _engine_run_backward [backward] hook",
-			"host":                    "<module> first _engine_run_backward",
-			"another thread launched": "<module> second _engine_run_backward [backward] hook_that_waits_for_a_fetcher",
-			"no caller":               "[backward]",
+			"kernel":                        "<module> first _engine_run_backward [backward]",
+			"next pass":                     "<module> second _engine_run_backward [backward]",
+			"no launch since the last pass": "<module> only_backward _engine_run_backward [backward]",
+			"hook":                          "<module> first _engine_run_backward [backward] hook",
+			"host":                          "<module> first _engine_run_backward",
+			"another thread launched":       "<module> second _engine_run_backward [backward] hook_that_waits_for_a_fetcher",
+			"no caller":                     "[backward]",
 		} {
 			testkit.Equal(t, label, w.functions(t, label), want)
 		}
@@ -145,5 +146,18 @@ func TestBackwardPassesHaveTheStackOfTheirCaller(t *testing.T) {
 func TestPythonShutsDownAroundALaunchingThread(t *testing.T) {
 	onEachPython(t, "shutdown.py", func(t *testing.T, w walk) {
 		testkit.Equal(t, "the stack of a thread whose state is freed", w.labelled(t, "late")[0].ID, 0)
+	})
+}
+
+func TestPythonShutsDownInTheMiddleOfAWalk(t *testing.T) {
+	onEachPython(t, "descheduled.py", func(t *testing.T, w walk) {
+		held := w.labelled(t, "held")
+		testkit.Equal(t, "launches that ended", len(held), 16)
+		for _, seen := range held {
+			if stack := w.stack(seen.ID); len(stack) > 0 {
+				testkit.Equal(t, "the function in "+stack[0].File, stack[0].Name,
+					strings.NewReplacer("made", "launch", ".py", "").Replace(stack[0].File))
+			}
+		}
 	})
 }

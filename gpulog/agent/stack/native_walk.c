@@ -39,8 +39,9 @@ struct registers {
 };
 
 struct walk {
-  u64 key;  // 0 if a rule is missing
+  u64 key;
   size_t count;
+  bool lacks_rule;  // so the key is of the frames up to that call
 };
 
 bool gl_native_start(void) {
@@ -115,7 +116,7 @@ GL_INLINE struct walk walk_frames(struct registers at, uintptr_t high, u64 unloa
   struct walk walk = {.key = gl_hash(unloads + 1)};
   for (int steps = 0; steps < MOST_HIDDEN_FRAMES + GL_MOST_FRAMES && walk.count < GL_MOST_FRAMES; steps++) {
     union gl_rule rule = {.word = gl_cache_get(&state.rules, key_of_call(at.call, unloads))};
-    if (!rule.known && !calls) return (struct walk){0};
+    if (!rule.known && !calls) return (struct walk){.key = gl_combine(walk.key, at.call), .lacks_rule = true};
     if (!rule.known) rule = learn_rule(at.call, unloads);
 
     if (walk.count || !rule.hidden) {
@@ -159,16 +160,26 @@ static uint32_t enter_stack(struct registers at, uintptr_t high, u64 unloads) {
 
 static bool may_learn(int64_t now) { return LOAD(state.repaid_at) - now < ALLOWANCE * TIME_SHARE; }
 
-GL_RARE static uint32_t learn_stack(struct registers at, uintptr_t high, u64 unloads) {
-  if (!may_learn(gl_monotonic_clock())) return 0;
+// Counts a stack once, as far as its key tells it from others. It may yet be learnt at a later launch.
+static void count_as_lost(u64 key) {
+  const u64 key_of_loss = gl_hash(~key);
+  if (gl_cache_get(&state.stacks, key_of_loss)) return;
+  gl_cache_put(&state.stacks, key_of_loss, GL_STACK_SEEN);
+  GL_SAY_ONCE("reading native stacks takes too much time, so launches from new places have none for a while");
+  gl_drop(GPULOG_DICTIONARY_FULL, 1);
+}
+
+GL_RARE static uint32_t learn_stack(struct registers at, uintptr_t high, u64 unloads, u64 key) {
   const int program_errno = errno;
   uint32_t id = 0;
-  if (gl_turn_take(&state.turn, PATIENCE)) {
+  if (may_learn(gl_monotonic_clock()) && gl_turn_take(&state.turn, PATIENCE)) {
     const int64_t start = gl_monotonic_clock();
     id = enter_stack(at, high, unloads);
     const int64_t owed_from = state.repaid_at > start ? state.repaid_at : start;
     STORE(state.repaid_at, owed_from + (gl_monotonic_clock() - start) * TIME_SHARE);
     gl_turn_end(&state.turn);
+  } else {
+    count_as_lost(key);
   }
   errno = program_errno;
   return id;
@@ -216,9 +227,9 @@ GL_HOT uint32_t gl_native_stack(void) {
   if (!on_own_stack) return 0;
 
   const struct walk walk = walk_frames(here, bounds->high, unloads, NULL);
-  if (walk.key && !walk.count) return 0;
-  const u64 known = walk.key ? gl_cache_get(&state.stacks, walk.key) : 0;
-  uint32_t id = known ? (uint32_t)known : learn_stack(here, bounds->high, unloads);
+  if (!walk.lacks_rule && !walk.count) return 0;
+  const u64 known = walk.lacks_rule ? 0 : gl_cache_get(&state.stacks, walk.key);
+  uint32_t id = known ? (uint32_t)known : learn_stack(here, bounds->high, unloads, walk.key);
   // The walk starts from this function's frame, so the compiler must not end that before it calls learn_stack.
   __asm__ volatile("" : "+r"(id));
   return id;

@@ -23,6 +23,14 @@ extern struct gl_python gl_python __attribute__((visibility("hidden")));
 // Returns false, after saying why, if the process has a Python whose stacks cannot be read.
 bool gl_python_start(void);
 
+// A Python that is shutting down frees the states of threads that still run, and some of its strings. It leaves those
+// threads their frames and their code.
+GL_INLINE bool gl_python_is_ending(void) { return gl_python.thread_state && gl_python.is_finalizing(); }
+
+// Reads a word of a thread's state, and gives 0 if Python may have freed that by then. Such a stale read is the same
+// that Python makes itself, as the thread takes the GIL again.
+uintptr_t gl_python_state_word(struct gl_reader *reader, uintptr_t address);
+
 // ---- Walking a thread's frames (python_walk.c)
 
 struct gl_python_frame {

@@ -78,22 +78,30 @@ static struct description *describe(struct gl_reader *reader, const struct gl_py
 }
 
 // Goes from the outermost frame inward, and returns how many it could read.
-static size_t describe_new_frames(struct reading *reading) {
+static size_t describe_new_frames(struct reading *reading, struct gl_reader *reader) {
   for (size_t done = 0; done < reading->walk.count; done++) {
     const size_t at = reading->walk.count - 1 - done;
     const struct gl_python_frame *frame = &reading->frames[at];
     reading->cached[at] = gl_cache_get(&gl_python.frames, cache_key(frame));
     if (reading->cached[at]) continue;
 
-    if (!makes_sense(reading->reader, frame)) return done;
-    if (!has_started(reading->reader, frame)) {
+    if (!makes_sense(reader, frame)) return done;
+    if (!has_started(reader, frame)) {
       reading->cached[at] = NOT_STARTED;
       continue;
     }
-    reading->descriptions[at] = describe(reading->reader, frame);
+    reading->descriptions[at] = describe(reader, frame);
     if (!reading->descriptions[at]) return done;
   }
   return reading->walk.count;
+}
+
+// The calling thread's frames last, but Python may end meanwhile and free their names.
+static size_t describe_own_frames(struct reading *reading) {
+  struct gl_reader *reader = gl_reader_new();
+  const size_t described = describe_new_frames(reading, reader);
+  free(reader);
+  return gl_python_is_ending() ? 0 : described;
 }
 
 // Walks another thread again, and returns how many of its outer frames have lasted. A thread that runs Python seldom
@@ -116,6 +124,12 @@ static size_t count_lasting_frames(struct reading *reading, uintptr_t thread, ui
   return same;
 }
 
+static size_t describe_other_frames(struct reading *reading, uintptr_t thread, uintptr_t known_root) {
+  const size_t described = describe_new_frames(reading, reading->reader);
+  const size_t lasting = count_lasting_frames(reading, thread, known_root);
+  return lasting < described ? lasting : described;
+}
+
 static bool calls_backward(const char *file, const char *name) {
   if (!strstr(file, "torch/autograd/")) return false;
   return !strcmp(name, "_engine_run_backward") || !strcmp(name, "backward") || !strcmp(name, "grad");
@@ -131,8 +145,8 @@ static u64 enter_frame(const struct gl_python_frame *frame, struct description *
 
   // A module's own code is freed once it has run.
   const bool in_library = file.code == GL_INSTALLED_CODE || file.code == GL_STANDARD_CODE;
-  const bool lasts = new->lasting_key &&in_library &&strcmp(new->name, "<module>") != 0;
-  if (lasts) gl_cache_put(&gl_python.lasting_code, new->lasting_key, true);
+  const bool lasts = in_library && strcmp(new->name, "<module>") != 0;
+  if (lasts && new->lasting_key) gl_cache_put(&gl_python.lasting_code, new->lasting_key, true);
   return cached;
 }
 
@@ -180,9 +194,7 @@ static u64 read_stack(struct reading *reading, uintptr_t thread, uintptr_t root,
   if (known) return known;
 
   memset(reading->descriptions, 0, sizeof reading->descriptions);
-  const size_t described = describe_new_frames(reading);
-  const size_t lasting = reading->reader ? count_lasting_frames(reading, thread, root) : described;
-  size_t count = lasting < described ? lasting : described;
+  size_t count = reading->reader ? describe_other_frames(reading, thread, root) : describe_own_frames(reading);
   if (reading->rationed) count = count_affordable_frames(reading, count);
   const u64 stack = count ? enter_stack(reading, count, base) : 0;
   for (size_t i = 0; i < reading->walk.count; i++) free(reading->descriptions[i]);

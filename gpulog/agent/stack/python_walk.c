@@ -1,7 +1,7 @@
 // Walks a thread's Python frames, and hashes them. This is all the work that a known stack takes.
 //
 // A thread's own frames cannot change while it is inside a launch, whether or not it holds the GIL, and each keeps its
-// code alive. So it reads them directly. Those of another thread go through a reader.
+// code alive, even past Python's end. So it reads them directly. Those of another thread go through a reader.
 #include "stack/python.h"
 
 // Entries from C come between the frames that count.
@@ -60,11 +60,20 @@ GL_INLINE u64 identity_of(struct gl_reader *reader, uintptr_t code, bool has_ver
   return gl_combine(gl_combine(gl_combine(fields.hash, file), name), lines);
 }
 
+__attribute__((no_sanitize("address", "thread"))) static inline uintptr_t perhaps_freed_word(uintptr_t address) {
+  return LOAD(*(const uintptr_t *)address);
+}
+
+GL_HOT uintptr_t gl_python_state_word(struct gl_reader *reader, uintptr_t address) {
+  const uintptr_t word = reader ? gl_peek_word(reader, address) : perhaps_freed_word(address);
+  return gl_python_is_ending() ? 0 : word;
+}
+
 GL_INLINE uintptr_t innermost_frame(struct gl_reader *reader, uintptr_t thread) {
   const struct gl_python_layout *layout = &gl_python.layout;
-  const uintptr_t pointer = gl_peek_word(reader, thread + layout->thread_frame);
-  const bool through_cframe = layout->minor == 11 || layout->minor == 12;
-  return through_cframe ? gl_peek_word(reader, pointer + layout->cframe_frame) : pointer;
+  const uintptr_t pointer = gl_python_state_word(reader, thread + layout->thread_frame);
+  const bool through_cframe = layout->minor == 11 || layout->minor == 12;  // the outermost is part of the state
+  return through_cframe && pointer ? gl_python_state_word(reader, pointer + layout->cframe_frame) : pointer;
 }
 
 // Where a thread's frames were in its last walk. Each frame tells where the next one is, so a walk would wait for them

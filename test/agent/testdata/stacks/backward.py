@@ -31,6 +31,11 @@ def hook_that_waits_for_a_fetcher():
     return released.stacks_here()
 
 
+def only_backward(label):
+    ctypes.c_int.in_dll(released, "stacks_graph_task").value += 1
+    report(label, backward(released.stacks_here))
+
+
 def first(label, work):
     released.stacks_here()
     report(label, backward(work))
@@ -43,6 +48,7 @@ def second(label, work):
 
 first("kernel", released.stacks_here)
 second("next pass", released.stacks_here)
+only_backward("no launch since the last pass")
 first("hook", hook)
 first("host", hook_that_reads_the_host)
 second("another thread launched", hook_that_waits_for_a_fetcher)

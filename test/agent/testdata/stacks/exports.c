@@ -1,7 +1,7 @@
 // Built into a copy of the library, this lets a program call the functions that a launch would.
 #include <errno.h>
 
-#include "stack/stack.h"
+#include "stack/python.h"
 
 EXPORT void stacks_start(void) {
   gl_start(GL_MAKE_FOLDER);
@@ -40,6 +40,11 @@ EXPORT uint32_t stacks_on_thread(const char *name, uint32_t (*function)(void)) {
   return job.result;
 }
 
+// PyTorch's torch::autograd::get_current_graph_task_id.
+EXPORT int stacks_graph_task;
+EXPORT int graph_task_id(void) __asm__("_ZN5torch8autograd25get_current_graph_task_idEv");
+int graph_task_id(void) { return stacks_graph_task; }
+
 static bool watching;
 
 // Reads the host as fast as it can, and marks each id that it gets, until it is stopped.
@@ -77,4 +82,48 @@ EXPORT void stacks_await_first_launch(void) {
 EXPORT void stacks_await_second_launch(void) {
   gl_event_raise(&may_launch);
   while (!gl_event_wait(&launched, SECOND)) continue;
+}
+
+// ---- Threads that are descheduled just after they have seen that Python is not shutting down
+
+static int (*is_finalizing)(void);
+static __thread int checks_left;
+static struct gl_event python_has_ended;
+static int threads_held, threads_under_way;
+
+static int check_and_sleep(void) {
+  const int answer = is_finalizing();
+  if (--checks_left) return answer;
+  ADD(threads_held, 1);
+  while (!gl_event_wait(&python_has_ended, SECOND)) continue;
+  errno = EDOM;
+  return answer;
+}
+
+static void finish_launches(void) {
+  gl_event_raise(&python_has_ended);
+  while (LOAD(threads_under_way)) usleep(1000);
+}
+
+EXPORT void stacks_deschedule_until_exit(void) {
+  is_finalizing = gl_python.is_finalizing;
+  gl_python.is_finalizing = check_and_sleep;
+  atexit(finish_launches);
+}
+
+EXPORT int stacks_threads_held(void) { return LOAD(threads_held); }
+
+// With no checks it is an ordinary launch. Otherwise it launches until it is held after so many, and never returns.
+EXPORT void stacks_launch_descheduled(int checks) {
+  if (!checks) {
+    stacks_here();
+    return;
+  }
+  ADD(threads_under_way, 1);
+  checks_left = checks;
+  uint32_t stack = 0;
+  while (checks_left > 0) stack = stacks_here();
+  dprintf(STDOUT_FILENO, "{\"Label\": \"held\", \"ID\": %u}\n", stack);
+  ADD(threads_under_way, -1);
+  for (;;) pause();
 }

@@ -27,6 +27,7 @@ static void launch(const char *label) { printf("{\"Label\": \"%s\", \"ID\": %u}\
 int main(void) {
   stacks_start();
   for (int i = 0; i < 2; i++) launch(i ? "known" : "first");
+  for (int i = 0; i < 3; i++) launch("spent");
   launch("spent");
   seconds_ahead *= 200;
   launch("repaid");
