@@ -24,7 +24,8 @@ type Rhythm struct {
 	Kind      WorkKind
 	Device    uint8
 	Direction Direction // of a copy
-	_         [5]byte
+	_         byte
+	Stack     uint32 `gpulog:"stack"` // of the last synchronisation, or copy to or from the host, before the end
 }
 
 // Past a recording's cap, [Steps] stand for these.

@@ -104,6 +104,13 @@ func (p *program) item() {
 	p.synchronise()
 }
 
+// at makes some calls from a stack, which is written as for testkit.Stack.
+func (p *program) at(stack string, calls func()) {
+	fmt.Fprintln(&p.script, "S", testkit.Stack(p.process, stack))
+	calls()
+	p.script.WriteString("S 0\n")
+}
+
 // timed runs some steps, and returns their mean time by the program's own clock.
 func (p *program) timed(steps int, step func(i int)) time.Duration {
 	p.synchronise()

@@ -53,6 +53,35 @@ func (p *program) accumulate(microBatches int) {
 	p.kernels("optimizer", 60)
 }
 
+const (
+	inModule   = "run.py:9 <module>; +torch/nn/modules/module.py:1786 Module._call_impl"
+	inGenerate = inModule + "; +transformers/generation/utils.py:2564 GenerationMixin.generate"
+)
+
+// route has layers that each wait for their choice of experts.
+func (p *program) route(layers, experts int) {
+	p.kernels("embed", 5)
+	for range layers {
+		p.kernels("attention", 20)
+		p.at(inModule, p.item)
+		for range experts {
+			p.kernels("expert", 9)
+			p.at(inModule, p.synchronise)
+		}
+	}
+	p.kernels("head", 5)
+}
+
+// offload has layers that each fetch their weights.
+func (p *program) offload(layers int) {
+	p.kernels("embed", 5)
+	for range layers {
+		p.at(inModule, func() { p.upload("weights") })
+		p.kernels("layer", 20)
+	}
+	p.kernels("head", 5)
+}
+
 // Each case returns the time of a step by its own clock, and how many it has made.
 var rhythmCases = map[string]func(p *program) (step time.Duration, steps int){
 	"tokens of 16 layers": func(p *program) (time.Duration, int) {
@@ -60,6 +89,33 @@ var rhythmCases = map[string]func(p *program) (step time.Duration, steps int){
 	},
 	"tokens of 126 layers": func(p *program) (time.Duration, int) {
 		return p.timed(150, func(int) { p.token(126) }), 150
+	},
+	"layers that wait": func(p *program) (time.Duration, int) {
+		return p.timed(500, func(int) {
+			p.route(24, 2)
+			p.synchronise()
+		}), 500
+	},
+	"layers that wait for each of 64 experts": func(p *program) (time.Duration, int) {
+		return p.timed(100, func(int) {
+			p.route(16, 64)
+			p.synchronise()
+		}), 100
+	},
+	"layers that are fetched slowly": func(p *program) (time.Duration, int) {
+		p.hostCost = 5 * ms
+		return p.timed(60, func(int) {
+			p.offload(32)
+			p.synchronise()
+		}), 60
+	},
+	"a module that generates 32 tokens": func(p *program) (time.Duration, int) {
+		return p.timed(30, func(int) {
+			p.kernels("prompt", 40)
+			for range 32 {
+				p.at(inGenerate, func() { p.token(16) })
+			}
+		}) / 32, 960
 	},
 	"a prefill every 32 tokens": func(p *program) (time.Duration, int) {
 		return p.timed(960, func(i int) {

@@ -158,7 +158,7 @@ GL_HOT void gl_idle_note_launch(struct gl_stream *stream, struct gl_stratum *str
   STORE(feed->stream, stream);
   STORE(feed->launch_stack, stack);
   end_call(feed, HAS_LAUNCHED, now);
-  gl_rhythm_note_launch(stratum, stream->device, now + LOAD(state.to_wall_clock));
+  gl_rhythm_note_launch(stratum, stream->device, now + LOAD(state.to_wall_clock), stack);
 }
 
 void gl_idle_launch_begins(const struct gl_stream *stream, uint32_t stack) {
@@ -216,7 +216,7 @@ void gl_synchronised(void) {
   if (!feed) return;
   const bool drained = is_drained(feed);
   const int64_t now = gl_monotonic_clock();
-  if (call.calls) gl_rhythm_note_wait(device_of(feed));
+  if (call.calls) gl_rhythm_note_wait(device_of(feed), call.stack);
 
   GL_HOLD(held, state.lock, PART);
   if (!held) return;

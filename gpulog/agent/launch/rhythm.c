@@ -19,6 +19,7 @@ struct device {
   _Alignas(64) uint32_t position;
   uint32_t last_wait;  // these two are the position of the launch that came next
   uint32_t last_feed;
+  uint32_t meeting_stack;  // of the later of those two
   int64_t last_new;
 };
 
@@ -54,9 +55,12 @@ static void begin_rhythm(struct gl_stratum *stratum, int64_t time) {
   } while (!REPLACE(state.listed, first, stratum));
 }
 
-static inline void note_copy(struct device *device, const struct gl_counter *counter, uint32_t position) {
+static inline void note_copy(struct device *device, const struct gl_counter *counter, uint32_t position,
+                             uint32_t stack) {
+  if (counter->direction != GL_DEVICE_TO_HOST && counter->direction != GL_HOST_TO_DEVICE) return;
   if (counter->direction == GL_DEVICE_TO_HOST) STORE(device->last_wait, position + 1);
   if (counter->direction == GL_HOST_TO_DEVICE) STORE(device->last_feed, position + 1);
+  STORE(device->meeting_stack, stack);
 }
 
 static inline void add_alike(struct gl_cadence *cadence, const struct device *device, uint32_t length,
@@ -67,6 +71,7 @@ static inline void add_alike(struct gl_cadence *cadence, const struct device *de
   if (nanoseconds > LOAD(cadence->longest)) STORE(cadence->longest, nanoseconds);
   add_interval(&cadence->sums.alike, length, nanoseconds);
   STORE(cadence->usual_length, length);
+  STORE(cadence->meeting_stack, LOAD(device->meeting_stack));
 }
 
 static inline void note_interval(struct gl_stratum *stratum, struct device *device, uint32_t position, int64_t now) {
@@ -94,17 +99,18 @@ static inline void note_interval(struct gl_stratum *stratum, struct device *devi
   add_alike(cadence, device, length, nanoseconds);
 }
 
-GL_HOT void gl_rhythm_note_launch(struct gl_stratum *stratum, uint8_t device, int64_t now) {
+GL_HOT void gl_rhythm_note_launch(struct gl_stratum *stratum, uint8_t device, int64_t now, uint32_t stack) {
   struct device *launches = &state.devices[device % GL_ORDINALS];
   const uint32_t position = LOAD(launches->position) + 1;
   STORE(launches->position, position);
   note_interval(stratum, launches, position, now);
-  note_copy(launches, stratum->counter, position);
+  note_copy(launches, stratum->counter, position, stack);
 }
 
-void gl_rhythm_note_wait(uint8_t device) {
+void gl_rhythm_note_wait(uint8_t device, uint32_t stack) {
   struct device *launches = &state.devices[device % GL_ORDINALS];
   STORE(launches->last_wait, LOAD(launches->position) + 1);
+  STORE(launches->meeting_stack, stack);
 }
 
 // ---- On the worker
@@ -142,6 +148,7 @@ static struct gl_rhythm take_gains(struct gl_stratum *stratum) {
   rhythm.end = LOAD(cadence->last_time);
   rhythm.position = LOAD(cadence->last_position);
   rhythm.usual = LOAD(cadence->usual_length);
+  rhythm.stack = LOAD(cadence->meeting_stack);
   rhythm.began = LOAD(cadence->began);
   rhythm.last_new = LOAD(state.devices[counter->device % GL_ORDINALS].last_new);
   return rhythm;

@@ -911,7 +911,9 @@ struct gl_rhythm {
   uint8_t device;
   // of a copy
   uint8_t direction;
-  uint8_t unused_at_91[5];
+  uint8_t unused_at_91;
+  // of the last synchronisation, or copy to or from the host, before the end
+  uint32_t stack;
 };
 _Static_assert(sizeof(struct gl_rhythm) == 96, "as in Go");
 _Static_assert(offsetof(struct gl_rhythm, end) == 0, "as in Go");
@@ -934,5 +936,6 @@ _Static_assert(offsetof(struct gl_rhythm, kind) == 88, "as in Go");
 _Static_assert(offsetof(struct gl_rhythm, device) == 89, "as in Go");
 _Static_assert(offsetof(struct gl_rhythm, direction) == 90, "as in Go");
 _Static_assert(offsetof(struct gl_rhythm, unused_at_91) == 91, "as in Go");
+_Static_assert(offsetof(struct gl_rhythm, stack) == 92, "as in Go");
 
 #endif

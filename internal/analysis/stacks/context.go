@@ -37,6 +37,21 @@ func isBackward(f gpulog.Frame) bool {
 	return startsPass || f.Code == gpulog.BackwardMark
 }
 
+// IsInModel reports whether a stack is part of one pass through a PyTorch module, forward or backward. A loop that
+// generates tokens is not, even if a module has called it.
+func IsInModel(p *gpulog.Process, stack uint32) bool {
+	for f := range p.Stack(stack) {
+		callsModule := f.File == "torch/nn/modules/module.py" && strings.HasSuffix(f.Name, "_call_impl")
+		switch {
+		case strings.HasSuffix(f.Name, "generate"):
+			return false
+		case callsModule || f.Code == gpulog.BackwardMark:
+			return true
+		}
+	}
+	return false
+}
+
 // modulesOf returns the innermost module's class that is not its framework's own, then the innermost if that differs.
 func modulesOf(frames []gpulog.Frame) []string {
 	hasFlax := slices.ContainsFunc(frames, func(f gpulog.Frame) bool { return packageOf(f) == "flax" })

@@ -60,7 +60,7 @@ func (d *device) hasUncounted(counter uint32) bool {
 	return s != nil && s.hasNews
 }
 
-func (d *device) take(r *gpulog.Rhythm, memory *quota.Account) {
+func (d *device) take(r *gpulog.Rhythm, inModel bool, memory *quota.Account) {
 	s := d.strata[r.Counter]
 	if s == nil {
 		if len(d.strata) >= maxStrata || !memory.TakeShare(stratumBytes) {
@@ -70,7 +70,7 @@ func (d *device) take(r *gpulog.Rhythm, memory *quota.Account) {
 		s = &stratum{counter: r.Counter}
 		d.strata[r.Counter] = s
 	}
-	s.take(r, d)
+	s.take(r, inModel, d)
 
 	if !d.hasNews || s.last.time > d.latest.time {
 		d.latest = s.last

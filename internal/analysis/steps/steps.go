@@ -11,6 +11,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/busy"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -62,7 +63,7 @@ func (w *Watch) Add(b *gpulog.Batch, gains []busy.Gain, now int64) {
 		if d.hasUncounted(b.Rhythms[i].Counter) { // the library's next report begins
 			w.count(d)
 		}
-		d.take(&b.Rhythms[i], &w.memory)
+		d.take(&b.Rhythms[i], stacks.IsInModel(w.process, b.Rhythms[i].Stack), &w.memory)
 	}
 	for _, d := range w.devices {
 		w.count(d)

@@ -48,6 +48,7 @@ type stratum struct {
 type tally struct {
 	alike, broken float64
 	waited, fed   float64
+	inModel       float64 // those that last met the host inside a model
 
 	launches, alikeLaunches float64
 
@@ -63,14 +64,14 @@ func (t *tally) halveIfLong() {
 		return
 	}
 	for _, sum := range []*float64{
-		&t.alike, &t.broken, &t.waited, &t.fed, &t.launches, &t.alikeLaunches,
+		&t.alike, &t.broken, &t.waited, &t.fed, &t.inModel, &t.launches, &t.alikeLaunches,
 		&t.steps, &t.stepTime, &t.alikeTime, &t.workInPauses,
 	} {
 		*sum /= 2
 	}
 }
 
-func (s *stratum) take(record *gpulog.Rhythm, d *device) {
+func (s *stratum) take(record *gpulog.Rhythm, inModel bool, d *device) {
 	r := *record
 	end := moment{time: r.End, position: r.Position}
 	if s.beginsAnew(&r, d) {
@@ -90,6 +91,9 @@ func (s *stratum) take(record *gpulog.Rhythm, d *device) {
 	t.broken += float64(r.Broken)
 	t.waited += float64(r.Waited)
 	t.fed += float64(r.Fed)
+	if inModel {
+		t.inModel += float64(r.Alike)
+	}
 	t.launches += end.launchesSince(s.last)
 	t.alikeLaunches += float64(r.AlikeLaunches)
 	t.steps += float64(paced.all.Count)
@@ -155,6 +159,9 @@ func (s *stratum) isRegular(inRhythm bool) bool {
 
 func (s *stratum) waits() bool { return s.recent.waited >= mostly*s.recent.alike }
 func (s *stratum) isFed() bool { return s.recent.fed >= mostly*s.recent.alike }
+
+// meetsHostOutsideModel reports whether it mostly follows a wait or a copy that is not part of a model's pass.
+func (s *stratum) meetsHostOutsideModel() bool { return 2*s.recent.inModel < s.recent.alike }
 
 // areAlike compares two lengths of intervals, as the library does.
 func areAlike(a, b float64) bool {

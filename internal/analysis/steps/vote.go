@@ -29,6 +29,7 @@ type level struct {
 	middle *stratum // by its number of intervals
 
 	graphs, kernels, uploads, downloads int
+	outsideModel                        bool // some of its waits or copies are
 }
 
 // levelsOf returns the levels from the shortest to the longest.
@@ -51,6 +52,7 @@ func levelsOf(strata []*stratum) []*level {
 func newLevel(strata []*stratum) *level {
 	l := &level{strata: strata}
 	l.middle = l.median(func(s *stratum) float64 { return s.recent.alike })
+	l.outsideModel = slices.ContainsFunc(strata, (*stratum).meetsHostOutsideModel)
 	for _, s := range strata {
 		switch {
 		case s.kind == gpulog.Graph:
@@ -92,10 +94,19 @@ func (l *level) computes() bool {
 	return l.graphs > 0 || l.kernels > 0 && !onlyLoads && !onlyRepeats
 }
 
-// mayBeLayer reports a level that has none of the marks of a step.
+func (l *level) meetsHost() bool { return l.middle.waits() || l.middle.isFed() }
+
+// mayBeLayer reports a level that has none of the marks of a step. A layer meets the host too if it routes to experts,
+// or if its weights are kept there.
 func (l *level) mayBeLayer() bool {
-	meetsHost := l.middle.waits() || l.middle.isFed()
-	return l.graphs == 0 && !meetsHost && l.middle.usual < mostLayerLaunches
+	switch {
+	case l.graphs > 0:
+		return false
+	case l.meetsHost():
+		return !l.outsideModel
+	default:
+		return l.middle.usual < mostLayerLaunches
+	}
 }
 
 func (l *level) isPartOf(longer *level) bool {
@@ -106,7 +117,7 @@ func (l *level) isPartOf(longer *level) bool {
 		return false
 	case !l.mayBeLayer():
 		return longer.votes() >= outvotedBy*l.votes()
-	case l.breaksOften():
+	case l.breaksOften() || l.meetsHost():
 		return longer.votes() >= min(l.votes(), fewestModelVotes)
 	default:
 		return longer.votes() >= l.votes() && longer.middle.usual <= mostLayers*l.middle.usual
