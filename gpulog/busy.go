@@ -5,13 +5,13 @@ package gpulog
 type Busy struct {
 	Nanoseconds int64
 	Device      uint8
-	Class       uint8 // 0 for computing, 1 for communicating, 2 for copies, and 3 for graphs with collectives
+	Class       uint8 // 0 for computing, 1 for communicating, 2 for copies, 3 for graphs with collectives, 4 for any
 	_           [6]byte
 }
 
 var busyRules = rules[Busy]{valid: (*Busy).valid, fold: foldBusy, pooled: true, onlyInRecordings: true}
 
-const busyClasses = 4
+const busyClasses = 5
 
 func (b *Busy) valid(*Process) bool { return b.Nanoseconds >= 0 && b.Class < busyClasses }
 

@@ -100,7 +100,7 @@ func (f *Findings) add(b *gpulog.Batch, needs Needs) {
 
 	if needs&NeedBusy != 0 {
 		f.Busy.Add(b, f.Classes)
-		f.Idle.Add(b, f.Busy.Gains(), f.Now)
+		f.Idle.Add(b, f.Busy.AnyGains(), f.Now)
 		f.Steps.Add(b, f.Busy.Gains(), f.Now)
 	}
 	if needs&NeedWarmUp != 0 {

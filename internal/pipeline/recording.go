@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -109,7 +110,7 @@ func (r *recording) warn(message string, args ...any) {
 func (r *recording) busyReader() gpulog.Sink {
 	return analysis.NewOutput(analysis.Options{}, analysis.NeedBusy, func(_ *gpulog.Batch, found *analysis.Findings) {
 		r.busy = r.busy[:0]
-		for _, gain := range found.Busy.Gains() {
+		for _, gain := range slices.Concat(found.Busy.Gains(), found.Busy.AnyGains()) {
 			r.busy = append(r.busy, gpulog.Busy{Nanoseconds: gain.Nanoseconds, Device: gain.Device, Class: uint8(gain.Class)})
 		}
 		r.steps = r.steps[:0]

@@ -159,7 +159,7 @@ func TestTheCapIsAnnouncedAndCounted(t *testing.T) {
 	got, all, summed, err := readBack(dir + "/r")
 	testkit.Check(t, err)
 	testkit.Equal(t, "records, and sums", []int{all, summed}, []int{500, 300})
-	testkit.Equal(t, "busy time past the cap", got.Busy, []gpulog.Busy{{Nanoseconds: 3e6}})
+	testkit.Equal(t, "busy time past the cap", got.Busy, []gpulog.Busy{{Nanoseconds: 3e6}, {Nanoseconds: 3e6, Class: 4}})
 	testkit.Contains(t, testkit.ReadFile(t, dir+"/s"), `gpu_exporter_recording_skipped_total{reason="cap"} 300`)
 }
 

@@ -20,8 +20,10 @@ type Meter struct {
 	timelines *Timelines
 	devices   []*device
 	gains     []Gain
+	anyGains  []Gain
 	memory    quota.Account // of its devices' overlap
 
+	streams streams
 	isLight bool  // the process has had samples, so its estimates have a time to be paced by
 	readAt  int64 // when its last batch was read, or 0
 }
@@ -34,14 +36,17 @@ type device struct {
 	latest   int64         // the latest end of the process's work
 	lastWork []gpulog.Work // of the batches before
 
-	exact    [kernelclass.Classes]int64 // what the batch in hand has added, apart from light timers' estimates
-	unplaced [kernelclass.Classes]int64 // its estimates, less the samples that have a place in time
+	exact    [classCount]int64 // what the batch in hand has added, apart from light timers' estimates
+	unplaced [classCount]int64 // its estimates, less the samples that have a place in time
 
-	overlap [kernelclass.Classes]overlap // not in the timeline, since each process numbers its own streams
+	overlap [classCount]overlap // not in the timeline, since each process numbers its own streams
 }
 
 // Gains returns what the last call of Add added, with no entry of zero. The slice is valid until the next call.
 func (m *Meter) Gains() []Gain { return m.gains }
+
+// AnyGains is Gains for AnyClass.
+func (m *Meter) AnyGains() []Gain { return m.anyGains }
 
 // Add takes in the work of one batch, and the busy time that a recording has for its sums.
 func (m *Meter) Add(b *gpulog.Batch, classes *kernelclass.Table) {
@@ -57,16 +62,17 @@ func (m *Meter) Add(b *gpulog.Batch, classes *kernelclass.Table) {
 		m.watchClock(b.Time)
 	}
 
+	m.streams.watch(b, m.isLight)
 	for _, recorded := range b.Busy {
 		m.device(b.Process, recorded.Device).byClass[recorded.Class].gained += recorded.Nanoseconds
 	}
 	for work := b.Work; len(work) > 0; {
-		taken := m.device(b.Process, work[0].Device).add(work, classes, m.isLight)
+		taken := m.device(b.Process, work[0].Device).add(work, classes, m.isLight, m.streams.mayOverlap)
 		work = work[taken:]
 	}
 
 	for _, d := range m.devices {
-		for class := range kernelclass.Classes {
+		for class := range classCount {
 			d.exact[class] = d.byClass[class].settle(&d.memory)
 		}
 	}
@@ -78,15 +84,31 @@ func (m *Meter) Add(b *gpulog.Batch, classes *kernelclass.Table) {
 
 func (m *Meter) collectGains(status gpulog.Status) {
 	m.gains = m.gains[:0]
+	m.anyGains = m.anyGains[:0]
 	for _, d := range m.devices {
-		for class, gained := range d.exact {
-			placed := d.byClass[class].settle(&d.memory)
-			gained += d.light[class].settle(gained, placed, status)
-			if gained > 0 {
-				m.gains = append(m.gains, Gain{Device: d.index, Class: kernelclass.Class(class), Nanoseconds: gained})
+		var sum int64
+		for class := range kernelclass.Classes {
+			gain := d.takeGain(class, status)
+			sum += gain.Nanoseconds
+			if gain.Nanoseconds > 0 {
+				m.gains = append(m.gains, gain)
 			}
 		}
+
+		together := d.takeGain(AnyClass, status)
+		if !m.streams.mayOverlap {
+			together.Nanoseconds = sum
+		}
+		if together.Nanoseconds > 0 {
+			m.anyGains = append(m.anyGains, together)
+		}
 	}
+}
+
+func (d *device) takeGain(class kernelclass.Class, status gpulog.Status) Gain {
+	placed := d.byClass[class].settle(&d.memory)
+	estimated := d.light[class].settle(d.exact[class], placed, status)
+	return Gain{Device: d.index, Class: class, Nanoseconds: d.exact[class] + estimated}
 }
 
 // Close ends the process.
@@ -111,9 +133,9 @@ func (m *Meter) device(p *gpulog.Process, index uint8) *device {
 
 // add takes in records up to the first of another device, and returns how many those are.
 // Estimates that are paced are left to addLight.
-func (d *device) add(work []gpulog.Work, classes *kernelclass.Table, paced bool) int {
+func (d *device) add(work []gpulog.Work, classes *kernelclass.Table, paced, mayOverlap bool) int {
 	for i := 0; i < len(work); i++ {
-		i += d.addInOrder(work[i:], classes)
+		i += d.addInOrder(work[i:], classes, mayOverlap)
 		if i == len(work) {
 			break
 		}
@@ -127,8 +149,12 @@ func (d *device) add(work []gpulog.Work, classes *kernelclass.Table, paced bool)
 			d.restart()
 		}
 		d.latest = max(d.latest, w.End)
-		if counts(w) && !(paced && isEstimate(w)) {
-			d.byClass[classes.Of(w)].addWork(w)
+		if !counts(w) || paced && isEstimate(w) {
+			continue
+		}
+		d.byClass[classes.Of(w)].addWork(w)
+		if mayOverlap {
+			d.byClass[AnyClass].addWork(w)
 		}
 	}
 	d.remember(work)
@@ -136,7 +162,7 @@ func (d *device) add(work []gpulog.Work, classes *kernelclass.Table, paced bool)
 }
 
 // addInOrder is add for nearly every record: kernels that compute, each after the one before.
-func (d *device) addInOrder(work []gpulog.Work, classes *kernelclass.Table) int {
+func (d *device) addInOrder(work []gpulog.Work, classes *kernelclass.Table, mayOverlap bool) int {
 	u := &d.byClass[kernelclass.Compute]
 	if len(u.spans) == 0 {
 		return 0
@@ -161,6 +187,9 @@ func (d *device) addInOrder(work []gpulog.Work, classes *kernelclass.Table) int 
 		u.spans = u.spans[:len(u.spans)+n]
 		u.gained += gained
 		d.latest = max(d.latest, end)
+	}
+	if mayOverlap {
+		d.byClass[AnyClass].addSorted(room[:n], gained)
 	}
 	return n
 }

@@ -62,6 +62,25 @@ func TestOverlapCountsOnce(t *testing.T) {
 	}
 }
 
+func TestClassesThatOverlapCountOnceTogether(t *testing.T) {
+	p := gpulog.NewProcess(nil)
+	m := newMeter()
+	defer m.Close()
+	together := func(work ...gpulog.Work) []Gain {
+		m.Add(&gpulog.Batch{Process: p, Work: work}, kernelclass.NewTable(p, nil))
+		return m.AnyGains()
+	}
+	upload := gpulog.Work{Kind: gpulog.Copy, Start: 10, End: 15}
+	testkit.Equal(t, "one stream", together(append(kernels(0, 10), upload)...), []Gain{{Class: AnyClass, Nanoseconds: 15}})
+
+	collective := gpulog.Work{Name: p.Intern("nccl"), Stream: 1, Start: 105, End: 135}
+	work := slices.Concat(kernels(100, 110), []gpulog.Work{collective}, kernels(120, 125, 130, 140, 150, 160))
+	testkit.Equal(t, "two streams", together(work...), []Gain{{Class: AnyClass, Nanoseconds: 50}})
+
+	late := gpulog.Work{Kind: gpulog.Copy, Stream: 2, Start: 138, End: 155}
+	testkit.Equal(t, "a late copy", together(late), []Gain{{Class: AnyClass, Nanoseconds: 10}})
+}
+
 func TestWhatCountsAndWhere(t *testing.T) {
 	p := gpulog.NewProcess(nil)
 	work := []gpulog.Work{

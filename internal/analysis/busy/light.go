@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
+	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
 // Under light timers, only a sample that stands for itself alone has a place in time, and joins the union. The rest of
@@ -16,7 +17,9 @@ import (
 func (m *Meter) addLight(b *gpulog.Batch, classes *kernelclass.Table) {
 	for i := range b.Work {
 		if w := &b.Work[i]; isEstimate(w) {
-			m.device(b.Process, w.Device).unplaced[classes.Of(w)] += w.Duration()
+			d := m.device(b.Process, w.Device)
+			d.unplaced[classes.Of(w)] += w.Duration()
+			d.unplaced[AnyClass] += w.Duration()
 		}
 	}
 
@@ -26,17 +29,21 @@ func (m *Meter) addLight(b *gpulog.Batch, classes *kernelclass.Table) {
 			continue
 		}
 		d := m.device(b.Process, s.Work.Device)
-		class := classes.Of(&s.Work)
-		d.light[class].noteSample(s)
-		d.overlap[class].add(s, &m.memory)
-		if s.Weight == 1 {
-			d.byClass[class].add(s.Work.Start, s.Work.End)
-			d.unplaced[class] -= s.Work.Duration() // the estimated work has it too
-		}
+		d.addSample(s, classes.Of(&s.Work), &m.memory)
+		d.addSample(s, AnyClass, &m.memory)
 	}
 
 	for _, d := range m.devices {
 		d.takeOffOverlap(b.Status)
+	}
+}
+
+func (d *device) addSample(s *gpulog.Sample, class kernelclass.Class, memory *quota.Account) {
+	d.light[class].noteSample(s)
+	d.overlap[class].add(s, memory)
+	if s.Weight == 1 {
+		d.byClass[class].add(s.Work.Start, s.Work.End)
+		d.unplaced[class] -= s.Work.Duration() // the estimated work has it too
 	}
 }
 

@@ -13,10 +13,12 @@ const ms = time.Millisecond
 
 // lightRun feeds a meter as light timers would. Its times are since an hour after 1970.
 type lightRun struct {
-	meter *Meter
-	batch gpulog.Batch
-	busy  time.Duration
+	meter    *Meter
+	batch    gpulog.Batch
+	busy     time.Duration // the sum over classes
+	together time.Duration // of any class
 
+	kind     gpulog.WorkKind  // of the next work
 	stream   uint32           // of the next samples
 	recorder *gpulog.Recorder // gets each batch too; may be nil
 }
@@ -26,11 +28,12 @@ func newLightRun() *lightRun {
 }
 
 func (r *lightRun) credit(d time.Duration) {
-	r.batch.Work = append(r.batch.Work, gpulog.Work{End: int64(d), Flags: gpulog.Estimated | gpulog.Folded})
+	r.batch.Work = append(r.batch.Work, gpulog.Work{Kind: r.kind, End: int64(d), Flags: gpulog.Estimated | gpulog.Folded})
 }
 
 func (r *lightRun) sampleOnly(start, end time.Duration, weight uint32) {
 	w := gpulog.Work{Start: int64(time.Hour + start), End: int64(time.Hour + end), Count: 1, Stream: r.stream}
+	w.Kind = r.kind
 	r.batch.Samples = append(r.batch.Samples, gpulog.Sample{Work: w, Weight: weight})
 }
 
@@ -56,6 +59,25 @@ func (r *lightRun) Consume(b *gpulog.Batch) {
 	for _, gain := range r.meter.Gains() {
 		r.busy += time.Duration(gain.Nanoseconds)
 	}
+	for _, gain := range r.meter.AnyGains() {
+		r.together += time.Duration(gain.Nanoseconds)
+	}
+}
+
+func TestEstimatesThatRanBesideAnotherClassCountOnceTogether(t *testing.T) {
+	r := newLightRun()
+	r.sample(0, 10*ms, 1)
+
+	r.kind = gpulog.Copy
+	r.stream = 1
+	r.sample(90*ms, 130*ms, 1)
+
+	r.kind = gpulog.Kernel
+	r.stream = 0
+	r.sample(100*ms, 101*ms, 20)
+	r.sample(150*ms, 151*ms, 20)
+	testkit.Equal(t, "by class", r.read(200*ms), 90*ms)
+	testkit.Equal(t, "together", r.together, 70*ms)
 }
 
 func TestSamplesOfSingleLaunchesCountOnce(t *testing.T) {

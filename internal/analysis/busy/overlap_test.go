@@ -156,7 +156,7 @@ func TestOverlapTakesMemoryOnlyForASecondStream(t *testing.T) {
 		want    int
 	}{
 		{name: "one stream", streams: 1},
-		{name: "many", streams: 1000, want: overlapBytes},
+		{name: "many", streams: 1000, want: 2 * overlapBytes},
 		{name: "many, with no room", streams: 1000, pool: 1},
 	} {
 		testkit.LimitMemory(t, c.pool)

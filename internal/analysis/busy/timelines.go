@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -21,8 +20,8 @@ const keptUnused = 16
 type timeline struct {
 	key     timelineKey
 	users   int
-	byClass [kernelclass.Classes]union
-	light   [kernelclass.Classes]pacer
+	byClass [classCount]union
+	light   [classCount]pacer
 	memory  quota.Account
 }
 

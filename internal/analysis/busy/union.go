@@ -47,6 +47,17 @@ func (u *union) add(start, end int64) {
 	u.gained += end - start
 }
 
+// addSorted adds intervals that each come after the one before, given the sum of their lengths.
+func (u *union) addSorted(spans []span, length int64) {
+	for len(spans) > 0 && len(u.spans) > 0 && spans[0].start < u.spans[len(u.spans)-1].end {
+		u.late = append(u.late, spans[0])
+		length -= spans[0].length()
+		spans = spans[1:]
+	}
+	u.spans = append(u.spans, spans...)
+	u.gained += length
+}
+
 // settle returns how much the covered time has grown since the last call.
 func (u *union) settle(memory *quota.Account) int64 {
 	u.mergeLate()
