@@ -38,7 +38,7 @@ CONTENDERS = {
     "torch.profiler+stacks": Contender(profiled=True, with_stack=True, every=8),
     "light": Contender("light", replicated=True),
     "light-stacks": Contender("light", env={"GPULOG_STACKS": "0"}, replicated=True),
-    "exact": Contender("exact"),
+    "exact": Contender("exact", replicated=True),
     "light+blame": Contender("light", env={"GPULOG_BLAME": "1"}),
     "light+nvtx": Contender("light", flags=["--nvtx"], replicated=True),
     "exact+nvtx": Contender("exact", flags=["--nvtx"]),
@@ -209,7 +209,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--contenders", nargs="+", choices=CONTENDERS, default=list(CONTENDERS), help="besides bare")
     parser.add_argument("--seconds", type=float, default=270, help="for the whole run; more seconds give more rounds")
-    parser.add_argument("--replicas", type=int, default=3, help="processes of bare and of each with light timers")
+    parser.add_argument("--replicas", type=int, default=3, help="processes of bare and of each that needs several")
     arguments = parser.parse_args()
     if arguments.replicas < 2:
         parser.error("the noise floor takes at least 2 replicas")

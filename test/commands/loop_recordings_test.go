@@ -17,11 +17,13 @@ func TestRecordedLoops(t *testing.T) {
 		busyMillis float64 // of a step, by torch.profiler
 	}{
 		{"healthy", "light", 39.725, 19.085},
-		{"starved", "light", 146.411, 18.920},
-		{"starved", "exact", 146.256, 18.920},
+		{"starved", "light", 139.386, 18.637},
+		{"starved", "exact", 139.600, 18.637},
 		{"item", "light", 58.678, 29.055},
 		{"decoding", "light", 12.506, 2.308},
 		{"flax", "light", 1.276, 0},
+		{"experts", "light", 29.331, 0},
+		{"offloaded", "light", 11.925, 0},
 	} {
 		title := recorded.name + "-" + recorded.mode
 		t.Run(title, func(t *testing.T) {
@@ -30,7 +32,7 @@ func TestRecordedLoops(t *testing.T) {
 			recording := testkit.Path("testdata", "loops", title+".gpulog.gz")
 			answer := c.Check(t, testkit.Output(t, e2e.Command(t, nil, "dump", "--format", "summary", recording)))
 
-			testkit.Near(t, "the step", answer.StepSeconds*1e3, recorded.stepMillis, c.StepTolerance())
+			testkit.Near(t, "the step", answer.StepSeconds*1e3, recorded.stepMillis, e2e.StepTolerance)
 			idle := 1 - recorded.busyMillis/recorded.stepMillis
 			if recorded.busyMillis > 0 && math.Abs(answer.IdleShare-idle) > 0.05 {
 				t.Errorf("idle for %.2f of the time, and %.2f by the profiler", answer.IdleShare, idle)

@@ -68,7 +68,7 @@ func checkLoop(t *testing.T, c e2e.LoopCase, mode string, r e2e.Result, profiled
 		own.StepSeconds*1e3, profiled.BusySeconds*1e3)
 	answer := c.Check(t, r.Stderr)
 	t.Logf("the step is off by %+.2f%%\n%s", 100*(answer.StepSeconds/own.StepSeconds-1), answer.Text)
-	testkit.Near(t, "the step", answer.StepSeconds, own.StepSeconds, c.StepTolerance())
+	testkit.Near(t, "the step", answer.StepSeconds, own.StepSeconds, e2e.StepTolerance)
 	if c.Reason == "" {
 		return
 	}
@@ -138,4 +138,18 @@ func TestAGraphsKernelsGetTheLinesOfItsCapture(t *testing.T) {
 			t.Errorf("the summary does not match %q", want)
 		}
 	})
+}
+
+func TestEachBackwardPassGetsItsOwnLine(t *testing.T) {
+	t.Parallel()
+	r := e2e.Run(t, nil, "--timers", "exact", "--", "python3", script("two_passes.py"))
+	launches := map[uint32]float64{}
+	for _, w := range r.Work {
+		for frame := range r.Process.Stack(w.Stack) {
+			if frame.File == "two_passes.py" {
+				launches[frame.Line]++
+			}
+		}
+	}
+	testkit.Near(t, "the second pass's launches for each of the first's", launches[19]/launches[18], 3, 0.001)
 }

@@ -29,16 +29,12 @@ var LoopCases = []LoopCase{
 	{Name: "item", Reason: "synchronising", Comment: "synchronises", Rest: `: \d+ calls, about 16\d a step\. Keep`},
 	{Name: "decoding", Reason: "launching too slowly", Comment: "decodes", Rest: `, in Llama.*CUDA graphs`},
 	{Name: "flax"},
+	{Name: "experts"},
+	{Name: "offloaded"},
 }
 
-// StepTolerance returns the share by which the step may differ from the program's own. The starved loop has only 15
-// bursts of two steps, and its clock may start one step later than ours.
-func (c LoopCase) StepTolerance() float64 {
-	if c.Name == "starved" {
-		return 0.05
-	}
-	return 0.02
-}
+// StepTolerance is the share by which a step may differ from the program's own.
+const StepTolerance = 0.02
 
 // Answer is the start of a summary.
 type Answer struct {

@@ -88,12 +88,47 @@ def flax():
     return workloads.flax_training(steps), steps, lambda: None
 
 
+def experts():
+    """Each layer waits for its choice of experts."""
+    import torch
+    from transformers import AutoModelForCausalLM, MixtralConfig
+
+    shape = MixtralConfig(hidden_size=1024, intermediate_size=2048, num_hidden_layers=16, experts_implementation="eager")
+    tokens = 64
+    take_turn()
+    with torch.device("cuda"):
+        model = AutoModelForCausalLM.from_config(shape, dtype=torch.bfloat16)
+    return workloads.generation(model, tokens), tokens, torch.cuda.synchronize
+
+
+def offloaded():
+    """Each layer fetches its weights."""
+    import torch
+
+    class Layer(torch.nn.Module):
+        def forward(self, x):
+            return x + torch.nn.functional.gelu(x @ weights.cuda(non_blocking=True)).softmax(-1)
+
+    take_turn()
+    weights = torch.randn(2048, 2048).pin_memory()
+    model = torch.nn.Sequential(torch.nn.Embedding(1000, 2048), *[Layer() for _ in range(32)]).cuda()
+
+    @torch.no_grad()
+    def step():
+        tokens = torch.randint(1000, (64,)).cuda()
+        model(tokens).log_softmax(-1).argmax(-1).float().mean().item()
+
+    return step, 1, torch.cuda.synchronize
+
+
 LOOPS = {
     "healthy": resnet,
     "starved": lambda: resnet(sample_seconds=0.004, workers=2),
     "item": lambda: resnet(reads_back=True),
     "decoding": decoding,
     "flax": flax,
+    "experts": experts,
+    "offloaded": offloaded,
 }
 
 
@@ -102,9 +137,10 @@ def take_turn():
 
 
 def own_clock(turn, steps, finish):
+    least_turns = 100 / steps  # so that one step more or less does not move the mean
     began = time.perf_counter()
     turns = 0
-    while time.perf_counter() - began < SECONDS or turns % 2:  # two workers deliver in pairs
+    while time.perf_counter() - began < SECONDS or turns < least_turns or turns % 2:  # two workers deliver in pairs
         turn()
         turns += 1
     finish()

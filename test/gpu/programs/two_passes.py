@@ -14,8 +14,8 @@ def graph(layers):
 
 
 short, long = graph(4), graph(12)
-began = time.time()
-while time.time() - began < 3:
-    torch.autograd.grad(*short, retain_graph=True)  # line 19
-    torch.autograd.grad(*long, retain_graph=True)  # line 20
+for _ in range(100):
+    torch.autograd.grad(*short, retain_graph=True)  # line 18
+    torch.autograd.grad(*long, retain_graph=True)  # line 19
 torch.cuda.synchronize()
+time.sleep(0.5)  # PyTorch can abort if Python ends while autograd's thread is still tidying up
