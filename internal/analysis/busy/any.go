@@ -23,13 +23,12 @@ func (s *streams) watch(b *gpulog.Batch, isLight bool) {
 		s.mayOverlap = true
 		return
 	}
+	if !s.hasFirst && len(b.Work) > 0 {
+		s.hasFirst = true
+		s.first = streamOf(&b.Work[0])
+	}
 	for i := range b.Work {
-		stream := streamID{context: b.Work[i].Context, stream: b.Work[i].Stream}
-		if !s.hasFirst {
-			s.hasFirst = true
-			s.first = stream
-		}
-		if stream != s.first {
+		if streamOf(&b.Work[i]) != s.first {
 			s.mayOverlap = true
 			return
 		}

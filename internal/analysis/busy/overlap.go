@@ -27,6 +27,8 @@ const (
 // streamID tells apart the streams of one process on one device.
 type streamID struct{ context, stream uint32 }
 
+func streamOf(w *gpulog.Work) streamID { return streamID{context: w.Context, stream: w.Stream} }
+
 // overlap estimates how much of one process's estimated time, in one class on one device, is not busy time of its own.
 type overlap struct {
 	hasStream bool
@@ -38,7 +40,7 @@ func (o *overlap) hasSeveralStreams() bool { return o.recent != nil }
 
 // add takes in a sample that has times of its own.
 func (o *overlap) add(s *gpulog.Sample, memory *quota.Account) {
-	stream := streamID{context: s.Work.Context, stream: s.Work.Stream}
+	stream := streamOf(&s.Work)
 	isSecondStream := o.recent == nil && o.hasStream && stream != o.stream
 	if isSecondStream {
 		o.recent = newRecentSamples(memory)
