@@ -93,7 +93,9 @@ def experts():
     import torch
     from transformers import AutoModelForCausalLM, MixtralConfig
 
-    shape = MixtralConfig(hidden_size=1024, intermediate_size=2048, num_hidden_layers=16, experts_implementation="eager")
+    shape = MixtralConfig(
+        hidden_size=1024, intermediate_size=2048, num_hidden_layers=16, experts_implementation="eager"
+    )
     tokens = 64
     take_turn()
     with torch.device("cuda"):
