@@ -6,6 +6,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/lists"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/histogram"
 )
 
@@ -182,9 +183,9 @@ func (p *process) newKernel(d *device, w *gpulog.Work) *kernel {
 		id = 0
 		name = gpulog.Other
 	}
-	if missing := int(id) + 1 - len(d.kernels); missing > 0 {
-		d.kernels = append(d.kernels, make([]*kernel, missing)...)
-		p.chargeCache(missing * pointerBytes)
+	added := lists.Lengthen(&d.kernels, int(id)+1)
+	if added > 0 {
+		p.chargeCache(added * pointerBytes)
 	}
 
 	if d.kernels[id] == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
+	"github.com/gpuexporter/gpu-exporter/internal/lists"
 )
 
 // lineRef finds the row of the gains that last had one of the meter's slots.
@@ -34,9 +35,9 @@ func (p *process) addLines(found *analysis.Findings) {
 }
 
 func (p *process) lineRef(gain stacks.Gain, slot int, lines *stacks.Lines) *rowRef {
-	if missing := slot + 1 - len(p.cache.lines); missing > 0 {
-		p.cache.lines = append(p.cache.lines, make([]lineRef, missing)...)
-		p.chargeCache(missing * lineRefBytes)
+	added := lists.Lengthen(&p.cache.lines, slot+1)
+	if added > 0 {
+		p.chargeCache(added * lineRefBytes)
 	}
 	cached := &p.cache.lines[slot]
 	if cached.ref != nil && cached.gain == gain {

@@ -3,6 +3,8 @@ package gpulog
 import (
 	"maps"
 	"math"
+
+	"github.com/gpuexporter/gpu-exporter/internal/lists"
 )
 
 // A pool holds the totals of all processes of one rank of a workload, so that a recording's sums grow with the number
@@ -115,10 +117,10 @@ func (m *member) lookUpName(id uint32) uint32 {
 	}
 	pooled := m.pool.intern(name)
 
-	if missing := int(id) + 1 - len(m.names); missing > 0 {
+	added := lists.Lengthen(&m.names, int(id)+1)
+	if added > 0 {
 		const bytesPerID = 4
-		m.own.take(missing * bytesPerID)
-		m.names = append(m.names, make([]uint32, missing)...)
+		m.own.take(added * bytesPerID)
 	}
 	m.names[id] = pooled + 1
 	return pooled

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
+	"github.com/gpuexporter/gpu-exporter/internal/lists"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -142,9 +143,7 @@ func intern[T comparable](list *[]T, ids map[T]uint32, value T) uint32 {
 }
 
 func put[T any](list *[]T, id uint32, value T) {
-	if missing := int(id) + 1 - len(*list); missing > 0 {
-		*list = append(*list, make([]T, missing)...)
-	}
+	lists.Lengthen(list, int(id)+1)
 	(*list)[id] = value
 }
 

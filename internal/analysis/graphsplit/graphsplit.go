@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
+	"github.com/gpuexporter/gpu-exporter/internal/lists"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
 
@@ -152,9 +153,9 @@ func (s *Splitter) label(p *gpulog.Process, id uint32) string {
 		return kernelname.Of(name).Label
 	}
 
-	if missing := int(id) + 1 - len(s.labels); missing > 0 {
-		s.labels = append(s.labels, make([]string, missing)...)
-		s.memory.Force(missing * stringBytes)
+	added := lists.Lengthen(&s.labels, int(id)+1)
+	if added > 0 {
+		s.memory.Force(added * stringBytes)
 	}
 	if s.labels[id] == "" {
 		s.labels[id] = kernelname.Of(name).Label

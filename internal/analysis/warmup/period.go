@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/idle"
+	"github.com/gpuexporter/gpu-exporter/internal/lists"
 )
 
 // period has the sums of what began from its start until the next one's.
@@ -34,8 +35,8 @@ func (p *period) bytes() int {
 
 // kernelsOn returns a device's sums, with a place for at least so many names.
 func (p *period) kernelsOn(device uint8, names int) []Sum {
-	p.kernels = lengthened(p.kernels, int(device)+1)
-	p.kernels[device] = lengthened(p.kernels[device], names)
+	lists.Lengthen(&p.kernels, int(device)+1)
+	lists.Lengthen(&p.kernels[device], names)
 	return p.kernels[device]
 }
 
@@ -44,10 +45,6 @@ func (p *period) makeRoomLike(other *period) {
 	for device, sums := range other.kernels {
 		p.kernelsOn(uint8(device), len(sums))
 	}
-}
-
-func lengthened[T any](list []T, length int) []T {
-	return append(list, make([]T, max(0, length-len(list)))...)
 }
 
 func (p *period) addGraph(graph uint32, more Sum) {
