@@ -6,6 +6,12 @@ type Steps struct {
 	Nanoseconds int64
 }
 
+// Add adds more steps, and their time.
+func (s *Steps) Add(more Steps) {
+	s.Count += more.Count
+	s.Nanoseconds += more.Nanoseconds
+}
+
 var stepsRules = rules[Steps]{valid: (*Steps).valid, fold: foldSteps, pooled: true, onlyInRecordings: true}
 
 func (s *Steps) valid(*Process) bool {
@@ -15,7 +21,6 @@ func (s *Steps) valid(*Process) bool {
 func foldSteps(t *totals, records []Steps, _ *Process) {
 	sum := indexOf[struct{}](t, &t.Steps).at(struct{}{}, Steps{})
 	for _, s := range records {
-		sum.Count += s.Count
-		sum.Nanoseconds += s.Nanoseconds
+		sum.Add(s)
 	}
 }

@@ -48,7 +48,7 @@ func (s *stratum) withoutPauses(r *gpulog.Rhythm, d *device) paced {
 		alike.Count--
 		alike.Nanoseconds -= longest
 		recurring := s.stalls.add(longest, r.Alike)
-		addSteps(&alike, recurring)
+		alike.Add(recurring)
 		if recurring.Count == 0 {
 			paused = longest
 		}
@@ -64,7 +64,7 @@ func (s *stratum) withoutPauses(r *gpulog.Rhythm, d *device) paced {
 	}
 
 	left := paced{all: alike, alikeNanoseconds: alike.Nanoseconds}
-	addSteps(&left.all, broken)
+	left.all.Add(broken)
 	if paused > 0 {
 		left.all.Nanoseconds += min(paused, d.backlog.beyond(step, s.last.time, r.End))
 		left.workInPauses = min(paused, max(0, busy-left.all.Nanoseconds))
@@ -111,7 +111,7 @@ func (s *stalls) add(nanoseconds int64, among uint32) gpulog.Steps {
 		return gpulog.Steps{}
 	}
 	if earlier.Nanoseconds <= 2*nanoseconds { // or else it was a pause after all
-		addSteps(&slow, earlier)
+		slow.Add(earlier)
 	}
 	return slow
 }

@@ -45,7 +45,7 @@ func (w *Watch) HasChanged() bool {
 func (w *Watch) Add(b *gpulog.Batch, gains []busy.Gain, now int64) {
 	w.gain = gpulog.Steps{}
 	for _, summed := range b.Steps {
-		addSteps(&w.gain, summed)
+		w.gain.Add(summed)
 	}
 
 	for _, d := range w.devices {
@@ -86,13 +86,8 @@ func (w *Watch) count(d *device) {
 		w.began = d.began
 	}
 	if steps.Count > 0 {
-		addSteps(&w.gain, d.rank.offer(d, steps, d.leader.last.time))
+		w.gain.Add(d.rank.offer(d, steps, d.leader.last.time))
 	}
-}
-
-func addSteps(sum *gpulog.Steps, more gpulog.Steps) {
-	sum.Count += more.Count
-	sum.Nanoseconds += more.Nanoseconds
 }
 
 func (w *Watch) device(index uint8) *device {

@@ -110,7 +110,7 @@ func (s *stratum) take(record *gpulog.Rhythm, inModel bool, d *device) {
 		s.began = r.Began
 	}
 
-	addSteps(&s.uncounted, paced.all)
+	s.uncounted.Add(paced.all)
 	s.sinceElection += float64(r.Alike) + float64(r.Broken)
 	s.usual = float64(r.Usual)
 	s.last = end

@@ -36,8 +36,7 @@ type pace struct {
 
 func sumOfReports(reports []report) (sum gpulog.Steps) {
 	for _, r := range reports {
-		sum.Count += r.Count
-		sum.Nanoseconds += r.Nanoseconds
+		sum.Add(r.Steps)
 	}
 	return sum
 }
