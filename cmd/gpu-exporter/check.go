@@ -16,8 +16,8 @@ func checkCommand(cmd *kingpin.CmdClause) action {
 	devices.defineForNode(cmd)
 
 	return func(logging) error {
-		if devices.countersFile != "" || devices.defaultFields {
-			fields, err := dcgm.Load(devices.countersFile, devices.defaultFields)
+		if devices.dcgm.countersFile != "" || devices.dcgm.defaultFields {
+			fields, err := dcgm.Load(devices.dcgm.countersFile, devices.dcgm.defaultFields)
 			if err != nil {
 				return err
 			}
@@ -28,8 +28,8 @@ func checkCommand(cmd *kingpin.CmdClause) action {
 			Dir:          *dir,
 			Backend:      devices.backend(dcgm.Set{}, nil),
 			Interval:     devices.interval,
-			Kubelet:      devices.kubelet,
-			NeedsKubelet: devices.kubernetes,
+			Kubelet:      devices.owners.kubelet,
+			NeedsKubelet: devices.owners.kubernetes,
 			SidecarURL:   os.Getenv(sidecarURLVariable),
 		})
 		if !ok {

@@ -69,3 +69,9 @@ func (s *State) addXID(device gpulog.Facts, xid XID, count int) {
 func (x XID) isCopyOf(other XID) bool {
 	return x.monitor != other.monitor && x.Code == other.Code && x.Time.Sub(other.Time).Abs() <= sameXIDWithin
 }
+
+// XIDsOf returns the latest errors that concern one part of a GPU: its own, and those of the whole GPU.
+func (g *GPU) XIDsOf(*Part) []XID { return g.XIDs }
+
+// XIDCountsOf counts all such errors, by code.
+func (g *GPU) XIDCountsOf(*Part) map[uint32]int { return g.XIDCounts }

@@ -95,7 +95,7 @@ func (c *Collector) usersToShow(users []pods.User) []pods.User {
 
 func (c *Collector) collect(ch chan<- prometheus.Metric, s subject) {
 	common := c.labels(s)
-	recent := c.recentXIDs(s.gpu)
+	recent := c.recentXIDs(s)
 	for i, f := range c.fields {
 		family := c.families[i]
 		switch {
@@ -103,7 +103,7 @@ func (c *Collector) collect(ch chan<- prometheus.Metric, s subject) {
 		case f.spelling == lastXID:
 			sendLastXID(ch, family, common, recent)
 		case f.spelling == xidTotal:
-			sendCounts(ch, family, common, s.gpu.XIDCounts)
+			sendCounts(ch, family, common, s.gpu.XIDCountsOf(s.part))
 		case f.spelling == xidCount:
 			window := strconv.FormatInt(c.options.XIDWindow.Milliseconds(), 10)
 			sendCounts(ch, family, common.with("window_size_in_ms", window), countByCode(recent))
@@ -115,9 +115,9 @@ func (c *Collector) collect(ch chan<- prometheus.Metric, s subject) {
 	}
 }
 
-func (c *Collector) recentXIDs(g *device.GPU) []device.XID {
+func (c *Collector) recentXIDs(s subject) []device.XID {
 	tooOld := func(x device.XID) bool { return time.Since(x.Time) > c.options.XIDWindow }
-	return slices.DeleteFunc(slices.Clone(g.XIDs), tooOld)
+	return slices.DeleteFunc(slices.Clone(s.gpu.XIDsOf(s.part)), tooOld)
 }
 
 func countByCode(xids []device.XID) map[uint32]int {

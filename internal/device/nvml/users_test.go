@@ -50,7 +50,7 @@ func resourceSlices(t *testing.T) *pods.Slices {
 		_, _ = w.Write([]byte(list))
 	}))
 	t.Cleanup(api.Close)
-	return &pods.Slices{Server: api.URL, Node: "node", Client: api.Client()}
+	return &pods.Slices{API: &pods.API{Server: api.URL, Node: "node", Client: api.Client()}}
 }
 
 // kubelet has a pod for each way in which a device can be named.

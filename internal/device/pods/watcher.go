@@ -17,6 +17,8 @@ type User struct{ Namespace, Pod, Container, Job string }
 type Allocation struct {
 	Device string
 	User
+	Claim    *Claim    // nil unless it is by DRA
+	Metadata *Metadata // of its pod; nil unless the API server is asked, and has answered
 }
 
 // Source lists allocations. With an error it may still return some.

@@ -15,6 +15,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/bus"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
@@ -32,6 +33,7 @@ type Options struct {
 	Allocations map[string]pods.Source
 	Host        pods.Host // this one by default
 	KernelLog   string
+	Bus         bus.Bus // none by default
 	Faults      *device.FaultWatch
 	Interval    time.Duration // in place of the usual one
 
@@ -48,6 +50,7 @@ func Monitor(t testing.TB, node *Node, o Options) prometheus.Gatherer {
 		Also:      fields.Needs,
 		Host:      cmp.Or(o.Host, pods.Host{Proc: "/proc"}),
 		KernelLog: o.KernelLog,
+		Bus:       o.Bus,
 		Log:       log,
 	})
 	ctx, stop := context.WithCancel(context.Background())

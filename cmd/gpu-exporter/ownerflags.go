@@ -1,0 +1,57 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
+)
+
+// ownerFlags say how to find out who uses each GPU.
+type ownerFlags struct {
+	kubernetes bool
+	kubelet    pods.Kubelet
+	dra        bool
+	jobsDir    string
+}
+
+func (d *ownerFlags) define(cmd *kingpin.CmdClause) {
+	cmd.Flag("kubernetes", "Ask the kubelet which pods have which GPUs.").
+		Short('k').Envar("DCGM_EXPORTER_KUBERNETES").BoolVar(&d.kubernetes)
+	cmd.Flag("pod-resources-kubelet-socket", "The kubelet's socket.").Envar("DCGM_POD_RESOURCES_KUBELET_SOCKET").
+		Default("/var/lib/kubelet/pod-resources/kubelet.sock").StringVar(&d.kubelet.Socket)
+	cmd.Flag("nvidia-resource-names", "Further resource names that stand for GPUs, separated by commas.").
+		Envar("NVIDIA_RESOURCE_NAMES").PlaceHolder("NAMES").StringsVar(&d.kubelet.Resources)
+	cmd.Flag("kubernetes-enable-dra", "Look the devices of DRA claims up in this node's ResourceSlices.").
+		Envar("KUBERNETES_ENABLE_DRA").BoolVar(&d.dra)
+	cmd.Flag("hpc-job-mapping-dir", "A folder of files that name each GPU's jobs.").
+		Envar("DCGM_HPC_JOB_MAPPING_DIR").PlaceHolder("DIR").StringVar(&d.jobsDir)
+}
+
+func (d *ownerFlags) apply(o *pipeline.DeviceOptions, _ bool) (err error) {
+	o.Allocations, err = d.allocationSources()
+	return err
+}
+
+func (d *ownerFlags) allocationSources() (map[string]pods.Source, error) {
+	sources := map[string]pods.Source{}
+	if d.jobsDir != "" {
+		sources["jobs"] = pods.Jobs(d.jobsDir).List
+	}
+	if !d.kubernetes {
+		return sources, nil
+	}
+
+	kubelet := d.kubelet
+	kubelet.Resources = strings.Split(strings.Join(kubelet.Resources, ","), ",")
+	var err error
+	if d.dra {
+		kubelet.Slices = &pods.Slices{}
+		kubelet.Slices.API, err = pods.InCluster(os.Getenv("NODE_NAME"))
+	}
+	sources["kubelet"] = kubelet.List
+	return sources, err
+}
