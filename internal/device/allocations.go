@@ -29,18 +29,30 @@ var idForms = []struct {
 	},
 }
 
-// Assign returns the users of each GPU and instance by its UUID, and how many allocations
-// name no device that is known.
-func Assign(gpus []GPU, allocations []pods.Allocation) (users map[string][]pods.User, unmatched int) {
-	users = map[string][]pods.User{}
+// AssignAllocations returns the allocations of each GPU and instance by its UUID, and how many
+// name no device that is known. A container that holds several shares of one GPU has an allocation for each.
+func AssignAllocations(gpus []GPU, allocations []pods.Allocation) (byUUID map[string][]pods.Allocation, unmatched int) {
+	byUUID = map[string][]pods.Allocation{}
 	for _, a := range allocations {
 		uuid := resolve(gpus, a.Device)
 		if uuid == "" {
 			unmatched++
 			continue
 		}
-		if !slices.Contains(users[uuid], a.User) { // a container may hold several shares of one GPU
-			users[uuid] = append(users[uuid], a.User)
+		byUUID[uuid] = append(byUUID[uuid], a)
+	}
+	return byUUID, unmatched
+}
+
+// Assign is [AssignAllocations] with only the users, each once for a device.
+func Assign(gpus []GPU, allocations []pods.Allocation) (users map[string][]pods.User, unmatched int) {
+	byUUID, unmatched := AssignAllocations(gpus, allocations)
+	users = map[string][]pods.User{}
+	for uuid, held := range byUUID {
+		for _, a := range held {
+			if !slices.Contains(users[uuid], a.User) {
+				users[uuid] = append(users[uuid], a.User)
+			}
 		}
 	}
 	return users, unmatched
