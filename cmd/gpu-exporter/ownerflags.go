@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"os"
 	"strings"
 
@@ -15,6 +17,7 @@ type ownerFlags struct {
 	kubernetes bool
 	kubelet    pods.Kubelet
 	dra        bool
+	metadata   bool
 	jobsDir    string
 }
 
@@ -27,12 +30,20 @@ func (d *ownerFlags) define(cmd *kingpin.CmdClause) {
 		Envar("NVIDIA_RESOURCE_NAMES").PlaceHolder("NAMES").StringsVar(&d.kubelet.Resources)
 	cmd.Flag("kubernetes-enable-dra", "Look the devices of DRA claims up in this node's ResourceSlices.").
 		Envar("KUBERNETES_ENABLE_DRA").BoolVar(&d.dra)
+	cmd.Flag("kubernetes.pod-metadata", "Ask the API server for this node's pods, to name their workloads.").
+		BoolVar(&d.metadata)
 	cmd.Flag("hpc-job-mapping-dir", "A folder of files that name each GPU's jobs.").
 		Envar("DCGM_HPC_JOB_MAPPING_DIR").PlaceHolder("DIR").StringVar(&d.jobsDir)
 }
 
-func (d *ownerFlags) apply(o *pipeline.DeviceOptions, _ bool) (err error) {
+func (d *ownerFlags) apply(o *pipeline.DeviceOptions, needsMetadata bool) (err error) {
+	if d.metadata && !d.kubernetes {
+		return errors.New("the metadata of pods needs --kubernetes")
+	}
 	o.Allocations, err = d.allocationSources()
+	if d.kubernetes && (d.metadata || needsMetadata) {
+		addMetadata(o.Allocations)
+	}
 	return err
 }
 
@@ -54,4 +65,16 @@ func (d *ownerFlags) allocationSources() (map[string]pods.Source, error) {
 	}
 	sources["kubelet"] = kubelet.List
 	return sources, err
+}
+
+// addMetadata has the API server describe the kubelet's pods. If it cannot be asked, the allocations go on without.
+func addMetadata(sources map[string]pods.Source) {
+	api, err := pods.InCluster(os.Getenv("NODE_NAME"))
+	if err != nil {
+		sources[pods.MetadataSource] = func(context.Context) ([]pods.Allocation, error) { return nil, err }
+		return
+	}
+	describer := pods.NewDescriber(api, sources["kubelet"])
+	sources["kubelet"] = describer.List
+	sources[pods.MetadataSource] = describer.Status
 }

@@ -37,10 +37,16 @@ var errNotFound = errors.New("404 Not Found")
 
 // get decodes the answer for a path and its query.
 func (a *API) get(ctx context.Context, path string, answer any) error {
+	return a.getAs(ctx, "application/json", path, answer)
+}
+
+// getAs is get for an answer in a chosen form of JSON.
+func (a *API) getAs(ctx context.Context, mediaType, path string, answer any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, a.Server+path, nil)
 	if err != nil {
 		return err
 	}
+	request.Header.Set("Accept", mediaType)
 	response, err := a.Client.Do(request)
 	if err != nil {
 		return err

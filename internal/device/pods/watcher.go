@@ -24,8 +24,12 @@ type Allocation struct {
 // Source lists allocations. With an error it may still return some.
 type Source func(context.Context) ([]Allocation, error)
 
+func hasAnswered(allocations []Allocation, err error) bool { return err == nil || allocations != nil }
+
 // Watcher asks its sources in the background.
 type Watcher struct {
+	schedulers []string // the names of the sources that list allocations
+
 	mu      sync.Mutex
 	answers map[string]answer
 }
@@ -48,6 +52,9 @@ const (
 func Watch(ctx context.Context, sources map[string]Source, interval time.Duration, log *slog.Logger) *Watcher {
 	w := &Watcher{answers: map[string]answer{}}
 	for name, source := range sources {
+		if name != MetadataSource {
+			w.schedulers = append(w.schedulers, name)
+		}
 		go func() {
 			tick := time.Tick(interval)
 			for ctx.Err() == nil {
@@ -76,8 +83,7 @@ func (w *Watcher) ask(ctx context.Context, name string, source Source, log *slog
 	}
 
 	a.err = err
-	answered := err == nil || allocations != nil
-	if answered || time.Since(a.time) > grace {
+	if hasAnswered(allocations, err) || time.Since(a.time) > grace {
 		a.allocations = allocations
 		a.time = time.Now()
 	}
@@ -94,4 +100,28 @@ func (w *Watcher) Latest() (all []Allocation, sources map[string]error) {
 		sources[name] = w.answers[name].err
 	}
 	return all, sources
+}
+
+// Coverage says whether a list of allocations has all that there are.
+type Coverage int
+
+// The kinds of coverage.
+const (
+	NoScheduler Coverage = iota // there is no source to ask
+	Partial                     // a source has failed, or has not answered yet
+	Complete
+)
+
+// Allocations returns all allocations, and whether any may be missing.
+func (w *Watcher) Allocations() ([]Allocation, Coverage) {
+	all, sources := w.Latest()
+	if len(w.schedulers) == 0 {
+		return all, NoScheduler
+	}
+	for _, name := range w.schedulers {
+		if err, asked := sources[name]; !asked || err != nil {
+			return all, Partial
+		}
+	}
+	return all, Complete
 }
