@@ -22,6 +22,9 @@ type XID struct {
 func (x *XID) Message(p *Process) string {
 	blame := x.Blame(p)
 	message := fmt.Sprintf("XID %d on GPU %d", x.Code, p.Devices[x.Device].Int("index"))
+	if instance := p.Devices[x.Device]["instance"]; instance != "" {
+		message += ", instance " + instance
+	}
 	if origin := blame.Origin(); origin != "" {
 		message += ", from " + origin
 	}

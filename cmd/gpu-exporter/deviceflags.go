@@ -11,6 +11,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/bus"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 )
@@ -26,6 +27,7 @@ type deviceFlags struct {
 	forNode   bool
 
 	// Only a node's exporter has these.
+	bus    bus.Bus
 	owners ownerFlags
 	dcgm   dcgmFlags
 }
@@ -39,8 +41,8 @@ func (d *deviceFlags) define(cmd *kingpin.CmdClause) {
 	interval := cmd.Flag("device.interval", "How often to read the GPUs.").Default("5s")
 	durationVar(interval, &d.interval, minDeviceInterval)
 	cmd.Flag("device.kernel-log",
-		"Take XIDs from the kernel's log, /dev/kmsg, which names their processes and has some that NVML does not report.").
-		PlaceHolder("FILE").StringVar(&d.kernelLog)
+		"The kernel's log, which is read if it can be. It names processes, and has XIDs that NVML does not report.").
+		Default(nvml.DefaultKernelLog).StringVar(&d.kernelLog)
 }
 
 // defineForNode also adds the flags of a node's exporter.
@@ -52,6 +54,10 @@ func (d *deviceFlags) defineForNode(cmd *kingpin.CmdClause) {
 	}
 	cmd.Flag("device.library", "The path of libnvidia-ml.so.1, which may appear later. By default the loader finds it.").
 		PlaceHolder("FILE").StringVar(&d.library)
+	cmd.Flag("device.whole-node", "Count any GPU on the PCI bus that NVML lacks as missing, even without its device file.").
+		BoolVar(&d.bus.WholeNode)
+	cmd.Flag("device.root", "The folder that holds sys, proc and dev, for finding the GPUs on the PCI bus.").
+		Default("/").StringVar(&d.bus.Root)
 	d.owners.define(cmd)
 	d.dcgm.define(cmd)
 }
@@ -83,6 +89,7 @@ func (d *deviceFlags) backend(fields dcgm.Set, log *slog.Logger) device.Backend 
 		Also:      fields.Needs,
 		Host:      pods.Host{Proc: "/proc", PodLogs: "/var/log/pods"},
 		KernelLog: d.kernelLog,
+		Bus:       d.bus,
 		Log:       log,
 	})
 }

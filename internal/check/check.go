@@ -13,7 +13,7 @@ import (
 )
 
 // timeout is how long each check may take.
-const timeout = 20 * time.Second
+const timeout = device.StartDeadline + 5*time.Second
 
 // Options say what to check.
 type Options struct {

@@ -6,36 +6,39 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 )
 
-// driverTimeout is generous, because a driver without persistence mode starts each GPU when it is first opened.
-const driverTimeout = 5 * device.Deadline
-
 var notInBuild = absent("not in this build", "build on Linux with CGO_ENABLED=1")
+
+// readOnce returns when each GPU has been read, or has had its time. The monitor goes on until ctx ends.
+func readOnce(ctx context.Context, o Options) (*device.Monitor, *device.State) {
+	monitor := device.NewMonitor(device.Options{Backend: o.Backend, Interval: o.Interval})
+	state := &device.State{}
+	go monitor.Run(ctx, state)
+	<-monitor.Settled()
+	return monitor, state
+}
 
 func checkDriver(ctx context.Context, o Options) finding {
 	if o.Backend == nil {
 		return notInBuild
 	}
-	monitor := device.NewMonitor(device.Options{Backend: o.Backend, Interval: o.Interval})
-	state := &device.State{}
-	go monitor.Run(ctx, state)
-	select {
-	case <-monitor.Settled():
-	case <-time.After(driverTimeout):
-	}
-
+	monitor, state := readOnce(ctx, o)
 	gpus := state.GPUs()
-	if err := monitor.DriverError(); err != nil || len(gpus) == 0 {
-		return absent(fmt.Sprintf("no GPU (NVML: %v)", cmp.Or(err, errors.New("no devices"))),
-			"install the NVIDIA driver; in a container, use the nvidia runtime with NVIDIA_VISIBLE_DEVICES=all")
+
+	const install = "install the NVIDIA driver; in a container, use the nvidia runtime with NVIDIA_VISIBLE_DEVICES=all"
+	err := monitor.DriverError()
+	switch {
+	case len(gpus) == 0:
+		return absent(fmt.Sprintf("no GPU (NVML: %v)", cmp.Or(err, errors.New("no devices"))), install)
+	case err != nil:
+		return broken(fmt.Sprintf("GPU 0 is on the PCI bus, but has no driver (NVML: %v)", err), install)
 	}
 	for _, g := range gpus {
-		if !g.Up() {
-			return broken(fmt.Sprintf("GPU %d does not answer", g.Index), "look for XIDs in dmesg, and reset it or reboot")
+		if g.OutOfService() {
+			return broken(fmt.Sprintf("GPU %d is out of service", g.Index), "see what `gpu-exporter check --health` says")
 		}
 	}
 	facts := gpus[0].Facts

@@ -20,8 +20,8 @@ func TestDriver(t *testing.T) {
 	}{
 		"all is well": {change: func(*fake.Node) {}, want: "ok 580.1, with 2 x NVIDIA H100"},
 		"no driver":   {change: func(n *fake.Node) { n.NoDriver.Store(true) }, want: "absent no GPU (NVML: "},
-		"a lost GPU":  {change: func(n *fake.Node) { n.GPUs[1].Lost.Store(true) }, want: "BROKEN GPU 1 does not answer"},
-		"a hung GPU":  {change: func(n *fake.Node) { n.GPUs[1].Hung.Store(true) }, want: "BROKEN GPU 1 does not answer"},
+		"a lost GPU":  {change: func(n *fake.Node) { n.GPUs[1].Lost.Store(true) }, want: "BROKEN GPU 1 is out of service"},
+		"a hung GPU":  {change: func(n *fake.Node) { n.GPUs[1].Hung.Store(true) }, want: "BROKEN GPU 1 is out of service"},
 		"a GPU that is not ours": {
 			change: func(n *fake.Node) { n.GPUs[0].Denied.Store(true) }, want: "ok 580.1, with 1 x NVIDIA H100",
 		},

@@ -2,7 +2,6 @@ package device
 
 import (
 	"slices"
-	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
@@ -20,11 +19,12 @@ type pendingXID struct {
 }
 
 func newPendingXID(report XIDReport, gpu GPU, allocations []pods.Allocation) *pendingXID {
+	kind := XIDKind{Code: report.Code, Place: gpu.placeOf(report.Instance)}
 	return &pendingXID{
 		report: report,
 		gpu:    gpu,
-		users:  usersOf(&gpu, allocations),
-		xid:    XID{Code: report.Code, Meaning: report.Meaning, Time: time.Now()},
+		users:  usersOf(gpu.within(report.Instance), allocations),
+		xid:    XID{XIDKind: kind, Meaning: report.Meaning, Time: report.Time},
 	}
 }
 

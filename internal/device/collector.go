@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -11,7 +12,9 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
 
-var liveFamilies = []*metric.Family{allocationInfo, driverUp, attributionUp, attributionUnmatched}
+var liveFamilies = []*metric.Family{
+	allocationInfo, sxidErrors, driverUp, kernelLogUp, attributionUp, attributionUnmatched,
+}
 
 // Collector serves a state's readings and XIDs under the native names.
 func Collector(state *State) prometheus.Collector {
@@ -39,17 +42,28 @@ func (s gpuSeries) send(family *metric.Family, value float64, uuid string, label
 	s.ch <- family.Sample(value, append([]string{uuid, s.index}, labels...)...)
 }
 
+// sendXIDs puts an error on its instance if that is known, and otherwise on the GPU.
 func (s gpuSeries) sendXIDs() {
 	g := s.gpu
-	total := 0
-	for code, count := range g.XIDCounts {
-		byCode := xidsByCode.Sample(float64(count), g.UUID, s.index, strconv.FormatUint(uint64(code), 10))
-		byCode.Created = timestamppb.New(g.XIDsSince[code])
-		s.ch <- byCode
-		total += count
+	totals := map[string]int{}
+	for _, part := range g.parts() {
+		totals[part.UUID] = 0
 	}
-	s.send(xidErrors, float64(total), g.UUID)
+	counts := map[XIDKind]XIDCount{}
+	for kind, count := range g.XIDCounts {
+		shown := XIDKind{Code: kind.Code, Place: Place{UUID: cmp.Or(kind.UUID, g.UUID)}}
+		counts[shown] = count.plus(counts[shown])
+		totals[shown.UUID] += count.Errors
+	}
 
+	for kind, count := range counts {
+		byCode := xidsByCode.Sample(float64(count.Errors), kind.UUID, s.index, strconv.FormatUint(uint64(kind.Code), 10))
+		byCode.Created = timestamppb.New(count.Since)
+		s.ch <- byCode
+	}
+	for uuid, total := range totals {
+		s.send(xidErrors, float64(total), uuid)
+	}
 	if len(g.XIDs) > 0 {
 		last := g.XIDs[len(g.XIDs)-1]
 		s.send(lastXID, float64(last.Time.UnixMilli())/1e3, g.UUID)
@@ -85,6 +99,8 @@ func (s gpuSeries) sendPart(p *Part, parent string) {
 func LiveCollector(monitor *Monitor, state *State, watcher *pods.Watcher) prometheus.Collector {
 	return metric.Func{Families: liveFamilies, Read: func(ch chan<- prometheus.Metric) {
 		ch <- driverUp.Sample(oneIf(monitor.DriverError() == nil))
+		ch <- kernelLogUp.Sample(oneIf(monitor.KernelLogError() == nil))
+		monitor.switches.collect(ch)
 
 		allocations, sources := watcher.Latest()
 		if len(sources) == 0 {

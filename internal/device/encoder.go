@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 // The facts by which a recording's dictionary says which device is which.
@@ -19,6 +20,8 @@ const (
 	factParent   = "parent" // an instance's GPU, by UUID
 	factProfile  = "profile"
 	factInstance = "instance"
+	// An XID's device is a GPU. With factInstance, the error was that instance's, and this is its UUID if it is known.
+	factInstanceUUID = "instance_uuid"
 )
 
 // factSession is the fact of a process that tells one monitor from another. All of a monitor's processes share it.
@@ -85,7 +88,7 @@ func (e *encoder) xid(g *GPU, x XID) {
 		Code:    x.Code,
 		Meaning: e.batch.Process.Intern(x.Meaning),
 		Count:   1,
-		Device:  e.deviceID(gpuFacts(g)),
+		Device:  e.deviceID(placeFacts(g, x.Place)),
 	}
 	record.SetBlame(e.batch.Process, x.Blame)
 	e.lastName = max(e.lastName, record.Meaning, record.Process, record.Users)
@@ -134,6 +137,21 @@ func gpuFacts(g *GPU) gpulog.Facts {
 	facts := gpulog.Facts{factUUID: cmp.Or(g.UUID, unknownUUID), factIndex: strconv.Itoa(g.Index)}
 	maps.Copy(facts, g.Facts)
 	return facts
+}
+
+func placeFacts(g *GPU, place Place) gpulog.Facts {
+	facts := gpuFacts(g)
+	if place.IsSet {
+		facts[factInstance] = strconv.Itoa(place.ID)
+		facts[factInstanceUUID] = place.UUID
+	}
+	return facts
+}
+
+// placeIn undoes placeFacts.
+func placeIn(facts gpulog.Facts) Place {
+	id := InstanceID{IsSet: facts[factInstance] != "", ID: facts.Int(factInstance)}
+	return Place{InstanceID: id, UUID: text.Label(facts[factInstanceUUID])}
 }
 
 func instanceFacts(g *GPU, instance *Part) gpulog.Facts {

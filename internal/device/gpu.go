@@ -7,8 +7,6 @@
 package device
 
 import (
-	"time"
-
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
@@ -69,8 +67,7 @@ type GPU struct {
 
 	// A [State] fills these in.
 	XIDs      []XID // the latest, oldest first
-	XIDCounts map[uint32]int
-	XIDsSince map[uint32]time.Time // when each code was first counted
+	XIDCounts map[XIDKind]XIDCount
 }
 
 // Up reports whether the GPU answered its last reading in time.

@@ -15,11 +15,34 @@ const maxHeld = 256
 // reportXID counts an error, and waits until Run has taken it. It logs at once one that is the GPU's own.
 func (m *Monitor) reportXID(ctx context.Context, report XIDReport) {
 	gpu, known := m.noteXID(report)
-	if !known {
-		m.options.Log.Error("A GPU that is not known reported an error", "xid", report.Code)
+	if len(gpu.Instances) == 0 {
+		report.Instance = InstanceID{}
+	}
+	switch {
+	case report.Uncounted:
+		m.addDetail(ctx, report)
+	case report.OfSwitch:
+		m.switches.add(report, m.options.Log)
+	case known:
+		m.countXID(ctx, report, gpu)
+	case !m.options.Faults.OneJob: // the kernel's log has those of other jobs' GPUs too
+		m.options.Log.Error("A GPU that is not known reported an error",
+			"pci_bus_id", report.BusID, "xid", report.Code, "meaning", report.Meaning)
+	}
+}
+
+// addDetail passes on the process that a later message names.
+func (m *Monitor) addDetail(ctx context.Context, report XIDReport) {
+	if !report.ByProgram || report.Process.PID == 0 {
 		return
 	}
+	select {
+	case m.details <- report:
+	case <-ctx.Done():
+	}
+}
 
+func (m *Monitor) countXID(ctx context.Context, report XIDReport, gpu GPU) {
 	allocations, _ := m.options.Allocations.Latest()
 	x := newPendingXID(report, gpu, allocations)
 	m.options.State.countXID(&gpu, x.xid)
@@ -38,11 +61,17 @@ func (m *Monitor) reportXID(ctx context.Context, report XIDReport) {
 func (m *Monitor) noteXID(report XIDReport) (gpu GPU, known bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	i := slices.IndexFunc(m.slots, func(s *slot) bool { return report.Concerns(&s.gpu) })
+	mayBeWorse := m.lasting.note(report)
+	m.judge()
+
+	i := slices.IndexFunc(m.slots, func(s *slot) bool { return report.concerns(&s.gpu) })
 	if i < 0 {
 		return GPU{}, false
 	}
 	m.slots[i].afterXID = true
+	if mayBeWorse { // the driver may now ask for more, or have lost the GPU
+		wake(m.reread)
+	}
 	return m.slots[i].gpu, true
 }
 
@@ -77,12 +106,25 @@ func (h *heldXIDs) add(x *pendingXID) {
 	}
 }
 
+// addProcess gives the process that a message names to the latest such error, if that has none.
+func (h *heldXIDs) addProcess(detail XIDReport) {
+	for _, x := range slices.Backward(h.waiting) {
+		if !x.report.isSameError(detail) {
+			continue
+		}
+		if x.report.Process.PID == 0 {
+			x.report.Process = detail.Process
+		}
+		return
+	}
+}
+
 // addUsers gives each error of a GPU the processes of the first round after it.
 func (h *heldXIDs) addUsers(r *round) {
 	for _, x := range h.waiting {
 		if !x.reread && x.gpu.UUID == r.gpu.UUID && !r.time.Before(x.xid.Time) {
 			x.reread = true
-			x.users.addProcesses(&r.gpu)
+			x.users.addProcesses(r.gpu.within(x.report.Instance))
 		}
 	}
 }

@@ -24,6 +24,9 @@ var (
 	gpuUp   = gauge(Up, "Whether the GPU answered its last reading in time.")
 	gpuInfo = gauge("info", "A GPU, or a MIG instance with its parent and profile.",
 		"model", "driver", "pci_bus_id", "parent_uuid", "mig_profile")
+	gpuHealth = gauge(Health,
+		"What the GPU needs: 0 nothing, 10 to be looked at, 20 its job restarted, 30 a reset, 40 a reboot, 50 replacing.")
+	gpuProblem      = gauge(HealthProblem, "Something that is wrong with the GPU, with what that needs.", "problem")
 	readingsDropped = counter("readings_dropped_total",
 		"Readings that were left out, because NVML failed or the value was impossible.", "reason")
 
@@ -40,6 +43,9 @@ var (
 var (
 	allocationInfo = metric.New(metric.Gauge, "gpu_device_allocation_info",
 		"A container or job that was given the device.", "uuid", "namespace", "pod", "container", "hpc_job")
+	sxidErrors = metric.New(metric.Counter, "gpu_switch_sxid_errors_total",
+		"An NVSwitch's errors by code, from the kernel's log.", "pci_bus_id", "sxid")
+	kernelLogUp   = metric.New(metric.Gauge, "gpu_exporter_kernel_log_up", "Whether the kernel's log is read for XIDs.")
 	driverUp      = metric.New(metric.Gauge, "gpu_exporter_driver_up", "Whether NVML is loaded and initialised.")
 	attributionUp = metric.New(metric.Gauge, "gpu_exporter_attribution_up",
 		"Whether a source of allocations answered when last asked.", "source")
@@ -50,17 +56,17 @@ var (
 // Families lists all of the package's metrics, in the order of the reference page.
 func Families() []*metric.Family {
 	return slices.Concat(
-		[]*metric.Family{gpuUp, gpuInfo, allocationInfo},
+		[]*metric.Family{gpuUp, gpuHealth, gpuProblem, gpuInfo, allocationInfo},
 		measured,
 		[]*metric.Family{xidErrors, xidsByCode, lastXID, ownerMemory, ownerUtilization, readingsDropped},
-		[]*metric.Family{driverUp, attributionUp, attributionUnmatched},
+		[]*metric.Family{sxidErrors, driverUp, kernelLogUp, attributionUp, attributionUnmatched},
 	)
 }
 
 // readingMetrics holds the metrics of a part's [Values], by their names without the prefix.
 var readingMetrics = func() map[string]*metric.Family {
 	byName := map[string]*metric.Family{}
-	for _, family := range slices.Concat(measured, []*metric.Family{gpuUp, readingsDropped}) {
+	for _, family := range slices.Concat(measured, []*metric.Family{gpuUp, gpuHealth, gpuProblem, readingsDropped}) {
 		byName[strings.TrimPrefix(family.Name, metricPrefix)] = family
 	}
 	return byName

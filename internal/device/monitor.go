@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,10 @@ import (
 
 // Deadline is how long a GPU has to answer before it counts as down.
 const Deadline = 3 * time.Second
+
+// StartDeadline is how long the first reading of all GPUs is waited for. It is long, because a driver without
+// persistence mode starts each GPU when it is first opened.
+const StartDeadline = 30 * time.Second
 
 // Options configure a [Monitor].
 type Options struct {
@@ -36,14 +41,21 @@ type Monitor struct {
 	changed chan struct{} // tells Run that there is something to hand on
 	reread  chan struct{} // asks for a read of the GPUs that have reported an error, ahead of the interval
 	xids    chan *pendingXID
+	details chan XIDReport
 	settled chan struct{}
 	stopped chan struct{}
 
-	mu        sync.Mutex // never held during a call of the driver or of the sink
-	driverErr error
-	workers   []*worker // of the present session
-	slots     []*slot   // these outlive sessions, so that a GPU whose driver has gone shows as down
-	attempted bool      // the first attempt to read every GPU is over
+	switches  switchErrors
+	busListed time.Time // only poll's goroutine uses it
+
+	mu           sync.Mutex // never held during a call of the driver or of the sink
+	driverErr    error
+	workers      []*worker // of the present session
+	slots        []*slot   // these outlive sessions, so that a GPU whose driver has gone shows as down
+	attempted    bool      // the first attempt to read every GPU is over
+	onBus        map[string]BusGPU
+	lasting      lastingErrors
+	kernelLogErr error
 }
 
 var errStarting = errors.New("NVML has not answered yet")
@@ -56,21 +68,25 @@ func NewMonitor(o Options) *Monitor {
 	o.Allocations = cmp.Or(o.Allocations, &pods.Watcher{})
 
 	m := &Monitor{
-		options:   o,
-		facts:     gpulog.MonitorFacts(),
-		reread:    make(chan struct{}, 1),
-		changed:   make(chan struct{}, 1),
-		xids:      make(chan *pendingXID),
-		settled:   make(chan struct{}),
-		stopped:   make(chan struct{}),
-		driverErr: errStarting,
+		options:      o,
+		facts:        gpulog.MonitorFacts(),
+		reread:       make(chan struct{}, 1),
+		changed:      make(chan struct{}, 1),
+		xids:         make(chan *pendingXID),
+		details:      make(chan XIDReport),
+		switches:     switchErrors{counts: map[switchError]*switchCount{}},
+		settled:      make(chan struct{}),
+		stopped:      make(chan struct{}),
+		driverErr:    errStarting,
+		kernelLogErr: errStarting,
 	}
 	// A monitor declares a GPU down before its readings are this old, unless its sink is blocked.
 	o.State.follow(m.facts[factSession], o.Interval+2*Deadline)
 	return m
 }
 
-// Settled is closed once the sink has the outcome of the first attempt to read every GPU.
+// Settled is closed once the sink has the outcome of the first attempt to read every GPU, which takes at
+// most [StartDeadline].
 func (m *Monitor) Settled() <-chan struct{} { return m.settled }
 
 // Stopped is closed once Run's context has ended and the driver's library has shut down.
@@ -84,11 +100,21 @@ func (m *Monitor) DriverError() error {
 	return m.driverErr
 }
 
+// KernelLogError returns why the kernel's log is not read, or nil.
+func (m *Monitor) KernelLogError() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.kernelLogErr
+}
+
 // Run hands readings and XIDs to sink until ctx ends, and then the XIDs that were waiting for evidence. It does not
 // wait for the driver, and it does not call sink after it returns. With no GPU, the sink gets nothing.
 func (m *Monitor) Run(ctx context.Context, sink gpulog.Sink) {
-	go m.poll(ctx)
-	go m.options.Backend.WatchXIDs(ctx, func(report XIDReport) { m.reportXID(ctx, report) })
+	go func() {
+		m.readPastXIDs()
+		go m.poll(ctx)
+		m.options.Backend.WatchXIDs(ctx, func(report XIDReport) { m.reportXID(ctx, report) })
+	}()
 
 	records := newEncoder(sink, m.facts)
 	defer records.end()
@@ -102,6 +128,8 @@ func (m *Monitor) Run(ctx context.Context, sink gpulog.Sink) {
 			return
 		case x := <-m.xids:
 			held.add(x)
+		case detail := <-m.details:
+			held.addProcess(detail)
 		case <-held.due():
 			held.releaseFirst()
 		case <-m.changed:
@@ -114,6 +142,17 @@ func (m *Monitor) Run(ctx context.Context, sink gpulog.Sink) {
 				settle()
 			}
 		}
+	}
+}
+
+// readPastXIDs lets the errors from before the start count against health. They are not counted as errors again.
+func (m *Monitor) readPastXIDs() {
+	reports, err := m.options.Backend.PastXIDs()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.kernelLogErr = err
+	for _, report := range reports {
+		m.lasting.note(report)
 	}
 }
 
@@ -136,5 +175,6 @@ func (m *Monitor) takeChanged() (rounds []round, attempted bool) {
 			rounds = append(rounds, s.takeRound())
 		}
 	}
+	m.slots = slices.DeleteFunc(m.slots, (*slot).isWithdrawn)
 	return rounds, m.attempted
 }

@@ -23,8 +23,11 @@ func (m *Monitor) poll(ctx context.Context) {
 	defer close(m.stopped)
 	ticker := time.NewTicker(m.options.Interval)
 	defer ticker.Stop()
+	late := time.AfterFunc(StartDeadline, m.stopWaiting)
+	defer late.Stop()
 
 	for {
+		m.listBus()
 		session, err := m.options.Backend.Open()
 		m.setDriverError(err)
 		if err == nil {
@@ -56,7 +59,17 @@ func (m *Monitor) setDriverError(err error) {
 // finishAttempt notes that every GPU has been tried. It needs m.mu.
 func (m *Monitor) finishAttempt() {
 	m.attempted = true
-	m.notify()
+	m.takeCensus()
+	m.judge()
+}
+
+// stopWaiting ends the first attempt if a call of the driver still hangs.
+func (m *Monitor) stopWaiting() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.attempted {
+		m.finishAttempt()
+	}
 }
 
 // readSession reads until ctx ends or the library needs a restart. No read is under way when it returns.
@@ -77,6 +90,7 @@ func (m *Monitor) readSession(ctx context.Context, session Session, tick <-chan 
 			if m.needsRestart(time.Since(began)) {
 				return
 			}
+			m.listBus()
 			m.startReads(&reads, anyGPU)
 		}
 	}
@@ -159,6 +173,7 @@ func (m *Monitor) store(w *worker, gpu GPU, dropped Dropped, err error) {
 	s := m.slotOf(w, gpu.UUID)
 	previous := s.err
 	s.update(w, gpu, dropped, err)
+	m.learnFrom(s)
 	s.expectWithin(m.options.Interval + Deadline)
 
 	switch {
@@ -169,8 +184,9 @@ func (m *Monitor) store(w *worker, gpu GPU, dropped Dropped, err error) {
 	}
 
 	w.busy = false
-	if !m.anyBusy() {
+	if m.anyBusy() {
+		m.judge()
+	} else {
 		m.finishAttempt()
 	}
-	m.notify()
 }

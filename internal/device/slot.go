@@ -11,9 +11,13 @@ import (
 type slot struct {
 	gpu      GPU     // as last read; its maps are never changed afterwards
 	err      error   // of the last read
-	worker   *worker // that made it
+	worker   *worker // that made it, or nil for a GPU that has only been seen on the bus
 	dropped  Dropped // in all reads
 	afterXID bool    // the GPU has reported an error since its last read began
+
+	problems []problem
+	best     bestLinks
+	joules   float64 // at the last read that had them
 
 	due      time.Time // when it counts as down, unless a read ends first
 	watchdog *time.Timer
@@ -42,8 +46,11 @@ func (m *Monitor) slotOf(w *worker, uuid string) *slot {
 			return m.slots[i]
 		}
 	}
+	return m.addSlot(w.index, w)
+}
 
-	s := &slot{gpu: GPU{Index: w.index}, worker: w}
+func (m *Monitor) addSlot(index int, w *worker) *slot {
+	s := &slot{gpu: GPU{Index: index}, worker: w}
 	s.watchdog = time.AfterFunc(Deadline, func() { m.checkDue(s) })
 	m.slots = append(m.slots, s)
 	return s
@@ -65,7 +72,7 @@ func (m *Monitor) checkDue(s *slot) {
 	s.overdue = true
 	if !s.denied() {
 		s.changed = now
-		m.notify()
+		m.judge()
 	}
 }
 
@@ -90,12 +97,14 @@ func (s *slot) update(w *worker, gpu GPU, dropped Dropped, err error) {
 // answered reports whether the last read succeeded.
 func (s *slot) answered() bool { return s.gpu.UUID != "" && s.err == nil }
 
+func (s *slot) isUp() bool { return s.answered() && !s.overdue }
+
 // denied reports a GPU that is not ours to see. One that was ours, and no longer is, counts as down.
 func (s *slot) denied() bool { return s.gpu.UUID == "" && errors.Is(s.err, ErrDenied) }
 
 // takeRound returns what the sink is to be told. A GPU that is down has no readings but the monitor's own.
 func (s *slot) takeRound() round {
-	up := s.answered() && !s.overdue
+	up := s.isUp()
 	r := round{gpu: s.gpu, time: s.changed}
 	r.gpu.Values = Values{
 		droppedFailed:     float64(s.dropped.Failed),
@@ -103,6 +112,7 @@ func (s *slot) takeRound() round {
 	}
 	if up {
 		maps.Copy(r.gpu.Values, s.gpu.Values)
+		r.gpu.Instances = cloneParts(s.gpu.Instances)
 	} else {
 		r.gpu.Usage = nil
 		r.gpu.Instances = nil
@@ -110,6 +120,7 @@ func (s *slot) takeRound() round {
 	// A round without this reading takes back a GPU that was slow to say that it is not ours.
 	if !s.denied() {
 		r.gpu.Values[Up] = oneIf(up)
+		addHealth(&r.gpu, s.problems)
 	}
 
 	s.changed = time.Time{}

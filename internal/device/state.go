@@ -144,8 +144,8 @@ func (g *gpuState) beginRound(monitor string, first *gpulog.Reading, facts gpulo
 // instanceOf returns the instance that a dictionary's entry describes, and adds it if it is new.
 func (g *gpuState) instanceOf(facts gpulog.Facts) *Part {
 	uuid := text.Label(facts[factUUID])
-	if i := slices.IndexFunc(g.Instances, func(p Part) bool { return p.UUID == uuid }); i >= 0 {
-		return &g.Instances[i]
+	if known := g.instanceWithUUID(uuid); known != nil {
+		return known
 	}
 	g.Instances = append(g.Instances, Part{
 		UUID:     uuid,
@@ -183,19 +183,26 @@ func (g *GPU) clone(withReadings bool) GPU {
 		Facts:     g.Facts,
 		XIDs:      slices.Clone(g.XIDs),
 		XIDCounts: maps.Clone(g.XIDCounts),
-		XIDsSince: maps.Clone(g.XIDsSince),
 	}
 	if withReadings {
 		c.Part = clonePart(g.Part)
-		for _, instance := range g.Instances {
-			c.Instances = append(c.Instances, clonePart(instance))
-		}
+		c.Instances = cloneParts(g.Instances)
 	}
 	return c
 }
 
+func cloneParts(parts []Part) []Part {
+	var clones []Part
+	for _, p := range parts {
+		clones = append(clones, clonePart(p))
+	}
+	return clones
+}
+
 func clonePart(p Part) Part {
-	p.Values = maps.Clone(p.Values)
+	values := make(Values, len(p.Values))
+	maps.Copy(values, p.Values)
+	p.Values = values
 	p.Usage = slices.Clone(p.Usage)
 	for i := range p.Usage {
 		p.Usage[i].Values = maps.Clone(p.Usage[i].Values)

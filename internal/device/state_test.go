@@ -65,7 +65,7 @@ func TestRanksThatRecordTheSameGPU(t *testing.T) {
 		return record(t, func(e *encoder) {
 			g := gpuWith(Values{Up: 1, "power_watts": watts})
 			for _, milliseconds := range xidTimes {
-				e.xid(g, XID{Code: 31, Time: time.UnixMilli(milliseconds)})
+				e.xid(g, XID{XIDKind: XIDKind{Code: 31}, Time: time.UnixMilli(milliseconds)})
 			}
 			e.round(g, time.Unix(end, 0))
 		})
@@ -89,7 +89,7 @@ func TestPodsAndInstancesComeAndGoWithoutEnd(t *testing.T) {
 		processes := map[*gpulog.Process]bool{}
 		e := newEncoder(gpulog.Sinks{state, gpulog.SinkFunc(func(b *gpulog.Batch) { processes[b.Process] = true })},
 			gpulog.MonitorFacts())
-		e.xid(gpuWith(nil), XID{Code: 31})
+		e.xid(gpuWith(nil), XID{XIDKind: XIDKind{Code: 31}})
 
 		var pod, instance string
 		for i := range c.rounds {
@@ -130,7 +130,7 @@ func TestARecordingOfAnotherReleaseOrOfNoGoodWill(t *testing.T) {
 func TestTheSeriesOfAnXIDSaysWhenItBegan(t *testing.T) {
 	before := time.Now()
 	state := &State{}
-	recording := record(t, func(e *encoder) { e.xid(gpuWith(nil), XID{Code: 31, Time: time.Unix(1, 0)}) })
+	recording := record(t, func(e *encoder) { e.xid(gpuWith(nil), XID{XIDKind: XIDKind{Code: 31}, Time: time.Unix(1, 0)}) })
 	testkit.Check(t, gpulog.Read(bytes.NewReader(recording), state))
 
 	registry := prometheus.NewRegistry()

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -10,13 +11,37 @@ import (
 
 // XID is an error that the driver reported.
 type XID struct {
-	Code    uint32
+	XIDKind
 	Meaning string // what happened, and what to do
 	Time    time.Time
 	Blame   gpulog.Blame // a [State] does not keep it
 
 	monitor string // the session of the monitor that saw it
 }
+
+// XIDKind is what errors are counted by.
+type XIDKind struct {
+	Code uint32
+	Place
+}
+
+// XIDCount counts the errors of one kind.
+type XIDCount struct {
+	Errors int
+	Since  time.Time // when the first was counted
+	last   time.Time
+}
+
+func (c XIDCount) plus(other XIDCount) XIDCount {
+	c.Errors += other.Errors
+	if other.Errors > 0 && other.Since.Before(c.Since) {
+		c.Since = other.Since
+	}
+	return c
+}
+
+// keepGoneInstance is how long the counts of an instance outlive it, at the least.
+const keepGoneInstance = time.Hour
 
 // keptXIDs bounds the list of a GPU's latest errors. Its counts have them all.
 const keptXIDs = 1024
@@ -26,7 +51,7 @@ const sameXIDWithin = time.Second
 
 func xidOf(p *gpulog.Process, record *gpulog.XID) XID {
 	return XID{
-		Code:    record.Code,
+		XIDKind: XIDKind{Code: record.Code, Place: placeIn(p.Devices[record.Device])},
 		Meaning: text.Label(p.Name(record.Meaning)),
 		Time:    time.Unix(0, record.Time),
 		monitor: p.Facts[factSession],
@@ -47,15 +72,7 @@ func (s *State) addXID(device gpulog.Facts, xid XID, count int) {
 	if slices.ContainsFunc(g.XIDs, xid.isCopyOf) {
 		return
 	}
-
-	if g.XIDCounts == nil {
-		g.XIDCounts = map[uint32]int{}
-		g.XIDsSince = map[uint32]time.Time{}
-	}
-	if g.XIDsSince[xid.Code].IsZero() {
-		g.XIDsSince[xid.Code] = time.Now()
-	}
-	g.XIDCounts[xid.Code] += count
+	g.count(xid.XIDKind, count)
 
 	at := len(g.XIDs)
 	for at > 0 && g.XIDs[at-1].Time.After(xid.Time) {
@@ -65,13 +82,20 @@ func (s *State) addXID(device gpulog.Facts, xid XID, count int) {
 	g.XIDs = g.XIDs[max(0, len(g.XIDs)-keptXIDs):]
 }
 
-// isCopyOf reports whether another monitor saw the same error.
-func (x XID) isCopyOf(other XID) bool {
-	return x.monitor != other.monitor && x.Code == other.Code && x.Time.Sub(other.Time).Abs() <= sameXIDWithin
+func (g *GPU) count(kind XIDKind, errors int) {
+	maps.DeleteFunc(g.XIDCounts, func(kind XIDKind, count XIDCount) bool {
+		isGone := kind.UUID != "" && g.instanceWithUUID(kind.UUID) == nil
+		return isGone && time.Since(count.last) > keepGoneInstance
+	})
+	if g.XIDCounts == nil {
+		g.XIDCounts = map[XIDKind]XIDCount{}
+	}
+
+	now := time.Now()
+	g.XIDCounts[kind] = XIDCount{Errors: errors, Since: now, last: now}.plus(g.XIDCounts[kind])
 }
 
-// XIDsOf returns the latest errors that concern one part of a GPU: its own, and those of the whole GPU.
-func (g *GPU) XIDsOf(*Part) []XID { return g.XIDs }
-
-// XIDCountsOf counts all such errors, by code.
-func (g *GPU) XIDCountsOf(*Part) map[uint32]int { return g.XIDCounts }
+// isCopyOf reports whether another monitor saw the same error.
+func (x XID) isCopyOf(other XID) bool {
+	return x.monitor != other.monitor && x.XIDKind == other.XIDKind && x.Time.Sub(other.Time).Abs() <= sameXIDWithin
+}

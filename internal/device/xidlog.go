@@ -26,6 +26,9 @@ func logXID(log *slog.Logger, index int, uuid string, x XID) {
 			attributes = append(attributes, key, text.Printable(value))
 		}
 	}
+	if x.IsSet {
+		attributes = append(attributes, "instance", x.ID)
+	}
 	addIfSet("from", x.Blame.Origin())
 	addIfSet("evidence", x.Blame.Evidence.String())
 	addIfSet("meaning", x.Meaning)

@@ -8,18 +8,15 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/kernellog"
 )
 
 // Available says whether this build can load NVML.
 const Available = true
-
-// eventWait is how long one call waits for an event, and so how long Close can take.
-const eventWait = 500 * time.Millisecond
 
 var errOldDriver = errors.New("the driver is older than release 510")
 
@@ -28,6 +25,7 @@ type backend struct {
 	lib       nvml.Interface
 	events    chan device.XIDReport // from each session to WatchXIDs
 	unwatched chan struct{}         // closed when WatchXIDs has returned
+	kernelLog *kernellog.Log        // nil if it is not read
 }
 
 // New returns a backend over the system's NVML, which it loads when it is first opened.
@@ -53,11 +51,9 @@ func (b *backend) Open() (device.Session, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	s := &session{backend: b, stop: stop}
-	if b.KernelLog == "" {
-		if set, ret := b.lib.EventSetCreate(); ret == nvml.SUCCESS {
-			s.eventSet = set
-			s.waiting.Go(func() { s.awaitEvents(ctx) })
-		}
+	if set, ret := b.lib.EventSetCreate(); ret == nvml.SUCCESS {
+		s.eventSet = set
+		s.waiting.Go(func() { s.awaitEvents(ctx) })
 	}
 
 	count, _ := b.lib.DeviceGetCount()
@@ -67,30 +63,16 @@ func (b *backend) Open() (device.Session, error) {
 	return s, nil
 }
 
-func (b *backend) WatchXIDs(ctx context.Context, report func(device.XIDReport)) {
-	defer close(b.unwatched)
-	if b.KernelLog != "" {
-		b.followKernelLog(ctx, report)
-		return
-	}
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case event := <-b.events:
-			report(event)
-		}
-	}
-}
+func (b *backend) OnBus() map[string]device.BusGPU { return b.Bus.GPUs() }
 
 // session is NVML while it is initialised.
 type session struct {
 	*backend
 	readers  []*reader
 	eventSet nvml.EventSet // nil if XIDs do not come from NVML
-	// uuids holds each opened GPU's UUID by its handle. Asking the GPU
+	// busIDs holds each opened GPU's address by its handle. Asking the GPU
 	// when an event comes would fail after just the errors that matter most.
-	uuids   sync.Map
+	busIDs  sync.Map
 	waiting sync.WaitGroup
 	stop    context.CancelFunc
 }
@@ -98,7 +80,7 @@ type session struct {
 func (s *session) Readers() []device.Reader {
 	var readers []device.Reader
 	for _, r := range s.readers {
-		readers = append(readers, r)
+		readers = append(readers, lossReader{r})
 	}
 	return readers
 }
@@ -115,31 +97,13 @@ func (s *session) Close() {
 	_ = s.lib.Shutdown()
 }
 
-// subscribe asks for a GPU's XIDs.
-func (s *session) subscribe(handle nvml.Device, uuid string) {
-	if s.eventSet != nil {
-		s.uuids.Store(handle, uuid)
-		_ = handle.RegisterEvents(nvml.EventTypeXidCriticalError, s.eventSet) // some virtual GPUs have none
-	}
-}
+// lossReader tells a GPU that has left the bus from one that fails in another way.
+type lossReader struct{ device.Reader }
 
-func (s *session) awaitEvents(ctx context.Context) {
-	for ctx.Err() == nil {
-		event, ret := s.eventSet.Wait(uint32(eventWait.Milliseconds()))
-		switch {
-		case ret == nvml.SUCCESS && event.EventType == nvml.EventTypeXidCriticalError:
-			s.passOn(event)
-		case ret != nvml.SUCCESS && ret != nvml.ERROR_TIMEOUT:
-			time.Sleep(eventWait)
-		}
+func (r lossReader) Read(afterXID bool, dropped *device.Dropped) (device.GPU, error) {
+	gpu, err := r.Reader.Read(afterXID, dropped)
+	if errors.Is(err, nvml.ERROR_GPU_IS_LOST) {
+		return gpu, device.ErrLost
 	}
-}
-
-func (s *session) passOn(event nvml.EventData) {
-	uuid, _ := s.uuids.Load(event.Device)
-	report := xidReport(uint32(event.EventData), func(g *device.GPU) bool { return uuid == g.UUID })
-	select {
-	case s.events <- report:
-	case <-s.unwatched:
-	}
+	return gpu, err
 }

@@ -12,13 +12,16 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
 
+// DefaultKernelLog is where Linux has its log. Only root may read it on most hosts, so it need not be readable.
+const DefaultKernelLog = "/dev/kmsg"
+
 // Options configure a backend.
 type Options struct {
 	Library   string                    // the path of NVML; if empty, the loader finds it
 	Interval  time.Duration             // between reads of a GPU
 	Also      func(reading string) bool // picks the readings without a metric that are needed; may be nil
 	Host      pods.Host
-	KernelLog string // if set, XIDs come from this file, such as /dev/kmsg, and not from NVML
+	KernelLog string // the path of the kernel's log, in the form of /dev/kmsg; if empty, XIDs come from NVML alone
 	Bus       bus.Bus
 	Log       *slog.Logger // may be nil
 }
