@@ -32,6 +32,7 @@ func (m *Monitor) listBus() {
 func (m *Monitor) takeCensus() {
 	addresses := m.unclaimedAddresses()
 	for _, s := range m.slots {
+		s.unlisted = !m.anyBusy() && !slices.Contains(m.workers, s.worker)
 		switch {
 		case s.gpu.UUID != "" || s.denied():
 		case len(addresses) > 0:
@@ -46,6 +47,7 @@ func (m *Monitor) takeCensus() {
 		s := m.addSlot(m.freeIndex(), nil)
 		s.watchdog.Stop()
 		s.err = errMissing
+		s.unlisted = true
 		s.setAddress(address)
 		m.options.Log.Error("A GPU is on the PCI bus, but no driver has it", "gpu", s.gpu.Index, "pci_bus_id", address)
 	}

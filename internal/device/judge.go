@@ -73,7 +73,7 @@ func (m *Monitor) whyDown(s *slot) problem {
 		return noDriver
 	case errors.Is(s.err, ErrLost):
 		return lost
-	case !slices.Contains(m.workers, s.worker):
+	case s.unlisted:
 		return missing
 	default:
 		return notAnswering

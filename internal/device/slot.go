@@ -15,6 +15,7 @@ type slot struct {
 	dropped  Dropped // in all reads
 	afterXID bool    // the GPU has reported an error since its last read began
 
+	unlisted bool // the driver did not have it when all GPUs were last read
 	problems []problem
 	best     bestLinks
 	joules   float64 // at the last read that had them
@@ -86,6 +87,7 @@ func (s *slot) update(w *worker, gpu GPU, dropped Dropped, err error) {
 	s.err = err
 	s.worker = w
 	s.overdue = false
+	s.unlisted = false
 	s.dropped.Failed += dropped.Failed
 	s.dropped.Impossible += dropped.Impossible
 
