@@ -33,14 +33,22 @@ var measured = []*metric.Family{
 	counter("remapped_rows_total", "Memory rows remapped, by the type of error.", "type"),
 	gauge("remap_pending", "Whether a row waits for a reset to be remapped."),
 	gauge("remap_failed", "Whether a row could not be remapped."),
+	gauge("sram_threshold_exceeded", "Whether the GPU has had more uncorrected errors in its SRAM than NVIDIA allows."),
+	gauge("recovery_action", "What the driver says that the GPU needs: 0 nothing, 1 a reset, 2 a reboot, "+
+		"3 an end to its traffic with peers, 4 to be drained and reset. Newer drivers have more."),
 
 	gauge("pcie_link_generation", "Present PCIe generation."),
 	gauge("pcie_link_lanes", "Present PCIe width."),
+	gauge("pcie_link_max_lanes", "Greatest PCIe width that the GPU and its slot allow."),
 	gauge("pcie_bytes_per_second", "PCIe traffic over the last interval. Hopper and later.", "direction"),
 	gauge("pcie_sampled_bytes_per_second", "PCIe traffic over 20 ms, before Hopper.", "direction"),
 	counter("pcie_errors_total", "PCIe errors.", "type"),
+	gauge("nvlink_links", "NVLinks that are up or down. One that sleeps is up, and one with no peer is down.", "state"),
 	counter("nvlink_bytes_total", "Data over all NVLinks.", "direction"),
 	counter("nvlink_errors_total", "Errors on all NVLinks.", "type"),
+	gauge("fabric_state", "Registration with the NVLink fabric: 1 not started, 2 in progress, 3 completed."),
+	gauge("fabric_error", "Whether registration with the NVLink fabric completed with an error."),
+	gauge("fabric_health", "Health of the GPU's NVLink fabric: 1 healthy, 2 unhealthy, 3 limited."),
 
 	gauge("graphics_active_ratio",
 		"Share of the last interval in which any kernel ran, also under MIG. Hopper and later."),

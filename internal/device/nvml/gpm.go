@@ -2,7 +2,11 @@
 
 package nvml
 
-import "github.com/NVIDIA/go-nvml/pkg/nvml"
+import (
+	"math"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
 
 // sampler fills in a sample of a GPU's or an instance's counters.
 type sampler func(nvml.GpmSample) nvml.Return
@@ -74,4 +78,19 @@ func (g *gpmSamples) drop() {
 	g.older = nil
 	g.newer = nil
 	g.newerIsValid = false
+}
+
+// gpm reads one of GPM's metrics of the time since the last pass.
+func gpm(id nvml.GpmMetricId) source {
+	return source{gpm: id, read: func(p *pass) (float64, nvml.Return) {
+		if p.gpm == nil {
+			return 0, nvml.ERROR_NOT_SUPPORTED
+		}
+		m, fetched := p.activity[id]
+		ret := nvml.Return(m.NvmlReturn)
+		if !fetched || ret == nvml.SUCCESS && math.IsNaN(m.Value) {
+			return 0, notYet
+		}
+		return m.Value, ret
+	}}
 }

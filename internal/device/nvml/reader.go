@@ -3,9 +3,7 @@
 package nvml
 
 import (
-	"maps"
-	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
@@ -26,8 +24,8 @@ type reader struct {
 
 	mig       bool
 	whole     *unit
-	instances map[string]*unit // by UUID
-	seenUsage uint64           // the time of the last sample of a process's utilization, in microseconds
+	instances map[string]*instance // by UUID
+	seenUsage uint64               // the time of the last sample of a process's utilization, in microseconds
 }
 
 func (r *reader) open() error {
@@ -49,6 +47,7 @@ func (r *reader) open() error {
 		support, ret := handle.GpmQueryDeviceSupport()
 		r.hasGPM = ret == nvml.SUCCESS && support.IsSupportedDevice != 0
 	}
+	r.facts[FactGPM] = strconv.Itoa(oneIf(r.hasGPM))
 	r.subscribe(handle, r.uuid)
 	return nil
 }
@@ -65,14 +64,14 @@ func (r *reader) Read(afterXID bool, dropped *device.Dropped) (device.GPU, error
 	if afterXID { // a fault can leave GPM's counters stuck at zero
 		r.dropSamples()
 	}
-	values, err := r.whole.read(dropped)
+	values, err := r.whole.read(true, dropped)
 	if err != nil {
 		return g, err
 	}
 
 	g.Values = values
 	if r.mig {
-		g.Instances = r.readInstances(dropped)
+		g.Instances = r.readInstances(true, dropped)
 	} else {
 		g.Usage = r.usage(r.handle, true)
 	}
@@ -89,22 +88,33 @@ func (r *reader) followMIGMode() {
 
 	r.dropSamples()
 	r.mig = mig
-	r.instances = map[string]*unit{}
+	r.instances = map[string]*instance{}
 	r.whole = r.newUnit(r.handle, r.handle.GpmSampleGet, func(row *reading) bool { return !mig || !row.perInstance })
+	if mig {
+		r.whole.kept = r.wholeLayout()
+	}
 }
 
 // newUnit returns a unit that reads the rows that apply to it, that this driver has, and that are needed.
 func (r *reader) newUnit(handle nvml.Device, sample sampler, applies func(*reading) bool) *unit {
-	u := &unit{handle: handle, constants: device.Values{}}
+	u := &unit{gpu: r, handle: handle, kept: device.Values{}, counters: map[*source]counterSample{}}
 	if r.hasGPM {
 		u.gpm = &gpmSamples{lib: r.lib, take: sample}
 	}
-	driver := parseRelease(r.facts[device.FactDriver])
 	for i := range readings {
 		row := &readings[i]
-		u.wanted = append(u.wanted, applies(row) && driver.atLeast(row.since) && r.needs(row))
+		if applies(row) && r.needs(row) && r.driverHas(row) {
+			u.rows = append(u.rows, row)
+		}
 	}
 	return u
+}
+
+func (r *reader) driverHas(row *reading) bool {
+	if row.from.function != "" && !r.has(row.from.function) {
+		return false
+	}
+	return parseRelease(r.facts[device.FactDriver]).atLeast(row.since)
 }
 
 func (r *reader) needs(row *reading) bool {
@@ -112,60 +122,6 @@ func (r *reader) needs(row *reading) bool {
 		return true
 	}
 	return r.Also != nil && r.Also(row.name)
-}
-
-func (r *reader) readInstances(dropped *device.Dropped) []device.Part {
-	var parts []device.Part
-	gone := maps.Clone(r.instances)
-	count, _ := r.handle.GetMaxMigDeviceCount()
-	for i := range count {
-		handle, ret := r.handle.GetMigDeviceHandleByIndex(i)
-		if ret != nvml.SUCCESS {
-			continue
-		}
-		part, ok := identifyInstance(handle)
-		if !ok {
-			dropped.Failed++
-			continue
-		}
-		delete(gone, part.UUID)
-
-		part.Usage = r.usage(handle, false)
-		// Compute instances share their GPU instance's memory and counters, so only the first reports them.
-		if !slices.ContainsFunc(parts, func(p device.Part) bool { return p.Instance == part.Instance }) {
-			part.Values, _ = r.instanceUnit(part, handle).read(dropped)
-		}
-		parts = append(parts, part)
-	}
-
-	for uuid, u := range gone {
-		u.gpm.drop()
-		delete(r.instances, uuid)
-	}
-	return parts
-}
-
-func identifyInstance(handle nvml.Device) (part device.Part, ok bool) {
-	uuid, uuidResult := handle.GetUUID()
-	id, idResult := handle.GetGpuInstanceId()
-	if uuidResult != nvml.SUCCESS || idResult != nvml.SUCCESS {
-		return part, false
-	}
-	name, _ := handle.GetName() // such as "NVIDIA H100 MIG 2g.20gb"
-	profile := name[strings.LastIndexByte(name, ' ')+1:]
-	return device.Part{UUID: text.Label(uuid), Profile: text.Label(profile), Instance: id}, true
-}
-
-func (r *reader) instanceUnit(part device.Part, handle nvml.Device) *unit {
-	u := r.instances[part.UUID]
-	if u == nil {
-		id := part.Instance
-		sample := func(s nvml.GpmSample) nvml.Return { return r.handle.GpmMigSampleGet(id, s) }
-		u = r.newUnit(handle, sample, func(row *reading) bool { return row.perInstance })
-		r.instances[part.UUID] = u
-	}
-	u.handle = handle
-	return u
 }
 
 func (r *reader) dropSamples() {

@@ -11,18 +11,35 @@ type reading struct {
 	unit conversion
 	dcgm dcgm
 
-	constant    bool    // it never changes, so it is read once
+	pace        pace
 	perInstance bool    // under MIG each instance has its own, and the whole GPU has none
 	since       release // the first driver that has it, if older ones cannot be trusted to say so
 }
+
+// pace says how often a reading is taken.
+type pace int
+
+const (
+	everyPass pace = iota
+	slow           // it is costly and seldom changes
+	once           // it never changes
+)
 
 // dcgm holds DCGM's names for a reading, without DCGM_FI_, each with its factor from the reading's base unit.
 type dcgm map[string]float64
 
 // conversion takes a value from NVML's unit to the base unit.
 type conversion struct {
-	scale float64
-	most  float64 // in the base unit; more is impossible
+	scale       float64
+	least, most float64 // in the base unit; what lies outside is impossible
+}
+
+// overshoot is how far past its maximum a value is still believed: a ratio from two samples can pass 1 a little.
+const overshoot = 1.01
+
+func (c conversion) convert(raw float64) (value float64, possible bool) {
+	value = raw * c.scale
+	return min(value, c.most), value >= c.least && value <= c.most*overshoot
 }
 
 const (

@@ -11,44 +11,44 @@ var fieldsRenumbered = release{major: 580, minor: 82}
 var readings = []reading{
 	// Utilization.
 	{
-		name: "utilization_ratio", unit: percent, from: utilization(func(u nvml.Utilization) uint32 { return u.Gpu }),
+		name: "utilization_ratio", unit: percent, from: partOf(utilization, func(u nvml.Utilization) uint32 { return u.Gpu }),
 		dcgm: dcgm{"DEV_GPU_UTIL": 100, "DEV_GPU_UTIL_RATIO": 1},
 	},
 	{
 		name: "engine_utilization_ratio/memory", unit: percent,
-		from: utilization(func(u nvml.Utilization) uint32 { return u.Memory }),
+		from: partOf(utilization, func(u nvml.Utilization) uint32 { return u.Memory }),
 		dcgm: dcgm{"DEV_MEM_COPY_UTIL": 100, "DEV_MEMORY_UTIL_RATIO": 1},
 	},
 	{
 		name: "engine_utilization_ratio/encoder", unit: percent,
-		from: codecUtilization(nvml.Device.GetEncoderUtilization),
+		from: firstOf(nvml.Device.GetEncoderUtilization),
 		dcgm: dcgm{"DEV_ENC_UTIL": 100, "DEV_ENC_UTIL_RATIO": 1},
 	},
 	{
 		name: "engine_utilization_ratio/decoder", unit: percent,
-		from: codecUtilization(nvml.Device.GetDecoderUtilization),
+		from: firstOf(nvml.Device.GetDecoderUtilization),
 		dcgm: dcgm{"DEV_DEC_UTIL": 100, "DEV_DEC_UTIL_RATIO": 1},
 	},
 
 	// Memory.
 	{
 		name: "memory_used_bytes", unit: bytes, perInstance: true,
-		from: memory(func(m nvml.Memory_v2) uint64 { return m.Used }),
+		from: partOf(memory, func(m nvml.Memory_v2) uint64 { return m.Used }),
 		dcgm: dcgm{"DEV_FB_USED": 1.0 / mebibyte, "DEV_FB_USED_BYTES": 1},
 	},
 	{
 		name: "memory_free_bytes", unit: bytes, perInstance: true,
-		from: memory(func(m nvml.Memory_v2) uint64 { return m.Free }),
+		from: partOf(memory, func(m nvml.Memory_v2) uint64 { return m.Free }),
 		dcgm: dcgm{"DEV_FB_FREE": 1.0 / mebibyte, "DEV_FB_FREE_BYTES": 1},
 	},
 	{
 		name: "memory_reserved_bytes", unit: bytes, perInstance: true,
-		from: memory(func(m nvml.Memory_v2) uint64 { return m.Reserved }),
+		from: partOf(memory, func(m nvml.Memory_v2) uint64 { return m.Reserved }),
 		dcgm: dcgm{"DEV_FB_RESERVED": 1.0 / mebibyte, "DEV_FB_RESERVED_BYTES": 1},
 	},
 	{
 		name: "memory_capacity_bytes", unit: bytes, perInstance: true,
-		from: memory(func(m nvml.Memory_v2) uint64 { return m.Total }),
+		from: partOf(memory, func(m nvml.Memory_v2) uint64 { return m.Total }),
 		dcgm: dcgm{"DEV_FB_TOTAL": 1.0 / mebibyte, "DEV_FB_CAPACITY_BYTES": 1},
 	},
 	{
@@ -71,15 +71,15 @@ var readings = []reading{
 		dcgm: dcgm{"DEV_POWER_MGMT_LIMIT": 1},
 	},
 	{
-		name: "power_setting_watts/min", unit: milliwatts, constant: true, from: field(nvml.FI_DEV_POWER_MIN_LIMIT),
+		name: "power_setting_watts/min", unit: milliwatts, pace: once, from: field(nvml.FI_DEV_POWER_MIN_LIMIT),
 		dcgm: dcgm{"DEV_POWER_MGMT_LIMIT_MIN": 1},
 	},
 	{
-		name: "power_setting_watts/max", unit: milliwatts, constant: true, from: field(nvml.FI_DEV_POWER_MAX_LIMIT),
+		name: "power_setting_watts/max", unit: milliwatts, pace: once, from: field(nvml.FI_DEV_POWER_MAX_LIMIT),
 		dcgm: dcgm{"DEV_POWER_MGMT_LIMIT_MAX": 1},
 	},
 	{
-		name: "power_setting_watts/default", unit: milliwatts, constant: true,
+		name: "power_setting_watts/default", unit: milliwatts, pace: once,
 		from: field(nvml.FI_DEV_POWER_DEFAULT_LIMIT),
 		dcgm: dcgm{"DEV_POWER_MGMT_LIMIT_DEF": 1},
 	},
@@ -94,16 +94,16 @@ var readings = []reading{
 		dcgm: dcgm{"DEV_GPU_TEMP": 1},
 	},
 	{
-		name: "temperature_celsius/memory", unit: celsius, from: nonZero(field(nvml.FI_DEV_MEMORY_TEMP)),
+		name: "temperature_celsius/memory", unit: celsius, from: field(nvml.FI_DEV_MEMORY_TEMP).unless(0),
 		dcgm: dcgm{"DEV_MEMORY_TEMP": 1},
 	},
 	{
-		name: "temperature_limit_celsius/slowdown", unit: celsius, constant: true,
+		name: "temperature_limit_celsius/slowdown", unit: celsius, pace: once,
 		from: temperatureLimit(nvml.TEMPERATURE_THRESHOLD_SLOWDOWN),
 		dcgm: dcgm{"DEV_SLOWDOWN_TEMP": 1},
 	},
 	{
-		name: "temperature_limit_celsius/shutdown", unit: celsius, constant: true,
+		name: "temperature_limit_celsius/shutdown", unit: celsius, pace: once,
 		from: temperatureLimit(nvml.TEMPERATURE_THRESHOLD_SHUTDOWN),
 		dcgm: dcgm{"DEV_SHUTDOWN_TEMP": 1},
 	},
@@ -115,7 +115,7 @@ var readings = []reading{
 
 	// What holds the clocks down now.
 	{
-		name: "throttle_reasons_mask", unit: bitMask, from: source{read: throttleMask},
+		name: "throttle_reasons_mask", unit: bitMask, from: partOf(throttleReasons, func(mask uint64) uint64 { return mask }),
 		dcgm: dcgm{"DEV_CLOCKS_EVENT_REASONS": 1},
 	},
 	{name: "throttled/power", unit: yesOrNo, from: throttledBy(nvml.ClocksEventReasonSwPowerCap)},
@@ -218,12 +218,12 @@ var readings = []reading{
 		dcgm: dcgm{"DEV_PCIE_LINK_WIDTH": 1},
 	},
 	{
-		name: "pcie_link_max_generation", unit: upTo(16), constant: true,
+		name: "pcie_link_max_generation", unit: upTo(16), pace: once,
 		from: call(nvml.Device.GetMaxPcieLinkGeneration),
 		dcgm: dcgm{"DEV_PCIE_MAX_LINK_GEN": 1},
 	},
 	{
-		name: "pcie_link_max_lanes", unit: upTo(64), constant: true, from: call(nvml.Device.GetMaxPcieLinkWidth),
+		name: "pcie_link_max_lanes", unit: upTo(64), pace: once, from: call(nvml.Device.GetMaxPcieLinkWidth),
 		dcgm: dcgm{"DEV_PCIE_MAX_LINK_WIDTH": 1},
 	},
 	{
@@ -245,10 +245,13 @@ var readings = []reading{
 	{name: "pcie_errors_total/fatal", unit: events, from: field(nvml.FI_DEV_PCIE_COUNT_FATAL_ERROR)},
 
 	// NVLink.
-	{name: "nvlink_bytes_total/transmit", unit: kibibytes, from: allLinks(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_TX)},
-	{name: "nvlink_bytes_total/receive", unit: kibibytes, from: allLinks(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_RX)},
+	{name: "nvlink_bytes_total/transmit", unit: kibibytes, from: scopedField(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_TX, allLinks)},
+	{name: "nvlink_bytes_total/receive", unit: kibibytes, from: scopedField(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_RX, allLinks)},
 	{
-		name: "nvlink_both_ways_bytes_per_second", unit: kibibytesPerSecond, from: linkSpeed(),
+		name: "nvlink_both_ways_bytes_per_second", unit: kibibytesPerSecond,
+		from: rate(sum(
+			scopedField(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_TX, allLinks),
+			scopedField(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_RX, allLinks))),
 		dcgm: dcgm{"DEV_NVLINK_BANDWIDTH_TOTAL": 1.0 / kibibyte / 1000, "DEV_NVLINK_THROUGHPUT_BYTES_PER_SECOND": 1},
 	},
 	{
@@ -328,6 +331,18 @@ var readings = []reading{
 		dcgm: dcgm{"PROF_PIPE_TENSOR_DFMA_ACTIVE": 1},
 	},
 
+	// Health.
+	{name: "recovery_action", unit: events, from: field(nvml.FI_DEV_GET_GPU_RECOVERY_ACTION)},
+	{name: "fabric_state", unit: events, from: inFabric(fabricState)},
+	{name: "fabric_error", unit: yesOrNo, from: inFabric(fabricError)},
+	{name: "fabric_health", unit: events, from: inFabric(fabricHealth)},
+	{name: "nvlink_links/up", unit: events, from: partOf(linkStates, func(t linkTally) int { return t.up })},
+	{name: "nvlink_links/down", unit: events, from: partOf(linkStates, func(t linkTally) int { return t.down })},
+	{
+		name: "sram_threshold_exceeded", unit: yesOrNo,
+		from: call(sramExceeded).ifDriverHas("nvmlDeviceGetSramEccErrorStatus"),
+	},
+
 	// Virtual GPUs.
 	{name: "licensed", unit: yesOrNo, from: call(licensed), dcgm: dcgm{"DEV_VGPU_LICENSE_STATUS": 1}},
 
@@ -337,7 +352,7 @@ var readings = []reading{
 		dcgm: dcgm{"DEV_SM_CLOCK": 1e-6, "DEV_SM_CLOCK_HERTZ": 1},
 	},
 	{
-		name: "clock_max_hertz/sm", unit: megahertz, constant: true, from: maxClock(nvml.CLOCK_SM),
+		name: "clock_max_hertz/sm", unit: megahertz, pace: once, from: maxClock(nvml.CLOCK_SM),
 		dcgm: dcgm{"DEV_MAX_SM_CLOCK": 1e-6, "DEV_SM_MAX_CLOCK_HERTZ": 1},
 	},
 	{
@@ -345,7 +360,7 @@ var readings = []reading{
 		dcgm: dcgm{"DEV_MEM_CLOCK": 1e-6, "DEV_MEMORY_CLOCK_HERTZ": 1},
 	},
 	{
-		name: "clock_max_hertz/memory", unit: megahertz, constant: true, from: maxClock(nvml.CLOCK_MEM),
+		name: "clock_max_hertz/memory", unit: megahertz, pace: once, from: maxClock(nvml.CLOCK_MEM),
 		dcgm: dcgm{"DEV_MAX_MEM_CLOCK": 1e-6, "DEV_MEMORY_MAX_CLOCK_HERTZ": 1},
 	},
 	{
@@ -353,7 +368,59 @@ var readings = []reading{
 		dcgm: dcgm{"DEV_VIDEO_CLOCK": 1e-6, "DEV_VIDEO_CLOCK_HERTZ": 1},
 	},
 	{
-		name: "clock_max_hertz/video", unit: megahertz, constant: true, from: maxClock(nvml.CLOCK_VIDEO),
+		name: "clock_max_hertz/video", unit: megahertz, pace: once, from: maxClock(nvml.CLOCK_VIDEO),
 		dcgm: dcgm{"DEV_MAX_VIDEO_CLOCK": 1e-6, "DEV_VIDEO_MAX_CLOCK_HERTZ": 1},
 	},
+}
+
+var (
+	utilization     = newQuery(nvml.Device.GetUtilizationRates)
+	memory          = newQuery(nvml.Device.GetMemoryInfo_v2)
+	throttleReasons = newQuery(nvml.Device.GetCurrentClocksThrottleReasons)
+)
+
+func sramExceeded(d nvml.Device) (uint32, nvml.Return) {
+	status, ret := d.GetSramEccErrorStatus()
+	return status.BThresholdExceeded, ret
+}
+
+// memoryShare is the share in use of what the driver does not keep.
+func memoryShare(p *pass) (float64, nvml.Return) {
+	m, ret := memory.answer(p)
+	return float64(m.Used) / float64(m.Total-m.Reserved), ret
+}
+
+// throttledBy is 1 while a reason holds the clocks down.
+func throttledBy(bit uint64) source {
+	return partOf(throttleReasons, func(mask uint64) int { return oneIf(mask&bit != 0) })
+}
+
+// pcieSample blocks for 20 ms, so it is left to GPUs that lack GPM.
+func pcieSample(direction nvml.PcieUtilCounter) source {
+	sample := callWith(nvml.Device.GetPcieThroughput, direction)
+	return source{read: func(p *pass) (float64, nvml.Return) {
+		if p.gpm != nil {
+			return 0, nvml.ERROR_NOT_SUPPORTED
+		}
+		return sample.read(p)
+	}}
+}
+
+func temperatureLimit(which nvml.TemperatureThresholds) source {
+	return callWith(nvml.Device.GetTemperatureThreshold, which)
+}
+
+func clock(which nvml.ClockType) source    { return callWith(nvml.Device.GetClockInfo, which) }
+func maxClock(which nvml.ClockType) source { return callWith(nvml.Device.GetMaxClockInfo, which) }
+
+// licensed is 1 for a virtual GPU that holds a licence.
+func licensed(d nvml.Device) (int, nvml.Return) {
+	list, ret := d.GetGridLicensableFeatures()
+	count := min(int(list.LicensableFeaturesCount), len(list.GridLicensableFeatures))
+	for _, feature := range list.GridLicensableFeatures[:count] {
+		if feature.FeatureEnabled != 0 && feature.FeatureState != 0 {
+			return 1, ret
+		}
+	}
+	return 0, ret
 }

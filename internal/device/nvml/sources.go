@@ -3,53 +3,76 @@
 package nvml
 
 import (
-	"encoding/binary"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 )
 
 // source says how NVML gives a reading, in NVML's own unit.
 type source struct {
-	read   func(*pass) (float64, nvml.Return)
-	fields []nvml.FieldValue // that read needs; those of all readings are fetched in one call
-	gpm    nvml.GpmMetricId  // likewise
+	read     func(*pass) (float64, nvml.Return)
+	fields   []fieldID        // that read needs; those of all readings are fetched in one call
+	gpm      nvml.GpmMetricId // likewise
+	function string           // that read calls, if some drivers lack it
 }
 
-// notYet is the result, in the first pass, of a reading that takes two.
+// notYet is the result of a reading that has no value now, such as one that takes two passes in the first.
 const notYet = nvml.ERROR_NO_DATA
 
 type number interface {
-	~int | ~int32 | ~uint32 | ~uint64
+	~int | ~int32 | ~uint8 | ~uint32 | ~uint64
+}
+
+// unmarked gives NaN for NVML's marker for "no value", which has every bit of an unsigned number set.
+func unmarked[N number](n N) float64 {
+	if n > 0 && n+1 == 0 {
+		return math.NaN()
+	}
+	return float64(n)
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // call reads a function that returns one number.
-func call[T number](get func(nvml.Device) (T, nvml.Return)) source {
+func call[N number](get func(nvml.Device) (N, nvml.Return)) source {
 	return source{read: func(p *pass) (float64, nvml.Return) {
 		value, ret := get(p.handle)
-		return float64(value), ret
+		return unmarked(value), ret
 	}}
 }
 
 // callWith is call for a function with an argument.
-func callWith[A any, T number](get func(nvml.Device, A) (T, nvml.Return), argument A) source {
-	return call(func(d nvml.Device) (T, nvml.Return) { return get(d, argument) })
+func callWith[A any, N number](get func(nvml.Device, A) (N, nvml.Return), argument A) source {
+	return call(func(d nvml.Device) (N, nvml.Return) { return get(d, argument) })
 }
 
-// codecUtilization reads a function that also returns its sampling period.
-func codecUtilization(get func(nvml.Device) (uint32, uint32, nvml.Return)) source {
-	return call(func(d nvml.Device) (uint32, nvml.Return) {
+// firstOf is call for a function that returns two numbers.
+func firstOf[N number](get func(nvml.Device) (N, N, nvml.Return)) source {
+	return call(func(d nvml.Device) (N, nvml.Return) {
 		value, _, ret := get(d)
 		return value, ret
 	})
 }
 
-// nonZero is for a sensor that reads 0 on GPUs that lack it.
-func nonZero(s source) source {
+// ifDriverHas names the function that a source calls, so that it is left out on a driver that lacks it.
+func (s source) ifDriverHas(function string) source {
+	s.function = function
+	return s
+}
+
+// unless is for a source that gives a certain value on GPUs that lack the reading.
+func (s source) unless(lacking float64) source {
 	read := s.read
 	s.read = func(p *pass) (float64, nvml.Return) {
 		value, ret := read(p)
-		if value == 0 && ret == nvml.SUCCESS {
+		if value == lacking && ret == nvml.SUCCESS {
 			return 0, nvml.ERROR_NOT_SUPPORTED
 		}
 		return value, ret
@@ -57,145 +80,75 @@ func nonZero(s source) source {
 	return s
 }
 
-// pcieSample blocks for 20 ms, so it is left to GPUs that lack GPM.
-func pcieSample(direction nvml.PcieUtilCounter) source {
-	sample := callWith(nvml.Device.GetPcieThroughput, direction)
-	return source{read: func(p *pass) (float64, nvml.Return) {
-		if p.gpm != nil {
-			return 0, nvml.ERROR_NOT_SUPPORTED
-		}
-		return sample.read(p)
-	}}
-}
-
-func utilization(part func(nvml.Utilization) uint32) source {
-	return source{read: func(p *pass) (float64, nvml.Return) {
-		rates, ret := p.utilization()
-		return float64(part(rates)), ret
-	}}
-}
-
-func memory(part func(nvml.Memory_v2) uint64) source {
-	return source{read: func(p *pass) (float64, nvml.Return) {
-		m, ret := p.memory()
-		return float64(part(m)), ret
-	}}
-}
-
-// memoryShare is the share in use of what the driver does not keep.
-func memoryShare(p *pass) (float64, nvml.Return) {
-	m, ret := p.memory()
-	return float64(m.Used) / float64(m.Total-m.Reserved), ret
-}
-
-// throttleMask is the mask of all the reasons that hold the clocks down.
-func throttleMask(p *pass) (float64, nvml.Return) {
-	mask, ret := p.reasons()
-	return float64(mask), ret
-}
-
-// throttledBy is 1 while one of those reasons holds.
-func throttledBy(bit uint64) source {
-	return source{read: func(p *pass) (float64, nvml.Return) {
-		mask, ret := p.reasons()
-		if mask&bit != 0 {
-			return 1, ret
-		}
-		return 0, ret
-	}}
-}
-
-func temperatureLimit(which nvml.TemperatureThresholds) source {
-	return callWith(nvml.Device.GetTemperatureThreshold, which)
-}
-
-func clock(which nvml.ClockType) source    { return callWith(nvml.Device.GetClockInfo, which) }
-func maxClock(which nvml.ClockType) source { return callWith(nvml.Device.GetMaxClockInfo, which) }
-
-// field reads one of NVML's numbered fields.
-func field(id uint32) source { return scopedField(id, 0) }
-
-// allLinks reads a field of NVLink, summed over the links.
-func allLinks(id uint32) source { return scopedField(id, math.MaxUint32) }
-
-func scopedField(id, scope uint32) source {
-	return source{
-		fields: []nvml.FieldValue{{FieldId: id, ScopeId: scope}},
-		read: func(p *pass) (float64, nvml.Return) {
-			f := p.fields[id]
-			return fieldValue(f), nvml.Return(f.NvmlReturn)
-		},
+// then works a source's value into another.
+func (s source) then(change func(float64) float64) source {
+	read := s.read
+	s.read = func(p *pass) (float64, nvml.Return) {
+		value, ret := read(p)
+		return change(value), ret
 	}
+	return s
 }
 
-// fieldValue decodes the C union that holds a field's value.
-func fieldValue(f nvml.FieldValue) float64 {
-	bits := binary.NativeEndian.Uint64(f.Value[:])
-	switch nvml.ValueType(f.ValueType) {
-	case nvml.VALUE_TYPE_DOUBLE:
-		return math.Float64frombits(bits)
-	case nvml.VALUE_TYPE_UNSIGNED_SHORT:
-		return float64(uint16(bits))
-	case nvml.VALUE_TYPE_UNSIGNED_INT:
-		return float64(uint32(bits))
-	case nvml.VALUE_TYPE_SIGNED_INT:
-		return float64(int32(bits))
-	case nvml.VALUE_TYPE_SIGNED_LONG_LONG:
-		return float64(int64(bits))
-	default:
-		return float64(bits)
+// query is a call of NVML that gives several readings. It is made at most once in a pass.
+type query[T any] struct {
+	get func(*pass) (T, nvml.Return)
+}
+
+func newQuery[T any](get func(nvml.Device) (T, nvml.Return)) *query[T] {
+	return &query[T]{get: func(p *pass) (T, nvml.Return) { return get(p.handle) }}
+}
+
+func (q *query[T]) answer(p *pass) (T, nvml.Return) {
+	type answer struct {
+		value T
+		ret   nvml.Return
 	}
+	a, known := p.answers[q].(answer)
+	if !known {
+		a.value, a.ret = q.get(p)
+		p.answers[q] = a
+	}
+	return a.value, a.ret
 }
 
-// linkSpeed is how fast the NVLink counters grow, both ways together.
-func linkSpeed() source {
-	transmit := allLinks(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_TX)
-	receive := allLinks(nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_RX)
-	read := func(p *pass) (float64, nvml.Return) {
-		sent, ret := transmit.read(p)
+// partOf reads one number of a query's answer.
+func partOf[T any, N number](q *query[T], part func(T) N) source {
+	return source{read: func(p *pass) (float64, nvml.Return) {
+		answer, ret := q.answer(p)
+		return unmarked(part(answer)), ret
+	}}
+}
+
+// sum adds up two sources.
+func sum(first, second source) source {
+	return source{fields: slices.Concat(first.fields, second.fields), read: func(p *pass) (float64, nvml.Return) {
+		a, ret := first.read(p)
 		if ret != nvml.SUCCESS {
 			return 0, ret
 		}
-		received, ret := receive.read(p)
-		if ret != nvml.SUCCESS {
-			return 0, ret
-		}
-
-		growth := sent + received - p.linkTotal
-		since := p.linkTime
-		p.linkTotal = sent + received
-		p.linkTime = p.time
-		if since.IsZero() || growth < 0 {
-			return 0, notYet
-		}
-		return growth / p.time.Sub(since).Seconds(), nvml.SUCCESS
-	}
-	return source{fields: append(transmit.fields, receive.fields...), read: read}
-}
-
-// gpm reads one of GPM's metrics of the time since the last pass.
-func gpm(id nvml.GpmMetricId) source {
-	return source{gpm: id, read: func(p *pass) (float64, nvml.Return) {
-		if p.gpm == nil {
-			return 0, nvml.ERROR_NOT_SUPPORTED
-		}
-		m, fetched := p.activity[id]
-		ret := nvml.Return(m.NvmlReturn)
-		if !fetched || ret == nvml.SUCCESS && math.IsNaN(m.Value) {
-			return 0, notYet
-		}
-		return m.Value, ret
+		b, ret := second.read(p)
+		return a + b, ret
 	}}
 }
 
-// licensed is 1 for a virtual GPU that holds a licence.
-func licensed(d nvml.Device) (int, nvml.Return) {
-	list, ret := d.GetGridLicensableFeatures()
-	count := min(int(list.LicensableFeaturesCount), len(list.GridLicensableFeatures))
-	for _, feature := range list.GridLicensableFeatures[:count] {
-		if feature.FeatureEnabled != 0 && feature.FeatureState != 0 {
-			return 1, ret
+type counterSample struct {
+	value float64
+	time  time.Time
+}
+
+// rate is how much a counter has grown in a second, since the last pass.
+func rate(counter source) source {
+	return source{fields: counter.fields, read: func(p *pass) (float64, nvml.Return) {
+		value, ret := counter.read(p)
+		if ret != nvml.SUCCESS {
+			return 0, ret
 		}
-	}
-	return 0, ret
+		last, known := p.counters[&counter]
+		p.counters[&counter] = counterSample{value, p.time}
+		if !known || value < last.value {
+			return 0, notYet
+		}
+		return (value - last.value) / p.time.Sub(last.time).Seconds(), nvml.SUCCESS
+	}}
 }

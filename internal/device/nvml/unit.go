@@ -5,7 +5,6 @@ package nvml
 import (
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
@@ -15,24 +14,23 @@ import (
 
 // unit reads the table's rows from a whole GPU or from one MIG instance.
 type unit struct {
-	handle    nvml.Device
-	wanted    []bool        // by row; cleared once NVML says that it has none, or once a constant is known
-	constants device.Values // the readings that never change
-	gpm       *gpmSamples   // nil before Hopper
+	gpu    *reader
+	handle nvml.Device
+	rows   []*reading    // a row leaves once NVML says that it has none, or once its constant is known
+	kept   device.Values // the readings that are not taken in every pass
+	gpm    *gpmSamples   // nil before Hopper
 
-	linkTotal float64 // NVLink's counters at the last pass
-	linkTime  time.Time
+	links    links
+	counters map[*source]counterSample // at the last pass, for the readings that are rates
 }
 
 // pass is one read of a unit. Readings that come from the same call of NVML share that call.
 type pass struct {
 	*unit
-	time        time.Time
-	memory      func() (nvml.Memory_v2, nvml.Return)
-	utilization func() (nvml.Utilization, nvml.Return)
-	reasons     func() (uint64, nvml.Return)
-	fields      map[uint32]nvml.FieldValue
-	activity    map[nvml.GpmMetricId]nvml.GpmMetric
+	time     time.Time
+	answers  map[any]any // by query
+	fields   map[fieldID]nvml.FieldValue
+	activity map[nvml.GpmMetricId]nvml.GpmMetric
 }
 
 // gone reports a result that says that the GPU or its driver is no longer there.
@@ -49,101 +47,75 @@ func gone(ret nvml.Return) bool {
 func unsupported(ret nvml.Return) bool {
 	switch ret {
 	case nvml.ERROR_NOT_SUPPORTED, nvml.ERROR_FUNCTION_NOT_FOUND, nvml.ERROR_INVALID_ARGUMENT,
-		nvml.ERROR_NO_PERMISSION, nvml.ERROR_DEPRECATED:
+		nvml.ERROR_NO_PERMISSION, nvml.ERROR_DEPRECATED, nvml.ERROR_ARGUMENT_VERSION_MISMATCH:
 		return true
 	}
 	return false
 }
 
-// overshoot is how far past its maximum a value is still believed: a ratio from two samples can pass 1 a little.
-const overshoot = 1.01
-
 // read returns the readings that can be had. It fails if the device is gone, or answers nothing.
-func (u *unit) read(dropped *device.Dropped) (device.Values, error) {
-	p := u.beginPass()
-	values := make(device.Values, len(readings))
+func (u *unit) read(slowRowsToo bool, dropped *device.Dropped) (device.Values, error) {
+	due := slices.DeleteFunc(slices.Clone(u.rows), func(row *reading) bool { return row.pace == slow && !slowRowsToo })
+	p := u.beginPass(due)
+	values := make(device.Values, len(due)+len(u.kept))
 	failure := nvml.SUCCESS
-	for i := range readings {
-		row := &readings[i]
-		if !u.wanted[i] {
-			continue
-		}
-
+	for _, row := range due {
+		delete(u.kept, row.name)
 		raw, ret := row.from.read(p)
-		value := raw * row.unit.scale
+		value, possible := row.unit.convert(raw)
 		switch {
 		case gone(ret):
 			return nil, ret
 		case unsupported(ret):
-			u.wanted[i] = false
+			u.stopReading(row)
 		case ret == notYet:
 		case ret != nvml.SUCCESS:
 			dropped.Failed++
 			failure = ret
-		case value >= 0 && value <= row.unit.most*overshoot:
-			values[row.name] = min(value, row.unit.most)
-			if row.constant {
-				u.constants[row.name] = value
-				u.wanted[i] = false
-			}
-		default:
+		case !possible:
 			dropped.Impossible++
+		default:
+			values[row.name] = value
+			u.keep(row, value)
 		}
 	}
 
 	if len(values) == 0 && failure != nvml.SUCCESS {
 		return nil, failure
 	}
-	maps.Copy(values, u.constants)
+	maps.Copy(values, u.kept)
 	return values, nil
 }
 
-func (u *unit) beginPass() *pass {
-	p := &pass{
-		unit:        u,
-		time:        time.Now(),
-		memory:      sync.OnceValues(u.handle.GetMemoryInfo_v2),
-		utilization: sync.OnceValues(u.handle.GetUtilizationRates),
-		reasons:     sync.OnceValues(u.handle.GetCurrentClocksThrottleReasons),
+// keep holds a value for the passes that will not read it.
+func (u *unit) keep(row *reading, value float64) {
+	if row.pace != everyPass {
+		u.kept[row.name] = value
 	}
-	fields, metrics := u.batchedRequests()
-	p.fields = u.fetchFields(fields)
+	if row.pace == once {
+		u.stopReading(row)
+	}
+}
+
+func (u *unit) stopReading(row *reading) {
+	u.rows = slices.DeleteFunc(u.rows, func(other *reading) bool { return other == row })
+}
+
+// beginPass makes the two calls that give many values at once, for what the rows need of them.
+func (u *unit) beginPass(rows []*reading) *pass {
+	var fields []fieldID
+	var metrics []nvml.GpmMetricId
+	for _, row := range rows {
+		fields = append(fields, row.from.fields...)
+		if row.from.gpm != 0 {
+			metrics = append(metrics, row.from.gpm)
+		}
+	}
+
+	p := &pass{unit: u, time: time.Now(), answers: map[any]any{}}
+	p.fields = fetchFields(u.handle, fields)
 	if u.gpm != nil {
 		p.activity = u.gpm.advance(metrics)
 	}
 	return p
-}
-
-// batchedRequests returns what the wanted rows need from the two calls that give many values at once.
-func (u *unit) batchedRequests() (fields []nvml.FieldValue, metrics []nvml.GpmMetricId) {
-	for i := range readings {
-		if !u.wanted[i] {
-			continue
-		}
-		from := &readings[i].from
-		for _, f := range from.fields {
-			if !slices.Contains(fields, f) {
-				fields = append(fields, f)
-			}
-		}
-		if from.gpm != 0 {
-			metrics = append(metrics, from.gpm)
-		}
-	}
-	return fields, metrics
-}
-
-func (u *unit) fetchFields(fields []nvml.FieldValue) map[uint32]nvml.FieldValue {
-	if len(fields) == 0 {
-		return nil
-	}
-	ret := u.handle.GetFieldValues(fields)
-	byID := make(map[uint32]nvml.FieldValue, len(fields))
-	for _, f := range fields {
-		if ret != nvml.SUCCESS {
-			f.NvmlReturn = uint32(ret)
-		}
-		byID[f.FieldId] = f
-	}
-	return byID
 }

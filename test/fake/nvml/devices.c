@@ -1,8 +1,6 @@
 // Initialisation, and finding and naming the GPUs.
 #include "nvml.h"
 
-enum { LONGEST_SETTING = 64 };
-
 struct nvmlDevice_st devices[MOST_GPUS];
 static int users;
 
@@ -12,20 +10,36 @@ nvmlReturn_t check_call(const char *function) {
   return users ? NVML_SUCCESS : NVML_ERROR_UNINITIALIZED;
 }
 
+static void name_setting(nvmlDevice_t device, const char *name, char setting[LONGEST_SETTING]) {
+  if (device->parent) {
+    snprintf(setting, LONGEST_SETTING, "gpu%d.mig%d.%s", device->parent->index, device->index, name);
+  } else {
+    snprintf(setting, LONGEST_SETTING, "gpu%d.%s", device->index, name);
+  }
+}
+
 int64_t device_setting(nvmlDevice_t device, const char *name, int64_t fallback) {
   char setting[LONGEST_SETTING];
-  snprintf(setting, sizeof setting, "gpu%d.%s", device->index, name);
+  name_setting(device, name, setting);
   return fake_setting(setting, fallback);
 }
 
 void set_device_setting(nvmlDevice_t device, const char *name, int64_t value) {
   char setting[LONGEST_SETTING];
-  snprintf(setting, sizeof setting, "gpu%d.%s", device->index, name);
+  name_setting(device, name, setting);
   fake_set(setting, value);
+}
+
+nvmlReturn_t read_setting(nvmlDevice_t device, const char *name, unsigned *value) {
+  const int64_t setting = device_setting(device, name, UNSET);
+  if (setting == UNSET) return NVML_ERROR_NOT_SUPPORTED;
+  *value = (unsigned)setting;
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t check_device(nvmlDevice_t device) {
   if (!device) return NVML_ERROR_INVALID_ARGUMENT;
+  if (device->parent) return check_device(device->parent);
   if (device_setting(device, "forbidden", 0)) return NVML_ERROR_NO_PERMISSION;
   if (device_setting(device, "lost", 0)) return NVML_ERROR_GPU_IS_LOST;
   return NVML_SUCCESS;
@@ -69,7 +83,9 @@ nvmlReturn_t nvmlShutdown(void) {
 
 nvmlReturn_t nvmlSystemGetDriverVersion(char *version, unsigned size) {
   ENTER();
-  return copy_text(version, size, "580.00");
+  const int release = (int)fake_setting("nvml.driver", 58000);
+  snprintf(version, size, "%d.%02d", release / 100, release % 100);
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlSystemGetNVMLVersion(char *version, unsigned size) {
@@ -109,13 +125,19 @@ nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device) {
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *uuid, unsigned size) {
   ENTER_DEVICE(device);
   char text[UUID_TEXT_BYTES];
-  fake_gpu_uuid_text(device->index, text);
+  if (device->parent) {
+    snprintf(text, sizeof text, "MIG-%d-%d", device->parent->index, device->index);
+  } else {
+    fake_gpu_uuid_text(device->index, text);
+  }
   return copy_text(uuid, size, text);
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned size) {
   ENTER_DEVICE(device);
-  return copy_text(name, size, GPU_NAME);
+  char text[LONGEST_SETTING] = GPU_NAME;
+  if (device->parent) name_instance(device, text);
+  return copy_text(name, size, text);
 }
 
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t *pci) {

@@ -37,7 +37,7 @@ static bool take_event(nvmlEventSet_t set, nvmlEventData_t *event) {
         .device = device,
         .eventType = nvmlEventTypeXidCriticalError,
         .eventData = (unsigned long long)code,
-        .gpuInstanceId = NO_INSTANCE,
+        .gpuInstanceId = (unsigned)device_setting(device, "xid_instance", NO_INSTANCE),
         .computeInstanceId = NO_INSTANCE,
     };
     return true;

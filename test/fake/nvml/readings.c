@@ -34,3 +34,30 @@ nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned l
   *millijoules = (unsigned long long)device_setting(device, "millijoules", at_steady_power);
   return NVML_SUCCESS;
 }
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *utilization) {
+  ENTER_DEVICE(device);
+  if (device_setting(device, "mig", UNSET) != UNSET) return NVML_ERROR_NOT_SUPPORTED;
+  utilization->memory = 0;
+  return read_setting(device, "utilization", &utilization->gpu);
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned *lanes) {
+  ENTER_DEVICE(device);
+  return read_setting(device, "pcie_lanes", lanes);
+}
+
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned *lanes) {
+  ENTER_DEVICE(device);
+  return read_setting(device, "pcie_max_lanes", lanes);
+}
+
+// Each link has a number of errors that shows which link and which counter was asked for.
+nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned link, unsigned counter,
+                                             unsigned long long *errors) {
+  ENTER_DEVICE(device);
+  if (link >= device_setting(device, "links", 0)) return NVML_ERROR_INVALID_ARGUMENT;
+  if (!device_setting(device, "echo", 0)) return NVML_ERROR_NOT_SUPPORTED;
+  *errors = 100 * (counter + 1) + link;
+  return NVML_SUCCESS;
+}

@@ -32,7 +32,7 @@ func NewNode(n int) *Node {
 	node.Interface = orUnsupported(&mock.Interface{
 		InitFunc:                   node.result,
 		SystemGetDriverVersionFunc: func() (string, nvml.Return) { return node.Driver, nvml.SUCCESS },
-		ExtensionsFunc:             func() nvml.ExtendedInterface { return orUnsupported(&mock.ExtendedInterface{}) },
+		ExtensionsFunc:             func() nvml.ExtendedInterface { return &mock.ExtendedInterface{LookupSymbolFunc: lookUp} },
 		DeviceGetCountFunc:         gives(n),
 		DeviceGetHandleByIndexFunc: func(i int) (nvml.Device, nvml.Return) { return node.GPUs[i].open() },
 		GpmSampleAllocFunc:         gives[nvml.GpmSample](orUnsupported(&mock.GpmSample{})),
@@ -61,6 +61,14 @@ func (n *Node) awaitEvent(milliseconds uint32) (nvml.EventData, nvml.Return) {
 	case <-time.After(time.Duration(milliseconds) * time.Millisecond):
 		return nvml.EventData{}, nvml.ERROR_TIMEOUT
 	}
+}
+
+// lookUp finds every function but one, whose result go-nvml gives in a type that no mock can fill.
+func lookUp(function string) error {
+	if function == "nvmlDeviceGetGpuFabricInfoV" {
+		return nvml.ERROR_FUNCTION_NOT_FOUND
+	}
+	return nil
 }
 
 // gpmMetrics gives 25 for each metric: percent, or MiB a second.

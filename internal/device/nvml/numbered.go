@@ -1,0 +1,71 @@
+//go:build cgo && linux
+
+package nvml
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
+
+// fieldID names one of NVML's numbered fields. For most fields of NVLink the scope is the link.
+type fieldID struct{ id, scope uint32 }
+
+// allLinks is the scope that sums a field over the links. Only some fields have it.
+const allLinks = math.MaxUint32
+
+// field reads a numbered field that has no scope.
+func field(id uint32) source { return scopedField(id, 0) }
+
+func scopedField(id, scope uint32) source {
+	key := fieldID{id, scope}
+	return source{
+		fields: []fieldID{key},
+		read:   func(p *pass) (float64, nvml.Return) { return fieldValue(p.fields[key]) },
+	}
+}
+
+// fetchFields asks for fields in one call, and for each only once.
+func fetchFields(handle nvml.Device, ids []fieldID) map[fieldID]nvml.FieldValue {
+	if len(ids) == 0 {
+		return nil
+	}
+	byID := make(map[fieldID]nvml.FieldValue, len(ids))
+	var fields []nvml.FieldValue
+	for _, key := range ids {
+		if _, asked := byID[key]; !asked {
+			byID[key] = nvml.FieldValue{}
+			fields = append(fields, nvml.FieldValue{FieldId: key.id, ScopeId: key.scope})
+		}
+	}
+
+	ret := handle.GetFieldValues(fields)
+	for _, f := range fields {
+		if ret != nvml.SUCCESS {
+			f.NvmlReturn = uint32(ret)
+		}
+		byID[fieldID{f.FieldId, f.ScopeId}] = f
+	}
+	return byID
+}
+
+// fieldValue decodes the C union that holds a field's value.
+func fieldValue(f nvml.FieldValue) (float64, nvml.Return) {
+	ret := nvml.Return(f.NvmlReturn)
+	bits := binary.NativeEndian.Uint64(f.Value[:])
+	switch nvml.ValueType(f.ValueType) {
+	case nvml.VALUE_TYPE_DOUBLE:
+		return math.Float64frombits(bits), ret
+	case nvml.VALUE_TYPE_UNSIGNED_SHORT:
+		return float64(uint16(bits)), ret
+	case nvml.VALUE_TYPE_UNSIGNED_INT:
+		return unmarked(uint32(bits)), ret
+	case nvml.VALUE_TYPE_SIGNED_INT:
+		return float64(int32(bits)), ret
+	case nvml.VALUE_TYPE_SIGNED_LONG_LONG:
+		return float64(int64(bits)), ret
+	default:
+		return unmarked(bits), ret
+	}
+}
