@@ -678,6 +678,80 @@ tests:
             exp_annotations:
               summary: "GPU 0 on n does not answer."
               action: "Drain the node, look for XIDs in dmesg, and reset the GPU or reboot."
+  - name: GPUDriverDown
+    input_series:
+      # a never had a driver, b loses it in a reboot on a host that hides its bus, and cpu has no GPU.
+      - { series: 'gpu_device_up{gpu="0", instance="a", uuid="unknown"}', values: 0x120 }
+      - { series: 'gpu_exporter_driver_up{instance="a"}', values: 0x120 }
+      - { series: 'gpu_device_up{gpu="0", instance="b", uuid="u"}', values: 1x30 stale }
+      - { series: 'gpu_exporter_driver_up{instance="b"}', values: 1x30 stale _x20 0x70 }
+      - { series: 'gpu_exporter_driver_up{instance="cpu"}', values: 0x120 }
+    promql_expr_test:
+      - expr: &byNode count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 120m
+        exp_samples:
+          - { labels: '{alertname="GPUDriverDown", instance="a"}', value: 1 }
+          - { labels: '{alertname="GPUDriverDown", instance="b"}', value: 1 }
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: GPUDriverDown
+        exp_alerts:
+          - exp_labels: { instance: "a", severity: "critical" }
+            exp_annotations:
+              summary: "a has GPUs, but their driver does not answer."
+              action: "Run `nvidia-smi` on the node. If that works, the exporter's container was not given the driver. If not, read dmesg, and reboot."
+  - name: GPUCountFell
+    input_series:
+      # a comes back with one of its two GPUs, b with none, and c with its own.
+      - { series: 'gpu_device_up{gpu="0", instance="a"}', values: 1x30 stale _x9 1x80 }
+      - { series: 'gpu_device_up{gpu="1", instance="a"}', values: 1x30 stale }
+      - { series: 'gpu_exporter_driver_up{instance="a"}', values: 1x30 stale _x9 1x80 }
+      - { series: 'gpu_device_up{gpu="0", instance="b"}', values: 1x30 stale }
+      - { series: 'gpu_exporter_driver_up{instance="b"}', values: 1x30 stale _x30 1x60 }
+      - { series: 'gpu_device_up{gpu="0", instance="c"}', values: 1x30 stale _x11 1x80 }
+      - { series: 'gpu_exporter_driver_up{instance="c"}', values: 1x30 stale _x9 0 1x80 }
+    promql_expr_test:
+      - { expr: *byNode, eval_time: 40m }
+      - expr: *byNode
+        eval_time: 120m
+        exp_samples:
+          - { labels: '{alertname="GPUCountFell", instance="a"}', value: 1 }
+          - { labels: '{alertname="GPUCountFell", instance="b"}', value: 1 }
+    alert_rule_test:
+      - eval_time: 50m
+        alertname: GPUCountFell
+        exp_alerts:
+          - exp_labels: { instance: "a", severity: "critical" }
+            exp_annotations:
+              summary: "a has 1 fewer GPUs than it had within the last day."
+              action: "Drain the node, and look for the GPU with `lspci`. If a power cycle does not bring it back, have it replaced."
+  - name: GPUUnhealthy and GPUDegraded
+    input_series:
+      - { series: 'gpu_device_health_problem{gpu="0", instance="n", problem="xid_119"}', values: 30x20 }
+      - { series: 'gpu_device_health_problem{gpu="1", instance="n", problem="sram_errors"}', values: 50x20 }
+      - { series: 'gpu_device_health_problem{gpu="2", instance="n", problem="pcie_narrow"}', values: 10x20 }
+      - { series: 'gpu_device_health_problem{gpu="3", instance="n", problem="lost"}', values: 40x20 }
+      - { series: 'gpu_device_health_problem{gpu="4", instance="n", problem="xid_94"}', values: 20x20 }
+      - { series: 'gpu_device_health_problem{gpu="5", instance="n", problem="fabric_not_ready"}', values: _x19 30 }
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: GPUUnhealthy
+        exp_alerts:
+          - exp_labels: { gpu: "0", instance: "n", problem: "xid_119", severity: "critical" }
+            exp_annotations:
+              summary: "GPU 0 on n is out of service: xid_119."
+              action: "Drain the node, and reset the GPU. `gpu-exporter check --health` says more."
+          - exp_labels: { gpu: "1", instance: "n", problem: "sram_errors", severity: "critical" }
+            exp_annotations:
+              summary: "GPU 1 on n is out of service: sram_errors."
+              action: "Drain the node, and have the GPU replaced. `gpu-exporter check --health` says more."
+      - eval_time: 20m
+        alertname: GPUDegraded
+        exp_alerts:
+          - exp_labels: { gpu: "2", instance: "n", problem: "pcie_narrow", severity: "warning" }
+            exp_annotations:
+              summary: "GPU 2 on n works below its best: pcie_narrow."
+              action: "Have it looked at when it is free. `gpu-exporter check --health` says more."
   - name: GPUXID
     input_series:
       - { series: 'gpu_device_xid_code_errors_total{gpu="0", instance="n", xid="79"}', values: _x5 1x30 2x5 }

@@ -319,13 +319,51 @@ groups:
 
   - name: gpu-exporter.devices
     rules:
+      - record: instance:gpu_device_up:count
+        expr: count by (instance) (count by (instance, gpu) (gpu_device_up))
+      # The DaemonSet also runs on nodes that have no GPU, and so no driver.
+      - alert: GPUDriverDown
+        expr: gpu_exporter_driver_up == 0 and on (instance) last_over_time(instance:gpu_device_up:count[1d])
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has GPUs, but their driver does not answer."
+          action: Run `nvidia-smi` on the node. If that works, the exporter's container was not given the driver. If not, read dmesg, and reboot.
+      - alert: GPUCountFell
+        expr: >-
+          max_over_time(instance:gpu_device_up:count[1d])
+          - (instance:gpu_device_up:count or 0 * max by (instance) (gpu_exporter_driver_up == 1)) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value }} fewer GPUs than it had within the last day."
+          action: Drain the node, and look for the GPU with `lspci`. If a power cycle does not bring it back, have it replaced.
       - alert: GPULost
-        expr: gpu_device_up == 0
+        expr: gpu_device_up == 0 unless on (instance) gpu_exporter_driver_up == 0
         for: 1m
         labels: { severity: critical }
         annotations:
           summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} does not answer.
           action: Drain the node, look for XIDs in dmesg, and reset the GPU or reboot.
+      # The problems that are left out of the next two have alerts of their own.
+      - alert: GPUUnhealthy
+        expr: gpu_device_health_problem{problem!~"no_driver|missing|lost|not_answering|remap_.*|retirement_pending"} >= 30
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ $labels.instance }} is out of service: {{ $labels.problem }}."
+          action: >-
+            Drain the node, and {{ if ge $value 50.0 }}have the GPU replaced{{ else if ge $value 40.0 }}reboot it{{ else }}reset the GPU{{ end }}.
+            `gpu-exporter check --health` says more.
+      - alert: GPUDegraded
+        expr: gpu_device_health_problem{problem!~"xid_.*"} < 30
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ $labels.instance }} works below its best: {{ $labels.problem }}."
+          action: >-
+            {{ if ge $value 20.0 }}Restart its job{{ else }}Have it looked at when it is free{{ end }}.
+            `gpu-exporter check --health` says more.
       - alert: GPUXID
         expr: >-
           increase(gpu_device_xid_code_errors_total[10m]) > 0

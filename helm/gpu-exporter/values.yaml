@@ -12,6 +12,7 @@ openshift: false
 node:
   enabled: true
   interval: 5s
+  wholeNode: true # a GPU on the PCI bus that NVML lacks is missing; false if the pod is given only some
   args: []
   env: []
   runtimeClassName: "" # nvidia, unless that runtime is the nodes' default
@@ -36,7 +37,7 @@ node:
   adminClaim: false # the GPUs through DRA, where no runtime gives them: a claim with admin access
   processes: false # memory and utilisation by workload: the host's PIDs, and the names in /var/log/pods
   mig: false # all MIG instances: a privileged container
-  kernelLog: false # XIDs from the kernel's log: a privileged container
+  kernelLog: auto # XIDs that NVML lacks, and SXids: a privileged container. auto is true with DCGM's names
   # A Secret with tls.crt and tls.key for /metrics, and the ca.crt and name that Prometheus checks.
   tls: { secretName: "", serverName: "" }
 

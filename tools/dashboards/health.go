@@ -45,6 +45,8 @@ func healthOutput() Row {
 		graph("Device faults", "none",
 			query("readings: {{reason}}", increaseBy("reason", "gpu_device_readings_dropped_total")),
 			query("nodes without a driver", "sum(1 - gpu_exporter_driver_up{$})"),
+			query("GPU nodes without the kernel's log",
+				"sum(1 - gpu_exporter_kernel_log_up{$} and gpu_exporter_driver_up{$} == 1)"),
 			query("attribution failing", "sum(1 - gpu_exporter_attribution_up{$})"),
 			query("allocations not matched", "sum(gpu_exporter_attribution_unmatched{$})"),
 		),

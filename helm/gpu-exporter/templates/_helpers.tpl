@@ -41,7 +41,8 @@ runAsGroup: 65532
 
 {{/* "true" if the DaemonSet needs root. */}}
 {{- define "nodeIsRoot" -}}
-{{- with .Values.node }}{{ if or .pods .processes .mig .kernelLog .securityContext.privileged }}true{{ end }}{{ end }}
+{{- $kernelLog := include "node.readsKernelLog" . }}
+{{- with .Values.node }}{{ if or .pods .processes .mig $kernelLog .securityContext.privileged }}true{{ end }}{{ end }}
 {{- end }}
 
 {{/* The variables of both kinds of exporter. */}}

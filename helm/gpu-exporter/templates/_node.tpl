@@ -6,11 +6,22 @@
 {{- $security = mergeOverwrite $security (dict "runAsNonRoot" false "runAsUser" 0 "runAsGroup" 0) }}
 {{- end }}
 {{- /* NVIDIA's container toolkit from 1.18 to 1.20.0 lets no other kind of container monitor MIG. */}}
-{{- if or $n.mig $n.kernelLog $n.securityContext.privileged }}
+{{- if or $n.mig (include "node.readsKernelLog" .) $n.securityContext.privileged }}
 {{- $security = mergeOverwrite $security (dict "privileged" true "allowPrivilegeEscalation" true) }}
 {{- end }}
 {{- if $n.mig }}{{ $_ := set $security.capabilities "add" (list "SYS_ADMIN") }}{{ end }}
 {{- mergeOverwrite $security $n.securityContext | toYaml }}
+{{- end }}
+
+{{/* Each of the next two is "true" or empty. */}}
+{{- define "node.servesDCGM" -}}
+{{- if or .Values.dcgm.enabled .Values.dcgm.counters }}true{{ end }}
+{{- end }}
+
+{{/* dcgm-exporter takes some XIDs from the kernel's log, and they would be lost without it. */}}
+{{- define "node.readsKernelLog" -}}
+{{- $asked := toString .Values.node.kernelLog }}
+{{- if eq $asked "auto" }}{{ include "node.servesDCGM" . }}{{ else if eq $asked "true" }}true{{ end }}
 {{- end }}
 
 {{/* An affinity, narrowed to the nodes that meet any one of some requirements. */}}

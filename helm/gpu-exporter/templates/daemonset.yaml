@@ -1,6 +1,6 @@
 {{- $n := .Values.node }}
 {{- if and $n.dra (not $n.pods) }}{{ fail "node.dra needs node.pods" }}{{ end }}
-{{- $dcgm := or .Values.dcgm.enabled (ne .Values.dcgm.counters "") }}
+{{- $dcgm := eq (include "node.servesDCGM" .) "true" }}
 {{- $major := int .Values.dcgm.fromComputeMajor }}
 {{- /* A mixed fleet has a second DaemonSet, without DCGM's names, for its older nodes. */}}
 {{- range $group := ternary (list "main" "older") (list "main") (and $dcgm (gt $major 0)) }}
@@ -74,8 +74,8 @@ spec:
             {{- if $n.dra }}
             - --kubernetes-enable-dra
             {{- end }}
-            {{- if $n.kernelLog }}
-            - --device.kernel-log=/dev/kmsg
+            {{- if $n.wholeNode }}
+            - --device.whole-node
             {{- end }}
             {{- if $n.tls.secretName }}
             - --web.config.file=/etc/gpu-exporter/web.yaml
