@@ -55,6 +55,7 @@ spec:
             - --no-drain
             - --device.interval=5s
             - --kubernetes
+            - --device.whole-node
           env:
             - { name: NVIDIA_VISIBLE_DEVICES, value: all } # to see the GPUs without taking one
             - { name: NVIDIA_DRIVER_CAPABILITIES, value: utility }

@@ -62,13 +62,14 @@ func checkPresets(t *testing.T, c cluster) {
 	c.Kubectl(t, "label", "namespace/gpu-exporter", "resource.kubernetes.io/admin-access=true")
 
 	want := map[string][]string{
+		"dcgm":                     {"--dcgm", "--device.whole-node", "privileged:true", "runAsUser:0"},
 		"gke":                      {"/home/kubernetes/bin/nvidia", "privileged:true", "cloud.google.com/gke-accelerator"},
 		"gpu-operator":             {"nvidia.com/gpu.deploy.client:true", "runtimeClassName:nvidia"},
 		"gpu-operator-before-26.7": {"nvidia.com/gpu.deploy.dcgm-exporter:true", "runtimeClassName:nvidia"},
 		"gpu-operator-dra":         {"resourceClaimTemplateName:gpu-exporter", "claims:[map[name:gpus]]", "enable-dra"},
 		"gpu-operator-nri":         {"nvidia.com/gpu.deploy.client:true"},
 		"kube-prometheus-stack":    {"--kubernetes"},
-		"mixed-fleet":              {"--dcgm", "operator:Gt values:[8]"},
+		"mixed-fleet":              {"--dcgm", "operator:Gt values:[8]", "privileged:true"},
 		"openshift":                {"privileged:true"},
 	}
 	for _, preset := range testkit.Must(filepath.Glob(chart + "/presets/*"))(t) {
