@@ -15,8 +15,8 @@ var idForms = []struct {
 	pattern *regexp.Regexp
 	nameOf  func(*GPU) string
 }{
-	{ // GKE
-		pattern: regexp.MustCompile(`^nvidia(\d+)(?:/gi(\d+))?(?:/vgpu\d+)?$`),
+	{ // by its device file, as GKE does
+		pattern: regexp.MustCompile(`^nvidia(\d+)(?:/gi(\d+))?$`),
 		nameOf:  func(g *GPU) string { return g.Facts[FactMinor] },
 	},
 	{ // MIG, before its instances had UUIDs of their own
@@ -35,6 +35,9 @@ func AssignAllocations(gpus []GPU, allocations []pods.Allocation) (byUUID map[st
 	byUUID = map[string][]pods.Allocation{}
 	for _, a := range allocations {
 		uuid := resolve(gpus, a.Device)
+		if isDynamicMIG(a) {
+			uuid = resolveDynamicMIG(gpus, a.Claim, allocations)
+		}
 		if uuid == "" {
 			unmatched++
 			continue
@@ -58,9 +61,21 @@ func Assign(gpus []GPU, allocations []pods.Allocation) (users map[string][]pods.
 	return users, unmatched
 }
 
+// shareInID matches the end of the id of one share of a device, under time-slicing or MPS.
+var shareInID = regexp.MustCompile(`(?:::|/vgpu)(.*)$`)
+
+// CutShare splits a scheduler's id into the id of a device, and the number of a share of it or else "".
+func CutShare(id string) (device, share string) {
+	groups := shareInID.FindStringSubmatch(id)
+	if groups == nil {
+		return id, ""
+	}
+	return strings.TrimSuffix(id, groups[0]), groups[1]
+}
+
 // resolve returns the UUID of the device that a scheduler's id names, or "".
 func resolve(gpus []GPU, id string) string {
-	id, _, _ = strings.Cut(id, "::") // a share under time-slicing or MPS
+	id, _ = CutShare(id)
 	for i := range gpus {
 		if uuid := gpus[i].resolve(id); uuid != "" {
 			return uuid

@@ -19,11 +19,8 @@ type Kubelet struct {
 	Slices    *Slices  // names the devices of DRA claims; nil leaves them unmatched
 }
 
-const (
-	draDriver = "gpu.nvidia.com"
-	// maxAnswer bounds an answer of the kubelet's or of the API server's, in bytes.
-	maxAnswer = 16 << 20
-)
+// maxAnswer bounds an answer of the kubelet's or of the API server's, in bytes.
+const maxAnswer = 16 << 20
 
 // List is a [Source].
 func (k Kubelet) List(ctx context.Context) ([]Allocation, error) {
@@ -74,19 +71,6 @@ func (k Kubelet) fromDevicePlugin(container *podresources.ContainerResources, us
 		}
 		for _, id := range devices.GetDeviceIds() {
 			all = append(all, Allocation{Device: id, User: user})
-		}
-	}
-	return all
-}
-
-// fromClaims returns the devices of a container's DRA claims, named pool/device.
-func fromClaims(container *podresources.ContainerResources, user User) []Allocation {
-	var all []Allocation
-	for _, claim := range container.GetDynamicResources() {
-		for _, r := range claim.GetClaimResources() {
-			if r.GetDriverName() == draDriver {
-				all = append(all, Allocation{Device: r.GetPoolName() + "/" + r.GetDeviceName(), User: user})
-			}
 		}
 	}
 	return all

@@ -3,28 +3,74 @@ package pods
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
+
+	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-// Slices looks up the UUIDs of DRA devices in a node's ResourceSlices.
+// Slices looks DRA devices up in a node's ResourceSlices.
 type Slices struct {
 	*API
-	known map[string]string // by pool/device
+	known []resourceSlice
 	asked time.Time
 }
+
+// resourceSlice is as much of a ResourceSlice as is needed.
+type resourceSlice struct {
+	Spec struct {
+		Pool    struct{ Name string }
+		Devices []sliceDevice
+	}
+}
+
+type sliceDevice struct {
+	Name       string
+	Attributes attributes
+	Basic      struct{ Attributes attributes } // where they are up to v1beta1
+}
+
+type attributes struct {
+	UUID, ParentUUID, Profile struct{ String string }
+}
+
+// draVersions are those of the API that have ResourceSlices, newest first. Kubernetes 1.34 is the first with v1.
+var draVersions = []string{"v1", "v1beta2", "v1beta1", "v1alpha3"}
 
 // askEvery spares the API server of a large cluster.
 const askEvery = 30 * time.Second
 
-// resolve replaces each pool/device with its UUID. With an error, it uses the last answer.
+// resolve says which device each claim is for. With an error, it uses the last answer.
 func (s *Slices) resolve(ctx context.Context, claimed []Allocation) error {
 	err := s.refresh(ctx)
-	for i, a := range claimed {
-		claimed[i].Device = cmp.Or(s.known[a.Device], a.Device)
+	for i := range claimed {
+		s.describe(&claimed[i])
 	}
 	return err
+}
+
+func (s *Slices) describe(a *Allocation) {
+	claim := a.Claim
+	for _, slice := range s.known {
+		pool := text.Label(slice.Spec.Pool.Name)
+		i := slices.IndexFunc(slice.Spec.Devices, func(d sliceDevice) bool { return d.Name == claim.Device })
+		inAnotherPool := claim.Pool != "" && claim.Pool != pool // older kubelets name none
+		if i < 0 || inAnotherPool {
+			continue
+		}
+
+		device := slice.Spec.Devices[i]
+		found := cmp.Or(device.Attributes, device.Basic.Attributes)
+		a.Device = text.Label(found.UUID.String)
+		claim.Pool = pool
+		if parent := found.ParentUUID.String; parent != "" {
+			claim.MIG = MIGDevice{UUID: a.Device, Parent: text.Label(parent), Profile: text.Label(found.Profile.String)}
+		}
+		return
+	}
 }
 
 func (s *Slices) refresh(ctx context.Context) error {
@@ -33,37 +79,22 @@ func (s *Slices) refresh(ctx context.Context) error {
 	}
 	list, err := s.list(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("listing ResourceSlices: %w", err)
 	}
-
 	s.asked = time.Now()
-	s.known = map[string]string{}
-	for _, item := range list.Items {
-		for _, d := range item.Spec.Devices {
-			s.known[item.Spec.Pool.Name+"/"+d.Name] = d.Attributes.UUID.String
-		}
-	}
+	s.known = list
 	return nil
 }
 
-// sliceList is as much of a ResourceSliceList as is needed.
-type sliceList struct {
-	Items []struct {
-		Spec struct {
-			Pool    struct{ Name string }
-			Devices []struct {
-				Name       string
-				Attributes struct{ UUID struct{ String string } }
-			}
+// list asks by the newest version that the server has.
+func (s *Slices) list(ctx context.Context) ([]resourceSlice, error) {
+	selector := url.QueryEscape("spec.nodeName=" + s.Node + ",spec.driver=" + draDriver)
+	for _, version := range draVersions {
+		var list struct{ Items []resourceSlice }
+		err := s.get(ctx, "/apis/resource.k8s.io/"+version+"/resourceslices?fieldSelector="+selector, &list)
+		if !errors.Is(err, errNotFound) {
+			return list.Items, err
 		}
 	}
-}
-
-func (s *Slices) list(ctx context.Context) (*sliceList, error) {
-	selector := url.QueryEscape("spec.nodeName=" + s.Node + ",spec.driver=" + draDriver)
-	list := &sliceList{}
-	if err := s.get(ctx, "/apis/resource.k8s.io/v1/resourceslices?fieldSelector="+selector, list); err != nil {
-		return nil, fmt.Errorf("listing ResourceSlices: %w", err)
-	}
-	return list, nil
+	return nil, errors.New("the API server has no version of resource.k8s.io that is known")
 }
