@@ -1,8 +1,6 @@
 package server
 
 import (
-	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,11 +12,6 @@ import (
 // recentBirth is the age up to which a series gets its zero. An older one began before anything scraped it, or its
 // scraper has only made a new connection.
 const recentBirth = 5 * time.Minute
-
-// takesEarlierSamples reports a scraper that is known to store several samples of a series from one answer.
-func takesEarlierSamples(r *http.Request) bool {
-	return strings.HasPrefix(r.UserAgent(), "Prometheus/") || strings.HasPrefix(r.UserAgent(), "Alloy/")
-}
 
 // births tells which series one scraper has not seen yet.
 //

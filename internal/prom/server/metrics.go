@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,22 +45,30 @@ func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) render(w http.ResponseWriter, r *http.Request) {
-	gather := func() ([]*dto.MetricFamily, error) {
-		families, err := s.gatherer.Gather()
-		families = s.local.filter(families, r)
-		if c := connectionOf(r); c != nil && takesEarlierSamples(r) {
-			families = c.births.addZeros(families, time.Now())
-		}
-		return families, err
+	families, err := s.gatherer.Gather()
+	families = s.local.filter(families, r)
+	if c := connectionOf(r); c != nil && isPrometheus(r) {
+		families = c.births.addZeros(families, time.Now())
 	}
 
-	handler := promhttp.HandlerFor(prometheus.GathererFunc(gather), promhttp.HandlerOpts{
+	bare := bareCounters(families)
+	gathered := func() ([]*dto.MetricFamily, error) { return families, err }
+	handler := promhttp.HandlerFor(prometheus.GathererFunc(gathered), promhttp.HandlerOpts{
 		ErrorHandling:      promhttp.ContinueOnError,
 		ErrorLog:           slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
-		EnableOpenMetrics:  true,
+		EnableOpenMetrics:  len(bare) == 0 || isPrometheus(r),
 		DisableCompression: true,
 	})
+	if len(bare) > 0 {
+		handler = typedAsCounters(bare, handler)
+	}
 	compress(handler).ServeHTTP(w, r)
+}
+
+// isPrometheus reports a scraper that is known to have Prometheus's own code. It stores several samples of a series
+// from one answer, and takes a counter of any name in OpenMetrics.
+func isPrometheus(r *http.Request) bool {
+	return strings.HasPrefix(r.UserAgent(), "Prometheus/") || strings.HasPrefix(r.UserAgent(), "Alloy/")
 }
 
 // answer is an http.ResponseWriter that keeps what it is given.
