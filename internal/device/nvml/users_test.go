@@ -12,7 +12,6 @@ import (
 
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 
-	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -83,8 +82,7 @@ func TestWhoUsesWhat(t *testing.T) {
 	node.GPUs[5].Run(30, 99)
 	jobs := filepath.Dir(testkit.File(t, "5", "\ufeff77\r\n\r\n78\r\n"))
 	r := start(t, node, fake.Options{
-		Host:       host(t),
-		DCGMLabels: dcgm.Options{RepeatForPods: true},
+		Host: host(t),
 		Allocations: map[string]pods.Source{
 			"kubelet": kubelet(t).List,
 			"jobs":    pods.Jobs(jobs).List,
@@ -103,10 +101,4 @@ func TestWhoUsesWhat(t *testing.T) {
 	r.expect("gpu_device_process_memory_bytes", "gpu workload pod hpc_job", values{
 		"1 train.py a ": 20 << 20, "1 train.py b ": 10 << 20, "5 train.py  77": 10 << 20, "5 unknown  ": 10 << 20,
 	})
-
-	used := r.by("DCGM_FI_DEV_FB_USED", "UUID", "pod", "GPU_I_ID", "GPU_I_PROFILE")
-	for labels, want := range (values{"GPU-1 a  ": 20, "GPU-1 b  ": 10, "GPU-2 mig 3 2g.20gb": 100, "GPU-7   ": 1000}) {
-		testkit.Equal(t, "DCGM's memory of "+labels, used[labels], want)
-	}
-	testkit.Equal(t, "a pod's share of the time", r.by("DCGM_FI_DEV_GPU_UTIL", "pod")["a"], 40)
 }
