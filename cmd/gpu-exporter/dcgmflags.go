@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"time"
 
@@ -11,51 +13,86 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 )
 
+// maxClockReadings bounds the readings of one GPU that are kept to count its clock events.
+const maxClockReadings = 100_000
+
 // dcgmFlags say what to serve under dcgm-exporter's names. Most are its own, with its variables.
 type dcgmFlags struct {
-	variables     []string // of the command's flags
+	cmd           *kingpin.CmdClause // nil if the command has none of these flags
+	given         bool               // a flag that only dcgm-exporter has is on the command line
 	defaultFields bool
 	countersFile  string
 	intervalMS    uint32
 	labels        dcgm.Options
 	noHostname    bool
+	podLabelKeys  []string
 	xidWindowMS   uint32
+	clockWindowMS uint32
 }
 
-// define must come after all other flags that have variables.
+// define must come after the flags of the web server.
 func (d *dcgmFlags) define(cmd *kingpin.CmdClause) {
+	d.cmd = cmd
 	cmd.Flag("dcgm", "Also serve dcgm-exporter's default fields.").BoolVar(&d.defaultFields)
 	cmd.Flag("collectors", "Also serve the fields of a dcgm-exporter counters file.").
 		Short('f').Envar("DCGM_EXPORTER_COLLECTORS").PlaceHolder("FILE").StringVar(&d.countersFile)
-	cmd.Flag("collect-interval", "dcgm-exporter's name for --device.interval, in milliseconds.").
+	d.flag("collect-interval", "dcgm-exporter's name for --device.interval, in milliseconds.").
 		Short('c').Envar("DCGM_EXPORTER_INTERVAL").PlaceHolder("MS").Uint32Var(&d.intervalMS)
-	d.defineLabels(cmd)
+	d.flag("devices", "What gets DCGM series: g, GPUs, or some as in g:0,2-3; i, MIG instances; g+i; or f, "+
+		"the instances of a GPU that has any, and otherwise the GPU.").
+		Short('d').Envar("DCGM_EXPORTER_DEVICES_STR").Default("f").SetValue(&d.labels.Devices)
+	d.flag("xid-count-window-size", "How long an XID stays in the DCGM series, in milliseconds.").
+		Short('x').Envar("DCGM_EXPORTER_XID_COUNT_WINDOW_SIZE").Default("300000").Uint32Var(&d.xidWindowMS)
+	d.flag("clock-events-count-window-size", "The window of DCGM_EXP_CLOCK_EVENTS_COUNT, in milliseconds.").
+		Envar("DCGM_EXPORTER_CLOCK_EVENTS_COUNT_WINDOW_SIZE").Default("300000").Uint32Var(&d.clockWindowMS)
+	d.defineLabels()
 
-	d.variables = []string{logFormatVariable, debugVariable}
-	for _, f := range cmd.Model().Flags {
-		d.variables = append(d.variables, f.Envar)
+	for _, f := range foreignFlags {
+		f.define(d.flag(f.name, ""))
+	}
+	if address := cmd.GetFlag("address"); address != nil { // the command has a web server
+		address.Action(d.noteGiven)
+		cmd.GetFlag("web.systemd-socket").Envar("DCGM_EXPORTER_SYSTEMD_SOCKET")
 	}
 }
 
-func (d *dcgmFlags) defineLabels(cmd *kingpin.CmdClause) {
-	cmd.Flag("no-hostname", "Leave the host out of DCGM series.").
+func (d *dcgmFlags) defineLabels() {
+	d.flag("no-hostname", "Leave the host out of DCGM series.").
 		Short('n').Envar("DCGM_EXPORTER_NO_HOSTNAME").BoolVar(&d.noHostname)
-	cmd.Flag("use-old-namespace", "Use dcgm-exporter 1.x's label names.").
+	d.flag("use-old-namespace", "Use dcgm-exporter 1.x's label names.").
 		Short('o').Envar("DCGM_EXPORTER_USE_OLD_NAMESPACE").BoolVar(&d.labels.OldLabels)
-	cmd.Flag("replace-blanks-in-model-name", "Write modelName with dashes.").
+	d.flag("replace-blanks-in-model-name", "Write modelName with dashes.").
 		Envar("DCGM_EXPORTER_REPLACE_BLANKS_IN_MODEL_NAME").BoolVar(&d.labels.DashedModel)
-	cmd.Flag("xid-count-window-size", "How long an XID stays in the DCGM series, in milliseconds.").
-		Short('x').Envar("DCGM_EXPORTER_XID_COUNT_WINDOW_SIZE").Default("300000").Uint32Var(&d.xidWindowMS)
-	cmd.Flag("kubernetes-virtual-gpus", "Repeat a shared GPU's DCGM series for each pod.").
+	d.flag("kubernetes-virtual-gpus", "Repeat a shared GPU's DCGM series for each share that a pod has.").
 		Envar("KUBERNETES_VIRTUAL_GPUS").BoolVar(&d.labels.RepeatForPods)
+	d.flag("kubernetes-enable-pod-uid", "Add pod_uid to DCGM series.").
+		Envar("DCGM_EXPORTER_KUBERNETES_ENABLE_POD_UID").BoolVar(&d.labels.PodUID)
+	d.flag("kubernetes-enable-pod-labels", "Add the labels of pods to DCGM series.").
+		Envar("DCGM_EXPORTER_KUBERNETES_ENABLE_POD_LABELS").BoolVar(&d.labels.PodLabels)
+	d.flag("kubernetes-pod-label-allowlist-regex", "Only the labels whose keys match one of these, separated by commas.").
+		Envar("DCGM_EXPORTER_KUBERNETES_POD_LABEL_ALLOWLIST_REGEX").PlaceHolder("REGEXPS").StringsVar(&d.podLabelKeys)
 	// This one changes nothing: both kinds of id are always understood.
-	cmd.Flag("kubernetes-gpu-id-type", "").Envar("DCGM_EXPORTER_KUBERNETES_GPU_ID_TYPE").Hidden().String()
+	d.flag("kubernetes-gpu-id-type", "").Envar("DCGM_EXPORTER_KUBERNETES_GPU_ID_TYPE").Hidden().String()
 }
 
-// fields returns what to serve under DCGM's names. On a node, any of dcgm-exporter's variables asks for
+// flag adds a flag that only a command line of dcgm-exporter's would have.
+func (d *dcgmFlags) flag(name, help string) *kingpin.FlagClause {
+	return d.cmd.Flag(name, help).Action(d.noteGiven)
+}
+
+func (d *dcgmFlags) noteGiven(*kingpin.ParseContext) error {
+	d.given = true
+	return nil
+}
+
+// fields returns what to serve under DCGM's names. Any of dcgm-exporter's own flags or variables asks for
 // its default fields, unless there is a counters file.
 func (d *dcgmFlags) fields(log *slog.Logger) (dcgm.Set, error) {
-	replacesDCGM := d.variables != nil && dcgm.InEnvironment(d.variables, log)
+	variables := []string{logFormatVariable, debugVariable}
+	for _, f := range d.cmd.Model().Flags {
+		variables = append(variables, f.Envar)
+	}
+	replacesDCGM := dcgm.InEnvironment(variables, log) || d.given
 	return dcgm.Load(d.countersFile, d.defaultFields || replacesDCGM && d.countersFile == "")
 }
 
@@ -63,13 +100,21 @@ func (d *dcgmFlags) intervalOr(usual time.Duration) time.Duration {
 	if d.intervalMS == 0 {
 		return usual
 	}
-	return max(time.Duration(d.intervalMS)*time.Millisecond, minDeviceInterval)
+	return max(milliseconds(d.intervalMS), minDeviceInterval)
 }
 
+func milliseconds(n uint32) time.Duration { return time.Duration(n) * time.Millisecond }
+
 // needsPodMetadata reports whether a label was asked for that only the API server can give.
-func (d *dcgmFlags) needsPodMetadata() bool { return false }
+func (d *dcgmFlags) needsPodMetadata() bool { return d.labels.PodUID || d.labels.PodLabels }
 
 func (d *dcgmFlags) apply(o *pipeline.DeviceOptions, log *slog.Logger) error {
+	if d.cmd == nil {
+		return nil
+	}
+	if err := reviewForeignFlags(d.cmd, log); err != nil {
+		return err
+	}
 	fields, err := d.fields(log)
 	if err != nil {
 		return err
@@ -79,10 +124,32 @@ func (d *dcgmFlags) apply(o *pipeline.DeviceOptions, log *slog.Logger) error {
 	}
 
 	o.DCGMFields = fields
-	o.DCGMLabels = d.labels
-	o.DCGMLabels.XIDWindow = time.Duration(d.xidWindowMS) * time.Millisecond
+	o.DCGMLabels, err = d.options(o.Interval)
+	return err
+}
+
+func (d *dcgmFlags) options(interval time.Duration) (dcgm.Options, error) {
+	o := d.labels
+	o.XIDWindow = milliseconds(d.xidWindowMS)
 	if !d.noHostname {
-		o.DCGMLabels.Hostname = dcgm.Hostname()
+		o.Hostname = dcgm.Hostname()
 	}
-	return nil
+
+	o.ClockEvents = &dcgm.ClockEvents{Window: milliseconds(d.clockWindowMS)}
+	if o.ClockEvents.Window/interval > maxClockReadings {
+		return o, fmt.Errorf("--clock-events-count-window-size must be at most %d intervals", maxClockReadings)
+	}
+
+	for pattern := range strings.SplitSeq(strings.Join(d.podLabelKeys, ","), ",") {
+		pattern = strings.TrimSpace(pattern)
+		if pattern == "" {
+			continue
+		}
+		compiled, err := regexp.Compile(pattern)
+		if err != nil {
+			return o, fmt.Errorf("--kubernetes-pod-label-allowlist-regex: %w", err)
+		}
+		o.PodLabelKeys = append(o.PodLabelKeys, compiled)
+	}
+	return o, nil
 }

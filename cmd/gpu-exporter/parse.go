@@ -35,7 +35,7 @@ func parse(args []string) (action, logging, error) {
 	}
 	app.GetCommand("serve").Default()
 
-	args = respellSwitches(args, app)
+	args = respell(args, app)
 	if context, _ := app.ParseContext(args); context != nil && context.SelectedCommand == app.GetCommand("run") {
 		app.Interspersed(false) // flags after the name of its command are that command's
 	}
@@ -45,28 +45,6 @@ func parse(args []string) (action, logging, error) {
 	}
 	log := logging{Logger: promslog.New(config), json: config.Format.String() == "json"}
 	return actions[name], log, err
-}
-
-// respellSwitches turns "--flag=true" and "-k=false", as dcgm-exporter's users write them, into kingpin's forms.
-func respellSwitches(args []string, app *kingpin.Application) []string {
-	respelled := map[string]string{}
-	for _, f := range slices.Concat(app.GetCommand("serve").Model().Flags, app.Model().Flags) {
-		if !f.IsBoolFlag() {
-			continue
-		}
-		for _, name := range []string{"--" + f.Name, "-" + string(f.Short)} {
-			respelled[name+"=true"] = "--" + f.Name
-			respelled[name+"=false"] = "--no-" + f.Name
-		}
-	}
-
-	args = slices.Clone(args)
-	for i, arg := range ownArgs(args) {
-		if spelling, found := respelled[arg]; found {
-			args[i] = spelling
-		}
-	}
-	return args
 }
 
 // ownArgs returns the arguments up to where another program's may begin.
