@@ -19,6 +19,7 @@ type ownerFlags struct {
 	dra        bool
 	metadata   bool
 	jobsDir    string
+	waste      wasteFlags
 }
 
 func (d *ownerFlags) define(cmd *kingpin.CmdClause) {
@@ -34,18 +35,30 @@ func (d *ownerFlags) define(cmd *kingpin.CmdClause) {
 		BoolVar(&d.metadata)
 	cmd.Flag("hpc-job-mapping-dir", "A folder of files that name each GPU's jobs.").
 		Envar("DCGM_HPC_JOB_MAPPING_DIR").PlaceHolder("DIR").StringVar(&d.jobsDir)
+	d.waste.define(cmd)
 }
 
-func (d *ownerFlags) apply(o *pipeline.DeviceOptions, needsMetadata bool) (err error) {
-	if d.metadata && !d.kubernetes {
-		return errors.New("the metadata of pods needs --kubernetes")
+// apply is told whether dcgm-exporter's labels need the metadata of pods. As there, they go unused without a kubelet.
+func (d *ownerFlags) apply(o *pipeline.DeviceOptions, dcgmNeedsMetadata bool) error {
+	metadata := d.metadata || d.waste.needsPodMetadata()
+	if metadata && !d.kubernetes {
+		return errors.New("--kubernetes.pod-metadata and --waste.pod-labels need --kubernetes")
 	}
+
+	var err error
 	o.Allocations, err = d.allocationSources()
-	if d.kubernetes && (d.metadata || needsMetadata) {
+	if err != nil {
+		return err
+	}
+	if d.kubernetes && (metadata || dcgmNeedsMetadata) {
 		addMetadata(o.Allocations)
 	}
+	o.Waste, err = d.waste.options()
 	return err
 }
+
+// splitAtCommas returns the items of a flag that may be repeated.
+func splitAtCommas(values []string) []string { return strings.Split(strings.Join(values, ","), ",") }
 
 func (d *ownerFlags) allocationSources() (map[string]pods.Source, error) {
 	sources := map[string]pods.Source{}
@@ -57,7 +70,7 @@ func (d *ownerFlags) allocationSources() (map[string]pods.Source, error) {
 	}
 
 	kubelet := d.kubelet
-	kubelet.Resources = strings.Split(strings.Join(kubelet.Resources, ","), ",")
+	kubelet.Resources = splitAtCommas(kubelet.Resources)
 	var err error
 	if d.dra {
 		kubelet.Slices = &pods.Slices{}

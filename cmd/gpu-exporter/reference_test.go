@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/waste"
 	"github.com/gpuexporter/gpu-exporter/internal/output/budget"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
@@ -25,6 +26,7 @@ func TestTheReferencePageIsCurrent(t *testing.T) {
 	page := pageHead +
 		section("Workloads", "workload", catalog.Families()) +
 		section("Devices", "", device.Families()) +
+		section("Waste", "", waste.Families(waste.PodLabels{})) +
 		section("The exporter", "", own)
 	testkit.Golden(t, testkit.Path("docs", "metrics.md"), page)
 }

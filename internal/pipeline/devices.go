@@ -8,6 +8,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/waste"
 )
 
 // driverShutdownTime is how long the end of the program waits for a driver that may hang.
@@ -20,7 +21,8 @@ type DeviceOptions struct {
 	Allocations map[string]pods.Source // by name
 	DCGMFields  dcgm.Set
 	DCGMLabels  dcgm.Options
-	OneJob      bool // the pipeline's workloads are one job, to which the faults of other programs are of little concern
+	Waste       *waste.Options // nil for no such counters; the pipeline sets their Interval and Expiry
+	OneJob      bool           // the pipeline's workloads are one job, to which the faults of other programs are of little concern
 }
 
 // Devices is the source of device records. A nil one has none.
@@ -54,12 +56,21 @@ func (p *Pipeline) WatchDevices(ctx context.Context, o DeviceOptions) *Devices {
 	if len(o.DCGMFields.Fields) > 0 {
 		p.Register(dcgm.NewCollector(o.DCGMFields, state, watcher, o.DCGMLabels))
 	}
+	sinks := gpulog.Sinks{p}
+	if o.Waste != nil {
+		options := *o.Waste
+		options.Interval = o.Interval
+		options.Expiry = p.metrics.expiry
+		usage := waste.New(state, watcher, options)
+		p.Register(usage.Collector())
+		sinks = append(sinks, usage)
+	}
 
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	d := &Devices{monitor: monitor, faults: faults, ending: ctx.Done(), stop: stop, done: make(chan struct{})}
 	go func() {
 		defer close(d.done)
-		monitor.Run(watching, p)
+		monitor.Run(watching, sinks)
 	}()
 	return d
 }

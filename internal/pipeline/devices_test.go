@@ -21,6 +21,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
+	"github.com/gpuexporter/gpu-exporter/internal/device/waste"
 	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
@@ -47,7 +48,7 @@ func recordNode(t *testing.T, files Files) []*dto.MetricFamily {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	backend := nvml.NewOver(node, nvml.Options{Interval: fake.Interval})
-	devices := p.WatchDevices(ctx, DeviceOptions{Backend: backend, Interval: fake.Interval})
+	devices := p.WatchDevices(ctx, DeviceOptions{Backend: backend, Interval: fake.Interval, Waste: &waste.Options{}})
 	await("gpu_device_up", 3)
 	node.GPUs[2].Lost.Store(true)
 	node.XID(2, 79)
@@ -99,6 +100,7 @@ func TestASummaryLeavesDevicesOut(t *testing.T) {
 	summary := testkit.ReadFile(t, path)
 	testkit.Contains(t, summary, "0 records read", "gpu_exporter_driver_up 1")
 	testkit.Equal(t, "mentions of devices", strings.Count(summary, "gpu_device_"), 0)
+	testkit.Equal(t, "mentions of their usage", strings.Count(summary, waste.Prefix), 0)
 }
 
 func TestAJobThatEndsRightAfterItsCrashKeepsTheXIDAndItsProcess(t *testing.T) {

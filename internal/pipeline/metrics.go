@@ -13,6 +13,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/waste"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
@@ -30,6 +31,7 @@ type metrics struct {
 	devices   *device.State
 	lostFiles *lostFiles
 	summed    *summedRecords
+	expiry    time.Duration        // of series that stand still
 	registry  *prometheus.Registry // for all but the workloads' metrics, which are too many to check at each scrape
 }
 
@@ -39,6 +41,7 @@ func newMetrics(o exporter.Options) *metrics {
 		devices:   &device.State{},
 		lostFiles: &lostFiles{},
 		summed:    &summedRecords{},
+		expiry:    o.Expiry,
 		registry:  prometheus.NewRegistry(),
 	}
 	m.registry.MustRegister(device.Collector(m.devices), m.lostFiles.collector(), m.summed.collector())
@@ -75,7 +78,9 @@ func (m *metrics) totals() prometheus.Gatherer {
 func jobFamilies(g prometheus.Gatherer) []*dto.MetricFamily {
 	families, _ := g.Gather() // what could be gathered is still of use
 	return slices.DeleteFunc(families, func(f *dto.MetricFamily) bool {
-		return !strings.HasPrefix(f.GetName(), "gpu_") || strings.HasPrefix(f.GetName(), "gpu_device_")
+		name := f.GetName()
+		ofDevices := strings.HasPrefix(name, "gpu_device_") || strings.HasPrefix(name, waste.Prefix)
+		return !strings.HasPrefix(name, "gpu_") || ofDevices
 	})
 }
 

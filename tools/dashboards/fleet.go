@@ -10,7 +10,7 @@ func fleet() Dashboard {
 		Title:     "GPU fleet",
 		Filter:    `instance=~"$instance"`,
 		Variables: []Variable{{Label: "instance", From: "gpu_device_up", Multiple: true}},
-		Rows:      []Row{fleetNow(), fleetUse(), fleetHealth()},
+		Rows:      []Row{fleetNow(), fleetUse(), fleetWaste(), fleetHealth()},
 	}
 }
 
@@ -43,6 +43,33 @@ func fleetUse() Row {
 		graph("Least busy allocations", "percentunit",
 			query("{{namespace}} {{pod}}{{hpc_job}}", "bottomk(10, avg by (namespace, pod, hpc_job) ("+allocationBusy+"))"),
 		),
+	)
+}
+
+func fleetWaste() Row {
+	const (
+		owner      = "namespace, workload, hpc_job"
+		legend     = "{{namespace}} {{workload}} {{hpc_job}}"
+		seconds    = "gpu_usage_seconds_total"
+		tensor     = "gpu_usage_clocked_tensor_seconds_total"
+		idle       = "sum by (" + owner + ") (rate(" + seconds + `{$, state="idle"}[$]))`
+		isMeasured = "rate(" + tensor + `{$, state=~"idle|active"}[$])`
+		measured   = "sum by (" + owner + ") (rate(" + seconds + "{$}[$]) and " + isMeasured + ")"
+	)
+
+	return row("Waste",
+		graph("GPUs by state", "none",
+			query("{{state}}", rateBy("state", seconds)),
+		).stacked(),
+		graph("Power by state", "watt",
+			query("{{state}}", rateBy("state", "gpu_usage_joules_total")),
+		).stacked(),
+		graph("Idle GPUs by owner", "none",
+			query(legend, "topk(10, "+idle+" > 0)"),
+		).withNote("GPUs that an owner held and left unused."),
+		graph("Tensor activity times clock share", "percentunit",
+			query(legend, "bottomk(10, "+rateBy(owner, tensor)+" / ("+measured+" > 0))"),
+		).withNote("The ten lowest owners, over all the time that they held. It is not MFU. Hopper and later."),
 	)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/bus"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/waste"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -64,7 +65,8 @@ func Monitor(t testing.TB, node *Node, o Options) prometheus.Gatherer {
 		Faults:      o.Faults,
 		Allocations: watcher,
 	})
-	sinks := gpulog.Sinks{state}
+	usage := waste.New(state, watcher, waste.Options{Interval: cmp.Or(o.Interval, Interval)})
+	sinks := gpulog.Sinks{state, usage}
 	if o.Sink != nil {
 		sinks = append(sinks, o.Sink)
 	}
@@ -81,7 +83,7 @@ func Monitor(t testing.TB, node *Node, o Options) prometheus.Gatherer {
 	})
 
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(device.Collector(state), device.LiveCollector(monitor, state, watcher))
+	registry.MustRegister(device.Collector(state), device.LiveCollector(monitor, state, watcher), usage.Collector())
 	registry.MustRegister(dcgm.NewCollector(fields, state, watcher, o.DCGMLabels))
 	<-monitor.Settled()
 	return registry
