@@ -48,27 +48,26 @@ func fleetUse() Row {
 
 func fleetWaste() Row {
 	const (
-		owner      = "namespace, workload, hpc_job"
-		legend     = "{{namespace}} {{workload}} {{hpc_job}}"
-		seconds    = "gpu_usage_seconds_total"
-		tensor     = "gpu_usage_clocked_tensor_seconds_total"
-		idle       = "sum by (" + owner + ") (rate(" + seconds + `{$, state="idle"}[$]))`
-		isMeasured = "rate(" + tensor + `{$, state=~"idle|active"}[$])`
-		measured   = "sum by (" + owner + ") (rate(" + seconds + "{$}[$]) and " + isMeasured + ")"
+		byOwner = "sum by (namespace, workload, hpc_job) "
+		legend  = "{{namespace}} {{workload}} {{hpc_job}}"
+		idle    = `rate(gpu_usage_seconds_total{$, state="idle"}[$])`
+		tensor  = `rate(gpu_usage_clocked_tensor_seconds_total{$, state=~"idle|active"}[$])`
+		// Only the time of GPUs that measure tensor activity.
+		measured = "rate(gpu_usage_seconds_total{$}[$]) and " + tensor
 	)
 
 	return row("Waste",
 		graph("GPUs by state", "none",
-			query("{{state}}", rateBy("state", seconds)),
+			query("{{state}}", rateBy("state", "gpu_usage_seconds_total")),
 		).stacked(),
 		graph("Power by state", "watt",
 			query("{{state}}", rateBy("state", "gpu_usage_joules_total")),
 		).stacked(),
 		graph("Idle GPUs by owner", "none",
-			query(legend, "topk(10, "+idle+" > 0)"),
+			query(legend, "topk(10, "+byOwner+"("+idle+") > 0)"),
 		).withNote("GPUs that an owner held and left unused."),
 		graph("Tensor activity times clock share", "percentunit",
-			query(legend, "bottomk(10, "+rateBy(owner, tensor)+" / ("+measured+" > 0))"),
+			query(legend, "bottomk(10, "+byOwner+"("+tensor+") / ("+byOwner+"("+measured+") > 0))"),
 		).withNote("The ten lowest owners, over all the time that they held. It is not MFU. Hopper and later."),
 	)
 }

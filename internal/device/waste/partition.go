@@ -5,13 +5,8 @@ import (
 	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
-)
-
-// The readings that give sizes under MIG, in slices.
-const (
-	migSlices        = "mig_slices" // of a GPU, or of an instance's GPU instance
-	migComputeSlices = "mig_compute_slices"
 )
 
 // partition is what a scheduler can give out: a whole GPU, or one compute instance under MIG.
@@ -63,12 +58,12 @@ func partitionsOf(g *device.GPU, allocations map[string][]pods.Allocation) []*pa
 		return []*partition{whole}
 	}
 
-	total := g.Values[migSlices]
+	total := g.Values[nvml.MIGSlices]
 	free := total
 	var all []*partition
 	byGPUInstance := map[int][]*partition{}
 	for _, instance := range g.Instances {
-		own := instance.Values[migComputeSlices]
+		own := instance.Values[nvml.MIGComputeSlices]
 		free -= own
 		if own == 0 || free < 0 {
 			return nil
@@ -85,7 +80,7 @@ func partitionsOf(g *device.GPU, allocations map[string][]pods.Allocation) []*pa
 	for id, siblings := range byGPUInstance {
 		first := slices.IndexFunc(g.Instances, func(p device.Part) bool { return p.Instance == id })
 		values := g.Instances[first].Values
-		shareReadings(siblings, values, values[migSlices]/total)
+		shareReadings(siblings, values, values[nvml.MIGSlices]/total)
 	}
 	whole.size = free / total
 	return append(all, whole)
