@@ -21,8 +21,9 @@ type DeviceOptions struct {
 	Allocations map[string]pods.Source // by name
 	DCGMFields  dcgm.Set
 	DCGMLabels  dcgm.Options
-	Waste       *waste.Options // nil for no such counters; the pipeline sets their Interval and Expiry
-	OneJob      bool           // the pipeline's workloads are one job, to which the faults of other programs are of little concern
+	OneJob      bool // the pipeline's workloads are one job, to which the faults of other programs are of little concern
+
+	Waste *waste.Options // nil for no such counters; the pipeline sets their Interval and Expiry
 }
 
 // Devices is the source of device records. A nil one has none.

@@ -94,7 +94,7 @@ func TestWasteAddsUpOverARunThatIsIdleAndThenBusy(t *testing.T) {
 			elapsed := end.time.Sub(start.time).Seconds()
 			used := end.joules - start.joules
 			byOwner := end.By(usageSeconds, "state", "workload")
-			t.Logf("in %.2f s the board used %.0f J\nseconds %.2f\njoules %.0f\ntensor seconds %.2f\nby owner %.2f",
+			t.Logf("in %.2f s the board used %.0f J\nseconds %v\njoules %v\ntensor seconds %.2f\nby owner %v",
 				elapsed, used, seconds, joules, tensor, byOwner)
 
 			testkit.Near(t, "seconds", seconds[""], elapsed, 0.01)

@@ -56,7 +56,7 @@ func ChoosePodLabels(keys []string) (PodLabels, error) {
 	return chosen, nil
 }
 
-// ownerOf returns the owner of an allocation. A pod's name is no sure sign of its workload, so only metadata gives that.
+// ownerOf returns the owner of an allocation. Only metadata gives a workload: a pod's name is no sure sign.
 func (p PodLabels) ownerOf(a pods.Allocation) owner {
 	o := owner{namespace: a.Namespace, job: a.Job}
 	if a.Metadata == nil {

@@ -22,7 +22,7 @@ def energy():
 
 
 def work():
-    """Prints the seconds that it held the GPU, those that it kept it busy, and those that its FLOPs take at the peak."""
+    """Prints the seconds for which it held the GPU, kept it busy, and would have needed at its peak."""
     import torch
 
     began = time.monotonic()
