@@ -2,7 +2,8 @@ package gpulog
 
 import "fmt"
 
-// XID is an error that a GPU's driver reported. Only a monitor makes them: see [Process.IsMonitor].
+// XID is an error that a GPU's driver reported. Only a monitor makes them: see [Process.IsMonitor]. Its device is
+// a whole GPU. If the error was a MIG instance's, that device's facts have its id as "instance", and "instance_uuid".
 type XID struct {
 	Time    int64  `gpulog:"time"`
 	Code    uint32 // the driver's number for it
