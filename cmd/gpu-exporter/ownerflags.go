@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -76,7 +77,8 @@ func (d *ownerFlags) allocationSources() (map[string]pods.Source, error) {
 		kubelet.Slices = &pods.Slices{}
 		kubelet.Slices.API, err = pods.InCluster(os.Getenv("NODE_NAME"))
 	}
-	sources["kubelet"] = kubelet.List
+	hostname, _ := os.Hostname() // a pod's name, unless it is on the host's network
+	sources["kubelet"] = pods.WithoutClaimsOf(cmp.Or(os.Getenv("POD_NAME"), hostname), kubelet.List)
 	return sources, err
 }
 

@@ -26,6 +26,7 @@ const workloadName = "w"
 func serveNode(t *testing.T) string {
 	node := fake.NewNode(2)
 	node.GPUs[0].Run(uint32(os.Getpid()))
+	node.GPUs[0].GetMaxClockInfoFunc = node.GPUs[0].GetClockInfoFunc
 	kubelet := fake.Kubelet(t, fake.Pod("p", "nvidia.com/gpu", "GPU-0"))
 	metrics := fake.Monitor(t, node, fake.Options{DCGM: true, Kubelet: kubelet})
 	node.XID(0, 31)

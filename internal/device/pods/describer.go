@@ -124,7 +124,8 @@ func (d *Describer) mustAsk() bool {
 
 func (d *Describer) ask(ctx context.Context) {
 	defer d.markTried()
-	ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
+	// A kubelet that hangs uses up ctx, which is no fault of the API server's.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), metadataTimeout)
 	defer cancel()
 	byName, err := d.api.listPods(ctx)
 
