@@ -54,7 +54,7 @@ func (d *deviceFlags) defineForNode(cmd *kingpin.CmdClause) {
 	}
 	cmd.Flag("device.library", "The path of libnvidia-ml.so.1, which may appear later. By default the loader finds it.").
 		PlaceHolder("FILE").StringVar(&d.library)
-	cmd.Flag("device.whole-node", "Count any GPU on the PCI bus that NVML lacks as missing, even without its device file.").
+	cmd.Flag("device.whole-node", "A GPU on the PCI bus that NVML lacks is missing, even without its device file.").
 		BoolVar(&d.bus.WholeNode)
 	cmd.Flag("device.root", "The folder that holds sys, proc and dev, for finding the GPUs on the PCI bus.").
 		Default("/").StringVar(&d.bus.Root)

@@ -59,6 +59,7 @@ spec:
           env:
             - { name: NVIDIA_VISIBLE_DEVICES, value: all } # to see the GPUs without taking one
             - { name: NVIDIA_DRIVER_CAPABILITIES, value: utility }
+            - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } } # its own claim holds no GPU
             - { name: GPU_EXPORTER_MEMORY_LIMIT, valueFrom: { resourceFieldRef: { resource: limits.memory, divisor: "1" } } }
             - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
             - { name: POD_UID, valueFrom: { fieldRef: { fieldPath: metadata.uid } } }

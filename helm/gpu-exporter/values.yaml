@@ -33,6 +33,7 @@ node:
   # Each of these asks for more access.
   pods: true # which pod has which GPU: uid 0, and the kubelet's socket
   kubeletDir: /var/lib/kubelet
+  podMetadata: false # the workload of each pod, for the counters of waste: listing pods
   dra: false # the devices of DRA claims: listing ResourceSlices
   adminClaim: false # the GPUs through DRA, where no runtime gives them: a claim with admin access
   processes: false # memory and utilisation by workload: the host's PIDs, and the names in /var/log/pods
@@ -51,6 +52,10 @@ service:
 networkPolicy:
   enabled: false
   from: [] # such as [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
+
+# GPU-seconds and joules by state and owner.
+waste:
+  podLabels: [] # more labels for them, such as [team]. This turns node.podMetadata on
 
 # dcgm-exporter's names, beside the native ones.
 dcgm:

@@ -134,7 +134,7 @@ func (e *encoder) deviceID(facts gpulog.Facts) uint8 {
 }
 
 func gpuFacts(g *GPU) gpulog.Facts {
-	facts := gpulog.Facts{factUUID: cmp.Or(g.UUID, unknownUUID), factIndex: strconv.Itoa(g.Index)}
+	facts := gpulog.Facts{factUUID: cmp.Or(g.UUID, UnknownUUID), factIndex: strconv.Itoa(g.Index)}
 	maps.Copy(facts, g.Facts)
 	return facts
 }

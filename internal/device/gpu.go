@@ -39,8 +39,8 @@ const (
 	FactMinor  = "minor" // the number of its device file
 )
 
-// unknownUUID stands in for that of a GPU that has never answered.
-const unknownUUID = "unknown"
+// UnknownUUID stands in for that of a GPU that has never answered.
+const UnknownUUID = "unknown"
 
 // Part is a whole GPU, or an instance of one that is partitioned, as under MIG.
 type Part struct {

@@ -32,7 +32,7 @@ type gpuState struct {
 
 // stateKey tells GPUs apart: by UUID, or by index for those that have never answered.
 func stateKey(uuid string, index int) string {
-	if uuid == unknownUUID {
+	if uuid == UnknownUUID {
 		return uuid + " " + strconv.Itoa(index)
 	}
 	return uuid
@@ -77,7 +77,7 @@ func (s *State) gpuOf(facts gpulog.Facts) *gpuState {
 	if s.gpus == nil {
 		s.gpus = map[string]*gpuState{}
 	}
-	delete(s.gpus, stateKey(unknownUUID, index)) // the GPU at that index has answered at last
+	delete(s.gpus, stateKey(UnknownUUID, index)) // the GPU at that index has answered at last
 	g := &gpuState{GPU: GPU{Part: Part{UUID: uuid}, Index: index, Facts: asLabels(facts)}}
 	s.gpus[key] = g
 	return g
@@ -163,7 +163,7 @@ func (s *State) GPUs() []GPU {
 	var gpus []GPU
 	for _, g := range s.gpus {
 		_, hasUp := g.Values[Up]
-		if g.UUID == unknownUUID && !hasUp { // it is not ours to see
+		if g.UUID == UnknownUUID && !hasUp { // it is not ours to see
 			continue
 		}
 		stale := s.maxAge > 0 && g.Up() && time.Since(g.received) > s.maxAge

@@ -130,7 +130,8 @@ func TestARecordingOfAnotherReleaseOrOfNoGoodWill(t *testing.T) {
 func TestTheSeriesOfAnXIDSaysWhenItBegan(t *testing.T) {
 	before := time.Now()
 	state := &State{}
-	recording := record(t, func(e *encoder) { e.xid(gpuWith(nil), XID{XIDKind: XIDKind{Code: 31}, Time: time.Unix(1, 0)}) })
+	old := XID{XIDKind: XIDKind{Code: 31}, Time: time.Unix(1, 0)}
+	recording := record(t, func(e *encoder) { e.xid(gpuWith(nil), old) })
 	testkit.Check(t, gpulog.Read(bytes.NewReader(recording), state))
 
 	registry := prometheus.NewRegistry()

@@ -22,7 +22,7 @@ import (
 // workloadName is that of the workload which serveWorkload feeds to its exporter.
 const workloadName = "w"
 
-// serveNode serves the metrics of a fake node with one XID, and returns its address.
+// serveNode serves the metrics of a fake node with two XIDs, and returns its address.
 func serveNode(t *testing.T) string {
 	node := fake.NewNode(2)
 	node.GPUs[0].Run(uint32(os.Getpid()))
@@ -30,6 +30,7 @@ func serveNode(t *testing.T) string {
 	kubelet := fake.Kubelet(t, fake.Pod("p", "nvidia.com/gpu", "GPU-0"))
 	metrics := fake.Monitor(t, node, fake.Options{DCGM: true, Kubelet: kubelet})
 	node.XID(0, 31)
+	node.XID(0, 94)
 
 	s := httptest.NewServer(server.New(metrics, slog.New(slog.DiscardHandler)))
 	t.Cleanup(s.Close)

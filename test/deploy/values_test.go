@@ -91,8 +91,10 @@ func checkEveryOption(t *testing.T, c cluster) {
 		"daemonset/gpu-exporter": {
 			"0.1.0@sha256:0123", `"on-daemonset":"1"`, `"on-pod":"1"`, "management.nvidia.com/gpu=all",
 			`"mountPath":"/extra"`, `"name":"EXTRA"`, `"runAsGroup":7`,
+			"--kubernetes.pod-metadata", "--waste.pod-labels=team,example.com/project", `"automountServiceAccountToken":true`,
 			`"matchExpressions":[{"key":"pool","operator":"Exists"},{"key":"nvidia.com/gpu.compute.major","operator":"Gt"`,
 		},
+		"clusterrole/gpu-exporter":         {`"resources":["pods"]`},
 		"daemonset/gpu-exporter-older":     {`"operator":"Lt"`, `"key":"pool"`, `"operator":"DoesNotExist"`},
 		"service/gpu-exporter":             {`"on-service":"1"`, `"targetPort":"metrics"`},
 		"networkpolicy/gpu-exporter":       {`"scraper":"1"`},

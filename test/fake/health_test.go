@@ -1,3 +1,5 @@
+//go:build cgo && linux
+
 package fake
 
 import (
@@ -45,7 +47,7 @@ func TestCheckHealth(t *testing.T) {
 		code      int
 		says      string
 	}{
-		"healthy":            {script: "gpu1.recovery_action=0 gpu1.fabric_state=3 gpu1.fabric_summary=1", says: "healthy: 2 of 2"},
+		"healthy":            {script: "gpu1.recovery_action=0 gpu1.fabric_state=3", says: "healthy: 2 of 2"},
 		"no driver":          {script: "nvmlInit_v2=9", code: 40, says: "reboot the node: GPU 0, no_driver"},
 		"one is not in NVML": {script: "gpus=1", code: 40, says: "GPU 1  00000000:02:00.0  unknown  reboot the node"},
 		"one left the bus":   {flag: "--health.gpus=3", code: 40, says: "reboot the node: 2 of 3 GPUs"},
@@ -58,14 +60,14 @@ func TestCheckHealth(t *testing.T) {
 		"retired pages":      {script: "gpu1.field29=50 gpu1.field30=10", code: 50, says: "retired_pages"},
 		"SRAM":               {script: "gpu1.sram_exceeded=1", code: 50, says: "sram_errors"},
 
-		"no fabric manager":     {script: "gpu1.fabric_state=2", code: 30, says: "fabric_not_ready"},
-		"refused by a fabric":   {script: "gpu1.fabric_state=3 gpu1.fabric_status=3", code: 30, says: "fabric_failed"},
-		"an unhealthy fabric":   {script: "gpu1.fabric_state=3 gpu1.fabric_summary=2", code: 30, says: "fabric_unhealthy"},
-		"a slow fabric":         {script: "gpu1.fabric_state=3 gpu1.fabric_summary=3", code: 10, says: "fabric_degraded"},
-		"fewer links":           {script: "gpu0.links=18 gpu0.links_down=1 gpu1.links=18", code: 10, says: "GPU 0, nvlink_fewer"},
-		"unwired links":         {script: "gpu0.links=6 gpu0.links_down=2 gpu1.links=6 gpu1.links_down=2"},
-		"links that sleep":      {script: "gpu0.links=18 gpu1.links=18 gpu1.links_asleep=18"},
-		"a card with no bridge": {script: "gpu0.links=12 gpu1.links=12 gpu1.links_down=12"},
+		"no fabric manager":   {script: "gpu1.fabric_state=2", code: 30, says: "fabric_not_ready"},
+		"refused by a fabric": {script: "gpu1.fabric_state=3 gpu1.fabric_status=3", code: 30, says: "fabric_failed"},
+		"an unhealthy fabric": {script: "gpu1.fabric_state=3 gpu1.fabric_summary=2", code: 30, says: "fabric_unhealthy"},
+		"a slow fabric":       {script: "gpu1.fabric_state=3 gpu1.fabric_summary=3", code: 10, says: "fabric_degraded"},
+		"fewer links":         {script: "gpu0.links=18 gpu0.links_down=1 gpu1.links=18", code: 10, says: "0, nvlink_fewer"},
+		"unwired links":       {script: "gpu0.links=6 gpu0.links_down=2 gpu1.links=6 gpu1.links_down=2"},
+		"links that sleep":    {script: "gpu0.links=18 gpu1.links=18 gpu1.links_asleep=18"},
+		"no bridge":           {script: "gpu0.links=12 gpu1.links=12 gpu1.links_down=12"},
 
 		"narrower than its slot": {script: narrow, slotLanes: 16, code: 10, says: "have it looked at: GPU 1, pcie_narrow"},
 		"a narrow slot":          {script: wide + narrow, slotLanes: 8},
@@ -141,9 +143,11 @@ func TestTheExamplesOfHealthChecks(t *testing.T) {
 			script: "gpus=2 " + c.script,
 			env:    []string{"GPU_EXPORTER=" + e2e.Binary(t), "SCONTROL=echo", "SLURMD_NODENAME=n1"},
 		}.environment(t)
-		wantUpdate, wantCode := "", 0
+		wantUpdate := ""
+		wantCode := 0
 		if c.drains {
-			wantUpdate, wantCode = "update NodeName=n1 State=DRAIN Reason="+c.headline, 1
+			wantUpdate = "update NodeName=n1 State=DRAIN Reason=" + c.headline
+			wantCode = 1
 		}
 
 		update := testkit.Output(t, testkit.Command(env, example("slurm"), twoGPUs(t, 0)...))

@@ -4,6 +4,8 @@ package main
 const deviceBusy = "(max by (uuid) (gpu_device_utilization_ratio{$})" +
 	" or max by (uuid) (gpu_device_graphics_active_ratio{$}))"
 
+const remedies = "10: have it looked at. 20: restart the job. 30: reset the GPU. 40: reboot. 50: replace the GPU."
+
 func fleet() Dashboard {
 	return Dashboard{
 		Name:      "fleet",
@@ -17,7 +19,8 @@ func fleet() Dashboard {
 func fleetNow() Row {
 	return row("Now",
 		figure("GPUs", "none", "count(gpu_device_up{$})"),
-		figure("Down", "none", "sum(1 - gpu_device_up{$})"),
+		figure("Out of service", "none", "sum(gpu_device_health{$} >= bool 30)").
+			withNote("GPUs that are down or missing, or that need a reset or more."),
 		figure("Allocated", "none", "count(count by (uuid) (gpu_device_allocation_info{$}))").
 			withNote("GPUs and MIG instances that a pod or job holds."),
 		figure("Busy", "percentunit", "avg("+deviceBusy+")"),
@@ -74,6 +77,9 @@ func fleetWaste() Row {
 
 func fleetHealth() Row {
 	return row("Health",
+		graph("GPUs with a problem", "none",
+			query("{{instance}} GPU {{gpu}}: {{problem}}", "topk(20, gpu_device_health_problem{$})"),
+		).withNote(remedies),
 		graph("Hottest", "celsius",
 			query("{{instance}} GPU {{gpu}}", `topk(10, gpu_device_temperature_celsius{$, sensor="gpu"})`),
 		),

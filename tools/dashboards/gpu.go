@@ -9,7 +9,7 @@ func gpu() Dashboard {
 			{Label: "instance", From: "gpu_device_up"},
 			{Label: "gpu", From: `gpu_device_up{instance="$instance"}`},
 		},
-		Rows: []Row{gpuUse(), gpuUsers(), gpuPower(), gpuLinksAndErrors()},
+		Rows: []Row{gpuUse(), gpuUsers(), gpuPower(), gpuLinksAndErrors(), gpuHealth()},
 	}
 }
 
@@ -87,6 +87,20 @@ func gpuLinksAndErrors() Row {
 			query("ECC {{type}}", "gpu_device_ecc_errors_total{$}"),
 			query("rows remapped, {{type}}", "gpu_device_remapped_rows_total{$}"),
 			query("down", "1 - gpu_device_up{$}"),
+		),
+	)
+}
+
+func gpuHealth() Row {
+	return row("Health",
+		graph("What it needs", "none",
+			query("in all", "gpu_device_health{$}"),
+			query("{{problem}} {{uuid}}", "gpu_device_health_problem{$}"),
+		).withNote(remedies),
+		graph("Links", "none",
+			query("PCIe lanes", "gpu_device_pcie_link_lanes{$}"),
+			query("PCIe lanes at most", "gpu_device_pcie_link_max_lanes{$}"),
+			query("NVLinks {{state}}", "gpu_device_nvlink_links{$}"),
 		),
 	)
 }

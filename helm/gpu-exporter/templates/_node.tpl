@@ -13,9 +13,17 @@
 {{- mergeOverwrite $security $n.securityContext | toYaml }}
 {{- end }}
 
-{{/* Each of the next two is "true" or empty. */}}
+{{/* Each of the next four is "true" or empty. */}}
 {{- define "node.servesDCGM" -}}
 {{- if or .Values.dcgm.enabled .Values.dcgm.counters }}true{{ end }}
+{{- end }}
+
+{{- define "node.listsPods" -}}
+{{- if or .Values.node.podMetadata .Values.waste.podLabels }}true{{ end }}
+{{- end }}
+
+{{- define "node.asksAPIServer" -}}
+{{- if or .Values.node.dra (include "node.listsPods" .) }}true{{ end }}
 {{- end }}
 
 {{/* dcgm-exporter takes some XIDs from the kernel's log, and they would be lost without it. */}}

@@ -1,5 +1,6 @@
 {{- $n := .Values.node }}
 {{- if and $n.dra (not $n.pods) }}{{ fail "node.dra needs node.pods" }}{{ end }}
+{{- if and (include "node.listsPods" .) (not $n.pods) }}{{ fail "node.podMetadata and waste.podLabels need node.pods" }}{{ end }}
 {{- $dcgm := eq (include "node.servesDCGM" .) "true" }}
 {{- $major := int .Values.dcgm.fromComputeMajor }}
 {{- /* A mixed fleet has a second DaemonSet, without DCGM's names, for its older nodes. */}}
@@ -38,7 +39,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ include "name" $ }}
-      automountServiceAccountToken: {{ $n.dra }}
+      automountServiceAccountToken: {{ eq (include "node.asksAPIServer" $) "true" }}
       enableServiceLinks: false
       hostPID: {{ $n.processes }}
       {{- with $n.runtimeClassName }}
@@ -74,6 +75,12 @@ spec:
             {{- if $n.dra }}
             - --kubernetes-enable-dra
             {{- end }}
+            {{- if include "node.listsPods" $ }}
+            - --kubernetes.pod-metadata
+            {{- end }}
+            {{- with $.Values.waste.podLabels }}
+            - --waste.pod-labels={{ join "," . }}
+            {{- end }}
             {{- if $n.wholeNode }}
             - --device.whole-node
             {{- end }}
@@ -91,6 +98,9 @@ spec:
             - { name: NVIDIA_DRIVER_CAPABILITIES, value: utility }
             {{- if $n.mig }}
             - { name: NVIDIA_MIG_MONITOR_DEVICES, value: all }
+            {{- end }}
+            {{- if not $.Values.otlp.endpoint }}
+            - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } } # its own claim holds no GPU
             {{- end }}
             - {{ include "memoryLimitVariable" $ }}
             {{- include "env" $ | nindent 12 }}

@@ -17,14 +17,19 @@ data:
   {{- if .Values.node.tls.secretName }}
   web.yaml: "tls_server_config: {cert_file: /etc/tls/tls.crt, key_file: /etc/tls/tls.key}"
   {{- end }}
-{{- if .Values.node.dra }}
+{{- if include "node.asksAPIServer" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: {{ include "name" . }}
 rules:
+  {{- if .Values.node.dra }}
   - { apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list] }
+  {{- end }}
+  {{- if include "node.listsPods" . }}
+  - { apiGroups: [""], resources: [pods], verbs: [list] }
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

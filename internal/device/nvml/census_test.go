@@ -49,7 +49,8 @@ func TestWhichDevicesOnTheBusAreMissed(t *testing.T) {
 				o.Bus.WholeNode = c.wholeNode
 				r := start(t, fake.NewNode(2), o)
 
-				health, problems := values{"0": 0, "1": 0}, values{}
+				health := values{"0": 0, "1": 0}
+				problems := values{}
 				if c.missed {
 					health["2"] = 40
 					problems["2 missing"] = 40

@@ -107,7 +107,7 @@ func TestTheLabelsOfPods(t *testing.T) {
 	a := heldBy("a", "GPU-0")
 	a.Metadata = &pods.Metadata{UID: "u", Labels: map[string]string{
 		"app.kubernetes.io/name": "train",
-		"a.b": "1", "a/b": "2", "a_b": "3", "gpu": "big", "job": "j", "xid": "x", "3d": "y",
+		"a.b":                    "1", "a/b": "2", "a_b": "3", "gpu": "big", "job": "j", "xid": "x", "3d": "y",
 	}}
 	for _, c := range []struct {
 		options      dcgm.Options

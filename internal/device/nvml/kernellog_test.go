@@ -82,7 +82,10 @@ func TestMessagesInTheKernelsLog(t *testing.T) {
 		},
 		"a GPU that is not ours": {messages: []string{"NVRM: Xid (PCI:0001:1b:00): 48, DBE"}, said: "00000001:1B:00.0"},
 		"a user's text in another message": {
-			messages: []string{"a.out[7]: segfault at 0 in " + onGPU1 + "79, x", "audit: name=SXid (PCI:0000:c4:00.0): 1, Fatal, x"},
+			messages: []string{
+				"a.out[7]: segfault at 0 in " + onGPU1 + "79, x",
+				"audit: name=SXid (PCI:0000:c4:00.0): 1, Fatal, x",
+			},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

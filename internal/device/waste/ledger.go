@@ -56,7 +56,7 @@ type accountKey struct {
 }
 
 func keyOf(g *device.GPU) accountKey {
-	if g.UUID == "unknown" {
+	if g.UUID == device.UnknownUUID {
 		return accountKey{uuid: g.UUID, index: g.Index}
 	}
 	return accountKey{uuid: g.UUID}

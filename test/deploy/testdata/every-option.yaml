@@ -38,3 +38,4 @@ monitoring:
     sampleLimit: 222
     relabelings: [{ targetLabel: a, replacement: sidecar-target }]
     metricRelabelings: [{ targetLabel: b, replacement: sidecar-metric }]
+waste: { podLabels: [team, example.com/project] }
