@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
@@ -27,6 +29,7 @@ func serveNode(t *testing.T) string {
 	node := fake.NewNode(2)
 	node.GPUs[0].Run(uint32(os.Getpid()))
 	node.GPUs[0].GetMaxClockInfoFunc = node.GPUs[0].GetClockInfoFunc
+	node.GPUs[0].GetCurrPcieLinkWidthFunc = func() (int, nvml.Return) { return 16, nvml.SUCCESS }
 	kubelet := fake.Kubelet(t, fake.Pod("p", "nvidia.com/gpu", "GPU-0"))
 	metrics := fake.Monitor(t, node, fake.Options{DCGM: true, Kubelet: kubelet})
 	node.XID(0, 31)
