@@ -3,7 +3,8 @@
 package device_test
 
 import (
-	"os"
+	"flag"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -11,13 +12,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/dcgm"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
-// gpmPause is how long GPM needs between two samples.
-const gpmPause = 110 * time.Millisecond
+const interval = 5 * time.Second // the default one
+
+// GPM needs 100 ms between two samples. NVML keeps some answers for a while, so a short pause can flatter.
+var pause = flag.Duration("pause", 110*time.Millisecond, "how long BenchmarkReal waits before each reading")
 
 func cpuTime() time.Duration {
 	var usage syscall.Rusage
@@ -25,32 +29,51 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkReal reads everything from GPU 0 into records and a state, and gathers it. It is skipped without a driver.
-func BenchmarkReal(b *testing.B) {
-	session, err := nvml.New(nvml.Options{
-		Interval:  time.Hour,
-		Also:      func(string) bool { return true },
-		Host:      pods.Host{Proc: "/proc"},
-		KernelLog: os.DevNull, // so that no goroutine waits for NVML's events, which is no part of a reading
-	}).Open()
+// realReader returns a function that reads GPU 0 into records and a state. It skips the benchmark without a driver.
+func realReader(b *testing.B, also func(string) bool, state *device.State) func() {
+	session, err := nvml.New(nvml.Options{Interval: interval, Also: also, Host: pods.Host{Proc: "/proc"}}).Open()
 	if err != nil {
 		b.Skip(err)
 	}
+	b.Cleanup(session.Close)
 	reader := session.Readers()[0]
-	state := &device.State{}
 	send := device.SendRounds(state)
-	read := func(b *testing.B) { send(testkit.Must(reader.Read(false, &device.Dropped{}))(b)) }
-	read(b)
+	read := func() { send(testkit.Must(reader.Read(false, &device.Dropped{}))(b)) }
+	read()
+	return read
+}
 
-	b.Run("reading", func(b *testing.B) {
-		before := cpuTime()
-		for b.Loop() {
-			time.Sleep(gpmPause)
-			read(b)
-		}
-		b.ReportMetric(float64(cpuTime()-before)/1e6/float64(b.N), "CPU-ms/op")
-	})
+// allButInfoROM leaves out the two fields that check the whole InfoROM, which take 70 ms each.
+func allButInfoROM(name string) bool { return !strings.Contains(name, "inforom_config") }
+
+// BenchmarkReal gives the mean cost of a reading, and the highest. Every sixth reading also takes the slow rows.
+func BenchmarkReal(b *testing.B) {
+	for _, c := range []struct {
+		name string
+		also func(string) bool
+	}{
+		{"default", testkit.Must(dcgm.Load("", true))(b).Needs},
+		{"all", allButInfoROM},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			read := realReader(b, c.also, &device.State{})
+			var total, highest time.Duration
+			for b.Loop() {
+				time.Sleep(*pause)
+				before := cpuTime()
+				read()
+				cost := cpuTime() - before
+				total += cost
+				highest = max(highest, cost)
+			}
+			b.ReportMetric(total.Seconds()*1e3/float64(b.N), "CPU-ms/op")
+			b.ReportMetric(highest.Seconds()*1e3, "highest-CPU-ms")
+		})
+	}
+
 	b.Run("gather", func(b *testing.B) {
+		state := &device.State{}
+		realReader(b, nil, state)
 		registry := prometheus.NewRegistry()
 		registry.MustRegister(device.Collector(state))
 		for b.Loop() {

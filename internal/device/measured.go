@@ -45,7 +45,7 @@ var measured = []*metric.Family{
 	counter("pcie_errors_total", "PCIe errors.", "type"),
 	gauge("nvlink_links", "NVLinks that are up or down. One that sleeps is up, and one with no peer is down.", "state"),
 	counter("nvlink_bytes_total", "Data over all NVLinks.", "direction"),
-	counter("nvlink_errors_total", "Errors on all NVLinks.", "type"),
+	counter("nvlink_errors_total", "Errors on all NVLinks. Blackwell has other types than the GPUs before it.", "type"),
 	gauge("fabric_state", "Registration with the NVLink fabric: 1 not started, 2 in progress, 3 completed."),
 	gauge("fabric_error", "Whether registration with the NVLink fabric completed with an error."),
 	gauge("fabric_health", "Health of the GPU's NVLink fabric: 1 healthy, 2 unhealthy, 3 limited."),

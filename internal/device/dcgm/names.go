@@ -3,6 +3,7 @@ package dcgm
 
 import (
 	_ "embed"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,28 +19,25 @@ var fieldNames string
 
 const prefix = "DCGM_FI_"
 
-// The fields that are made from XIDs, spelled as in fieldNames and exporterFields.
+// The fields that are made from XIDs, spelled as in fieldNames or in a counters file.
 const (
 	xidTotal = "DCGM_EXP_XID_ERRORS_TOTAL"
 	xidCount = "DCGM_EXP_XID_ERRORS_COUNT"
 	lastXID  = "DEV_XID_ERRORS"
 )
 
-// exporterFields are made by dcgm-exporter itself, and are not DCGM's.
-var exporterFields = []string{
-	xidTotal,
-	xidCount,
-	"DCGM_EXP_CLOCK_EVENTS_COUNT",
-	"DCGM_EXP_CLOCK_EVENTS_TOTAL",
-	"DCGM_EXP_GPU_HEALTH_STATUS",
-	"DCGM_EXP_P2P_STATUS",
-}
-
 // spellings maps each full name, in upper case, to all the spellings of its field.
 var spellings = sync.OnceValue(func() map[string][]string {
 	all := map[string][]string{}
 	lines := strings.Split(fieldNames, "\n")[1:]
-	for _, line := range append(lines, exporterFields...) {
+	// The fields that dcgm-exporter makes itself are not in DCGM's list.
+	lines = slices.AppendSeq(lines, maps.Keys(underivedFields))
+	for name := range derivedFields {
+		if name != lastXID {
+			lines = append(lines, name)
+		}
+	}
+	for _, line := range lines {
 		names := strings.Fields(line)
 		for _, name := range names {
 			all[strings.ToUpper(fullName(name))] = names

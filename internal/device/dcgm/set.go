@@ -3,6 +3,8 @@ package dcgm
 import (
 	"fmt"
 	"io"
+	"log/slog"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,14 +19,14 @@ import (
 type Field struct {
 	Name, Type, Help string
 
-	spelling string     // by which package nvml knows it, or one of the fields made from XIDs
-	source   nvml.Field // zero for those
+	spelling string     // by which package nvml knows it, or one of derivedFields
+	source   nvml.Field // of those, only the reading that they need
 }
 
 // Set is what a counters file asks for.
 type Set struct {
 	Fields  []Field
-	Skipped []string // that NVML cannot supply
+	Skipped []string // the names of the others
 }
 
 // labelType is the type of a field that is a label on all the others.
@@ -57,21 +59,32 @@ func (s *Set) add(f Field) error {
 	}
 
 	f.Name = properCase(f.Name)
-	for _, spelling := range names {
-		source, supplied := nvml.DCGMFields()[spelling]
-		if supplied || slices.Contains([]string{xidTotal, xidCount, lastXID}, spelling) {
-			f.spelling = spelling
-			f.source = source
-		}
+	f.spelling, f.source = sourceOf(names)
+	isLabel := f.Type == labelType
+	if isLabel && f.source.Fact != "" { // its text is exact
+		f.source.Reading = ""
 	}
 
-	textAsNumber := f.source.Fact != "" && f.Type != labelType
-	if f.spelling == "" || textAsNumber {
+	isOnlyText := f.source.Fact != "" && f.source.Reading == ""
+	if f.spelling == "" || isOnlyText && !isLabel {
 		s.Skipped = append(s.Skipped, f.Name)
 	} else {
 		s.Fields = append(s.Fields, f)
 	}
 	return nil
+}
+
+// sourceOf returns the one of a field's spellings by which it is served, or "".
+func sourceOf(names []string) (spelling string, source nvml.Field) {
+	for _, spelling := range names {
+		if source, read := nvml.DCGMFields()[spelling]; read {
+			return spelling, source
+		}
+		if reading, derived := derivedFields[spelling]; derived {
+			return spelling, nvml.Field{Reading: reading}
+		}
+	}
+	return "", nvml.Field{}
 }
 
 // inBaseUnits matches the fields that came with DCGM's move to base units, after release 4.6.
@@ -87,21 +100,33 @@ func (s *Set) chooseUtilizationUnit() {
 	}
 }
 
-// Needs reports whether the set serves a reading.
-func (s Set) Needs(reading string) bool {
-	return slices.ContainsFunc(s.Fields, func(f Field) bool { return f.source.Reading == reading })
+// Needs reports whether the set serves a reading or a fact.
+func (s Set) Needs(name string) bool {
+	return slices.ContainsFunc(s.Fields, func(f Field) bool { return f.source.Reading == name || f.source.Fact == name })
 }
 
-// List writes what would be served, and what would not.
+// WarnOfSkipped logs the fields that are not served, in one line for each reason.
+func (s Set) WarnOfSkipped(log *slog.Logger) {
+	byReason := map[string][]string{}
+	for _, name := range s.Skipped {
+		reason := whySkipped(name)
+		byReason[reason] = append(byReason[reason], name)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		log.Warn("Skipping fields of the counters file", "reason", reason, "fields", strings.Join(byReason[reason], " "))
+	}
+}
+
+// List writes what would be served, and what would not and why.
 func (s Set) List(out io.Writer) error {
 	var list strings.Builder
 	for _, f := range s.Fields {
 		fmt.Fprintf(&list, "served   %-7s  %s\n", f.Type, f.Name)
 	}
 	for _, name := range s.Skipped {
-		fmt.Fprintf(&list, "skipped  %-7s  %s\n", "", name)
+		fmt.Fprintf(&list, "skipped  %-7s  %s: %s\n", "", name, whySkipped(name))
 	}
-	fmt.Fprintf(&list, "%d fields would be served where the GPU has them; NVML cannot supply %d.\n",
+	fmt.Fprintf(&list, "%d fields would be served where the GPU has them, and %d skipped.\n",
 		len(s.Fields), len(s.Skipped))
 	_, err := io.WriteString(out, list.String())
 	return err

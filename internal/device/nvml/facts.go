@@ -5,24 +5,25 @@ package nvml
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
-	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 // textSource says how NVML gives a fact.
-type textSource func(nvml.Interface, nvml.Device) (string, nvml.Return)
+type textSource func(*reader) (string, nvml.Return)
 
-// facts lists what a GPU says about itself, with DCGM's name for it. They are read once in a session.
-var facts = []struct {
+// fact is something that a GPU says about itself in words, with DCGM's name for it.
+type fact struct {
 	name string
 	dcgm string
 	from textSource
-}{
+}
+
+// facts are read once in a session.
+var facts = []fact{
 	{name: device.FactDriver, dcgm: "DRIVER_VERSION", from: systemText(nvml.Interface.SystemGetDriverVersion)},
 	{name: "nvml", dcgm: "NVML_VERSION", from: systemText(nvml.Interface.SystemGetNVMLVersion)},
 	{name: device.FactName, dcgm: "DEV_NAME", from: deviceText(nvml.Device.GetName)},
@@ -35,25 +36,21 @@ var facts = []struct {
 	{name: "inforom_power", dcgm: "DEV_POWER_INFOROM_VER", from: inforom(nvml.INFOROM_POWER)},
 	{name: "brand", dcgm: "DEV_BRAND", from: deviceText(brand)},
 	{name: device.FactBusID, dcgm: "DEV_PCI_BUSID", from: deviceText(busID)},
-	{name: device.FactMinor, dcgm: "DEV_MINOR_NUMBER", from: deviceText(minor)},
+	{name: device.FactMinor, dcgm: "DEV_MINOR_NUMBER", from: numberText(nvml.Device.GetMinorNumber)},
 }
 
-func readFacts(lib nvml.Interface, handle nvml.Device) gpulog.Facts {
-	found := gpulog.Facts{}
-	for _, fact := range facts {
-		if value, ret := fact.from(lib, handle); ret == nvml.SUCCESS {
-			found[fact.name] = text.Label(value)
-		}
+func (r *reader) readFact(f fact) {
+	if value, ret := f.from(r); ret == nvml.SUCCESS {
+		r.facts[f.name] = text.Label(value)
 	}
-	return found
 }
 
 func systemText(get func(nvml.Interface) (string, nvml.Return)) textSource {
-	return func(lib nvml.Interface, _ nvml.Device) (string, nvml.Return) { return get(lib) }
+	return func(r *reader) (string, nvml.Return) { return get(r.lib) }
 }
 
 func deviceText(get func(nvml.Device) (string, nvml.Return)) textSource {
-	return func(_ nvml.Interface, d nvml.Device) (string, nvml.Return) { return get(d) }
+	return func(r *reader) (string, nvml.Return) { return get(r.handle) }
 }
 
 func inforom(object nvml.InforomObject) textSource {
@@ -65,20 +62,23 @@ func busID(d nvml.Device) (string, nvml.Return) {
 	return fmt.Sprintf("%08X:%02X:%02X.0", pci.Domain, pci.Bus, pci.Device), ret
 }
 
-func minor(d nvml.Device) (string, nvml.Return) {
-	n, ret := d.GetMinorNumber()
-	return strconv.Itoa(n), ret
-}
-
 var brands = map[nvml.BrandType]string{
-	nvml.BRAND_QUADRO:     "Quadro",
-	nvml.BRAND_TESLA:      "Tesla",
-	nvml.BRAND_NVS:        "NVS",
-	nvml.BRAND_GRID:       "Grid",
-	nvml.BRAND_GEFORCE:    "GeForce",
-	nvml.BRAND_TITAN:      "Titan",
-	nvml.BRAND_NVIDIA:     "NVIDIA",
-	nvml.BRAND_NVIDIA_RTX: "NVIDIA RTX",
+	nvml.BRAND_QUADRO:         "Quadro",
+	nvml.BRAND_TESLA:          "Tesla",
+	nvml.BRAND_NVS:            "NVS",
+	nvml.BRAND_GRID:           "Grid",
+	nvml.BRAND_GEFORCE:        "GeForce",
+	nvml.BRAND_TITAN:          "Titan",
+	nvml.BRAND_NVIDIA:         "NVIDIA",
+	nvml.BRAND_NVIDIA_RTX:     "NVIDIA RTX",
+	nvml.BRAND_QUADRO_RTX:     "Quadro RTX",
+	nvml.BRAND_GEFORCE_RTX:    "GeForce RTX",
+	nvml.BRAND_TITAN_RTX:      "Titan RTX",
+	nvml.BRAND_NVIDIA_VAPPS:   "NVIDIA Virtual Applications",
+	nvml.BRAND_NVIDIA_VPC:     "NVIDIA Virtual PC",
+	nvml.BRAND_NVIDIA_VCS:     "NVIDIA Virtual Compute Server",
+	nvml.BRAND_NVIDIA_VWS:     "NVIDIA RTX Virtual Workstation",
+	nvml.BRAND_NVIDIA_VGAMING: "NVIDIA vGaming",
 }
 
 func brand(d nvml.Device) (string, nvml.Return) {

@@ -1,6 +1,6 @@
 package nvml
 
-// Field says what one of DCGM's fields is here: a reading, or else a fact.
+// Field says what one of DCGM's fields is here: a reading, a fact, or both. A fact is text, and can only be a label.
 type Field struct {
 	Reading string
 	Factor  float64 // from the reading's base unit to DCGM's

@@ -3,7 +3,7 @@
 package nvml
 
 import (
-	"slices"
+	"math"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 )
@@ -66,7 +66,7 @@ func tallyLinks(p *pass) (linkTally, nvml.Return) {
 		case unsupported(ret):
 		case ret != nvml.SUCCESS:
 			return linkTally{}, ret
-		case slices.Contains([]float64{nvml.NVLINK_STATE_ACTIVE, nvml.NVLINK_STATE_SLEEP}, state):
+		case state == nvml.NVLINK_STATE_ACTIVE || state == nvml.NVLINK_STATE_SLEEP:
 			tally.up++
 		default:
 			tally.down++
@@ -76,4 +76,64 @@ func tallyLinks(p *pass) (linkTally, nvml.Return) {
 		return tally, nvml.ERROR_NOT_SUPPORTED
 	}
 	return tally, nvml.SUCCESS
+}
+
+// onLink is for a source that is about one link. On a GPU without that link it is not read again.
+func (s source) onLink(link int) source {
+	read := s.read
+	s.read = func(p *pass) (float64, nvml.Return) {
+		count, ret := p.linkCount()
+		if ret != nvml.SUCCESS {
+			return 0, ret
+		}
+		if link >= count {
+			return 0, nvml.ERROR_NOT_SUPPORTED
+		}
+		value, ret := read(p)
+		if unsupported(ret) && p.anyLinkIsDown() { // it may answer once it is up
+			return 0, notYet
+		}
+		return value, ret
+	}
+	return s
+}
+
+func (p *pass) anyLinkIsDown() bool {
+	tally, _ := linkStates.answer(p)
+	return tally.down > 0
+}
+
+func linkErrors(link int, kind nvml.NvLinkErrorCounter) source {
+	counter := call(func(d nvml.Device) (uint64, nvml.Return) { return d.GetNvLinkErrorCounter(link, kind) })
+	shared := func(p *pass) (float64, nvml.Return) { return onceInPass(p, linkCounter{link, kind}, counter.read) }
+	return source{read: shared}.onLink(link)
+}
+
+// errorsOnAllLinks adds up a counter. A link that stops answering keeps its last count, so that the sum does not fall.
+func errorsOnAllLinks(kind nvml.NvLinkErrorCounter) source {
+	return source{read: func(p *pass) (float64, nvml.Return) {
+		count, ret := p.linkCount()
+		if ret != nvml.SUCCESS {
+			return 0, ret
+		}
+
+		total := 0.0
+		answered := false
+		for link := range count {
+			var errors float64
+			errors, ret = linkErrors(link, kind).read(p)
+			switch {
+			case ret == nvml.SUCCESS && !math.IsNaN(errors):
+				p.links.errors[linkCounter{link, kind}] = errors
+				answered = true
+			case ret != notYet && !unsupported(ret):
+				return errors, ret
+			}
+			total += p.links.errors[linkCounter{link, kind}]
+		}
+		if !answered {
+			return 0, ret
+		}
+		return total, nvml.SUCCESS
+	}}
 }

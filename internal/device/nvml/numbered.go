@@ -54,7 +54,10 @@ func fetchFields(handle nvml.Device, ids []fieldID) map[fieldID]nvml.FieldValue 
 func fieldValue(f nvml.FieldValue) (float64, nvml.Return) {
 	ret := nvml.Return(f.NvmlReturn)
 	bits := binary.NativeEndian.Uint64(f.Value[:])
-	switch nvml.ValueType(f.ValueType) {
+	if ret == nvml.SUCCESS && neverFilledIn(f) {
+		return 0, nvml.ERROR_NOT_SUPPORTED
+	}
+	switch trueType(f) {
 	case nvml.VALUE_TYPE_DOUBLE:
 		return math.Float64frombits(bits), ret
 	case nvml.VALUE_TYPE_UNSIGNED_SHORT:
@@ -68,4 +71,23 @@ func fieldValue(f nvml.FieldValue) (float64, nvml.Return) {
 	default:
 		return unmarked(bits), ret
 	}
+}
+
+// neverFilledIn reports a field that NVML has left as it was, which it can do to those of ECC while ECC is off.
+func neverFilledIn(f nvml.FieldValue) bool {
+	return f == nvml.FieldValue{FieldId: f.FieldId, ScopeId: f.ScopeId}
+}
+
+// trueType corrects the type of the whole numbers that some drivers call doubles.
+func trueType(f nvml.FieldValue) nvml.ValueType {
+	given := nvml.ValueType(f.ValueType)
+	switch {
+	case given != nvml.VALUE_TYPE_DOUBLE:
+		return given
+	case f.FieldId <= nvml.FI_DEV_ECC_DBE_AGG_CBU:
+		return nvml.VALUE_TYPE_UNSIGNED_LONG_LONG
+	case f.FieldId == nvml.FI_DEV_MEMORY_TEMP:
+		return nvml.VALUE_TYPE_UNSIGNED_INT
+	}
+	return given
 }

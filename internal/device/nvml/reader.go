@@ -4,6 +4,7 @@ package nvml
 
 import (
 	"strconv"
+	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
@@ -22,10 +23,11 @@ type reader struct {
 	facts  gpulog.Facts
 	hasGPM bool
 
-	mig       bool
-	whole     *unit
-	instances map[string]*instance // by UUID
-	seenUsage uint64               // the time of the last sample of a process's utilization, in microseconds
+	mig           bool
+	whole         *unit
+	instances     map[string]*instance // by UUID
+	untilSlowRows int                  // how many more passes leave out the slow rows
+	seenUsage     uint64               // the time of the last sample of a process's utilization, in microseconds
 }
 
 func (r *reader) open() error {
@@ -42,7 +44,10 @@ func (r *reader) open() error {
 
 	r.handle = handle
 	r.uuid = text.Label(r.uuid)
-	r.facts = readFacts(r.lib, handle)
+	r.facts = gpulog.Facts{}
+	for _, fact := range facts {
+		r.readFact(fact)
+	}
 	if r.has("nvmlGpmQueryDeviceSupport") {
 		support, ret := handle.GpmQueryDeviceSupport()
 		r.hasGPM = ret == nvml.SUCCESS && support.IsSupportedDevice != 0
@@ -58,24 +63,46 @@ func (r *reader) Read(afterXID bool, dropped *device.Dropped) (device.GPU, error
 			return device.GPU{}, err
 		}
 	}
+	r.followMIGMode()
+	slowRowsToo := r.slowRowsAreDue(afterXID)
+	if slowRowsToo {
+		r.refreshAskedFacts()
+	}
 	g := device.GPU{Part: device.Part{UUID: r.uuid}, Facts: r.facts}
 
-	r.followMIGMode()
 	if afterXID { // a fault can leave GPM's counters stuck at zero
 		r.dropSamples()
 	}
-	values, err := r.whole.read(true, dropped)
+	values, err := r.whole.read(slowRowsToo, dropped)
 	if err != nil {
+		r.untilSlowRows = 0 // a GPU that comes back is read in full
 		return g, err
 	}
 
 	g.Values = values
 	if r.mig {
-		g.Instances = r.readInstances(true, dropped)
+		g.Instances = r.readInstances(slowRowsToo, dropped)
 	} else {
 		g.Usage = r.usage(r.handle, true)
 	}
 	return g, nil
+}
+
+// The slow rows are read in every sixth pass, or more often if their values would otherwise grow older than this.
+const (
+	slowRowsEvery  = 6
+	slowRowsMaxAge = 30 * time.Second
+)
+
+// slowRowsAreDue is asked once in each pass. They are also due in the first, and after an XID.
+func (r *reader) slowRowsAreDue(afterXID bool) bool {
+	if r.untilSlowRows > 0 && !afterXID {
+		r.untilSlowRows--
+		return false
+	}
+	passes := min(slowRowsEvery, int(slowRowsMaxAge/max(r.Interval, time.Millisecond)))
+	r.untilSlowRows = passes - 1
+	return true
 }
 
 // followMIGMode starts afresh on the first read, and whenever MIG has been turned on or off.
@@ -88,6 +115,7 @@ func (r *reader) followMIGMode() {
 
 	r.dropSamples()
 	r.mig = mig
+	r.untilSlowRows = 0
 	r.instances = map[string]*instance{}
 	r.whole = r.newUnit(r.handle, r.handle.GpmSampleGet, func(row *reading) bool { return !mig || !row.perInstance })
 	if mig {
@@ -97,7 +125,13 @@ func (r *reader) followMIGMode() {
 
 // newUnit returns a unit that reads the rows that apply to it, that this driver has, and that are needed.
 func (r *reader) newUnit(handle nvml.Device, sample sampler, applies func(*reading) bool) *unit {
-	u := &unit{gpu: r, handle: handle, kept: device.Values{}, counters: map[*source]counterSample{}}
+	u := &unit{
+		gpu:      r,
+		handle:   handle,
+		kept:     device.Values{},
+		failed:   map[*reading]bool{},
+		counters: map[*source]counterSample{},
+	}
 	if r.hasGPM {
 		u.gpm = &gpmSamples{lib: r.lib, take: sample}
 	}
@@ -118,11 +152,11 @@ func (r *reader) driverHas(row *reading) bool {
 }
 
 func (r *reader) needs(row *reading) bool {
-	if family, _ := device.MetricOf(row.name); family != nil {
-		return true
-	}
-	return r.Also != nil && r.Also(row.name)
+	family, _ := device.MetricOf(row.name)
+	return family != nil || r.isAskedFor(row.name)
 }
+
+func (r *reader) isAskedFor(readingOrFact string) bool { return r.Also != nil && r.Also(readingOrFact) }
 
 func (r *reader) dropSamples() {
 	for _, u := range r.instances {

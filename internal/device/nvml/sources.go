@@ -22,7 +22,7 @@ type source struct {
 const notYet = nvml.ERROR_NO_DATA
 
 type number interface {
-	~int | ~int32 | ~uint8 | ~uint32 | ~uint64
+	~int | ~int32 | ~uint32 | ~uint64
 }
 
 // unmarked gives NaN for NVML's marker for "no value", which has every bit of an unsigned number set.
@@ -99,15 +99,18 @@ func newQuery[T any](get func(nvml.Device) (T, nvml.Return)) *query[T] {
 	return &query[T]{get: func(p *pass) (T, nvml.Return) { return get(p.handle) }}
 }
 
-func (q *query[T]) answer(p *pass) (T, nvml.Return) {
+func (q *query[T]) answer(p *pass) (T, nvml.Return) { return onceInPass(p, q, q.get) }
+
+// onceInPass makes a call, unless the pass has made the one with this key already.
+func onceInPass[T any](p *pass, key any, get func(*pass) (T, nvml.Return)) (T, nvml.Return) {
 	type answer struct {
 		value T
 		ret   nvml.Return
 	}
-	a, known := p.answers[q].(answer)
-	if !known {
-		a.value, a.ret = q.get(p)
-		p.answers[q] = a
+	a, made := p.answers[key].(answer)
+	if !made {
+		a.value, a.ret = get(p)
+		p.answers[key] = a
 	}
 	return a.value, a.ret
 }
@@ -143,6 +146,9 @@ func rate(counter source) source {
 		value, ret := counter.read(p)
 		if ret != nvml.SUCCESS {
 			return 0, ret
+		}
+		if math.IsNaN(value) {
+			return value, ret
 		}
 		last, known := p.counters[&counter]
 		p.counters[&counter] = counterSample{value, p.time}

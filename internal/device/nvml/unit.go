@@ -16,9 +16,10 @@ import (
 type unit struct {
 	gpu    *reader
 	handle nvml.Device
-	rows   []*reading    // a row leaves once NVML says that it has none, or once its constant is known
-	kept   device.Values // the readings that are not taken in every pass
-	gpm    *gpmSamples   // nil before Hopper
+	rows   []*reading        // a row leaves once NVML says that it has none, or once its constant is known
+	kept   device.Values     // the readings that are not taken in every pass
+	failed map[*reading]bool // the rows that gave an error when last read; a slow one is read again at once
+	gpm    *gpmSamples       // nil before Hopper
 
 	links    links
 	counters map[*source]counterSample // at the last pass, for the readings that are rates
@@ -28,7 +29,7 @@ type unit struct {
 type pass struct {
 	*unit
 	time     time.Time
-	answers  map[any]any // by query
+	answers  map[any]any // see onceInPass
 	fields   map[fieldID]nvml.FieldValue
 	activity map[nvml.GpmMetricId]nvml.GpmMetric
 }
@@ -55,7 +56,10 @@ func unsupported(ret nvml.Return) bool {
 
 // read returns the readings that can be had. It fails if the device is gone, or answers nothing.
 func (u *unit) read(slowRowsToo bool, dropped *device.Dropped) (device.Values, error) {
-	due := slices.DeleteFunc(slices.Clone(u.rows), func(row *reading) bool { return row.pace == slow && !slowRowsToo })
+	due := slices.DeleteFunc(slices.Clone(u.rows), func(row *reading) bool {
+		return row.pace == slow && !slowRowsToo && !u.failed[row]
+	})
+	clear(u.failed)
 	p := u.beginPass(due)
 	values := make(device.Values, len(due)+len(u.kept))
 	failure := nvml.SUCCESS
@@ -71,6 +75,7 @@ func (u *unit) read(slowRowsToo bool, dropped *device.Dropped) (device.Values, e
 		case ret == notYet:
 		case ret != nvml.SUCCESS:
 			dropped.Failed++
+			u.failed[row] = true
 			failure = ret
 		case !possible:
 			dropped.Impossible++

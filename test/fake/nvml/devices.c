@@ -93,6 +93,17 @@ nvmlReturn_t nvmlSystemGetNVMLVersion(char *version, unsigned size) {
   return copy_text(version, size, "13.580.00");
 }
 
+nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int *version) {
+  ENTER();
+  *version = 13000;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlSystemGetProcessName(unsigned pid, char *name, unsigned size) {
+  ENTER();
+  return copy_text(name, size, "program");
+}
+
 // The count includes the GPUs that are lost or forbidden.
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count) {
   ENTER();

@@ -94,7 +94,8 @@ func (g *GPU) fieldValues(fields []nvml.FieldValue) nvml.Return {
 	for i := range fields {
 		f := &fields[i]
 		value := g.Fields[f.FieldId]
-		if f.ScopeId != 0 { // all NVLinks, which carry 1,000 KiB a second
+		if f.FieldId == nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_TX || f.FieldId == nvml.FI_DEV_NVLINK_THROUGHPUT_DATA_RX {
+			// 1,000 KiB a second
 			value = g.milliseconds()
 		}
 		f.ValueType = uint32(nvml.VALUE_TYPE_UNSIGNED_LONG_LONG)

@@ -4,6 +4,20 @@ package nvml
 
 import "github.com/NVIDIA/go-nvml/pkg/nvml"
 
+func fabricReadings() []reading {
+	return []reading{
+		{name: "fabric_state", unit: events, from: inFabric(fabricState)},
+		{name: "fabric_error", unit: yesOrNo, from: inFabric(fabricError)},
+		{name: "fabric_health", unit: events, from: inFabric(fabricHealth)},
+
+		dcgmOnly("DEV_FABRIC_MANAGER_STATUS", partOf(fabric, managerStatus), everyPass),
+		dcgmOnly("DEV_FABRIC_MANAGER_ERROR_CODE", inFabric(managerError), everyPass),
+		dcgmOnly("DEV_FABRIC_CLIQUE_ID", inFabric(fabricClique), everyPass),
+		dcgmOnly("DEV_FABRIC_HEALTH_MASK", inFabric(fabricMask), everyPass),
+		dcgmOnly("DEV_FABRIC_HEALTH_SUMMARY", inFabric(fabricSummary), everyPass),
+	}
+}
+
 // fabricInfo is a GPU's place in a fabric of NVSwitches. What an older driver does not give is zero.
 type fabricInfo = nvml.GpuFabricInfo_v3
 
@@ -45,8 +59,11 @@ func inFabric(part func(fabricInfo) (value int, known bool)) source {
 	}}
 }
 
-func fabricState(f fabricInfo) (int, bool) { return int(f.State), true }
-func fabricError(f fabricInfo) (int, bool) { return oneIf(registrationFailed(f)), true }
+func fabricState(f fabricInfo) (int, bool)   { return int(f.State), true }
+func fabricError(f fabricInfo) (int, bool)   { return oneIf(registrationFailed(f)), true }
+func fabricClique(f fabricInfo) (int, bool)  { return int(f.CliqueId), true }
+func fabricMask(f fabricInfo) (int, bool)    { return int(f.HealthMask), f.HealthMask != 0 }
+func fabricSummary(f fabricInfo) (int, bool) { return int(f.HealthSummary), f.HealthSummary != 0 }
 
 func registrationFailed(f fabricInfo) bool {
 	return f.State == nvml.GPU_FABRIC_STATE_COMPLETED && nvml.Return(f.Status) != nvml.SUCCESS
@@ -76,4 +93,38 @@ func fabricHealth(f fabricInfo) (int, bool) {
 		return nvml.GPU_FABRIC_HEALTH_SUMMARY_LIMITED_CAPACITY, true
 	}
 	return nvml.GPU_FABRIC_HEALTH_SUMMARY_HEALTHY, f.HealthMask != 0
+}
+
+// managerStatus is in DCGM's numbers, which are NVML's states and one more.
+func managerStatus(f fabricInfo) int {
+	const failure = 4
+	if registrationFailed(f) {
+		return failure
+	}
+	return int(f.State)
+}
+
+// dcgmResults holds DCGM's numbers for the results of NVML that it tells apart.
+var dcgmResults = map[nvml.Return]int{
+	nvml.SUCCESS:                      0,
+	nvml.ERROR_INVALID_ARGUMENT:       -1,
+	nvml.ERROR_NOT_SUPPORTED:          -6,
+	nvml.ERROR_FUNCTION_NOT_FOUND:     -6,
+	nvml.ERROR_TIMEOUT:                -11,
+	nvml.ERROR_NOT_FOUND:              -14,
+	nvml.ERROR_NO_PERMISSION:          -17,
+	nvml.ERROR_GPU_IS_LOST:            -18,
+	nvml.ERROR_RESET_REQUIRED:         -19,
+	nvml.ERROR_INSUFFICIENT_RESOURCES: -49,
+	nvml.ERROR_UNINITIALIZED:          -56,
+}
+
+// managerError is the result of a completed registration, in those numbers.
+func managerError(f fabricInfo) (int, bool) {
+	const anyOther = -8
+	result, listed := dcgmResults[nvml.Return(f.Status)]
+	if !listed {
+		result = anyOther
+	}
+	return result, f.State == nvml.GPU_FABRIC_STATE_COMPLETED
 }
