@@ -27,7 +27,6 @@ func TestLinkErrorsCoverEveryLink(t *testing.T) {
 }
 
 func TestTheFabric(t *testing.T) {
-	t.Parallel()
 	type fabric struct {
 		script                             string
 		state, failed, health              float64

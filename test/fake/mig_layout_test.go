@@ -12,7 +12,6 @@ import (
 
 func TestTheLayoutOfMIGInstances(t *testing.T) {
 	fakesOnly(t)
-	t.Parallel()
 	// Two compute instances, of one slice and of two, in one GPU instance.
 	const script = "gpu0.mig=2 gpu0.mig0.slices=3 gpu0.mig0.compute_slices=1 gpu0.mig0.start=4 gpu0.mig0.profile_id=9 " +
 		"gpu0.mig1.instance=1 gpu0.mig1.slices=3 gpu0.mig1.compute_slices=2 "
