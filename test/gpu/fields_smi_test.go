@@ -9,8 +9,17 @@ type smiField struct {
 	elements string  // whose sum it is
 	factor   float64 // from nvidia-smi's unit to the field's
 	slack    float64 // in nvidia-smi's unit, for what moves or is rounded
-	hex      bool
+	form     smiForm
 }
+
+type smiForm int
+
+const (
+	decimal smiForm = iota
+	hexadecimal
+	version
+	bits // each element is one bit, from the lowest on
+)
 
 // smiLabels holds the elements of the fields that are text.
 var smiLabels = map[string]string{
@@ -49,9 +58,13 @@ var smiExact = map[string]string{
 // smiFields returns the fields that are numbers, by their names without DCGM_FI_.
 func smiFields() map[string]smiField {
 	fields := map[string]smiField{
-		"CUDA_DRIVER_VERSION": {elements: "cuda_version", factor: 1000, slack: 0.9}, // 13.1 is 13010
-		"DEV_PCI_COMBINED_ID": {elements: "pci_device_id", factor: 1, hex: true},
-		"DEV_PCI_SUBSYS_ID":   {elements: "pci_sub_system_id", factor: 1, hex: true},
+		"CUDA_DRIVER_VERSION": {elements: "cuda_version", factor: 1, form: version},
+		"DEV_CLOCKS_EVENT_REASONS": {factor: 1, form: bits, elements: `clocks_event_reason_gpu_idle
+			clocks_event_reason_applications_clocks_setting clocks_event_reason_sw_power_cap clocks_event_reason_hw_slowdown
+			clocks_event_reason_sync_boost clocks_event_reason_sw_thermal_slowdown clocks_event_reason_hw_thermal_slowdown
+			clocks_event_reason_hw_power_brake_slowdown clocks_event_reason_display_clocks_setting`},
+		"DEV_PCI_COMBINED_ID": {elements: "pci_device_id", factor: 1, form: hexadecimal},
+		"DEV_PCI_SUBSYS_ID":   {elements: "pci_sub_system_id", factor: 1, form: hexadecimal},
 	}
 	add := func(name, elements string, factor, slack float64) {
 		fields["DEV_"+name] = smiField{elements: elements, factor: factor, slack: slack}

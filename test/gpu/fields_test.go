@@ -44,18 +44,26 @@ func querySMI(t *testing.T) map[string]string {
 }
 
 // smiWords are the numbers that DCGM has for nvidia-smi's words.
-var smiWords = map[string]float64{"No": 0, "Disabled": 0, "None": 0, "Default": 0, "Yes": 1, "Enabled": 1, "Pass-Through": 1}
+var smiWords = map[string]float64{
+	"No": 0, "Disabled": 0, "None": 0, "Default": 0, "Not Active": 0, "Yes": 1, "Enabled": 1, "Pass-Through": 1,
+}
 
 // number returns the sum of a field's elements, in the field's unit, unless nvidia-smi has no value.
 func (f smiField) number(t *testing.T, texts map[string]string) (sum float64, known bool) {
-	for element := range strings.FieldsSeq(f.elements) {
+	for i, element := range strings.Fields(f.elements) {
 		text := testkit.Present(t, "nvidia-smi's report", texts, element)
 		value, isWord := smiWords[text]
 		switch {
 		case text == "N/A":
 			return 0, false
-		case f.hex:
+		case f.form == bits && text == "Active":
+			value = float64(int(1) << i)
+		case f.form == hexadecimal:
 			value = float64(testkit.Must(strconv.ParseUint(text, 16, 32))(t))
+		case f.form == version:
+			var major, minor float64
+			scan(t, strings.ReplaceAll(text, ".", " "), &major, &minor)
+			value = 1000*major + 10*minor
 		case !isWord:
 			value = testkit.Must(strconv.ParseFloat(strings.Trim(strings.Fields(text)[0], "Px"), 64))(t)
 		}

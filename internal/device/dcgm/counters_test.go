@@ -5,6 +5,7 @@ package dcgm
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,8 @@ func TestSamplesLoad(t *testing.T) {
 	for _, path := range testkit.Samples(t, "dcgm-counters/*.csv") {
 		set, err := Load(path, false)
 		t.Log(path, len(set.Fields), set.Skipped)
-		if err != nil || len(set.Fields) < 2*len(set.Skipped) {
+		hasValueInDCGM := func(name string) bool { return !strings.HasSuffix(name, "X_THROUGHPUT") }
+		if err != nil || slices.ContainsFunc(set.Skipped, hasValueInDCGM) {
 			t.Errorf("%s: %v; skipped %v", path, err, set.Skipped)
 		}
 	}

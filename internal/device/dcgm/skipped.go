@@ -12,6 +12,7 @@ import (
 const (
 	unknownField = "it is not in this release's list of DCGM's fields"
 	needsNVML    = "this build cannot load NVML"
+	notRead      = "it is not read"
 	textAsNumber = "it is text, so give it the type label"
 )
 
@@ -60,5 +61,5 @@ func whySkipped(name string) string {
 			return group.reason
 		}
 	}
-	return "it is not read"
+	return notRead
 }

@@ -24,8 +24,7 @@ type linkCounter struct {
 // linkCount returns how many links the GPU has, up or down. NVML is asked until it has answered once.
 func (p *pass) linkCount() (int, nvml.Return) {
 	if !p.links.counted {
-		key := fieldID{id: nvml.FI_DEV_NVLINK_LINK_COUNT}
-		count, ret := fieldValue(fetchFields(p.handle, []fieldID{key})[key])
+		count, ret := fieldValue(askForFields(p.handle, fieldID{id: nvml.FI_DEV_NVLINK_LINK_COUNT})[0])
 		if ret != nvml.SUCCESS && !unsupported(ret) {
 			return 0, ret
 		}

@@ -26,28 +26,41 @@ func scopedField(id, scope uint32) source {
 	}
 }
 
-// fetchFields asks for fields in one call, and for each only once.
+// fetchFields asks for fields in one call, and for each only once. In such a call NVML can deny fields that it has,
+// if others are denied, so a denial is believed only once the field has been asked for alone.
 func fetchFields(handle nvml.Device, ids []fieldID) map[fieldID]nvml.FieldValue {
-	if len(ids) == 0 {
-		return nil
-	}
 	byID := make(map[fieldID]nvml.FieldValue, len(ids))
-	var fields []nvml.FieldValue
-	for _, key := range ids {
-		if _, asked := byID[key]; !asked {
-			byID[key] = nvml.FieldValue{}
-			fields = append(fields, nvml.FieldValue{FieldId: key.id, ScopeId: key.scope})
+	var distinct []fieldID
+	for _, id := range ids {
+		if _, listed := byID[id]; !listed {
+			byID[id] = nvml.FieldValue{}
+			distinct = append(distinct, id)
 		}
 	}
 
-	ret := handle.GetFieldValues(fields)
-	for _, f := range fields {
-		if ret != nvml.SUCCESS {
-			f.NvmlReturn = uint32(ret)
+	for i, f := range askForFields(handle, distinct...) {
+		if _, ret := fieldValue(f); unsupported(ret) && len(distinct) > 1 {
+			f = askForFields(handle, distinct[i])[0]
 		}
-		byID[fieldID{f.FieldId, f.ScopeId}] = f
+		byID[distinct[i]] = f
 	}
 	return byID
+}
+
+func askForFields(handle nvml.Device, ids ...fieldID) []nvml.FieldValue {
+	if len(ids) == 0 {
+		return nil
+	}
+	fields := make([]nvml.FieldValue, len(ids))
+	for i, id := range ids {
+		fields[i] = nvml.FieldValue{FieldId: id.id, ScopeId: id.scope}
+	}
+	if ret := handle.GetFieldValues(fields); ret != nvml.SUCCESS {
+		for i := range fields {
+			fields[i].NvmlReturn = uint32(ret)
+		}
+	}
+	return fields
 }
 
 // fieldValue decodes the C union that holds a field's value.

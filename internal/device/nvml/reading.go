@@ -24,6 +24,7 @@ type reading struct {
 	dcgm dcgm
 
 	pace        pace
+	hurriedBy   uint64  // the reasons for throttling under which a slow row is read in every pass
 	perInstance bool    // under MIG each instance has its own, and the whole GPU has none
 	since       release // the first driver that has it, if older ones cannot be trusted to say so
 }

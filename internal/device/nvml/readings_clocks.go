@@ -92,11 +92,21 @@ func throttleTimeReadings() []reading {
 			"TOTAL_BASE_CLOCKS_VIOLATION", "BASE"),
 
 		// NVML's thermal policy is the slowdown that the driver itself applies. Newer drivers have a second field for it.
-		duration(metric+"thermal", nvml.FI_DEV_PERF_POLICY_THERMAL, "THERMAL_VIOLATION", "THERMAL"),
+		duration(metric+"thermal", nvml.FI_DEV_PERF_POLICY_THERMAL, "THERMAL_VIOLATION", "THERMAL").
+			slowUnless(nvml.ClocksEventReasonSwThermalSlowdown),
 		slowdown("driver_thermal_slowdown_seconds_total", nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN,
 			"SW_THERM", "SW_THERMAL"),
-		slowdown(metric+"hardware_thermal", nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN, "HW_THERM", "HW_THERMAL"),
+		slowdown(metric+"hardware_thermal", nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN, "HW_THERM", "HW_THERMAL").
+			slowUnless(nvml.ClocksThrottleReasonHwThermalSlowdown),
 		slowdown(metric+"power_brake", nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN,
-			"HW_POWER_BRAKE", "HW_POWER_BRAKE"),
+			"HW_POWER_BRAKE", "HW_POWER_BRAKE").
+			slowUnless(nvml.ClocksThrottleReasonHwPowerBrakeSlowdown),
 	}
+}
+
+// slowUnless is for a time that grows only while a reason holds, and that takes NVML up to a millisecond to read.
+func (row reading) slowUnless(reason uint64) reading {
+	row.pace = slow
+	row.hurriedBy = reason
+	return row
 }

@@ -29,7 +29,8 @@ func eccTotalReadings() []reading {
 	}
 }
 
-// eccLocationReadings count the errors of each part of the GPU. As in DCGM, the older parts come from numbered fields.
+// eccLocationReadings count the errors of each part of the GPU.
+// As in DCGM, the older parts come from numbered fields. Newer GPUs have them only by the call that gives the others.
 func eccLocationReadings() []reading {
 	var rows []reading
 	for _, count := range []struct {
@@ -43,20 +44,20 @@ func eccLocationReadings() []reading {
 		{"DEV_ECC_SBE_AGG_", nvml.MEMORY_ERROR_TYPE_CORRECTED, nvml.AGGREGATE_ECC, nvml.FI_DEV_ECC_SBE_AGG_L1},
 		{"DEV_ECC_DBE_AGG_", nvml.MEMORY_ERROR_TYPE_UNCORRECTED, nvml.AGGREGATE_ECC, nvml.FI_DEV_ECC_DBE_AGG_L1},
 	} {
-		const idsOfALocation = 2 // corrected and uncorrected
-		for i, location := range []string{"L1", "L2", "DEV", "REG", "TEX"} {
-			rows = append(rows, dcgmOnly(count.name+location, field(count.firstID+uint32(i)*idsOfALocation), slow))
-		}
-
-		byCall := func(name string, location nvml.MemoryLocation) reading {
-			return dcgmOnly(count.name+name, call(func(d nvml.Device) (uint64, nvml.Return) {
+		byCall := func(location nvml.MemoryLocation) source {
+			return call(func(d nvml.Device) (uint64, nvml.Return) {
 				return d.GetMemoryErrorCounter(count.kind, count.period, location)
-			}), slow)
+			})
+		}
+		for i, name := range []string{"L1", "L2", "DEV", "REG", "TEX"} { // in the order of the ids and of the locations
+			const idsOfALocation = 2 // corrected and uncorrected
+			from := field(count.firstID + uint32(i)*idsOfALocation).or(byCall(nvml.MemoryLocation(i)))
+			rows = append(rows, dcgmOnly(count.name+name, from, slow))
 		}
 		rows = append(rows,
-			byCall("SHM", nvml.MEMORY_LOCATION_TEXTURE_SHM),
-			byCall("CBU", nvml.MEMORY_LOCATION_CBU),
-			byCall("SRM", nvml.MEMORY_LOCATION_SRAM))
+			dcgmOnly(count.name+"SHM", byCall(nvml.MEMORY_LOCATION_TEXTURE_SHM), slow),
+			dcgmOnly(count.name+"CBU", byCall(nvml.MEMORY_LOCATION_CBU), slow),
+			dcgmOnly(count.name+"SRM", byCall(nvml.MEMORY_LOCATION_SRAM), slow))
 	}
 	return rows
 }

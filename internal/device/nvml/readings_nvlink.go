@@ -87,8 +87,9 @@ func linkErrorReadings() []reading {
 		{"recovery", "RECOVERY", nvml.NVLINK_ERROR_DL_RECOVERY, nvml.FI_DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL},
 	} {
 		prefix := "DEV_NVLINK_" + counter.field + "_ERROR_COUNT_"
+		total := errorsOnAllLinks(counter.kind)
 		rows = append(rows,
-			reading{name: "nvlink_errors_total/" + counter.label, unit: events, pace: slow, from: errorsOnAllLinks(counter.kind)},
+			reading{name: "nvlink_errors_total/" + counter.label, unit: events, pace: slow, from: total},
 			dcgmOnly(prefix+"TOTAL", field(counter.totalID), slow))
 		for link := range namedLinks {
 			rows = append(rows, dcgmOnly(fmt.Sprint(prefix, "L", link), linkErrors(link, counter.kind), slow))

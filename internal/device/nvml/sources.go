@@ -80,6 +80,19 @@ func (s source) unless(lacking float64) source {
 	return s
 }
 
+// or falls back on another source where the first is not supported.
+func (s source) or(other source) source {
+	read := s.read
+	s.read = func(p *pass) (float64, nvml.Return) {
+		value, ret := read(p)
+		if unsupported(ret) {
+			return other.read(p)
+		}
+		return value, ret
+	}
+	return s
+}
+
 // then works a source's value into another.
 func (s source) then(change func(float64) float64) source {
 	read := s.read

@@ -56,11 +56,11 @@ func unsupported(ret nvml.Return) bool {
 
 // read returns the readings that can be had. It fails if the device is gone, or answers nothing.
 func (u *unit) read(slowRowsToo bool, dropped *device.Dropped) (device.Values, error) {
-	due := slices.DeleteFunc(slices.Clone(u.rows), func(row *reading) bool {
-		return row.pace == slow && !slowRowsToo && !u.failed[row]
-	})
+	p := &pass{unit: u, time: time.Now(), answers: map[any]any{}}
+	due := slices.DeleteFunc(slices.Clone(u.rows), func(row *reading) bool { return !slowRowsToo && p.canWait(row) })
+	p.fetchBatches(due)
 	clear(u.failed)
-	p := u.beginPass(due)
+
 	values := make(device.Values, len(due)+len(u.kept))
 	failure := nvml.SUCCESS
 	for _, row := range due {
@@ -106,8 +106,20 @@ func (u *unit) stopReading(row *reading) {
 	u.rows = slices.DeleteFunc(u.rows, func(other *reading) bool { return other == row })
 }
 
-// beginPass makes the two calls that give many values at once, for what the rows need of them.
-func (u *unit) beginPass(rows []*reading) *pass {
+// canWait reports a row that is left to the next pass that reads the slow rows.
+func (p *pass) canWait(row *reading) bool {
+	if row.pace != slow || p.failed[row] {
+		return false
+	}
+	if row.hurriedBy == 0 {
+		return true
+	}
+	reasons, _ := throttleReasons.answer(p)
+	return reasons&row.hurriedBy == 0
+}
+
+// fetchBatches makes the two calls that give many values at once, for what the rows need of them.
+func (p *pass) fetchBatches(rows []*reading) {
 	var fields []fieldID
 	var metrics []nvml.GpmMetricId
 	for _, row := range rows {
@@ -117,10 +129,8 @@ func (u *unit) beginPass(rows []*reading) *pass {
 		}
 	}
 
-	p := &pass{unit: u, time: time.Now(), answers: map[any]any{}}
-	p.fields = fetchFields(u.handle, fields)
-	if u.gpm != nil {
-		p.activity = u.gpm.advance(metrics)
+	p.fields = fetchFields(p.handle, fields)
+	if p.gpm != nil {
+		p.activity = p.gpm.advance(metrics)
 	}
-	return p
 }

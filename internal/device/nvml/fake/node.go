@@ -29,10 +29,11 @@ func NewNode(n int) *Node {
 	for index := range n {
 		node.GPUs = append(node.GPUs, newGPU(node, index, n-1-index))
 	}
+	symbols := &mock.ExtendedInterface{LookupSymbolFunc: lookUp}
 	node.Interface = orUnsupported(&mock.Interface{
 		InitFunc:                   node.result,
 		SystemGetDriverVersionFunc: func() (string, nvml.Return) { return node.Driver, nvml.SUCCESS },
-		ExtensionsFunc:             func() nvml.ExtendedInterface { return &mock.ExtendedInterface{LookupSymbolFunc: lookUp} },
+		ExtensionsFunc:             func() nvml.ExtendedInterface { return symbols },
 		DeviceGetCountFunc:         gives(n),
 		DeviceGetHandleByIndexFunc: func(i int) (nvml.Device, nvml.Return) { return node.GPUs[i].open() },
 		GpmSampleAllocFunc:         gives[nvml.GpmSample](orUnsupported(&mock.GpmSample{})),
