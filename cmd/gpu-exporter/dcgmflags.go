@@ -119,9 +119,7 @@ func (d *dcgmFlags) apply(o *pipeline.DeviceOptions, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if len(fields.Skipped) > 0 {
-		log.Warn("NVML cannot supply these fields, so they are skipped", "fields", strings.Join(fields.Skipped, " "))
-	}
+	fields.WarnOfSkipped(log)
 
 	o.DCGMFields = fields
 	o.DCGMLabels, err = d.options(o.Interval)
