@@ -20,7 +20,7 @@ import (
 
 const interval = 5 * time.Second // the default one
 
-// GPM needs 100 ms between two samples. NVML keeps some answers for a while, so a short pause can flatter.
+// GPM needs 100 ms between two samples. Energy takes longer to read after so short a pause than at the usual interval.
 var pause = flag.Duration("pause", 110*time.Millisecond, "how long BenchmarkReal waits before each reading")
 
 func cpuTime() time.Duration {

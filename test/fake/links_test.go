@@ -65,4 +65,5 @@ func TestAGPUThatJoinsItsFabricLateGetsItsLabel(t *testing.T) {
 	testkit.Eventually(t, "the label", func() bool {
 		return e.Scrape(t).By("DCGM_FI_DEV_GPU_TEMP", cluster)["abababab-abab-abab-abab-abababababab"] == 40
 	})
+	testkit.Equal(t, "series", len(e.Scrape(t).By("DCGM_FI_DEV_GPU_TEMP", cluster)), 1)
 }

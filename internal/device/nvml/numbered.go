@@ -26,8 +26,9 @@ func scopedField(id, scope uint32) source {
 	}
 }
 
-// fetchFields asks for fields in one call, and for each only once. In such a call NVML can deny fields that it has,
-// if others are denied, so a denial is believed only once the field has been asked for alone.
+// fetchFields asks for fields in one call, and for each only once. One field can spoil others in that call: on a GPU
+// without C2C, its fields leave those of power limits and slowdowns blank. So a field that seems unsupported is asked
+// for again, alone.
 func fetchFields(handle nvml.Device, ids []fieldID) map[fieldID]nvml.FieldValue {
 	byID := make(map[fieldID]nvml.FieldValue, len(ids))
 	var distinct []fieldID
@@ -86,7 +87,7 @@ func fieldValue(f nvml.FieldValue) (float64, nvml.Return) {
 	}
 }
 
-// neverFilledIn reports a field that NVML has left as it was, which it can do to those of ECC while ECC is off.
+// neverFilledIn reports a field that NVML has left blank, with no error. It also does so to ECC's while ECC is off.
 func neverFilledIn(f nvml.FieldValue) bool {
 	return f == nvml.FieldValue{FieldId: f.FieldId, ScopeId: f.ScopeId}
 }

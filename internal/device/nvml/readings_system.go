@@ -32,7 +32,7 @@ var pciInfo = newQuery(nvml.Device.GetPciInfo)
 
 func identityReadings() []reading {
 	return []reading{
-		dcgmOnly("DEV_COUNT", systemCall(nvml.Interface.DeviceGetCount), slow),
+		dcgmOnly("DEV_COUNT", systemCall(nvml.Interface.DeviceGetCount), once),
 		dcgmOnly("CUDA_DRIVER_VERSION", systemCall(nvml.Interface.SystemGetCudaDriverVersion_v2), once),
 		dcgmOnly("DEV_NVML_INDEX", known(func(r *reader) int { return r.index }), once),
 		dcgmOnly("DEV_MINOR_NUMBER", call(nvml.Device.GetMinorNumber), once),
@@ -66,8 +66,8 @@ func modeReadings() []reading {
 		dcgmOnly("DEV_PERSISTENCE_MODE", call(nvml.Device.GetPersistenceMode), slow),
 		dcgmOnly("DEV_VIRTUAL_MODE", call(nvml.Device.GetVirtualizationMode), once),
 		dcgmOnly("DEV_CC_MODE", systemCall(confidential).ifDriverHas("nvmlSystemGetConfComputeState"), once),
-		dcgmOnly("DEV_MIG_MODE", known(func(r *reader) int { return oneIf(r.mig) }), everyPass),
-		dcgmOnly("DEV_MIG_MAX_SLICES", source{read: mostSlices}, everyPass),
+		dcgmOnly("DEV_MIG_MODE", known(func(r *reader) int { return oneIf(r.mig) }), once),
+		dcgmOnly("DEV_MIG_MAX_SLICES", source{read: mostSlices}, once),
 		{name: "licensed", unit: yesOrNo, pace: slow, from: call(licensed), dcgm: dcgm{"DEV_VGPU_LICENSE_STATUS": 1}},
 	}
 }

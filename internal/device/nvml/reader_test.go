@@ -4,6 +4,7 @@ package nvml_test
 
 import (
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -119,17 +120,20 @@ func TestALinkThatFallsSilentKeepsItsErrorsInTheSum(t *testing.T) {
 	testkit.Equal(t, "the sum without the second link", g.afterXID()[replays], 12)
 }
 
-// An H100 with driver 580 denies the limits of its power, and two of its slowdown times, in a call for every field.
-func TestAFieldThatIsDeniedAmongOthersIsAskedForAlone(t *testing.T) {
+// This is what an H100 does with driver 580.
+func TestAFieldThatAnotherLeavesBlankIsAskedForAlone(t *testing.T) {
 	g := readByHand(t, time.Second)
 	g.Fields[nvml.FI_DEV_POWER_MAX_LIMIT] = 700000
 	answer := g.GetFieldValuesFunc
 	g.GetFieldValuesFunc = func(fields []nvml.FieldValue) nvml.Return {
-		g.Lacks = nil
-		if len(fields) > 1 {
-			g.Lacks = []uint32{nvml.FI_DEV_POWER_MAX_LIMIT}
+		indexOf := func(id uint32) int {
+			return slices.IndexFunc(fields, func(f nvml.FieldValue) bool { return f.FieldId == id })
 		}
-		return answer(fields)
+		ret := answer(fields)
+		if i := indexOf(nvml.FI_DEV_POWER_MAX_LIMIT); i >= 0 && indexOf(nvml.FI_DEV_C2C_LINK_COUNT) >= 0 {
+			fields[i] = nvml.FieldValue{FieldId: nvml.FI_DEV_POWER_MAX_LIMIT}
+		}
+		return ret
 	}
 	testkit.Equal(t, "the limit", g.read()["power_setting_watts/max"], 700)
 }
