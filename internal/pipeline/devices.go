@@ -58,6 +58,9 @@ func (p *Pipeline) WatchDevices(ctx context.Context, o DeviceOptions) *Devices {
 		p.Register(dcgm.NewCollector(o.DCGMFields, state, watcher, o.DCGMLabels))
 	}
 	sinks := gpulog.Sinks{p}
+	if events := o.DCGMLabels.ClockEvents; events != nil {
+		sinks = append(sinks, events)
+	}
 	if o.Waste != nil {
 		options := *o.Waste
 		options.Interval = o.Interval

@@ -30,17 +30,17 @@ func TestWhichDevicesOnTheBusAreMissed(t *testing.T) {
 		wholeNode bool
 		missed    bool
 	}{
-		"a GPU that did not start":      {other: fake.PCIDevice{Driver: "nvidia"}, missed: true},
-		"one that the driver refused":   {other: fake.PCIDevice{Hidden: true}, missed: true},
-		"one that nouveau took":         {other: fake.PCIDevice{Driver: "nouveau"}, missed: true},
-		"one with a display":            {other: fake.PCIDevice{Class: "0x030000"}, missed: true},
-		"another container's":           {other: fake.PCIDevice{Driver: "nvidia", Hidden: true}},
-		"one that the runtime left out": {other: fake.PCIDevice{Driver: "nvidia", Hidden: true}, wholeNode: true, missed: true},
-		"a virtual machine's":           {other: fake.PCIDevice{Driver: "vfio-pci"}, wholeNode: true},
-		"one that is excluded":          {other: fake.PCIDevice{Driver: "nvidia", Excluded: true}, wholeNode: true},
-		"a virtual function":            {other: fake.PCIDevice{Virtual: true}, wholeNode: true},
-		"an NVSwitch":                   {other: fake.PCIDevice{Class: "0x068000"}, wholeNode: true},
-		"the board's own video adapter": {other: fake.PCIDevice{Vendor: "0x1a03", Class: "0x030000"}, wholeNode: true},
+		"it did not start":      {other: fake.PCIDevice{Driver: "nvidia"}, missed: true},
+		"a refused one":         {other: fake.PCIDevice{Hidden: true}, missed: true},
+		"one that nouveau took": {other: fake.PCIDevice{Driver: "nouveau"}, missed: true},
+		"one with a display":    {other: fake.PCIDevice{Class: "0x030000"}, missed: true},
+		"another container's":   {other: fake.PCIDevice{Driver: "nvidia", Hidden: true}},
+		"one left out":          {other: fake.PCIDevice{Driver: "nvidia", Hidden: true}, wholeNode: true, missed: true},
+		"a virtual machine's":   {other: fake.PCIDevice{Driver: "vfio-pci"}, wholeNode: true},
+		"one that is excluded":  {other: fake.PCIDevice{Driver: "nvidia", Excluded: true}, wholeNode: true},
+		"a virtual function":    {other: fake.PCIDevice{Virtual: true}, wholeNode: true},
+		"an NVSwitch":           {other: fake.PCIDevice{Class: "0x068000"}, wholeNode: true},
+		"a server's video":      {other: fake.PCIDevice{Vendor: "0x1a03", Class: "0x030000"}, wholeNode: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -168,7 +168,7 @@ func TestXIDs(t *testing.T) {
 		testkit.Equal(t, "records", strings.Count(messages.String(), "XID 79 on GPU 1: the GPU fell off the bus"), 2)
 
 		time.Sleep(6 * time.Minute)
-		r.expect("DCGM_FI_DEV_XID_ERRORS", "gpu", values{"0": 0, "1": 0})
+		r.expect("DCGM_FI_DEV_XID_ERRORS", "gpu", values{"0": 0, "1": 79}) // it is still off the bus
 		r.expect("DCGM_EXP_XID_ERRORS_TOTAL", "gpu xid", values{"0 ": 0, "1 79": 2})
 	})
 }
