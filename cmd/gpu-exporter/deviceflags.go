@@ -25,6 +25,7 @@ type deviceFlags struct {
 	kernelLog string
 	library   string
 	forNode   bool
+	once      bool // each GPU is read only once
 
 	// Only a node's exporter has these.
 	bus    bus.Bus
@@ -89,6 +90,7 @@ func (d *deviceFlags) backend(fields dcgm.Set, log *slog.Logger) device.Backend 
 		Also:      fields.Needs,
 		Host:      pods.Host{Proc: "/proc", PodLogs: "/var/log/pods"},
 		KernelLog: d.kernelLog,
+		Once:      d.once,
 		Bus:       d.bus,
 		Log:       log,
 	})

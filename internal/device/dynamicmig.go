@@ -1,34 +1,10 @@
 package device
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
-
-// The readings that say where on its GPU a GPU instance lies. NVML may refuse them to a process without privileges.
-const (
-	profileIDReading      = "mig_profile_id"
-	placementStartReading = "mig_placement_start"
-)
-
-// GPUInstances returns the first compute instance of each of a GPU's GPU instances. It has the readings of them all.
-func (g *GPU) GPUInstances() []Part {
-	var firsts []Part
-	for _, instance := range g.Instances {
-		if !slices.ContainsFunc(firsts, func(p Part) bool { return p.Instance == instance.Instance }) {
-			firsts = append(firsts, instance)
-		}
-	}
-	return firsts
-}
-
-// computeSlices matches the start of the profile of a compute instance that has only part of its GPU instance.
-var computeSlices = regexp.MustCompile(`^\d+c\.`)
-
-// GPUInstanceProfile returns the profile of an instance's GPU instance: 3g.20gb for 1c.3g.20gb.
-func (p *Part) GPUInstanceProfile() string { return computeSlices.ReplaceAllString(p.Profile, "") }
 
 // isDynamicMIG reports a claim on an instance that was made for it, and whose UUID Kubernetes does not know.
 func isDynamicMIG(a pods.Allocation) bool {
@@ -65,8 +41,8 @@ func resolveDynamicMIG(gpus []GPU, claim *pods.Claim, all []pods.Allocation) str
 
 func samePlacement(instance *Part, claim *pods.Claim) (same, known bool) {
 	claimedID, claimedStart, claimSays := claim.Placement()
-	id, hasID := instance.Values[profileIDReading]
-	start, hasStart := instance.Values[placementStartReading]
+	id, hasID := instance.Values[MIGProfileID]
+	start, hasStart := instance.Values[MIGPlacementStart]
 	if !claimSays || !hasID || !hasStart {
 		return false, false
 	}

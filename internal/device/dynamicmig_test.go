@@ -9,7 +9,7 @@ import (
 
 func TestClaimsUnderDynamicMIG(t *testing.T) {
 	placed := func(uuid string, id int, start float64) Part {
-		values := Values{profileIDReading: 19, placementStartReading: start}
+		values := Values{MIGProfileID: 19, MIGPlacementStart: start}
 		return Part{UUID: uuid, Instance: id, Profile: "1g.10gb", Values: values}
 	}
 	a := Part{UUID: "a", Instance: 1, Profile: "1g.10gb"}

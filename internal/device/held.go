@@ -15,9 +15,6 @@ const maxHeld = 256
 // reportXID counts an error, and waits until Run has taken it. It logs at once one that is the GPU's own.
 func (m *Monitor) reportXID(ctx context.Context, report XIDReport) {
 	gpu, known := m.noteXID(report)
-	if len(gpu.Instances) == 0 {
-		report.Instance = InstanceID{}
-	}
 	switch {
 	case report.Uncounted:
 		m.addDetail(ctx, report)

@@ -27,7 +27,7 @@ func TestTheLayoutOfMIGInstances(t *testing.T) {
 		e, _ := withDevices(t, c.script, "serve", "--no-drain", "--record", file)
 		e.AwaitSum(t, "gpu_device_up", 1)
 		profiles := e.Scrape(t).By("gpu_device_info", "mig_profile")
-		testkit.Equal(t, "profiles", profiles, map[string]float64{"": 1, "3g.30gb": 2})
+		testkit.Equal(t, "profiles", profiles, map[string]float64{"": 1, "1c.3g.30gb": 1, "2c.3g.30gb": 1})
 		e.Stop(syscall.SIGINT)
 
 		records := e2e.Read(t, file)
@@ -44,9 +44,9 @@ func TestTheLayoutOfMIGInstances(t *testing.T) {
 			}
 			return found
 		}
-		size := []string{"mig_slices", "multiprocessors", "mig_compute_slices"}
-		testkit.Equal(t, "the GPU", values(uuid(0), size...), []float64{7, 112})
-		testkit.Equal(t, "the second instance", values("MIG-0-1", size...), []float64{3, 32, 2})
+		size := []string{"mig_slices", "mig_compute_slices"}
+		testkit.Equal(t, "the GPU", values(uuid(0), size...), []float64{7})
+		testkit.Equal(t, "the second instance", values("MIG-0-1", size...), []float64{3, 2})
 		testkit.Equal(t, "its place", values("MIG-0-1", "mig_placement_start", "mig_profile_id"), c.place)
 	})
 }

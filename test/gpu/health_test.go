@@ -30,7 +30,7 @@ func TestARealFaultCountsOnceFromBothSources(t *testing.T) {
 		t.Skip("the kernel's log cannot be read")
 	}
 
-	for _, incident := range []string{"illegal", "assert_among_many", "illegal"} {
+	for _, incident := range []string{"illegal", "assert_among_many", "misaligned", "illegal"} {
 		if testkit.Command(nil, "python3", script("incidents.py"), incident).Run() == nil {
 			t.Fatal(incident, "did not crash")
 		}
@@ -40,6 +40,7 @@ func TestARealFaultCountsOnceFromBothSources(t *testing.T) {
 	counts := both.Scrape(t).By("gpu_device_xid_code_errors_total", "xid")
 	t.Logf("%v\n%s", counts, both.Out.String())
 	testkit.Equal(t, "illegal addresses", counts["31"], 2)
+	testkit.Equal(t, "exceptions", counts["13"], 1)
 	testkit.Equal(t, "by NVML alone", eventsOnly.Scrape(t).By("gpu_device_xid_code_errors_total", "xid"), counts)
 	testkit.Contains(t, both.Out.String(), "evidence=kernel_log")
 	testkit.Equal(t, "health", both.Sum(t, "gpu_device_health"), 0)

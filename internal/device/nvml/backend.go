@@ -80,7 +80,7 @@ type session struct {
 func (s *session) Readers() []device.Reader {
 	var readers []device.Reader
 	for _, r := range s.readers {
-		readers = append(readers, lossReader{r})
+		readers = append(readers, r)
 	}
 	return readers
 }
@@ -95,15 +95,4 @@ func (s *session) Close() {
 		_ = s.eventSet.Free()
 	}
 	_ = s.lib.Shutdown()
-}
-
-// lossReader tells a GPU that has left the bus from one that fails in another way.
-type lossReader struct{ device.Reader }
-
-func (r lossReader) Read(afterXID bool, dropped *device.Dropped) (device.GPU, error) {
-	gpu, err := r.Reader.Read(afterXID, dropped)
-	if errors.Is(err, nvml.ERROR_GPU_IS_LOST) {
-		return gpu, device.ErrLost
-	}
-	return gpu, err
 }

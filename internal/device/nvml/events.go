@@ -20,9 +20,8 @@ const eventWait = 500 * time.Millisecond
 const noInstance = math.MaxUint32
 
 // subscribe asks for a GPU's XIDs.
-func (s *session) subscribe(handle nvml.Device, _ string) {
+func (s *session) subscribe(handle nvml.Device, address string) {
 	if s.eventSet != nil {
-		address, _ := busID(handle)
 		s.busIDs.Store(handle, address)
 		_ = handle.RegisterEvents(nvml.EventTypeXidCriticalError, s.eventSet) // some virtual GPUs have none
 	}

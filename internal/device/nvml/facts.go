@@ -9,6 +9,7 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/bus"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
@@ -59,7 +60,7 @@ func inforom(object nvml.InforomObject) textSource {
 
 func busID(d nvml.Device) (string, nvml.Return) {
 	pci, ret := d.GetPciInfo()
-	return fmt.Sprintf("%08X:%02X:%02X.0", pci.Domain, pci.Bus, pci.Device), ret
+	return bus.IDOf(pci.Domain, pci.Bus, pci.Device), ret
 }
 
 var brands = map[nvml.BrandType]string{

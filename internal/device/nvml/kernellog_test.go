@@ -4,7 +4,6 @@ package nvml_test
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -242,7 +241,7 @@ func TestAnInstancesXIDIsItsAlone(t *testing.T) {
 			testkit.Contains(t, r.said.String(), "xid=94 instance=2")
 			testkit.Equal(t, "in the record", replayed.GPUs()[0].XIDs[0].UUID, "MIG-1")
 
-			node.InstanceXID(0, math.MaxUint32, 95)
+			node.XID(0, 95)
 			synctest.Wait()
 			r.expect("DCGM_FI_DEV_XID_ERRORS", "GPU_I_ID", values{"1": 95, "2": 95})
 			r.expect("gpu_device_xid_code_errors_total", "uuid xid", values{"MIG-1 94": 1, "GPU-0 95": 1})

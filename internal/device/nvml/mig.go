@@ -4,7 +4,6 @@ package nvml
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -55,9 +54,6 @@ func (r *reader) readInstances(slowRowsToo bool, dropped *device.Dropped) []devi
 	return parts
 }
 
-// computeShare starts the profile of a compute instance that has only part of its GPU instance, as in 1c.3g.20gb.
-var computeShare = regexp.MustCompile(`^\d+c\.`)
-
 func identifyInstance(handle nvml.Device) (part device.Part, ok bool) {
 	uuid, uuidResult := handle.GetUUID()
 	id, idResult := handle.GetGpuInstanceId()
@@ -65,7 +61,7 @@ func identifyInstance(handle nvml.Device) (part device.Part, ok bool) {
 		return part, false
 	}
 	name, _ := handle.GetName() // such as "NVIDIA H100 MIG 2g.20gb"
-	profile := computeShare.ReplaceAllString(name[strings.LastIndexByte(name, ' ')+1:], "")
+	profile := name[strings.LastIndexByte(name, ' ')+1:]
 	return device.Part{UUID: text.Label(uuid), Profile: text.Label(profile), Instance: id}, true
 }
 
@@ -89,30 +85,25 @@ func (r *reader) instanceOf(part device.Part, handle nvml.Device) *instance {
 func (r *reader) instanceLayout(handle nvml.Device, id int) device.Values {
 	layout := device.Values{}
 	if attributes, ret := handle.GetAttributes(); ret == nvml.SUCCESS {
-		layout[MIGSlices] = float64(attributes.GpuInstanceSliceCount)
-		layout[MIGComputeSlices] = float64(attributes.ComputeInstanceSliceCount)
-		layout[Multiprocessors] = float64(attributes.MultiprocessorCount)
+		layout[device.MIGSlices] = float64(attributes.GpuInstanceSliceCount)
+		layout[device.MIGComputeSlices] = float64(attributes.ComputeInstanceSliceCount)
 	}
 	gpuInstance, ret := r.handle.GetGpuInstanceById(id)
 	if ret != nvml.SUCCESS {
 		return layout
 	}
 	if info, ret := gpuInstance.GetInfo(); ret == nvml.SUCCESS {
-		layout[MIGPlacementStart] = float64(info.Placement.Start)
-		layout[MIGProfileID] = float64(info.ProfileId)
+		layout[device.MIGPlacementStart] = float64(info.Placement.Start)
+		layout[device.MIGProfileID] = float64(info.ProfileId)
 	}
 	return layout
 }
 
-// wholeLayout is the size of the largest instance that the GPU can have.
+// wholeLayout gives the GPU's slices. Each can be an instance.
 func (r *reader) wholeLayout() device.Values {
 	layout := device.Values{}
-	for profile := range nvml.GPU_INSTANCE_PROFILE_COUNT {
-		info, ret := r.handle.GetGpuInstanceProfileInfo(profile)
-		if ret == nvml.SUCCESS && float64(info.SliceCount) > layout[MIGSlices] {
-			layout[MIGSlices] = float64(info.SliceCount)
-			layout[Multiprocessors] = float64(info.MultiprocessorCount)
-		}
+	if count, ret := r.handle.GetMaxMigDeviceCount(); ret == nvml.SUCCESS {
+		layout[device.MIGSlices] = float64(count)
 	}
 	return layout
 }

@@ -1,6 +1,6 @@
 // Package nvml is the device.Backend for NVIDIA's GPUs. It is the only code that calls NVML.
 //
-// A new reading is one row in readings.go. If it is the first of a new metric,
+// A new reading is one row in a file readings_*.go. If it is the first of a new metric,
 // that metric is one row in package device's measured.go.
 package nvml
 
@@ -22,6 +22,8 @@ type Options struct {
 	Also      func(reading string) bool // picks the readings without a metric that are needed; may be nil
 	Host      pods.Host
 	KernelLog string // the path of the kernel's log, in the form of /dev/kmsg; if empty, XIDs come from NVML alone
-	Bus       bus.Bus
-	Log       *slog.Logger // may be nil
+	// Once says that each GPU is read only once. GPM takes two reads and is slow to start, so it is left out.
+	Once bool
+	Bus  bus.Bus
+	Log  *slog.Logger // may be nil
 }

@@ -35,11 +35,8 @@ func (r *reader) open() error {
 	if ret == nvml.SUCCESS {
 		r.uuid, ret = handle.GetUUID()
 	}
-	if ret == nvml.ERROR_NO_PERMISSION { // NVML counts such GPUs too
-		return device.ErrDenied
-	}
 	if ret != nvml.SUCCESS {
-		return ret
+		return failureOf(ret)
 	}
 
 	r.handle = handle
@@ -53,8 +50,20 @@ func (r *reader) open() error {
 		r.hasGPM = ret == nvml.SUCCESS && support.IsSupportedDevice != 0
 	}
 	r.facts[FactGPM] = strconv.Itoa(oneIf(r.hasGPM))
-	r.subscribe(handle, r.uuid)
+	r.subscribe(handle, r.facts[device.FactBusID])
 	return nil
+}
+
+// failureOf gives the results that mean more than a failure as package device knows them.
+func failureOf(ret nvml.Return) error {
+	switch ret {
+	case nvml.ERROR_NO_PERMISSION: // NVML counts such GPUs too
+		return device.ErrDenied
+	case nvml.ERROR_GPU_IS_LOST:
+		return device.ErrLost
+	default:
+		return ret
+	}
 }
 
 func (r *reader) Read(afterXID bool, dropped *device.Dropped) (device.GPU, error) {

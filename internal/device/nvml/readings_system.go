@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
+
+	"github.com/gpuexporter/gpu-exporter/internal/device"
 )
 
 // systemReadings say what the GPU is, where it sits and how it is set.
@@ -88,7 +90,7 @@ func confidential(lib nvml.Interface) (int, nvml.Return) {
 
 // mostSlices is 0 while MIG is off.
 func mostSlices(p *pass) (float64, nvml.Return) {
-	count, told := p.kept[MIGSlices]
+	count, told := p.kept[device.MIGSlices]
 	if p.gpu.mig && !told {
 		return 0, nvml.ERROR_NOT_SUPPORTED
 	}

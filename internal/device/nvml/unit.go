@@ -69,7 +69,7 @@ func (u *unit) read(slowRowsToo bool, dropped *device.Dropped) (device.Values, e
 		value, possible := row.unit.convert(raw)
 		switch {
 		case gone(ret):
-			return nil, ret
+			return nil, failureOf(ret)
 		case unsupported(ret):
 			u.stopReading(row)
 		case ret == notYet:
@@ -130,7 +130,7 @@ func (p *pass) fetchBatches(rows []*reading) {
 	}
 
 	p.fields = fetchFields(p.handle, fields)
-	if p.gpm != nil {
+	if p.gpm != nil && !p.gpu.Once {
 		p.activity = p.gpm.advance(metrics)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 )
 
@@ -58,12 +57,12 @@ func partitionsOf(g *device.GPU, allocations map[string][]pods.Allocation) []*pa
 		return []*partition{whole}
 	}
 
-	total := g.Values[nvml.MIGSlices]
+	total := g.Values[device.MIGSlices]
 	free := total
 	var all []*partition
 	byGPUInstance := map[int][]*partition{}
 	for _, instance := range g.Instances {
-		own := instance.Values[nvml.MIGComputeSlices]
+		own := instance.Values[device.MIGComputeSlices]
 		free -= own
 		if own == 0 || free < 0 {
 			return nil
@@ -80,7 +79,7 @@ func partitionsOf(g *device.GPU, allocations map[string][]pods.Allocation) []*pa
 	for id, siblings := range byGPUInstance {
 		first := slices.IndexFunc(g.Instances, func(p device.Part) bool { return p.Instance == id })
 		values := g.Instances[first].Values
-		shareReadings(siblings, values, values[nvml.MIGSlices]/total)
+		shareReadings(siblings, values, values[device.MIGSlices]/total)
 	}
 	whole.size = free / total
 	return append(all, whole)

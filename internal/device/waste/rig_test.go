@@ -14,7 +14,6 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -142,13 +141,13 @@ func process(o pods.Owner, utilization float64) device.Usage {
 
 // instance returns a compute instance with some of the slices of its GPU instance.
 func instance(uuid string, id int, own, all float64, readings device.Values) device.Part {
-	values := device.Values{nvml.MIGComputeSlices: own, nvml.MIGSlices: all}
+	values := device.Values{device.MIGComputeSlices: own, device.MIGSlices: all}
 	maps.Copy(values, readings)
 	return device.Part{UUID: uuid, Instance: id, Values: values}
 }
 
 // partitionInto turns MIG on. The GPU keeps only the readings that are not its instances'.
 func partitionInto(g *device.GPU, total float64, instances ...device.Part) {
-	g.Values = device.Values{device.Up: 1, energy: g.Values[energy], nvml.MIGSlices: total}
+	g.Values = device.Values{device.Up: 1, energy: g.Values[energy], device.MIGSlices: total}
 	g.Instances = instances
 }

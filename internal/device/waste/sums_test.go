@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
-	"github.com/gpuexporter/gpu-exporter/internal/device/nvml"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -90,7 +89,7 @@ func (s *schedule) readGPU(i int, faults bool) {
 		g.Values = nil
 		return
 	case s.oneIn(3):
-		g.Values[nvml.MIGSlices] = 7
+		g.Values[device.MIGSlices] = 7
 		for j, size := range [][2]float64{{1, 3}, {2, 3}, {2, 2}, {1, 1}, {1, 1}}[:s.IntN(6)] {
 			g.Instances = append(g.Instances, instance(fmt.Sprint("MIG-", i, j), max(j, 1), size[0], size[1], nil))
 			s.work(&g.Instances[j])

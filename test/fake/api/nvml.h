@@ -18,7 +18,6 @@ typedef enum {
 enum {
   nvmlEventTypeXidCriticalError = 8,
   NVML_VALUE_TYPE_UNSIGNED_LONG_LONG = 3,
-  NVML_GPU_INSTANCE_PROFILE_7_SLICE = 4,
   NVML_FI_DEV_NVLINK_LINK_COUNT = 91,
   NVML_FI_DEV_REMAPPED_COR = 142,
   NVML_FI_DEV_REMAPPED_UNC = 143,
@@ -106,12 +105,6 @@ typedef struct {
   nvmlGpuInstancePlacement_t placement;
 } nvmlGpuInstanceInfo_t;
 
-typedef struct {
-  unsigned id, isP2pSupported, sliceCount, instanceCount, multiprocessorCount;
-  unsigned unused[5];
-  unsigned long long memorySizeMB;
-} nvmlGpuInstanceProfileInfo_t;
-
 #pragma GCC visibility push(default)
 
 const char *nvmlErrorString(nvmlReturn_t result);
@@ -152,8 +145,6 @@ nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned *count
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index, nvmlDevice_t *instance);
 nvmlReturn_t nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned *id);
 nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttributes_t *attributes);
-nvmlReturn_t nvmlDeviceGetGpuInstanceProfileInfo(nvmlDevice_t device, unsigned profile,
-                                                 nvmlGpuInstanceProfileInfo_t *info);
 nvmlReturn_t nvmlDeviceGetGpuInstanceById(nvmlDevice_t device, unsigned id, nvmlGpuInstance_t *instance);
 nvmlReturn_t nvmlGpuInstanceGetInfo(nvmlGpuInstance_t instance, nvmlGpuInstanceInfo_t *info);
 

@@ -1,7 +1,7 @@
 // MIG. A GPU instance's handle is that of its first compute instance.
 #include "nvml.h"
 
-enum { SLICES = 7, MULTIPROCESSORS_IN_A_SLICE = 16, GB_IN_A_SLICE = 10, PROFILE_ID_OF_ONE_SLICE = 19 };
+enum { SLICES = 7, GB_IN_A_SLICE = 10, PROFILE_ID_OF_ONE_SLICE = 19 };
 
 static struct nvmlDevice_st instances[MOST_GPUS][SLICES];
 
@@ -63,7 +63,6 @@ nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttribute
   ENTER_DEVICE(device);
   if (!device->parent) return NVML_ERROR_NOT_SUPPORTED;
   *attributes = (nvmlDeviceAttributes_t){
-      .multiprocessorCount = compute_slices(device) * MULTIPROCESSORS_IN_A_SLICE,
       .gpuInstanceSliceCount = slices(device),
       .computeInstanceSliceCount = compute_slices(device),
   };
@@ -71,18 +70,6 @@ nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttribute
 }
 
 // Only the profile of the whole GPU is described.
-nvmlReturn_t nvmlDeviceGetGpuInstanceProfileInfo(nvmlDevice_t device, unsigned profile,
-                                                 nvmlGpuInstanceProfileInfo_t *info) {
-  ENTER_DEVICE(device);
-  if (profile != NVML_GPU_INSTANCE_PROFILE_7_SLICE) return NVML_ERROR_NOT_SUPPORTED;
-  *info = (nvmlGpuInstanceProfileInfo_t){
-      .sliceCount = SLICES,
-      .instanceCount = 1,
-      .multiprocessorCount = SLICES * MULTIPROCESSORS_IN_A_SLICE,
-  };
-  return NVML_SUCCESS;
-}
-
 nvmlReturn_t nvmlDeviceGetGpuInstanceById(nvmlDevice_t device, unsigned id, nvmlGpuInstance_t *instance) {
   ENTER_DEVICE(device);
   for (unsigned i = 0; i < SLICES; i++) {

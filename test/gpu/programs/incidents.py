@@ -19,6 +19,12 @@ def guilty_store(pointer, offset):
 
 
 @triton.jit
+def misaligned_store(pointer):
+    odd = (pointer.to(tl.int64) + 1).to(pointer.dtype)
+    tl.store(odd + tl.arange(0, 32), 1.0)
+
+
+@triton.jit
 def spin_kernel(pointer, nanoseconds):
     """Goes by the wall clock, so that it ends in time on a GPU that it has to share."""
     now = globaltimer()
@@ -39,6 +45,11 @@ def store(offset):
 def illegal():
     store(FAR_AWAY)
     x.mul_(2)
+
+
+def misaligned():
+    """Each multiprocessor raises an exception of its own."""
+    misaligned_store[(512,)](x)
 
 
 def assert_among_many():

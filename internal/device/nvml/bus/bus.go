@@ -26,8 +26,11 @@ type Bus struct {
 func ID(address string) string {
 	var domain, bus, slot uint32
 	_, _ = fmt.Sscanf(address, "%x:%x:%x", &domain, &bus, &slot)
-	return fmt.Sprintf("%08X:%02X:%02X.0", domain, bus, slot)
+	return IDOf(domain, bus, slot)
 }
+
+// IDOf does the same for an address's parts.
+func IDOf(domain, bus, slot uint32) string { return fmt.Sprintf("%08X:%02X:%02X.0", domain, bus, slot) }
 
 const (
 	nvidia = "0x10de"

@@ -2,7 +2,14 @@
 
 package fake
 
-import "github.com/NVIDIA/go-nvml/pkg/nvml"
+import (
+	"math"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
+
+// XID reports an error of a whole GPU.
+func (n *Node) XID(gpu int, code uint64) { n.InstanceXID(gpu, math.MaxUint32, code) }
 
 // InstanceXID reports an error in a GPU instance.
 func (n *Node) InstanceXID(gpu int, instance uint32, code uint64) {

@@ -43,11 +43,6 @@ func NewNode(n int) *Node {
 	return node
 }
 
-// XID reports an error on a GPU.
-func (n *Node) XID(gpu int, code uint64) {
-	n.events <- nvml.EventData{Device: n.GPUs[gpu].Device, EventType: nvml.EventTypeXidCriticalError, EventData: code}
-}
-
 func (n *Node) result() nvml.Return {
 	if n.NoDriver.Load() {
 		return nvml.ERROR_DRIVER_NOT_LOADED
