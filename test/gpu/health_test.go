@@ -42,6 +42,6 @@ func TestARealFaultCountsOnceFromBothSources(t *testing.T) {
 	testkit.Equal(t, "illegal addresses", counts["31"], 2)
 	testkit.Equal(t, "exceptions", counts["13"], 1)
 	testkit.Equal(t, "by NVML alone", eventsOnly.Scrape(t).By("gpu_device_xid_code_errors_total", "xid"), counts)
-	testkit.Contains(t, both.Out.String(), "evidence=kernel_log")
+	testkit.Equal(t, "lines that name the program", strings.Count(both.Out.String(), `from="incidents.py (pid`), 4)
 	testkit.Equal(t, "health", both.Sum(t, "gpu_device_health"), 0)
 }

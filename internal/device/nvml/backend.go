@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
@@ -50,15 +51,15 @@ func (b *backend) Open() (device.Session, error) {
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	s := &session{backend: b, stop: stop}
-	if set, ret := b.lib.EventSetCreate(); ret == nvml.SUCCESS {
-		s.eventSet = set
-		s.waiting.Go(func() { s.awaitEvents(ctx) })
-	}
-
+	s := &session{backend: b, stop: stop, joined: make(chan struct{}, 1)}
 	count, _ := b.lib.DeviceGetCount()
 	for index := range count {
 		s.readers = append(s.readers, &reader{session: s, index: index})
+	}
+
+	if set, ret := b.lib.EventSetCreate(); ret == nvml.SUCCESS {
+		s.eventSet = set
+		s.waiting.Go(func() { s.awaitEvents(ctx) })
 	}
 	return s, nil
 }
@@ -72,9 +73,11 @@ type session struct {
 	eventSet nvml.EventSet // nil if XIDs do not come from NVML
 	// busIDs holds each opened GPU's address by its handle. Asking the GPU
 	// when an event comes would fail after just the errors that matter most.
-	busIDs  sync.Map
-	waiting sync.WaitGroup
-	stop    context.CancelFunc
+	busIDs     sync.Map
+	subscribed atomic.Int32  // the GPUs in the set
+	joined     chan struct{} // says that there is one more
+	waiting    sync.WaitGroup
+	stop       context.CancelFunc
 }
 
 func (s *session) Readers() []device.Reader {

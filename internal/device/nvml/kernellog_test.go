@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
+	"github.com/NVIDIA/go-nvml/pkg/nvml/mock"
 
 	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/nvml/fake"
@@ -59,8 +60,9 @@ func TestMessagesInTheKernelsLog(t *testing.T) {
 		"an exception on several multiprocessors": {
 			messages: []string{
 				onGPU1 + "13, Graphics SM Warp Exception on (GPC 0, TPC 0, SM 0)",
-				onGPU1 + "13, Graphics SM Warp Exception on (GPC 1, TPC 0, SM 0)",
-				onGPU1 + "13, pid=77, name=solver, Graphics Exception: ChID 0008",
+				onGPU1 + "13, pid=5, name=gpu-exporter, Graphics SM Warp Exception on (GPC 3, TPC 7, SM 0): Misaligned Address",
+				onGPU1 + "13, pid=5, name=gpu-exporter, Graphics Exception: ESR 0x53c730=0x50f000f",
+				onGPU1 + "13, pid=77, name=solver, Graphics Exception: channel 0x0000000a, Class 0000cbc0",
 			},
 			events: []uint64{13}, counts: values{"13": 1}, said: `from="solver (pid 77)" evidence=kernel_log`,
 		},
@@ -125,6 +127,35 @@ func TestAFaultCountsOnceWhicheverSourceIsLate(t *testing.T) {
 				time.Sleep(20 * time.Second)
 			}
 			r.expect("gpu_device_xid_code_errors_total", "xid", values{"119": float64(i + 1)})
+		}
+	})
+}
+
+func TestASlowBurstOfMessagesIsOneFault(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, log := startWithLog(t, fake.NewNode(2))
+		for range 30 {
+			log.Print(onGPU1 + "13, Graphics SM Warp Exception on (GPC 0, TPC 0, SM 0)")
+			time.Sleep(100 * time.Millisecond)
+		}
+		time.Sleep(logged)
+		r.expect("gpu_device_xid_code_errors_total", "xid", values{"13": 1})
+	})
+}
+
+// NVML spins in a wait on an empty set of events.
+func TestAGPUWithoutEventsIsNeverWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		node := fake.NewNode(1)
+		node.GPUs[0].RegisterEventsFunc = func(uint64, nvml.EventSet) nvml.Return { return nvml.ERROR_NOT_SUPPORTED }
+		start(t, node, fake.Options{})
+		time.Sleep(time.Second)
+
+		set, _ := node.EventSetCreate()
+		calls := set.(*mock.EventSet).WaitCalls()
+		testkit.Equal(t, "it asks", len(calls) > 0, true)
+		for _, call := range calls {
+			testkit.Equal(t, "the milliseconds of a wait", call.V, 0)
 		}
 	})
 }
@@ -205,7 +236,8 @@ func TestHowLongErrorsLast(t *testing.T) {
 		log := fake.NewKernelLog(t)
 		r := start(t, node, fake.Options{KernelLog: log.Path, Interval: time.Minute})
 
-		log.Print(onGPU1+"94, pid=10, name=stays", onGPU1+"68, pid=11, name=ends", onGPU1+"54, power", onGPU1+"48, DBE")
+		log.Print(onGPU1+"94, pid=10, name=stays, Ch 8", onGPU1+"68, pid=11, name=ends, Ch 9")
+		log.Print(onGPU1+"54, power", onGPU1+"48, DBE")
 		time.Sleep(9*time.Minute + logged)
 		r.expect("gpu_device_health_problem", "problem", values{"xid_94": 20, "xid_68": 20, "xid_54": 10, "xid_48": 30})
 		time.Sleep(2 * time.Minute)

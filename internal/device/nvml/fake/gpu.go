@@ -49,6 +49,7 @@ func newGPU(node *Node, index, minor int) *GPU {
 		GpmQueryDeviceSupportFunc:           gives(nvml.GpmSupport{IsSupportedDevice: 1}),
 		GpmSampleGetFunc:                    func(nvml.GpmSample) nvml.Return { return nvml.SUCCESS },
 		GpmMigSampleGetFunc:                 func(int, nvml.GpmSample) nvml.Return { return nvml.SUCCESS },
+		RegisterEventsFunc:                  func(uint64, nvml.EventSet) nvml.Return { return nvml.SUCCESS },
 		GetUtilizationRatesFunc:             g.utilization,
 		GetTotalEnergyConsumptionFunc:       g.energy,
 		GetFieldValuesFunc:                  g.fieldValues,

@@ -74,6 +74,8 @@ var (
 	// Older drivers give no name.
 	process = regexp.MustCompile(`^, pid='?(\d{1,9})'?(?:, name=([^,]*))?`)
 	fatal   = regexp.MustCompile(`[ ,]Fatal[ ,]`)
+	// A message that is about no channel names whichever process was calling the driver, the exporter too.
+	channel = regexp.MustCompile(`(?i)\b(ch|chid|channel)\b`)
 	// The recovery action goes from one of the resets to none.
 	resetDone = regexp.MustCompile(`changed from 0x[146] .* to 0x0\b`)
 )
@@ -92,7 +94,7 @@ func gpuError(groups []string) device.XIDReport {
 	if id := instance.FindStringSubmatch(groups[2]); id != nil {
 		report.Instance = device.InstanceID{IsSet: true, ID: number(id[1])}
 	}
-	if named != nil {
+	if named != nil && channel.MatchString(details) {
 		report.Process = device.User{PID: number(named[1]), Name: text.Label(strings.TrimSpace(named[2]))}
 	}
 	return report

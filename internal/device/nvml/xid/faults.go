@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// burst is how long the messages of one fault go on. An exception has some for each multiprocessor.
-	burst = time.Second
+	// burstGap is the longest pause between the messages of one fault. An exception has some for each multiprocessor.
+	burstGap = time.Second
+	// maxVictims bounds those that are remembered in a burst without end.
+	maxVictims = 64
 	// pairedWithin is how long a message waits for its event. A GPU that hangs holds up NVML too.
 	pairedWithin = time.Minute
 )
@@ -31,8 +33,8 @@ type tally struct {
 	logged, events int
 	last           time.Time
 
-	burstBegan time.Time
-	victims    []victim // of the faults in that burst
+	lastMessage time.Time
+	victims     []victim // of the latest faults in its burst
 }
 
 // victim is whom a message names.
@@ -79,15 +81,15 @@ func (f *Faults) tallyOf(report device.XIDReport) *tally {
 
 // beginsFault reports whether a message is the first of its fault: of a new burst, or about another victim.
 func (t *tally) beginsFault(report device.XIDReport) bool {
-	if report.Time.Sub(t.burstBegan) > burst {
-		t.burstBegan = report.Time
+	if report.Time.Sub(t.lastMessage) > burstGap {
 		t.victims = nil
 	}
+	t.lastMessage = report.Time
 
 	named := victim{instance: report.Instance, pid: report.Process.PID}
 	i := slices.IndexFunc(t.victims, named.mayBe)
 	if i < 0 {
-		t.victims = append(t.victims, named)
+		t.victims = append(t.victims[max(0, len(t.victims)-maxVictims):], named)
 		return true
 	}
 	t.victims[i].pid = max(t.victims[i].pid, named.pid)
