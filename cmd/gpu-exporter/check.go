@@ -14,7 +14,7 @@ func checkCommand(cmd *kingpin.CmdClause) action {
 	dir := cmd.Flag("dir", "The folder of log files.").Default(gpulog.DefaultDir()).String()
 	var health healthFlags
 	health.define(cmd)
-	devices := deviceFlags{once: true}
+	var devices deviceFlags
 	devices.defineForNode(cmd)
 
 	return func(logging) error {

@@ -25,7 +25,6 @@ type deviceFlags struct {
 	kernelLog string
 	library   string
 	forNode   bool
-	once      bool // each GPU is read only once
 
 	// Only a node's exporter has these.
 	bus    bus.Bus
@@ -90,7 +89,6 @@ func (d *deviceFlags) backend(fields dcgm.Set, log *slog.Logger) device.Backend 
 		Also:      fields.Needs,
 		Host:      pods.Host{Proc: "/proc", PodLogs: "/var/log/pods"},
 		KernelLog: d.kernelLog,
-		Once:      d.once,
 		Bus:       d.bus,
 		Log:       log,
 	})

@@ -43,13 +43,13 @@ func (m *Monitor) countXID(ctx context.Context, report XIDReport, gpu GPU) {
 	allocations, _ := m.options.Allocations.Latest()
 	x := newPendingXID(report, gpu, allocations)
 	m.options.State.countXID(&gpu, x.xid)
-	m.options.Faults.noteXID(x.xid.Time)
 	if !report.ByProgram {
 		m.conclude(x)
 	}
 
 	select {
 	case m.xids <- x:
+		m.options.Faults.noteXID(x.xid.Time) // only now may a job that waits for it end
 	case <-ctx.Done():
 		m.conclude(x)
 	}

@@ -22,8 +22,6 @@ type Options struct {
 	Also      func(reading string) bool // picks the readings without a metric that are needed; may be nil
 	Host      pods.Host
 	KernelLog string // the path of the kernel's log, in the form of /dev/kmsg; if empty, XIDs come from NVML alone
-	// Once says that each GPU is read only once. GPM takes two reads and is slow to start, so it is left out.
-	Once bool
-	Bus  bus.Bus
-	Log  *slog.Logger // may be nil
+	Bus       bus.Bus
+	Log       *slog.Logger // may be nil
 }

@@ -144,8 +144,9 @@ func (r *reader) newUnit(handle nvml.Device, sample sampler, applies func(*readi
 	if r.hasGPM {
 		u.gpm = &gpmSamples{lib: r.lib, take: sample}
 	}
-	for i := range readings {
-		row := &readings[i]
+	table := readings()
+	for i := range table {
+		row := &table[i]
 		if applies(row) && r.needs(row) && r.driverHas(row) {
 			u.rows = append(u.rows, row)
 		}

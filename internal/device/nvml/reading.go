@@ -11,10 +11,13 @@ import (
 )
 
 // readings is the one table behind both the native metrics and DCGM's fields. NVML is called in its order.
-var readings = slices.Concat(
-	activityReadings(), memoryReadings(), powerReadings(), clockReadings(), eccReadings(),
-	hostLinkReadings(), nvlinkReadings(), fabricReadings(), systemReadings(),
-)
+// It is made when it is first needed, which in a sidecar is never.
+var readings = sync.OnceValue(func() []reading {
+	return slices.Concat(
+		activityReadings(), memoryReadings(), powerReadings(), clockReadings(), eccReadings(),
+		hostLinkReadings(), nvlinkReadings(), fabricReadings(), systemReadings(),
+	)
+})
 
 // reading is a row of that table. The files readings_*.go have the rows.
 type reading struct {
@@ -110,7 +113,7 @@ func DCGMFields() map[string]Field { return dcgmFields() }
 
 var dcgmFields = sync.OnceValue(func() map[string]Field {
 	fields := map[string]Field{}
-	for _, row := range readings {
+	for _, row := range readings() {
 		for name, factor := range row.dcgm {
 			fields[name] = Field{Reading: row.name, Factor: factor, PerInstance: row.perInstance}
 		}

@@ -10,7 +10,7 @@ import (
 
 func TestEachRowIsServedUnderOneName(t *testing.T) {
 	seen := map[string]bool{}
-	for _, row := range readings {
+	for _, row := range readings() {
 		if family, _ := device.MetricOf(row.name); family == nil && len(row.dcgm) == 0 {
 			t.Errorf("%s has neither a metric in package device nor a name in DCGM", row.name)
 		}

@@ -130,7 +130,7 @@ func (p *pass) fetchBatches(rows []*reading) {
 	}
 
 	p.fields = fetchFields(p.handle, fields)
-	if p.gpm != nil && !p.gpu.Once {
+	if p.gpm != nil {
 		p.activity = p.gpm.advance(metrics)
 	}
 }
