@@ -138,7 +138,7 @@ func (d *dcgmFlags) options(interval time.Duration) (dcgm.Options, error) {
 		return o, fmt.Errorf("--clock-events-count-window-size must be at most %d intervals", maxClockReadings)
 	}
 
-	for pattern := range strings.SplitSeq(strings.Join(d.podLabelKeys, ","), ",") {
+	for _, pattern := range splitAtCommas(d.podLabelKeys) {
 		pattern = strings.TrimSpace(pattern)
 		if pattern == "" {
 			continue

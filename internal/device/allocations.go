@@ -85,7 +85,7 @@ func resolve(gpus []GPU, id string) string {
 }
 
 func (g *GPU) resolve(id string) string {
-	if g.UUID == id || slices.ContainsFunc(g.Instances, func(p Part) bool { return p.UUID == id }) {
+	if g.UUID == id || g.instanceWithUUID(id) != nil {
 		return id
 	}
 	for _, form := range idForms {

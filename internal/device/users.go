@@ -19,12 +19,12 @@ type User struct {
 	Rank string
 }
 
-// unknownWorkload is that of a process that could not be looked up.
-const unknownWorkload = "unknown"
+// UnknownWorkload is that of a process that could not be looked up.
+const UnknownWorkload = "unknown"
 
 // isNamed reports whether more is known of a user than its pid.
 func (u User) isNamed() bool {
-	return u.Owner != pods.Owner{} && u.Owner != pods.Owner{Workload: unknownWorkload}
+	return u.Owner != pods.Owner{} && u.Owner != pods.Owner{Workload: UnknownWorkload}
 }
 
 // facts returns the user as a gpulog.Blame has it.
@@ -35,7 +35,7 @@ func (u User) facts() gpulog.Facts {
 	if u.PID != 0 {
 		facts["pid"] = strconv.Itoa(u.PID)
 	}
-	if u.Workload == unknownWorkload {
+	if u.Workload == UnknownWorkload {
 		delete(facts, "workload")
 	}
 	maps.DeleteFunc(facts, func(_, value string) bool { return value == "" })

@@ -5,6 +5,7 @@ package text
 import (
 	"crypto/sha256"
 	"encoding/base32"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -67,6 +68,11 @@ func Label(s string) string {
 	kept := []rune(printable)[:MaxLabel-len(suffix)]
 	return string(kept) + suffix
 }
+
+var notInLabelName = regexp.MustCompile(`[^a-zA-Z0-9_]`)
+
+// LabelName puts an underscore in place of each character that a label's name may not have.
+func LabelName(s string) string { return notInLabelName.ReplaceAllString(s, "_") }
 
 // Hash returns eight characters that tell s from other texts, the same in every release.
 func Hash(s string) string {

@@ -40,7 +40,7 @@ type clockReading struct {
 func (e *ClockEvents) Consume(b *gpulog.Batch) {
 	for _, r := range b.Readings {
 		if b.Process.Name(r.Name) == clockReasonsReading {
-			e.add(text.Label(b.Process.Devices[r.Device]["uuid"]), uint64(r.Value))
+			e.add(text.Label(b.Process.UUID(r.Device)), uint64(r.Value))
 		}
 	}
 }

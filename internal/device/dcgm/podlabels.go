@@ -5,14 +5,14 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 // reservedLabels are those of single fields, and the two by which Prometheus knows a target.
 var reservedLabels = []string{
 	errorCodeLabel, errorMessageLabel, xidLabel, windowLabel, clockEventLabel, "job", "instance",
 }
-
-var notInLabelName = regexp.MustCompile(`[^a-zA-Z0-9_]`)
 
 // addPodLabels appends a pod's own labels to some names and values. None takes the place of another label.
 func (c *Collector) addPodLabels(pairs []string, podLabels map[string]string) []string {
@@ -43,7 +43,7 @@ var startsWithLetter = regexp.MustCompile(`^[a-zA-Z]`)
 
 // podLabelName returns dcgm-exporter's name for a key: app_kubernetes_io_name, or pod_label_gpu if gpu is taken.
 func podLabelName(key string, taken map[string]bool) string {
-	name := notInLabelName.ReplaceAllString(key, "_")
+	name := text.LabelName(key)
 	if !taken[name] && startsWithLetter.MatchString(name) {
 		return name
 	}

@@ -112,5 +112,5 @@ func podsPart(usages []device.Usage, pod pods.User, reading string) (sum float64
 
 // mayBeAnyones reports processes that could not be looked up, or that were too many to tell apart.
 func mayBeAnyones(u device.Usage) bool {
-	return u.Pod == "" && (u.Workload == "unknown" || u.Workload == gpulog.Other)
+	return u.Pod == "" && (u.Workload == device.UnknownWorkload || u.Workload == gpulog.Other)
 }

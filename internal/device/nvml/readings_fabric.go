@@ -27,7 +27,8 @@ var fabric = &query[fabricInfo]{get: func(p *pass) (fabricInfo, nvml.Return) { r
 func (r *reader) readFabric() (fabricInfo, nvml.Return) {
 	if r.has("nvmlDeviceGetGpuFabricInfoV") {
 		versions := r.handle.GetGpuFabricInfoV()
-		if v3, ret := versions.V3(); ret != nvml.ERROR_ARGUMENT_VERSION_MISMATCH {
+		v3, ret := versions.V3()
+		if ret != nvml.ERROR_ARGUMENT_VERSION_MISMATCH {
 			return v3, ret
 		}
 		v2, ret := versions.V2()

@@ -2,12 +2,13 @@ package waste
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/device"
 	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
 // owner is whom time and energy are counted for. The zero value is nobody.
@@ -22,7 +23,7 @@ const separator = "\x00"
 var (
 	nobody = owner{}
 	// unseen stands for processes that have used a GPU, and that the driver does not show.
-	unseen = owner{workload: "unknown"}
+	unseen = owner{workload: device.UnknownWorkload}
 )
 
 func ownerOfProcesses(o pods.Owner) owner {
@@ -35,8 +36,6 @@ type PodLabels struct {
 	names []string // in Prometheus
 }
 
-var notInLabelName = regexp.MustCompile(`[^a-zA-Z0-9_]`)
-
 // ChoosePodLabels takes keys such as "example.com/team", which becomes label_example_com_team.
 // It refuses two keys that would get one name.
 func ChoosePodLabels(keys []string) (PodLabels, error) {
@@ -46,7 +45,7 @@ func ChoosePodLabels(keys []string) (PodLabels, error) {
 		if key == "" || slices.Contains(chosen.keys, key) {
 			continue
 		}
-		name := "label_" + notInLabelName.ReplaceAllString(key, "_")
+		name := "label_" + text.LabelName(key)
 		if i := slices.Index(chosen.names, name); i >= 0 {
 			return PodLabels{}, fmt.Errorf("the pod labels %q and %q would both be called %s", chosen.keys[i], key, name)
 		}
