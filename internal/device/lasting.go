@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -28,6 +29,9 @@ func (l *lastingErrors) note(report XIDReport) (isNew bool) {
 	}
 
 	if i := slices.IndexFunc(*l, report.isSameError); i >= 0 {
+		if report.Uncounted { // it is of the same fault, and may not know the process
+			report.Process = cmp.Or(report.Process, (*l)[i].Process)
+		}
 		(*l)[i] = report
 		return false
 	}

@@ -238,6 +238,7 @@ func TestHowLongErrorsLast(t *testing.T) {
 
 		log.Print(onGPU1+"94, pid=10, name=stays, Ch 8", onGPU1+"68, pid=11, name=ends, Ch 9")
 		log.Print(onGPU1+"54, power", onGPU1+"48, DBE")
+		node.XID(1, 94) // the same fault, with no process
 		time.Sleep(9*time.Minute + logged)
 		r.expect("gpu_device_health_problem", "problem", values{"xid_94": 20, "xid_68": 20, "xid_54": 10, "xid_48": 30})
 		time.Sleep(2 * time.Minute)
