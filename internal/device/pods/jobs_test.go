@@ -21,7 +21,7 @@ func TestTheSlurmProlog(t *testing.T) {
 			mig: true,
 		},
 		"a whole GPU beside instances, whose number is not NVML's": {
-			variables: []string{"CUDA_VISIBLE_DEVICES=MIG-a,3"}, want: []string{"MIG-a"}, mig: true,
+			variables: []string{"CUDA_VISIBLE_DEVICES=MIG-a,3"}, want: []string{"MIG-a", "slurm-3"}, mig: true,
 		},
 		"with CUDA's variable turned off": {variables: []string{"SLURM_JOB_GPUS=2"}, want: []string{"2"}},
 		"a job with no GPU":               {},
