@@ -26,17 +26,13 @@ func TestOpenCLObeysTheSwitches(t *testing.T) {
 	t.Parallel()
 	program, env := onPoCL(t)
 	// The program launches 1 kernel, pauses, launches 10, resumes, and launches 100.
-	for timers, want := range map[string]struct {
-		kernels   int
-		profiling string
-	}{
-		"on":     {kernels: 101, profiling: "1\n"},
-		"paused": {kernels: 100, profiling: "1\n"},
-		"off":    {kernels: 0, profiling: "0\n"},
-	} {
+	for timers, want := range map[string]int{"on": 101, "paused": 100, "off": 0} {
 		r := e2e.Run(t, append(slices.Clone(env), "GPULOG_TIMERS="+timers), "--", program, "pause")
-		testkit.Equal(t, timers+": kernels timed", len(r.Work), want.kernels)
-		testkit.Equal(t, timers+": its queue has profiling", r.Stdout, want.profiling)
+		testkit.Equal(t, timers+": kernels", len(r.Work), want)
+		for _, w := range r.Work {
+			testkit.Equal(t, timers+": flags", w.Flags, 0)
+		}
+		testkit.Equal(t, timers+": its queue shows profiling", r.Stdout, "0\n")
 	}
 }
 

@@ -17,7 +17,7 @@ nvcc = $(CUDA_HOME)/bin/nvcc $(flags) -arch=$(ARCH)
 vpath %.cu programs $(root)/bench/gpu $(root)/examples/solver $(root)/examples/probes $(root)/gpulog/mumax/example
 
 all: $(addprefix $(out)/,gpu.test log timers meters launch solver transpose known.ptx known-probes.ptx opencl \
-	bench-log bench-meters bench-probes stencil.ptx launches.so discard.so callbacks.so compare device.test fake.test)
+	opencl_observer bench-log bench-meters bench-probes stencil.ptx launches.so discard.so callbacks.so compare device.test fake.test)
 ifneq ($(wildcard $(CUDA12_HOME)/bin/nvcc),)
 all: $(addprefix $(out)/,log-cuda12 cupti12/libcupti.so.12 mumax relax.ptx)
 endif
@@ -67,7 +67,7 @@ $(out)/launches.so: launches.cu $(headers) | $(lib)
 $(out)/discard.so $(out)/callbacks.so: $(out)/%.so: $(root)/bench/gpu/%.c | $(lib)
 	$(CC) -O2 -shared -fPIC $< -o $@ -ldl
 
-$(out)/opencl: ../c/opencl.c | $(lib)
+$(out)/opencl $(out)/opencl_observer: $(out)/%: ../c/%.c | $(lib)
 	$(CC) -O2 -I$(root)/gpulog/include $< -o $@ -L$(out)/lib -Wl,-rpath,'$$ORIGIN/lib' -lgpulog -lOpenCL
 
 $(out)/mumax: $(out)/bin/gpu-exporter

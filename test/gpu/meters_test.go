@@ -92,3 +92,8 @@ func TestMeterOnADestroyedStream(t *testing.T) {
 func TestOpenCL(t *testing.T) {
 	e2e.CheckOpenCL(t, []string{"LD_PRELOAD=" + os.Getenv("OPENCL_LOADER")}, built("opencl"))
 }
+
+func TestOpenCLProgramsSeeNoChange(t *testing.T) {
+	t.Parallel()
+	e2e.CheckOpenCLIsUnchanged(t, []string{"LD_PRELOAD=" + os.Getenv("OPENCL_LOADER")}, built("opencl_observer"))
+}

@@ -6,8 +6,14 @@
 // These are indexes in that table.
 enum opencl_function {
   FN_DEVICE_INFO = 3,
+  FN_RETAIN_CONTEXT = 6,
+  FN_RELEASE_CONTEXT = 7,
+  FN_CONTEXT_INFO = 8,
   FN_CREATE_QUEUE = 9,
+  FN_RETAIN_QUEUE = 10,
+  FN_RELEASE_QUEUE = 11,
   FN_QUEUE_INFO = 12,
+  FN_SET_QUEUE_PROPERTY = 13,
   FN_IMAGE_INFO = 21,
   FN_KERNEL_INFO = 39,
   FN_EVENT_INFO = 42,
@@ -26,11 +32,13 @@ enum opencl_function {
   FN_UNMAP = 58,
   FN_KERNEL = 59,
   FN_TASK = 60,
+  FN_EXTENSION = 65,
   FN_EVENT_CALLBACK = 81,
   FN_READ_RECT = 86,
   FN_WRITE_RECT = 87,
   FN_COPY_RECT = 88,
   FN_FILL = 102,
+  FN_PLATFORM_EXTENSION = 107,
   FN_CREATE_QUEUE_WITH = 123,
   FN_SVM_COPY = 129,
   FN_SVM_FILL = 130,
@@ -39,12 +47,17 @@ enum opencl_function {
 // What the functions that end in _INFO can be asked.
 enum opencl_question {
   ASK_DEVICE_NAME = 0x102B,
+  ASK_DEVICE_PLATFORM = 0x1031,
   ASK_DEVICE_UUID = 0x106A,
+  ASK_CONTEXT_REFERENCES = 0x1080,
   ASK_QUEUE_DEVICE = 0x1091,
+  ASK_QUEUE_REFERENCES = 0x1092,
   ASK_QUEUE_PROPERTIES = 0x1093,
+  ASK_QUEUE_PROPERTY_LIST = 0x1098,
   ASK_ELEMENT_SIZE = 0x1111,
   ASK_KERNEL_NAME = 0x1190,
   ASK_EVENT_QUEUE = 0x11D0,
+  ASK_EVENT_REFERENCES = 0x11D2,
   ASK_EVENT_STATUS = 0x11D3,
   ASK_QUEUED = 0x1280,
   ASK_SUBMITTED = 0x1281,
@@ -55,10 +68,14 @@ enum opencl_question {
 
 enum {
   QUEUE_PROFILING = 2,
+  QUEUE_ON_DEVICE = 4,
   STATUS_COMPLETE = 0,  // a command under way has a higher status, and one that failed a negative one
   STATUS_RUNNING = 1,
   LAYER_VERSION = 100,
+  ERROR_NO_PROFILING = -7,
   ERROR_INVALID_VALUE = -30,
+  ERROR_INVALID_DEVICE = -33,
+  ERROR_UNSUPPORTED_PROPERTIES = -35,
 };
 
 #endif

@@ -28,6 +28,58 @@ static inline void release_event(void *event) {
   release(event);
 }
 
+// ---- layer.c
+
+enum { TABLE_SIZE = 256 };
+typedef void *function_table[TABLE_SIZE];
+
+// The functions of the layer below. They check a handle as they would for the program.
+extern function_table gl_opencl_next;
+// The function below one of our wrappers, which has the same type.
+#define NEXT(index, wrapper) ((__typeof__(&(wrapper)))gl_opencl_next[index])
+
+// The wrappers in queues.c, enqueue.c, hiding.c and references.c.
+extern const function_table gl_opencl_queue_wrappers;
+extern const function_table gl_opencl_enqueue_wrappers;
+extern const function_table gl_opencl_hiding_wrappers;
+extern const function_table gl_opencl_reference_wrappers;
+
+// Reports whether there is a log. It opens with the first queue, so that listing devices makes none.
+bool gl_opencl_attach(void);
+// Answers with a value, as the functions that end in _INFO do.
+int gl_opencl_answer(const void *value, size_t value_size, size_t size, void *answer, size_t *answer_size);
+
+static inline int ask_next(void *object, enum opencl_function index, unsigned question, size_t size, void *answer) {
+  int (*get_info)(void *, unsigned, size_t, void *, size_t *) = gl_opencl_next[index];
+  return get_info(object, question, size, answer, NULL);
+}
+
+// ---- queue_notes.c
+
+// In words: a queue's properties are a list of keys and values that ends in 0.
+enum { MAX_PROPERTY_LIST = 64 };
+
+// How profiling got into a queue's properties.
+enum property_edit {
+  NOT_EDITED,
+  BIT_ADDED,   // to the program's own value of CL_QUEUE_PROPERTIES
+  PAIR_ADDED,  // to a list that lacked that key
+  LIST_ADDED,  // where the program gave none
+};
+
+struct queue_note {
+  bool known;
+  bool hides_profiling;  // it is on, and the program takes it to be off
+  uint8_t edit;          // an enum property_edit
+};
+
+// A note outlasts its queue, as events can. The handle is never read through.
+struct queue_note gl_opencl_queue_note(void *queue);
+void gl_opencl_note_queue(void *queue, struct queue_note note);
+// Says that the program is giving up its last reference.
+void gl_opencl_note_queue_released(void *queue);
+bool gl_opencl_ever_hid_profiling(void);
+
 // ---- clock.c
 
 struct command_times {
@@ -77,5 +129,9 @@ bool gl_opencl_read_times(struct opencl_device *device, void *first, void *last,
 
 // Takes over a reference to an event, and writes `work` with its times when it completes.
 void gl_opencl_watch(void *queue, void *event, struct gl_work work, struct enqueue_window enqueued);
+// Waits for the worker to release the events of all commands that have ended.
+void gl_opencl_release_ended(void);
+// Corrects an event's count of references, which the driver has just given, to leave out ours.
+void gl_opencl_discount_reference(void *event, unsigned *references);
 
 #endif

@@ -16,6 +16,19 @@ func CheckOpenCL(t *testing.T, env []string, program string) Result {
 	return checkOpenCLProfiles(t, env, program)
 }
 
+// CheckOpenCLIsUnchanged runs a build of test/c/opencl_observer.c with and without the layer.
+func CheckOpenCLIsUnchanged(t *testing.T, env []string, program string) {
+	alone := testkit.Output(t, testkit.Command(env, program))
+	r := Run(t, env, "--", program)
+	testkit.Equal(t, "what the program observes", r.Stdout, alone)
+
+	kernels := r.Kernels("touch")
+	testkit.Contains(t, alone, fmt.Sprintf("\n%d launches\n", len(kernels)))
+	for _, kernel := range kernels {
+		testkit.Equal(t, "a kernel's flags", kernel.Flags, 0)
+	}
+}
+
 // checkPlainOpenCL checks what the layer sees of a program that knows nothing of it.
 func checkPlainOpenCL(t *testing.T, env []string, program string) {
 	began := time.Now().UnixNano()
