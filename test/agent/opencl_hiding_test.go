@@ -21,7 +21,8 @@ func TestOpenCLProgramsSeeNoChange(t *testing.T) {
 func TestOpenCLOnADriverUnlikePoCL(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{
-		"opencl_extension", "opencl_queues_left_alone", "opencl_set_property", "opencl_reused_handles", "opencl_notes",
+		"opencl_extension", "opencl_queues_left_alone", "opencl_lists", "opencl_set_property", "opencl_reused_handles",
+		"opencl_notes",
 	} {
 		t.Run(name, func(t *testing.T) {
 			testkit.Output(t, unit(t, []string{"GPULOG_DIR=" + testkit.MemoryDir(t)}, name))

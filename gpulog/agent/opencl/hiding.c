@@ -3,31 +3,23 @@
 
 static int queue_info(void *queue, unsigned question, size_t size, void *answer, size_t *answer_size);
 
-// Undoes an edit of a list of `words` words, and returns its new length. A driver may keep no list.
-static size_t undo_edit(enum property_edit edit, u64 *list, size_t words) {
-  if (edit == LIST_ADDED) return 0;
-  for (size_t i = 0; i + 2 < words; i += 2) {
-    if (list[i] != ASK_QUEUE_PROPERTIES) continue;
-    if (edit == PAIR_ADDED) {
-      memmove(&list[i], &list[i + 2], (words - i - 2) * sizeof *list);
-      return words - 2;
-    }
-    list[i + 1] &= ~(u64)QUEUE_PROFILING;
-  }
-  return words;
-}
-
 static int property_list(void *queue, size_t size, void *answer, size_t *answer_size) {
   const __typeof__(&queue_info) next = NEXT(FN_QUEUE_INFO, queue_info);
-  const enum property_edit edit = gl_opencl_queue_note(queue).edit;
-  if (edit == NOT_EDITED) return next(queue, ASK_QUEUE_PROPERTY_LIST, size, answer, answer_size);
+  const struct queue_note note = gl_opencl_queue_note(queue);
+  if (note.edit == NOT_EDITED) return next(queue, ASK_QUEUE_PROPERTY_LIST, size, answer, answer_size);
 
-  u64 list[MAX_PROPERTY_LIST];
+  u64 list[MAX_PROPERTY_LIST] = {0};
   size_t bytes = 0;
   const int error = next(queue, ASK_QUEUE_PROPERTY_LIST, sizeof list, list, &bytes);
   if (error) return error;
-  const size_t words = undo_edit(edit, list, bytes / sizeof *list);
-  return gl_opencl_answer(list, words * sizeof *list, size, answer, answer_size);
+  for (size_t i = 0; i < COUNT(list); i += 2) {
+    if (list[i] != ASK_QUEUE_PROPERTIES) continue;
+    list[i + 1] &= ~(u64)QUEUE_PROFILING;
+    if (note.edit == PAIR_ADDED) list[i] = 0;
+  }
+  const size_t own_bytes = note.list_words * sizeof *list;
+  if (note.edit == PAIR_ADDED && own_bytes < bytes) bytes = own_bytes;
+  return gl_opencl_answer(list, bytes, size, answer, answer_size);
 }
 
 static int queue_info(void *queue, unsigned question, size_t size, void *answer, size_t *answer_size) {
@@ -40,7 +32,7 @@ static int queue_info(void *queue, unsigned question, size_t size, void *answer,
   return error;
 }
 
-// OpenCL 1.0's way to switch profiling, which few drivers still have.
+// OpenCL 1.0's way to switch profiling, which NVIDIA's driver still has.
 static int set_queue_property(void *queue, u64 properties, unsigned enable, u64 *old_properties) {
   const __typeof__(&set_queue_property) next = NEXT(FN_SET_QUEUE_PROPERTY, set_queue_property);
   struct queue_note note = gl_opencl_queue_note(queue);

@@ -63,14 +63,14 @@ enum { MAX_PROPERTY_LIST = 64 };
 enum property_edit {
   NOT_EDITED,
   BIT_ADDED,   // to the program's own value of CL_QUEUE_PROPERTIES
-  PAIR_ADDED,  // to a list that lacked that key
-  LIST_ADDED,  // where the program gave none
+  PAIR_ADDED,  // at the end of a list that lacked that key
 };
 
 struct queue_note {
   bool known;
   bool hides_profiling;  // it is on, and the program takes it to be off
   uint8_t edit;          // an enum property_edit
+  uint8_t list_words;    // with PAIR_ADDED, the length that the driver reports for the program's own list
 };
 
 // A note outlasts its queue, as events can. The handle is never read through.

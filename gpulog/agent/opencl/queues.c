@@ -41,7 +41,23 @@ static enum property_edit add_to_list(const u64 *list, u64 copy[MAX_PROPERTY_LIS
   if (bits) return add_to_bits(bits);
   copy[used] = ASK_QUEUE_PROPERTIES;
   copy[used + 1] = QUEUE_PROFILING;
-  return list ? PAIR_ADDED : LIST_ADDED;
+  return PAIR_ADDED;
+}
+
+static void release_queue(void *queue) {
+  int (*release)(void *) = gl_opencl_next[FN_RELEASE_QUEUE];
+  release(queue);
+}
+
+// Only a trial tells: PoCL reports a list that is just a 0, and NVIDIA's driver reports none if it knows no key in it.
+static uint8_t reported_list_words(const struct request *request) {
+  void *trial = request->list ? call_driver(request, NULL) : NULL;
+  if (!trial) return 0;
+  int (*get_info)(void *, unsigned, size_t, void *, size_t *) = gl_opencl_next[FN_QUEUE_INFO];
+  size_t bytes = 0;
+  get_info(trial, ASK_QUEUE_PROPERTY_LIST, 0, NULL, &bytes);
+  release_queue(trial);
+  return (uint8_t)(bytes / sizeof(u64));
 }
 
 static bool contradicts_earlier_queue(void *queue, struct queue_note note) {
@@ -51,8 +67,7 @@ static bool contradicts_earlier_queue(void *queue, struct queue_note note) {
 
 // An event tells only the handle of its queue, and AMD's driver reuses that while the event lives. So a handle must
 // go on hiding profiling, or go on showing it. A queue that gets a wrong one is set aside until another has been made.
-static void *create_and_note(const struct request *request, enum property_edit edit, int *error) {
-  const struct queue_note note = {.known = true, .hides_profiling = edit != NOT_EDITED, .edit = edit};
+static void *create_and_note(const struct request *request, struct queue_note note, int *error) {
   void *queue = call_driver(request, error);
   if (!queue) return NULL;
 
@@ -64,8 +79,7 @@ static void *create_and_note(const struct request *request, enum property_edit e
     set_aside[count++] = queue;
     queue = another;
   }
-  int (*release)(void *) = gl_opencl_next[FN_RELEASE_QUEUE];
-  for (size_t i = 0; i < count; i++) release(set_aside[i]);
+  for (size_t i = 0; i < count; i++) release_queue(set_aside[i]);
 
   gl_opencl_note_queue(queue, note);
   return queue;
@@ -77,12 +91,15 @@ static void *create_with_profiling(struct request asked, int *program_error) {
   struct request edited = asked;
   edited.list = list;
   const enum property_edit edit = asked.create ? add_to_list(asked.list, list) : add_to_bits(&edited.bits);
-  if (edit == NOT_EDITED) return create_and_note(&asked, NOT_EDITED, program_error);
+  const struct queue_note unchanged = {.known = true};
+  if (edit == NOT_EDITED) return create_and_note(&asked, unchanged, program_error);
 
+  struct queue_note note = {.known = true, .hides_profiling = true, .edit = edit};
+  if (edit == PAIR_ADDED) note.list_words = reported_list_words(&asked);
   int error = 0;
-  void *queue = create_and_note(&edited, edit, &error);
+  void *queue = create_and_note(&edited, note, &error);
   const bool may_be_our_fault = error == ERROR_UNSUPPORTED_PROPERTIES;
-  if (may_be_our_fault) return create_and_note(&asked, NOT_EDITED, program_error);
+  if (may_be_our_fault) return create_and_note(&asked, unchanged, program_error);
   if (program_error) *program_error = error;
   return queue;
 }

@@ -5,11 +5,13 @@
 
 int clInitLayer(unsigned next_size, void *const *next, unsigned *own_size, void ***own);
 
-enum { OUT_OF_ORDER = 1, KEY_OF_NO_PROFILING = 0x7777 };
+enum { OUT_OF_ORDER = 1, KEY_OF_NO_PROFILING = 0x7777, UNKNOWN_KEY, KEY_OF_PRIORITY = 0x1096 };
 
 static struct queue {
   bool alive;
   u64 bits;
+  u64 list[8];
+  size_t list_words;
 } queues[4];
 
 struct event {
@@ -25,14 +27,24 @@ static void *create_with_bits(void *context, void *device, u64 bits, int *error)
   return queue;
 }
 
+// As NVIDIA's driver does, it reports as much of the list as would hold the keys that it knows.
+static void *keep_list(struct queue *queue, const u64 *list) {
+  for (size_t i = 0; list && list[i]; i += 2) {
+    memcpy(&queue->list[i], &list[i], 2 * sizeof *list);
+    if (list[i] != UNKNOWN_KEY) queue->list_words += 2;
+  }
+  if (queue->list_words) queue->list_words++;
+  return queue;
+}
+
 static void *create_with_list(void *context, void *device, const u64 *list, int *error) {
   u64 bits = 0;
   bool can_profile = true;
-  for (; list && list[0]; list += 2) {
-    if (list[0] == ASK_QUEUE_PROPERTIES) bits = list[1];
-    if (list[0] == KEY_OF_NO_PROFILING) can_profile = false;
+  for (const u64 *pair = list; pair && pair[0]; pair += 2) {
+    if (pair[0] == ASK_QUEUE_PROPERTIES) bits = pair[1];
+    if (pair[0] == KEY_OF_NO_PROFILING) can_profile = false;
   }
-  if (can_profile || !(bits & QUEUE_PROFILING)) return create_with_bits(context, device, bits, error);
+  if (can_profile || !(bits & QUEUE_PROFILING)) return keep_list(create_with_bits(context, device, bits, error), list);
   if (error) *error = ERROR_UNSUPPORTED_PROPERTIES;
   return NULL;
 }
@@ -53,6 +65,10 @@ static int get_info(void *object, unsigned question, size_t size, void *answer, 
   if (question == ASK_EVENT_QUEUE) *(void **)answer = ((struct event *)object)->queue;
   if (question == ASK_QUEUE_PROPERTIES) *(u64 *)answer = ((struct queue *)object)->bits;
   if (question == ASK_DEVICE_PLATFORM) *(const char **)answer = "the platform";
+  if (question == ASK_QUEUE_PROPERTY_LIST) {
+    const struct queue *queue = object;
+    return gl_opencl_answer(queue->list, queue->list_words * sizeof(u64), size, answer, answer_size);
+  }
   return 0;
 }
 
@@ -100,6 +116,30 @@ UNIT(opencl_extension) {
   }
   EXPECT_EQUAL("another function is the driver's", CALL(FN_EXTENSION, extension)("clQueue") == create_with_list, true);
   EXPECT_EQUAL("a missing one stays so", CALL(FN_EXTENSION, extension)("clNothing") == NULL, true);
+}
+
+UNIT(opencl_lists) {
+  load_layer();
+  const struct {
+    u64 list[5];
+    size_t words;
+  } cases[] = {
+      {{0}, 0},
+      {{UNKNOWN_KEY, 1}, 0},
+      {{KEY_OF_PRIORITY, ASK_QUEUE_PROPERTIES}, 3},
+      {{KEY_OF_PRIORITY, 1, ASK_QUEUE_PROPERTIES, OUT_OF_ORDER}, 5},
+      {{ASK_QUEUE_PROPERTIES, 0, ASK_QUEUE_PROPERTIES, 0}, 5},
+  };
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    struct queue *queue = CALL(FN_CREATE_QUEUE_WITH, create_with_list)(NULL, NULL, cases[i].list, NULL);
+    EXPECT(queue->bits & QUEUE_PROFILING);
+    u64 shown[5];
+    size_t bytes;
+    EXPECT(!CALL(FN_QUEUE_INFO, get_info)(queue, ASK_QUEUE_PROPERTY_LIST, sizeof shown, shown, &bytes));
+    EXPECT_EQUAL("words", bytes / sizeof(u64), cases[i].words);
+    EXPECT(!memcmp(shown, cases[i].list, bytes));
+    CALL(FN_RELEASE_QUEUE, release)(queue);
+  }
 }
 
 UNIT(opencl_queues_left_alone) {
