@@ -30,6 +30,7 @@ type perfetto struct {
 	separator string // what comes before the next event
 	timelines map[*gpulog.Process]*timeline
 	lastID    int // pids and tids share one sequence
+	slices    int // how many have needed a free lane
 
 	// Times are written relative to base, since a double cannot hold a whole date in nanoseconds.
 	base    int64
@@ -39,7 +40,7 @@ type perfetto struct {
 // timeline is the part that shows one process.
 type timeline struct {
 	pid   int
-	lanes map[track][]lane
+	lanes map[track][]*lane
 }
 
 func (p *perfetto) Close() error {
@@ -64,7 +65,7 @@ func (p *perfetto) timelineOf(process *gpulog.Process) *timeline {
 	if t := p.timelines[process]; t != nil {
 		return t
 	}
-	t := &timeline{pid: p.newID(), lanes: map[track][]lane{}}
+	t := &timeline{pid: p.newID(), lanes: map[track][]*lane{}}
 	p.timelines[process] = t
 
 	name := process.Workload()
@@ -130,17 +131,39 @@ func startOfDayBefore(unixNanos int64) int64 {
 
 // takeLane returns the tid of the row for e. If that row is new, it first writes its name.
 func (p *perfetto) takeLane(t *timeline, e *entry) int {
-	lanes := t.lanes[e.track]
-	i := chooseLane(lanes, e)
-	if i == len(lanes) {
-		lanes = append(lanes, lane{tid: p.newID()})
-		t.lanes[e.track] = lanes
-		p.writeName("thread_name", t.pid, lanes[i].tid, e.track.name())
-	}
 	if e.needsFreeLane() {
-		lanes[i].busyUntil = max(lanes[i].busyUntil, e.time+e.duration)
+		p.boundMemory()
 	}
-	return lanes[i].tid
+	lanes := t.lanes[e.track]
+	if i := placeInLane(lanes, e); i < len(lanes) {
+		return lanes[i].tid
+	}
+
+	added := &lane{tid: p.newID()}
+	if e.needsFreeLane() {
+		added.insert(e.interval())
+	}
+	t.lanes[e.track] = append(lanes, added)
+	p.writeName("thread_name", t.pid, added.tid, e.track.name())
+	return added.tid
+}
+
+// slicesBetweenForgetting bounds what all lanes hold to twice as many slices, and a block each.
+const slicesBetweenForgetting = 1 << 18
+
+// boundMemory is called for each slice that a lane will remember.
+func (p *perfetto) boundMemory() {
+	p.slices++
+	if p.slices%slicesBetweenForgetting != 0 {
+		return
+	}
+	for _, t := range p.timelines {
+		for _, lanes := range t.lanes {
+			for _, l := range lanes {
+				l.forgetOlderHalf()
+			}
+		}
+	}
 }
 
 func (p *perfetto) writeName(what string, pid, tid int, name string) {

@@ -46,7 +46,7 @@ func rowsOfSlices(t *testing.T, b *gpulog.Batch) []int {
 func TestWorkThatOverlapsTakesAnotherRow(t *testing.T) {
 	b := newBatch()
 	for _, times := range [][2]int64{{0, 10}, {5, 20}, {10, 30}, {15, 16}, {20, 21}} {
-		b.Work = append(b.Work, gpulog.Work{Start: noon + times[0], End: noon + times[1]})
+		b.Work = append(b.Work, gpulog.Work{Start: noon + times[0]*maxTrim, End: noon + times[1]*maxTrim})
 	}
 	testkit.Equal(t, "rows", rowsOfSlices(t, b), []int{0, 1, 0, 2, 1})
 }

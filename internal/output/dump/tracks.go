@@ -2,7 +2,6 @@ package dump
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -62,32 +61,41 @@ func (t track) name() string {
 // hasSums reports a track whose durations are no stretches of time.
 func (t track) hasSums() bool { return t.shows == estimatesOnDevice || t.shows == idleOnDevice }
 
-// maxLanes bounds the rows of one track.
-const maxLanes = 16
-
-// lane is one of a track's rows. Perfetto drops slices that overlap without nesting, so those go
-// to further rows of the same name.
-type lane struct {
-	tid       int   // Perfetto takes each row for a thread
-	busyUntil int64 // the end of its last slice
-}
-
-// needsFreeLane is false for entries that may share a row with any other: moments, and regions,
-// which nest.
+// needsFreeLane is false for entries that may share a row with any other: moments, slices of no length, and
+// regions, which nest.
 func (e *entry) needsFreeLane() bool {
-	return e.duration != noDuration && e.track.shows != regionsOfThread
+	return e.duration > 0 && e.track.shows != regionsOfThread
 }
 
-// chooseLane returns the index of the lane for e, which is len(lanes) if it needs a new one.
-func chooseLane(lanes []lane, e *entry) int {
+// placeInLane puts e in the first lane that it can be trimmed to fit, and returns its index. That is len(lanes) if e
+// needs a new one.
+func placeInLane(lanes []*lane, e *entry) int {
 	if !e.needsFreeLane() {
 		return 0
 	}
-	if free := slices.IndexFunc(lanes, func(l lane) bool { return l.busyUntil <= e.time }); free >= 0 {
-		return free
+	for i, l := range lanes {
+		if drawn, fits := l.place(e.interval()); fits {
+			e.trimTo(drawn)
+			return i
+		}
 	}
 	if len(lanes) == maxLanes { // it then overlaps what is in the first
 		return 0
 	}
 	return len(lanes)
+}
+
+func (e *entry) interval() interval { return interval{start: e.time, end: e.time + e.duration} }
+
+// trimTo shortens a slice, and keeps its true times in its fields.
+func (e *entry) trimTo(drawn interval) {
+	whole := e.interval()
+	if drawn == whole {
+		return
+	}
+	e.add("duration_ns", e.duration)
+	e.addUnlessZero("trimmed_start_ns", drawn.start-whole.start)
+	e.addUnlessZero("trimmed_end_ns", whole.end-drawn.end)
+	e.time = drawn.start
+	e.duration = drawn.length()
 }
