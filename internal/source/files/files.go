@@ -1,7 +1,7 @@
 // Package files reads a file of any supported format into a sink. It tells the formats apart by content,
 // and deals with gzip and byte-order marks for all of them.
 //
-// formats.go has the table of formats.
+// formats.go has the table of formats, and foreign.go that of files that are only named.
 package files
 
 import (
@@ -60,6 +60,8 @@ func (r *Reader) readContent(path string, stored io.Reader, g *guard) error {
 	head, err := in.Peek(headBytes)
 	if gpulog.IsRecording(head) {
 		g.perByte = perByteOfRecording
+	} else if foreign := foreignError(head); foreign != nil {
+		return foreign
 	}
 	for _, f := range r.formats() {
 		if f.recognize(head) {

@@ -30,7 +30,7 @@ func (r *Reader) formats() []format {
 	return []format{
 		{name: "a log file, a recording", recognize: startsWith(gpulog.Magic), read: readLog},
 		{recognize: startsWith(SummaryMark), read: r.readSummary},
-		{name: "a PyTorch profiler trace", recognize: torchtrace.Recognize, read: readTorchTrace},
+		{name: "a JSON trace of PyTorch or JAX", recognize: torchtrace.Recognize, read: readTorchTrace},
 		{name: "one of QUDA's tab-separated files", recognize: quda.Recognize, read: r.quda.Read},
 	}
 }

@@ -1,19 +1,21 @@
 package torchtrace
 
 import (
-	"bytes"
 	"errors"
 	"math"
+	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/source/names"
 )
 
-// category is what an event is, by its "cat".
+// category is what an event is.
 type category uint8
 
 const (
-	ignored category = iota
+	ignored       category = iota
+	uncategorised          // it has no "cat", so its row says what it is
+	rowName                // it names a process or a thread
 	kernel
 	memcpy
 	memset
@@ -22,45 +24,37 @@ const (
 	pythonCall
 )
 
-// categoryOf takes the JSON of a "cat". Older versions capitalise the categories, and have no prefix on them.
-func categoryOf(value []byte) category {
-	switch string(value) {
-	case `"kernel"`, `"Kernel"`, `"mtia_ccp_events"`:
-		return kernel
-	case `"gpu_memcpy"`, `"Memcpy"`:
-		return memcpy
-	case `"gpu_memset"`, `"Memset"`:
-		return memset
-	case `"user_annotation"`:
-		return annotation
-	case `"cuda_runtime"`, `"cuda_driver"`, `"Runtime"`, `"xpu_runtime"`, `"mtia_runtime"`:
-		return runtimeCall
-	case `"python_function"`:
-		return pythonCall
-	}
-	return ignored
-}
+func (c category) isWork() bool { return c == kernel || c == memcpy || c == memset }
 
-// completePhase is the "ph" of an event that has both a start and a duration.
-const completePhase = `"X"`
+// The values of "ph" that are read.
+const (
+	completePhase = `"X"` // it has both a start and a duration
+	metadataPhase = `"M"`
+)
 
 // event holds an event's members as JSON. They are valid only until the decoder reads on.
 type event struct {
-	category        category
-	name            []byte
-	start, duration []byte // in microseconds
-	pid, tid        []byte // for work on a GPU, its device and its stream
-	args            []byte
-}
+	category category
+	name     []byte
+	ts, dur  []byte // in microseconds
+	pid, tid []byte // its row; for work on a GPU, mostly its device and its stream
+	args     []byte
 
-var errBadTimes = errors.New("its ts or dur is missing, negative or not a number")
+	start, end int64 // in nanoseconds since the base time; both 0 if it has no times
+}
 
 // parse fills e from an object. It reports false as soon as it sees that the event is of no interest.
 func (e *event) parse(object []byte) bool {
+	withoutCat := ignored
 	for key, value := range members(object) {
 		switch string(key) {
 		case "ph":
-			if string(value) != completePhase {
+			switch string(value) {
+			case completePhase:
+				withoutCat = uncategorised
+			case metadataPhase:
+				withoutCat = rowName
+			default:
 				return false
 			}
 		case "cat":
@@ -71,9 +65,9 @@ func (e *event) parse(object []byte) bool {
 		case "name":
 			e.name = value
 		case "ts":
-			e.start = value
+			e.ts = value
 		case "dur":
-			e.duration = value
+			e.dur = value
 		case "pid":
 			e.pid = value
 		case "tid":
@@ -82,117 +76,104 @@ func (e *event) parse(object []byte) bool {
 			e.args = value
 		}
 	}
+	if e.category == ignored || withoutCat == rowName {
+		e.category = withoutCat
+	}
 	return e.category != ignored
 }
 
-// maxTime bounds both an event's times and the time that they count from, so that their sum cannot overflow.
-const maxTime = math.MaxInt64 / 2
+const (
+	// maxTime bounds both an event's times and the time that they count from, so that their sum cannot overflow.
+	maxTime = math.MaxInt64 / 2
+	// longestEvent tells an event whose start the profiler never got. It then seems to have run since 1970.
+	longestEvent = int64(365 * 24 * time.Hour)
+)
 
-// times returns the event's start and end in nanoseconds since the trace's base time.
-func (e *event) times() (start, end int64, err error) {
-	start, hasStart := nanoseconds(e.start)
-	duration, hasDuration := nanoseconds(e.duration)
-	if !hasStart || !hasDuration || duration > maxTime-start {
-		return 0, 0, errBadTimes
-	}
-	return start, start + duration, nil
-}
+var errBadTimes = errors.New("its ts or dur is negative, too large or not a number")
 
-// readEvent adds an event to the batch or the timeline, if it is of interest.
-func (r *reader) readEvent(object []byte) error {
-	var e event
-	if !e.parse(object) {
-		return nil
+// readTimes sets the event's start and end.
+func (e *event) readTimes() error {
+	start, isStartValid := nanoseconds(e.ts)
+	duration, isDurationValid := nanoseconds(e.dur)
+	if !isStartValid || !isDurationValid || duration > maxTime-start {
+		return errBadTimes
 	}
-	start, end, err := e.times()
-	if err != nil {
-		return err
-	}
-
-	switch e.category {
-	case annotation:
-		r.addRegion(&e, start, end)
-	case runtimeCall, pythonCall:
-		r.addHostEvent(&e, start, end)
-	default:
-		r.addWork(&e, start, end)
+	if !isAbsent(e.ts) && duration <= longestEvent {
+		e.start = start
+		e.end = start + duration
 	}
 	return nil
 }
 
-func (r *reader) addWork(e *event, start, end int64) {
-	w := gpulog.Work{
-		Start:  start,
-		End:    end,
-		Count:  1,
-		Device: uint8(firstNumber(e.pid)),
-		Stream: uint32(firstNumber(e.tid)),
+// readEvent adds an event to the batch or the timeline, if it is of interest.
+func (r *reader) readEvent(object []byte) error {
+	r.clues.noteEvent(object)
+	var e event
+	if !e.parse(object) {
+		return nil
 	}
-	switch e.category {
-	case kernel:
-		w.Kind = gpulog.Kernel
-		w.Name = r.nameID(r.kernels, e.name)
-	case memcpy:
-		w.Kind = gpulog.Copy
-		w.Direction = direction(e.name)
-		if bytes.Contains(e.name, []byte("Pageable")) { // as in "Memcpy HtoD (Pageable -> Device)"
-			w.Pageable = 1
-		}
-	case memset:
-		w.Kind = gpulog.Copy
-		w.Direction = gpulog.Memset
+	if e.category == rowName {
+		r.nameRow(&e)
+		return nil
 	}
-	readArgs(&w, e.args)
-	r.timeline.AddWork(&w)
-	r.batch.Work = append(r.batch.Work, w)
+
+	if err := e.readTimes(); err != nil {
+		return err
+	}
+	if e.start != 0 && (r.firstTime == 0 || e.start < r.firstTime) {
+		r.firstTime = e.start
+	}
+
+	switch {
+	case e.category.isWork():
+		r.addKinetoWork(&e)
+	case e.category == annotation:
+		r.addAnnotation(&e)
+	case e.category == runtimeCall:
+		r.clues.add(runtimeCalls)
+		r.addHostEvent(&e)
+	case e.category == pythonCall:
+		r.addHostEvent(&e)
+	case string(e.pid) == operatorsOnGPU:
+		r.addOperator(&e)
+	case string(e.pid) != operatorsOnHost:
+		r.addXLAEvent(&e, object)
+	}
+	return nil
 }
 
-// readArgs sets the fields of w that an event's "args" have.
-func readArgs(w *gpulog.Work, args []byte) {
-	for key, value := range members(args) {
-		switch string(key) {
-		case "device":
-			w.Device = uint8(firstNumber(value))
-		case "context":
-			w.Context = uint32(firstNumber(value))
-		case "stream":
-			w.Stream = uint32(firstNumber(value))
-		case "correlation":
-			w.Correlation = uint32(firstNumber(value))
-		case "bytes":
-			w.Bytes = firstNumber(value)
-		case "registers per thread":
-			w.Registers = uint16(firstNumber(value))
-		case "shared memory":
-			w.Shared = uint32(firstNumber(value))
-		case "grid":
-			w.Grid = threeNumbers[uint32](value)
-		case "block":
-			w.Block = threeNumbers[uint16](value)
-		}
+// work returns what all profilers say alike of work on a GPU. No work takes no time, so a duration of 0 is none.
+func (e *event) work() gpulog.Work {
+	w := gpulog.Work{Start: e.start, End: e.end, Count: 1, Stream: uint32(firstNumber(e.tid))}
+	if e.start == e.end {
+		w.Flags = gpulog.Untimed
 	}
+	return w
 }
 
-func (r *reader) addRegion(e *event, start, end int64) {
+func (r *reader) addWork(w *gpulog.Work) {
+	r.hasWork = true
+	r.batch.Work = append(r.batch.Work, *w)
+}
+
+// addRegion takes a name as JSON, and the number of a step or nil.
+func (r *reader) addRegion(e *event, name, step []byte) {
 	r.lastRegion++
 	region := gpulog.Region{
 		ID:     r.lastRegion,
-		Start:  start,
-		End:    end,
+		Name:   r.nameID(r.annotations, name),
+		Start:  e.start,
+		End:    e.end,
 		Thread: uint32(firstNumber(e.tid)),
 		Count:  1,
-		Flags:  gpulog.HasHostTime,
 	}
-
-	// The profiler numbers its steps in their names, which would give each step its own series.
-	name := e.name
-	if step, isStep := bytes.CutPrefix(name, []byte(`"ProfilerStep#`)); isStep {
-		name = []byte(`"ProfilerStep"`)
+	if e.end != 0 {
+		region.Flags |= gpulog.HasHostTime
+	}
+	if step != nil {
 		region.Step = int64(firstNumber(step))
 		region.Flags |= gpulog.HasStep
 	}
-	region.Name = r.nameID(r.annotations, name)
-
 	r.batch.Regions = append(r.batch.Regions, region)
 }
 

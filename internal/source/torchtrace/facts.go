@@ -11,15 +11,15 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
-// wholeFact reads a number that describes the trace. It reports false for null, and notes a fault for anything else
+// wholeFact reads a number that describes the trace. It reports false for none, and notes a fault for anything else
 // that is not a whole number from low to high.
 func (r *reader) wholeFact(what string, value []byte, low, high int64) (int64, bool) {
-	if string(value) == "null" {
+	if isAbsent(value) {
 		return 0, false
 	}
 	number, ok := wholeNumber(value)
 	if !ok || number < low || number > high {
-		r.noteFault(fmt.Errorf("%s is %.40q, which is not a whole number from %d to %d", what, value, low, high))
+		r.faults.add(fmt.Errorf("%s is %.40q, which is not a whole number from %d to %d", what, value, low, high))
 		return 0, false
 	}
 	return number, true
@@ -28,15 +28,14 @@ func (r *reader) wholeFact(what string, value []byte, low, high int64) (int64, b
 // inTime reports whether a fact can still apply to all of the events, and otherwise notes a fault.
 func (r *reader) inTime(what string) bool {
 	if r.streaming != nil {
-		r.noteFault(fmt.Errorf("%s comes after the events, which could not wait for it: %w", what, r.streaming))
+		r.faults.add(fmt.Errorf("%s comes after the events, which could not wait for it: %w", what, r.streaming))
 	}
 	return r.streaming == nil
 }
 
 // readBaseTime takes the value of "baseTimeNanoseconds".
 func (r *reader) readBaseTime(value jsontext.Value) {
-	const what = "baseTimeNanoseconds"
-	if baseTime, ok := r.wholeFact(what, value, 0, maxTime); ok && r.inTime(what) {
+	if baseTime, ok := r.wholeFact(baseTimeKey, value, 0, maxTime); ok && r.inTime(baseTimeKey) {
 		r.baseTime = baseTime
 	}
 }
@@ -44,13 +43,8 @@ func (r *reader) readBaseTime(value jsontext.Value) {
 // readRank takes the value of "distributedInfo".
 func (r *reader) readRank(info jsontext.Value) {
 	const what = "the rank"
-	for key, value := range members(info) {
-		if string(key) != "rank" {
-			continue
-		}
-		if rank, ok := r.wholeFact(what, value, -1, math.MaxInt32); ok && r.inTime(what) {
-			r.batch.Process.Facts["RANK"] = strconv.FormatInt(rank, 10)
-		}
+	if rank, ok := r.wholeFact(what, memberOf(info, "rank"), -1, math.MaxInt32); ok && r.inTime(what) {
+		r.batch.Process.Facts["RANK"] = strconv.FormatInt(rank, 10)
 	}
 }
 
@@ -73,10 +67,14 @@ func (r *reader) readDevice(properties jsontext.Value) {
 			continue
 		}
 		if id, ok := r.wholeFact("a device's id", value, 0, math.MaxUint8); ok {
-			facts["uuid"] = fmt.Sprint("device-", id) // a trace has no UUIDs
-			r.batch.Process.Devices[uint8(id)] = facts
+			r.addDevice(uint8(id), facts)
 		}
 	}
+}
+
+func (r *reader) addDevice(id uint8, facts gpulog.Facts) {
+	facts["uuid"] = fmt.Sprint("device-", id) // a trace has no UUIDs
+	r.batch.Process.Devices[id] = facts
 }
 
 // factText returns a value as text, and a whole number in its plain spelling.

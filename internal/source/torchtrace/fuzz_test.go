@@ -2,11 +2,13 @@ package torchtrace_test
 
 import (
 	"cmp"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -50,7 +52,10 @@ func FuzzIdleAndBusyTimeMakeTheElapsedTime(f *testing.F) {
 	}
 
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got := testkit.Must(scriptOf(data[:min(len(data), 4*gpulog.MaxDepth/2)]).try())(t)
+		got, err := scriptOf(data[:min(len(data), 4*gpulog.MaxDepth/2)]).try()
+		if !errors.Is(err, torchtrace.ErrNoWork) {
+			testkit.Check(t, err)
+		}
 		slices.SortFunc(got.Work, func(a, b gpulog.Work) int { return cmp.Compare(a.Start, b.Start) })
 		for _, elapsed := range got.Elapsed {
 			sum := busyTime(got.Work, elapsed.Device)

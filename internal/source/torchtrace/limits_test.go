@@ -19,7 +19,7 @@ func TestEndlessInputKeepsTheEventsBeforeIt(t *testing.T) {
 		{then: `,`, unit: " ", fault: tooLarge},
 		{then: `],"`, unit: "a", fault: tooLarge},
 		{then: `],"other":{"a":[`, unit: `"some text that is long",`, fault: tooLarge},
-		{then: `]}`, unit: "\x00", fault: tooLarge},
+		{then: `]}`, unit: " ", fault: tooLarge},
 		{then: `,`, unit: "[", fault: "the nesting is over the limit of 10,000 levels"},
 	} {
 		got, err := read(testkit.Endless(events+c.then, c.unit))

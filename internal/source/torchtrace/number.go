@@ -61,22 +61,25 @@ func threeNumbers[T uint16 | uint32](list []byte) [3]T {
 	return numbers
 }
 
-// nanoseconds reads a number of microseconds, which may be in quotes. It reports false if that is negative, too large
-// or not a number. The digits are read as integers, since a float64 cannot hold both a date and its nanoseconds.
+// nanoseconds reads a number of microseconds, which may be in quotes. None is 0. It reports false if it is negative,
+// too large or no number. The digits are read as integers, since a float64 cannot hold both a date and its nanoseconds.
 func nanoseconds(value []byte) (int64, bool) {
 	const maxDigits = 16 // a date in microseconds has so many
 
-	if len(value) > 0 && value[0] == '"' {
+	if isAbsent(value) {
+		return 0, true
+	}
+	if value[0] == '"' {
 		value = bytes.Trim(value, `"`)
 	}
 	microseconds, digits := leadingDigits(value)
 	rest := value[digits:]
 
-	var fraction int64
+	var tenths int64 // of a nanosecond. XLA writes 1.408 as 1.4079999999999999, so they are rounded
 	if len(rest) > 0 && rest[0] == '.' {
 		rest = rest[1:]
-		for worth := int64(100); len(rest) > 0 && isDigit(rest[0]); worth /= 10 {
-			fraction += worth * int64(rest[0]-'0')
+		for worth := int64(1000); len(rest) > 0 && isDigit(rest[0]); worth /= 10 {
+			tenths += worth * int64(rest[0]-'0')
 			rest = rest[1:]
 		}
 	}
@@ -84,7 +87,7 @@ func nanoseconds(value []byte) (int64, bool) {
 	if digits == 0 || digits > maxDigits || len(rest) > 0 {
 		return nanosecondsOfFloat(value)
 	}
-	return microseconds*1000 + fraction, microseconds < math.MaxInt64/1000
+	return microseconds*1000 + (tenths+5)/10, microseconds < math.MaxInt64/1000
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
@@ -102,5 +105,5 @@ func leadingDigits(text []byte) (number int64, digits int) {
 func nanosecondsOfFloat(value []byte) (int64, bool) {
 	microseconds, err := strconv.ParseFloat(string(value), 64)
 	inRange := microseconds >= 0 && microseconds < math.MaxInt64/1e3
-	return int64(microseconds * 1e3), err == nil && inRange
+	return int64(math.Round(microseconds * 1e3)), err == nil && inRange
 }

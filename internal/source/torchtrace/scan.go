@@ -93,3 +93,23 @@ func unquote(value []byte) string {
 	text, _ := jsontext.AppendUnquote(nil, value) // an error may only say that it has mended broken UTF-8
 	return string(text)
 }
+
+// memberOf returns the value of one of an object's keys, or nil.
+func memberOf(object []byte, wanted string) []byte {
+	for key, value := range members(object) {
+		if string(key) == wanted {
+			return value
+		}
+	}
+	return nil
+}
+
+// textOf is unquote, but allocates only for a string with escapes. The text is valid as long as the value.
+func textOf(value []byte) []byte {
+	if len(value) > 0 && value[0] == '"' && bytes.IndexByte(value, '\\') < 0 {
+		return value[1 : len(value)-1]
+	}
+	return []byte(unquote(value))
+}
+
+func isAbsent(value []byte) bool { return value == nil || string(value) == "null" }

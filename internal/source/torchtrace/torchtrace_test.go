@@ -39,7 +39,7 @@ func TestAFaultKeepsTheEventsThatAreWhole(t *testing.T) {
 		{
 			content: strings.Replace(trace, `"dur": 3`, `"dur": -3`, 1),
 			kept:    []string{`add\`, "host_to_device", "memset"},
-			fault:   "the event at offset",
+			fault:   `the event "older" at offset`,
 		},
 		{content: `{"a": 1}`, fault: "no traceEvents"},
 	} {

@@ -15,7 +15,7 @@ import (
 // mostLaunches is how many launches can have a stack, and how many can be known to be on a further device.
 const mostLaunches = 1 << 21
 
-// HostEvent is a call on one of the host's threads. Its times are in nanoseconds.
+// HostEvent is a call on one of the host's threads. Its times are in nanoseconds, and both 0 if it has none.
 type HostEvent struct {
 	Start, End int64
 	Thread     uint32
@@ -28,6 +28,7 @@ type Timeline struct {
 	functions functions
 	threads   threads
 	hasCalls  bool
+	hasGaps   bool // a call or some work has no times, so a device may have been busy when it seems idle
 
 	feeds       map[uint8]*feed // of the devices that have work
 	firstDevice uint8
@@ -61,7 +62,11 @@ func (t *Timeline) AddPython(e HostEvent, name []byte) {
 // AddCall takes a call of a GPU's runtime or driver.
 func (t *Timeline) AddCall(e HostEvent, name []byte) {
 	kind, matters := kindOfCall(name)
-	if matters {
+	switch {
+	case !matters:
+	case e.End == 0:
+		t.hasGaps = true
+	default:
 		t.hasCalls = true
 		t.spans.add(span{kind: kind, start: e.Start, end: e.End, place: e.Thread, id: e.ID})
 	}
@@ -84,6 +89,7 @@ func kindOfCall(name []byte) (kind spanKind, matters bool) {
 
 // AddWork takes a kernel or a copy.
 func (t *Timeline) AddWork(w *gpulog.Work) {
+	t.hasGaps = t.hasGaps || w.End == 0
 	if w.Duration() == 0 || w.Direction == gpulog.HostToHost {
 		return
 	}
@@ -121,7 +127,9 @@ func (t *Timeline) Finish(b *gpulog.Batch) error {
 	// Readers pair idle records with their stretches by time.
 	byEnd := slices.SortedFunc(maps.Values(t.feeds), compareFeeds)
 	for _, f := range byEnd {
-		f.finish(b)
+		if !t.hasGaps {
+			f.finish(b)
+		}
 		t.shed += f.shed
 	}
 

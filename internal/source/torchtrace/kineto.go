@@ -1,0 +1,98 @@
+package torchtrace
+
+import (
+	"bytes"
+
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace/timeline"
+)
+
+// This file reads the events of Kineto, which is behind torch.profiler. Each says what it is by its "cat".
+
+// categoryOf takes the JSON of a "cat". Older versions capitalise the categories, and have no prefix on them.
+func categoryOf(value []byte) category {
+	switch string(value) {
+	case `"kernel"`, `"Kernel"`, `"mtia_ccp_events"`:
+		return kernel
+	case `"gpu_memcpy"`, `"Memcpy"`:
+		return memcpy
+	case `"gpu_memset"`, `"Memset"`:
+		return memset
+	case `"user_annotation"`:
+		return annotation
+	case `"cuda_runtime"`, `"cuda_driver"`, `"Runtime"`, `"xpu_runtime"`, `"mtia_runtime"`:
+		return runtimeCall
+	case `"python_function"`:
+		return pythonCall
+	}
+	return ignored
+}
+
+func (r *reader) addKinetoWork(e *event) {
+	w := e.work()
+	w.Device = uint8(firstNumber(e.pid))
+	switch e.category {
+	case kernel:
+		w.Kind = gpulog.Kernel
+		w.Name = r.nameID(r.kernels, e.name)
+	case memcpy:
+		w.Kind = gpulog.Copy
+		w.Direction = direction(e.name)
+		if bytes.Contains(e.name, []byte("Pageable")) { // as in "Memcpy HtoD (Pageable -> Device)"
+			w.Pageable = 1
+		}
+	case memset:
+		w.Kind = gpulog.Copy
+		w.Direction = gpulog.Memset
+	}
+	readArgs(&w, e.args)
+	r.timeline.AddWork(&w)
+	r.addWork(&w)
+}
+
+// readArgs sets the fields of w that an event's "args" have.
+func readArgs(w *gpulog.Work, args []byte) {
+	for key, value := range members(args) {
+		switch string(key) {
+		case "device":
+			w.Device = uint8(firstNumber(value))
+		case "context":
+			w.Context = uint32(firstNumber(value))
+		case "stream":
+			w.Stream = uint32(firstNumber(value))
+		case "correlation":
+			w.Correlation = uint32(firstNumber(value))
+		case "bytes":
+			w.Bytes = firstNumber(value)
+		case "registers per thread":
+			w.Registers = uint16(firstNumber(value))
+		case "shared memory":
+			w.Shared = uint32(firstNumber(value))
+		case "grid":
+			w.Grid = threeNumbers[uint32](value)
+		case "block":
+			w.Block = threeNumbers[uint16](value)
+		}
+	}
+}
+
+func (r *reader) addAnnotation(e *event) {
+	// The profiler numbers its steps in their names, which would give each step its own series.
+	if step, isStep := bytes.CutPrefix(e.name, []byte(`"ProfilerStep#`)); isStep {
+		r.addRegion(e, []byte(`"ProfilerStep"`), step)
+	} else {
+		r.addRegion(e, e.name, nil)
+	}
+}
+
+// addHostEvent hands the timeline a call of the GPU's runtime, or of a Python function.
+func (r *reader) addHostEvent(e *event) {
+	call := timeline.HostEvent{Start: e.start, End: e.end, Thread: uint32(firstNumber(e.tid))}
+	if e.category == pythonCall {
+		call.ID = uint32(firstNumber(memberOf(e.args, "Python id")))
+		r.timeline.AddPython(call, textOf(e.name))
+	} else {
+		call.ID = uint32(firstNumber(memberOf(e.args, "correlation")))
+		r.timeline.AddCall(call, textOf(e.name))
+	}
+}
