@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+
+	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
 )
 
 // foreignFormat is a kind of file that people may take for one of ours.
@@ -32,6 +34,7 @@ var foreignFormats = []foreignFormat{
 	{startsWith("SQLite format 3"), "an SQLite database, as of Nsight Systems, nvprof or rocprof, which is not read"},
 	{startsWith("\x80\x04\x95"), "a Python pickle, such as PyTorch's memory snapshot, which is not read"},
 	{isExecutionTrace, "PyTorch's execution trace, which has no times: give the file of export_chrome_trace"},
+	{isTraceAfterText, "a trace with other text before its first brace: remove that"},
 
 	{startsWith(`{"kind":"`), "the output of `dump --format json`" + giveItsFile},
 	{isOwnTimeline, "the output of `dump --format perfetto`" + giveItsFile},
@@ -72,4 +75,8 @@ func isExecutionTrace(head []byte) bool {
 func isOwnTimeline(head []byte) bool {
 	const start = `{"displayTimeUnit":"ns","traceEvents":[` + "\n" + `{"ph":"M","pid":1,"tid":0,"name":"process_name",`
 	return bytes.HasPrefix(head, []byte(start))
+}
+
+func isTraceAfterText(head []byte) bool {
+	return !torchtrace.Recognize(head) && bytes.Contains(head, []byte(`"traceEvents"`))
 }

@@ -39,6 +39,7 @@ func TestAForeignFileIsNamed(t *testing.T) {
 		"a zip archive":                          zipped.String(),
 		"compressed with zstd":                   string(zstd.EncodeTo(nil, []byte(trace))),
 		"gzipped twice":                          gzipped(t, gzipped(t, trace)),
+		"a trace with other text before":         "# rank 1\n" + trace,
 		"a web page":                             "\n\n<!DOCTYPE html>\n<html>",
 		"the profile of JAX or TensorFlow":       "\n\xff\x9f\x05\x12\x0e/host:metadata",
 		"PyTorch's execution trace":              "{\n  \"schema\": \"1.1.1-chakra.0.0.4\",\n  \"nodes\": []}",

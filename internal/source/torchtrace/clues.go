@@ -37,7 +37,7 @@ var explanations = []struct {
 	seems string
 }{
 	{runtimeCalls, "a PyTorch profiler trace with calls of the GPU's runtime, but no kernels or copies. " +
-		"Either nothing was launched, or CUPTI did not work, as when another profiler has it"},
+		"Its activities lack ProfilerActivity.CUDA, or CUPTI did not work, as when another profiler has it"},
 	{kinetoHost, "a PyTorch profiler trace of the host alone. Add ProfilerActivity.CUDA to its activities"},
 	{autogradHost, "a trace of PyTorch's old autograd profiler with only the host's operators. Use torch.profiler"},
 	{xlaTPU, "a trace of JAX or TensorFlow on TPUs"},

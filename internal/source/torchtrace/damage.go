@@ -33,8 +33,8 @@ func (r *reader) useDamage(bad damage) {
 	switch {
 	case r.place.hasEnded, len(bad.text) == 0:
 		// This is the rest of an event that has been counted, or a comma too many or too few.
-	case r.place.inEvents && bad.text[0] == ']':
-		// This is a comma after the last event.
+	case r.place.inEvents && bad.text[0] == ']', r.place.member == "" && string(bytes.TrimSpace(bad.text)) == "}":
+		// This is a comma after the last event, or after the last member.
 	case r.place.inEvents && bad.text[0] == '{':
 		if r.rescueWork(bad.text) {
 			why = fmt.Errorf("it is kept without its last args, which are not valid JSON: %w", bad.cause)

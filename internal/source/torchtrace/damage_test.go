@@ -125,7 +125,7 @@ func TestACommaTooManyOrTooFewIsNoFault(t *testing.T) {
 	a := event("kernel", "a", 1)
 	b := `{"name":"b","ph":"X","cat":"kernel","ts":5,"dur":1}`
 	for _, list := range []string{a + "," + b + ",\n", a + "\n" + b, a + ",," + b, "," + a + "," + b} {
-		for _, trace := range []string{"[" + list + "]", `{"traceEvents":[` + list + `],"traceName":"t"}`} {
+		for _, trace := range []string{"[" + list + "]", `{"traceEvents":[` + list + `],"traceName":"t",}`} {
 			got, fault := readInPieces(t, trace)
 			testkit.Equal(t, "kernels of "+trace, got.Names, []string{"a", "b"})
 			testkit.Equal(t, "the fault of "+trace, fault, "<nil>")

@@ -50,7 +50,7 @@ func (e *event) parse(object []byte) bool {
 		switch string(key) {
 		case "ph":
 			switch string(value) {
-			case completePhase:
+			case completePhase, `"x"`:
 				withoutCat = uncategorised
 			case metadataPhase:
 				withoutCat = rowName

@@ -12,18 +12,24 @@ import (
 // categoryOf takes the JSON of a "cat". Older versions capitalise the categories, and have no prefix on them.
 func categoryOf(value []byte) category {
 	switch string(value) {
-	case `"kernel"`, `"Kernel"`, `"mtia_ccp_events"`:
+	case `"cpu_op"`, `"ac2g"`: // most events are, so they are spared the rest
+		return ignored
+	case `"kernel"`, `"mtia_ccp_events"`:
 		return kernel
-	case `"gpu_memcpy"`, `"Memcpy"`:
+	case `"gpu_memcpy"`, `"memcpy"`:
 		return memcpy
-	case `"gpu_memset"`, `"Memset"`:
+	case `"gpu_memset"`, `"memset"`:
 		return memset
 	case `"user_annotation"`:
 		return annotation
-	case `"cuda_runtime"`, `"cuda_driver"`, `"Runtime"`, `"xpu_runtime"`, `"mtia_runtime"`:
+	case `"cuda_runtime"`, `"cuda_driver"`, `"runtime"`, `"xpu_runtime"`, `"mtia_runtime"`:
 		return runtimeCall
 	case `"python_function"`:
 		return pythonCall
+	}
+
+	if lower := bytes.ToLower(value); !bytes.Equal(lower, value) {
+		return categoryOf(lower)
 	}
 	return ignored
 }

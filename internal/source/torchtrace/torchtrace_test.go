@@ -79,3 +79,10 @@ func TestSamples(t *testing.T) {
 		testkit.Near(t, "seconds", m.By("gpu_kernel_seconds_total")[""], want.seconds, 1e-9)
 	}
 }
+
+func TestLetterCaseMakesNoDifference(t *testing.T) {
+	work, err := workOf(`[{"ph": "x", "cat": "KERNEL", "name": "k", "ts": 1, "dur": 1},
+		{"ph": "X", "cat": "Memset", "ts": 2, "dur": 1}, {"ph": "X", "cat": "Operator", "ts": 1, "dur": 1}]`)
+	testkit.Check(t, err)
+	testkit.Equal(t, "work", work, []string{"k", "memset"})
+}
