@@ -2,7 +2,10 @@ package bench
 
 import (
 	"bufio"
+	"bytes"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,21 +57,44 @@ func timeCommand(b *testing.B, newCommand func() *exec.Cmd) {
 // BenchmarkTrace takes a PyTorch profiler trace to metrics. The baseline is Python, which only loads it.
 // Run it by itself, since a child's peak memory is never below this process's own.
 func BenchmarkTrace(b *testing.B) {
+	for _, launches := range []int{5000, 200000, 750000} {
+		compareWithPython(b, writeTrace(b, launches))
+	}
+}
+
+// BenchmarkJAX is the same for a real trace of JAX, and for one with its events many times over.
+func BenchmarkJAX(b *testing.B) {
+	file := testkit.Must(os.Open(testkit.Path("internal", "source", "torchtrace", "testdata", "jax.json.gz")))(b)
+	defer file.Close()
+	trace := testkit.Must(io.ReadAll(testkit.Must(gzip.NewReader(file))(b)))(b)
+	first := bytes.Index(trace, []byte(`{"ph":"X"`))
+	end := bytes.LastIndex(trace, []byte("{}]"))
+
+	for _, repeats := range []int{1, 1000} {
+		parts := []io.Reader{bytes.NewReader(trace[:first])}
+		for range repeats {
+			parts = append(parts, bytes.NewReader(trace[first:end]))
+		}
+		parts = append(parts, bytes.NewReader(trace[end:]))
+
+		out := testkit.Must(os.Create(filepath.Join(b.TempDir(), "trace.json")))(b)
+		testkit.Must(io.Copy(out, io.MultiReader(parts...)))(b)
+		testkit.Check(b, out.Close())
+		compareWithPython(b, out.Name())
+	}
+}
+
+func compareWithPython(b *testing.B, path string) {
 	// os._exit spares Python the time that it would take to free the trace.
 	const loadJSON = "import json, os, sys; json.load(open(sys.argv[1])); os._exit(0)"
 	e2e.Binary(b) // builds it before the timing starts
+	size := fmt.Sprintf("%.1f MB", float64(testkit.Must(os.Stat(path))(b).Size())/1e6)
 
-	for _, launches := range []int{5000, 200000, 750000} {
-		path := writeTrace(b, launches)
-		info := testkit.Must(os.Stat(path))(b)
-		size := fmt.Sprint(info.Size()/1e6, " MB")
-
-		b.Run(size+"/to metrics", func(b *testing.B) {
-			timeCommand(b, func() *exec.Cmd { return e2e.Command(b, nil, "dump", "--format=metrics", path) })
-		})
-		b.Run(size+"/json.load", func(b *testing.B) {
-			python := testkit.Program(b, "python3")
-			timeCommand(b, func() *exec.Cmd { return exec.Command(python, "-c", loadJSON, path) })
-		})
-	}
+	b.Run(size+"/to metrics", func(b *testing.B) {
+		timeCommand(b, func() *exec.Cmd { return e2e.Command(b, nil, "dump", "--format=metrics", path) })
+	})
+	b.Run(size+"/json.load", func(b *testing.B) {
+		python := testkit.Program(b, "python3")
+		timeCommand(b, func() *exec.Cmd { return exec.Command(python, "-c", loadJSON, path) })
+	})
 }

@@ -49,7 +49,7 @@ var commands = []command{
 	{name: "top", define: topCommand, help: "Show a running exporter's devices, kernels, regions and drops."},
 	{
 		name: "dump", define: dumpCommand,
-		help: "Write log files, recordings, PyTorch traces or QUDA's files to standard output.",
+		help: "Write log files, recordings, profilers' traces or QUDA's files to standard output.",
 	},
 	{name: "replay", define: replayCommand, help: "Send files to /metrics and to OTLP."},
 	{name: "check", define: checkCommand, help: "Say what works here, and how to mend what does not."},

@@ -28,8 +28,8 @@ func categoryOf(value []byte) category {
 		return pythonCall
 	}
 
-	if lower := bytes.ToLower(value); !bytes.Equal(lower, value) {
-		return categoryOf(lower)
+	if bytes.ContainsFunc(value, func(c rune) bool { return c >= 'A' && c <= 'Z' }) {
+		return categoryOf(bytes.ToLower(value))
 	}
 	return ignored
 }
