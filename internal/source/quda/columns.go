@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,10 +58,39 @@ func (c columns) number(row []string, name string, limit float64) (float64, erro
 		return 0, fmt.Errorf("the row has no %q", name)
 	}
 	value, ok := parseNumber(cell, limit)
-	if !ok {
-		return 0, fmt.Errorf("%q is %.40q, which is not a number from 0 to %g", name, cell, limit)
+	switch {
+	case ok:
+		return value, nil
+	case commaInNumber.MatchString(cell):
+		return 0, errLocalNumber(name, cell)
 	}
-	return value, nil
+	return 0, fmt.Errorf("%q is %.40q, which is not a number from 0 to %g", name, cell, limit)
+}
+
+// Numbers as a spreadsheet writes them for its locale, where 1,234 and 1.234 can each mean the other.
+var (
+	commaInNumber    = regexp.MustCompile(`^[\d.]+,\d`)
+	pointInThousands = regexp.MustCompile(`^\d{1,3}\.\d{3}$`)
+)
+
+func errLocalNumber(name, cell string) error {
+	return fmt.Errorf("%q is %.40q: save numbers with a decimal point, and no separator of thousands", name, cell)
+}
+
+// wholeNumber is number for calls and bytes.
+func (c columns) wholeNumber(row []string, name string, limit float64) (uint64, error) {
+	value, err := c.number(row, name, limit)
+	if err != nil {
+		return 0, err
+	}
+	cell, _ := c.cell(row, name)
+	switch {
+	case strings.Contains(cell, ".") && pointInThousands.MatchString(cell): // the first test is the quick one
+		return 0, errLocalNumber(name, cell)
+	case value != math.Trunc(value):
+		return 0, fmt.Errorf("%q is %.40q, which is not a whole number", name, cell)
+	}
+	return uint64(value), nil
 }
 
 // key reads the key in a row of a profile or a tune cache. The row may lack its last cell, the comment.

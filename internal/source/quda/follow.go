@@ -84,7 +84,7 @@ func (f *Follower) regularFiles() []fs.FileInfo {
 
 	var infos []fs.FileInfo
 	for _, entry := range entries {
-		info, err := entry.Info()
+		info, err := os.Stat(filepath.Join(f.Dir, entry.Name())) // jobs often share a tune cache by a link
 		if err == nil && info.Mode().IsRegular() {
 			infos = append(infos, info)
 		}

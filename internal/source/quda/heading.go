@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -15,12 +16,21 @@ var headingSyntax = regexp.MustCompile(`(?i)` +
 	`(?:^|[\r\n])[ "]*volume[ "]*([\t,;])` + `|` +
 	`([\t,;])[ "]*volume[ "]*(?:[\t,;\r\n]|$)`)
 
+// spacedHeadingSyntax finds the key's columns in a file whose tabs a terminal or an editor has turned into spaces.
+var spacedHeadingSyntax = regexp.MustCompile(`(?i)\bvolume +name +aux\b`)
+
+// unitSyntax matches a column of times or bytes that has been given a unit, such as "time (ms)".
+var unitSyntax = regexp.MustCompile(`^(time|\w+-mem) *[(\[]`)
+
 // respell turns the names of two words back into QUDA's spelling.
 var respell = strings.NewReplacer(" mem", "-mem", "_mem", "-mem", "total_", "total ", "total-", "total ").Replace
 
 // readHeading takes the columns and the kind of file from the line that names the columns, and passes over any other.
 func (f *file) readHeading(line string) error {
 	match := headingSyntax.FindStringSubmatch(line)
+	if match == nil && spacedHeadingSyntax.MatchString(line) {
+		return errors.New("the columns are separated by spaces: copy the file itself, since only its tabs tell them apart")
+	}
 	if match == nil {
 		return nil
 	}
@@ -33,13 +43,19 @@ func (f *file) readHeading(line string) error {
 		return fmt.Errorf("the heading is over the limit of %d columns", maxColumns)
 	}
 
+	names := splitCells(respell(strings.ToLower(line)))
+	// A file may lack these columns, so one that was renamed would go unnoticed.
+	if i := slices.IndexFunc(names, unitSyntax.MatchString); i >= 0 {
+		return fmt.Errorf("the column %.40q has a unit: keep QUDA's names, and its seconds and bytes", names[i])
+	}
+
 	// Any column of a kind's own tells that kind, so that a file with one missing is not taken for a tune cache.
-	f.columns = splitCells(respell(strings.ToLower(line)))
+	f.columns = names
 	switch {
 	case f.columns.has("total time") || f.columns.has("calls"):
 		f.kind = gpulog.Modeled
 		return f.columns.require("volume", "name", "aux", "calls", "total time")
-	case f.columns.hasMemory():
+	case f.isTrace || f.columns.hasMemory():
 		f.kind = gpulog.ModeledTrace
 		f.startTrace()
 		return f.checkTraceColumns()

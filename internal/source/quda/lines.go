@@ -2,6 +2,7 @@ package quda
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ func (f *file) readLines() error {
 	var first error
 	for number := 1; ; number++ {
 		raw, readErr := lines.ReadSlice('\n')
-		if err := f.reasonToStop(readErr); err != nil {
+		if err := f.reasonToStop(raw, readErr); err != nil {
 			f.lost++
 			return errors.Join(first, fmt.Errorf("line %d: %w", number, err))
 		}
@@ -40,8 +41,8 @@ func (f *file) readLines() error {
 	}
 }
 
-// reasonToStop takes the error of reading a line, and returns nil if that line can be used.
-func (f *file) reasonToStop(readErr error) error {
+// reasonToStop takes a line and the error of reading it, and returns nil if that line can be used.
+func (f *file) reasonToStop(line []byte, readErr error) error {
 	switch {
 	case errors.Is(readErr, bufio.ErrBufferFull):
 		return limit.Exceeded("the line", maxLineBytes)
@@ -49,6 +50,8 @@ func (f *file) reasonToStop(readErr error) error {
 		return errors.New("the file is cut")
 	case len(f.batch.Work) > maxProfileRecords:
 		return fmt.Errorf("the profile is over the limit of %d rows", maxProfileRecords)
+	case f.saved != 0 && bytes.Contains(line, []byte(dateMark)):
+		return errors.New("another file starts here: give each as a file of its own")
 	case errors.Is(readErr, io.EOF):
 		return nil
 	}
@@ -70,7 +73,7 @@ func (f *file) readLine(line string, hasEnd bool) error {
 	case strings.Trim(line, "\t ") == "":
 		return nil
 	case f.columns == nil:
-		f.readDate(line)
+		f.readTitle(line)
 		return f.readHeading(line)
 	case commentSyntax.MatchString(line):
 		return f.readFooter(line)
@@ -109,12 +112,16 @@ func (f *file) mayBeCut(line string) bool {
 	return err != nil || !f.trace.keys[hashKey(key)]
 }
 
-// readDate takes the date from a line that has one. QUDA writes local time, with no zone.
-func (f *file) readDate(line string) {
-	_, date, found := strings.Cut(line, "# Last updated ")
+// dateMark is in the first line of each of QUDA's files.
+const dateMark = "# Last updated "
+
+// readTitle takes what such a line says, and passes over any other. QUDA writes local time, with no zone.
+func (f *file) readTitle(line string) {
+	title, date, found := strings.Cut(line, dateMark)
 	if !found {
 		return
 	}
+	f.isTrace = splitCells(title)[0] == "trace"
 	saved, err := time.ParseInLocation(time.ANSIC, strings.Trim(date, "\t \""), time.Local)
 	if err == nil {
 		f.saved = saved.UnixNano()

@@ -18,6 +18,12 @@ const maxCalls = 1e12
 // footerSyntax matches a profile's last line. Its groups are what was timed, and the seconds.
 var footerSyntax = regexp.MustCompile(`(?i)Total time spent in (kernels|asynchronous execution) = (\S+)`)
 
+type footer struct {
+	isAsync    bool
+	hasSeconds bool
+	seconds    float64
+}
+
 var errNoFooter = errors.New(`the profile has no "Total time" line at its end: it was cut, or is still being written`)
 
 func (f *file) readProfileRow(row []string) error {
@@ -29,13 +35,13 @@ func (f *file) readProfileRow(row []string) error {
 	if err != nil {
 		return err
 	}
-	calls, err := f.columns.number(row, "calls", maxCalls)
+	calls, err := f.columns.wholeNumber(row, "calls", maxCalls)
 	if err != nil {
 		return err
 	}
 
 	name := f.names.ID(key.String())
-	f.addCalls(name, uint64(calls), nanoseconds(seconds))
+	f.addCalls(name, calls, nanoseconds(seconds))
 	return nil
 }
 
@@ -57,20 +63,15 @@ func (f *file) addCalls(name uint32, calls uint64, duration int64) {
 // readFooter takes a profile's total from the comment that has it, and passes over any other.
 func (f *file) readFooter(comment string) error {
 	match := footerSyntax.FindStringSubmatch(comment)
-	if match == nil || f.kind != gpulog.Modeled || f.hasTotal {
+	if match == nil || f.kind != gpulog.Modeled || f.footer != nil {
 		return nil
 	}
-	f.hasTotal = true
-
 	seconds, ok := parseNumber(match[2], maxSeconds)
+	f.footer = &footer{isAsync: !strings.EqualFold(match[1], "kernels"), hasSeconds: ok, seconds: seconds}
 	if !ok {
 		return fmt.Errorf("the total %.40q is not a number of seconds", match[2])
 	}
-	err := f.addRemainder(seconds)
-	if !strings.EqualFold(match[1], "kernels") {
-		f.markAsync()
-	}
-	return err
+	return nil
 }
 
 // addRemainder makes the records add up to the total. What the rows leave over, such as the time of nested
@@ -94,15 +95,24 @@ func (f *file) addRemainder(totalSeconds float64) error {
 	return nil
 }
 
-// endProfile reports a profile that has no footer. Only its name can then tell whether it is async.
+// endProfile applies the footer, which sorting may have moved among the rows. With no footer, only the file's name
+// can tell whether it is async.
 func (f *file) endProfile() error {
-	if f.hasTotal {
-		return nil
+	if f.footer == nil {
+		if strings.Contains(f.name, "async") {
+			f.markAsync()
+		}
+		return errNoFooter
 	}
-	if strings.Contains(f.name, "async") {
+
+	var err error
+	if f.footer.hasSeconds {
+		err = f.addRemainder(f.footer.seconds)
+	}
+	if f.footer.isAsync {
 		f.markAsync()
 	}
-	return errNoFooter
+	return err
 }
 
 func (f *file) markAsync() {

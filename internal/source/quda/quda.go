@@ -20,7 +20,7 @@ import (
 
 // Recognize reports whether a file that starts with head is one of QUDA's.
 func Recognize(head []byte) bool {
-	return headingSyntax.Match(head)
+	return headingSyntax.Match(head) || spacedHeadingSyntax.Match(head)
 }
 
 // Reader reads files. Each trace of a run repeats the one before it, so a Reader passes over the
@@ -83,12 +83,13 @@ type file struct {
 	names   *names.Table
 	content *xxhash.Digest // of the lines so far
 
+	isTrace bool            // its first line says so
 	saved   int64           // the date in its first line, in Unix nanoseconds, or 0
 	columns columns         // nil until the heading has been read
 	kind    gpulog.WorkKind // what the heading says that the rows are
 
-	hasTotal bool  // of a profile: its footer has been read
-	trace    trace // of a trace
+	footer *footer // of a profile, once it has been read
+	trace  trace   // of a trace
 }
 
 // add adds the record of a row of a trace or a tune cache. Those of a profile have to wait for its footer.

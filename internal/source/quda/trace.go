@@ -46,7 +46,7 @@ const (
 
 func (f *file) startTrace() {
 	f.trace = trace{
-		clock:     f.saved,
+		clock:     max(f.saved, 1), // a time of 0 stands for none
 		delivered: f.reader.deliveredRows(f.name, f.saved),
 		keys:      map[uint64]bool{},
 	}
@@ -102,12 +102,11 @@ func (f *file) addPeaks(row []string, now int64) error {
 		if !f.columns.has(column.name) {
 			continue
 		}
-		bytes, err := f.columns.number(row, column.name, maxPeakBytes)
+		peak, err := f.columns.wholeNumber(row, column.name, maxPeakBytes)
 		if err != nil {
 			fault = cmp.Or(fault, err)
 			continue
 		}
-		peak := uint64(bytes)
 		if isFirst || peak != t.peaks[i] {
 			t.peaks[i] = peak
 			f.batch.Memory = append(f.batch.Memory, gpulog.Memory{Time: now, Kind: column.kind, Peak: peak, PeakOnly: 1})
