@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -139,10 +138,6 @@ func (d *dcgmFlags) options(interval time.Duration) (dcgm.Options, error) {
 	}
 
 	for _, pattern := range splitAtCommas(d.podLabelKeys) {
-		pattern = strings.TrimSpace(pattern)
-		if pattern == "" {
-			continue
-		}
 		compiled, err := regexp.Compile(pattern)
 		if err != nil {
 			return o, fmt.Errorf("--kubernetes-pod-label-allowlist-regex: %w", err)

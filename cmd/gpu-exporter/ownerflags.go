@@ -58,8 +58,17 @@ func (d *ownerFlags) apply(o *pipeline.DeviceOptions, dcgmNeedsMetadata bool) er
 	return err
 }
 
-// splitAtCommas returns the items of a flag that may be repeated.
-func splitAtCommas(values []string) []string { return strings.Split(strings.Join(values, ","), ",") }
+// splitAtCommas returns the items of a flag that may be repeated, without spaces around them or empty ones.
+func splitAtCommas(values []string) []string {
+	var items []string
+	for item := range strings.SplitSeq(strings.Join(values, ","), ",") {
+		item = strings.TrimSpace(item)
+		if item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
 
 func (d *ownerFlags) allocationSources() (map[string]pods.Source, error) {
 	sources := map[string]pods.Source{}

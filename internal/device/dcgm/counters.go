@@ -28,6 +28,7 @@ var (
 	rowPattern  = regexp.MustCompile(`^` + cell + `(?:` + separator + `\s*` + cell + `(?:` + separator + `(.*))?)?$`)
 	namePattern = regexp.MustCompile(`^(?i)dcgm_\w+$`)
 	rowWords    = regexp.MustCompile(`(?i)dcgm_|gauge|counter\b`)
+	rowInHelp   = regexp.MustCompile(`(?i)(dcgm_\w+)[" ]*` + separator + `[" ]*(?:gauge|counter|label)\b`)
 )
 
 // Parse reads a counters file. Its errors have their lines.
@@ -63,8 +64,11 @@ type parser struct {
 	seen map[string]bool // names, in upper case
 }
 
+// plainSpaces mends rows that were pasted from a web page, or joined from files that each have a byte-order mark.
+var plainSpaces = strings.NewReplacer("\u00a0", " ", "\ufeff", "").Replace
+
 func (p *parser) addLine(line string) error {
-	line = strings.Trim(line, " \t,;\u00a0")
+	line = strings.Trim(plainSpaces(line), " \t,;")
 	isEmpty := strings.Trim(line, `",;`) == ""
 	isComment := strings.HasPrefix(strings.TrimLeft(line, `" `), "#")
 	if isEmpty || isComment {
@@ -77,6 +81,11 @@ func (p *parser) addLine(line string) error {
 			return nil
 		}
 		return fmt.Errorf(`%.60q is not "field, type, help"`, line)
+	}
+
+	if next := rowInHelp.FindStringSubmatch(f.Help); next != nil {
+		return fmt.Errorf(`the row of %.60s is inside the help of %.60s: give each a line, and in YAML use "|", not ">"`,
+			next[1], f.Name)
 	}
 
 	key := strings.ToUpper(f.Name)
