@@ -42,7 +42,7 @@ func readSavedLog(start []byte, r io.Reader, sink Sink) error {
 
 	return shm.Guard(func() error {
 		if memory := log.mapLargeFile(r); memory != nil {
-			return log.deliverAll(log.view(memory), sink)
+			return log.deliverAll(log.viewAll(memory), sink)
 		}
 		return log.deliverAll(log.copyFrom(io.MultiReader(bytes.NewReader(start), r)), sink)
 	})
@@ -77,6 +77,18 @@ func (l *savedLog) mapLargeFile(r io.Reader) []byte {
 	return memory
 }
 
+// viewAll is copyFrom for a file that is mapped.
+func (l *savedLog) viewAll(memory []byte) error {
+	if err := l.view(memory); err != nil {
+		return err
+	}
+	rest := memory[wire.Page:]
+	for range l.segments {
+		_, rest, _ = wire.CutSegment(rest) // view has checked them
+	}
+	return checkEnd(bytes.NewReader(rest))
+}
+
 // copyFrom reads the segments that the header announces. After an error, those that it has begun can still be read.
 func (l *savedLog) copyFrom(r io.Reader) error {
 	page := make([]byte, wire.Page)
@@ -91,11 +103,16 @@ func (l *savedLog) copyFrom(r io.Reader) error {
 		}
 	}
 
-	// A gzip stream is checked only at its end.
-	if _, err := io.CopyN(io.Discard, r, 1); !errors.Is(err, io.EOF) {
-		return cutOr(err)
+	return checkEnd(r)
+}
+
+// checkEnd takes what follows the segments. It has to read, since a gzip stream is checked only at its end.
+func checkEnd(rest io.Reader) error {
+	next, err := io.ReadAll(io.LimitReader(rest, int64(len(Magic))))
+	if string(next) == Magic {
+		return wire.ErrJoined
 	}
-	return nil
+	return cutOr(err)
 }
 
 func cutOr(err error) error {

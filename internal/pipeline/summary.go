@@ -177,7 +177,7 @@ func (r *summaryReader) showsEnd(line string) bool {
 }
 
 func (r *summaryReader) take(line string) error {
-	if r.text.Len() > 0 && strings.HasPrefix(line, files.SummaryMark) {
+	if r.text.Len() > 0 && strings.HasPrefix(strings.TrimPrefix(line, "\ufeff"), files.SummaryMark) {
 		return errors.New("another summary starts here: give each as a file of its own")
 	}
 	if r.showsEnd(line) {

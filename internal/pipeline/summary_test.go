@@ -124,7 +124,8 @@ func TestADamagedSummaryIsAnError(t *testing.T) {
 		series.ReplaceAllString(summary, ""):                    "cut or damaged",
 		series.ReplaceAllString(summary, "$0$0"):                "cut or damaged",
 		strings.Replace(summary, durationsPrefix+"{", "? {", 1): "line",
-		summary + summary: "another summary starts here",
+		summary + summary:            "another summary starts here",
+		summary + "\ufeff" + summary: "another summary starts here",
 	} {
 		_, err := merge(t, content)
 		testkit.Contains(t, fmt.Sprint(err), want)

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -17,6 +18,9 @@ const (
 	readBufferBytes  = 4 * frames.MaxWords * frames.WordBytes
 	writeBufferBytes = 64 << 10
 )
+
+// ErrJoined reports files that were joined into one, as by cat.
+var ErrJoined = errors.New("another recording or log file follows the first: give each as a file of its own")
 
 // RecordingReader finds the good frames of a recording, which follow one another.
 type RecordingReader struct {
@@ -54,6 +58,11 @@ func (r *RecordingReader) Next(buffer []uint64) ([]uint64, Gap) {
 			}
 			lastWords := (len(start) + frames.WordBytes - 1) / frames.WordBytes
 			gap.Bytes += uint64(lastWords) * frames.WordBytes
+			return nil, gap
+		}
+
+		if bytes.HasPrefix(start, []byte(Magic)) {
+			r.err = fmt.Errorf("at offset %d: %w", r.Offset(), ErrJoined)
 			return nil, gap
 		}
 
