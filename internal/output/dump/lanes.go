@@ -30,7 +30,7 @@ type lane struct {
 
 const slicesInBlock = 256
 
-// place adds a slice, and returns what is left of it beside its neighbours. It reports false if it really overlaps them.
+// place adds a slice, and returns what is left of it beside its neighbours. It reports false for a real overlap.
 func (l *lane) place(whole interval) (interval, bool) {
 	drawn := whole
 	next, found := l.firstEndingAfter(drawn.start)
