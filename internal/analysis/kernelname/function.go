@@ -9,7 +9,5 @@ func Function(symbol string) string {
 		return symbol
 	}
 	original, _, _ := strings.Cut(symbol, ".") // an optimiser's copy has a suffix, such as .constprop.0
-	p := parser{rest: Full(original)}
-	name := p.name(0).name
-	return name[strings.LastIndexByte(name, ' ')+1:] // a template's name follows its result's type
+	return lastWord(parse(readable(original)).name)
 }

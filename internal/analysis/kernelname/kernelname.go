@@ -60,15 +60,23 @@ func Label(name string) string {
 	full := strings.TrimPrefix(Full(name), "void ")
 	full = strings.ReplaceAll(full, " >", ">") // demanglers differ in this
 
-	isCPlusPlus := strings.ContainsAny(full, "<(")
-	if len(full) <= maxUnshortened || !isCPlusPlus && len(full) <= text.MaxLabel {
+	if start, ok := upToExtendedLambda(full); ok {
+		return labelWithHash(start, full)
+	}
+	if len(full) <= maxUnshortened || !isCPlusPlus(full) && len(full) <= text.MaxLabel {
 		return text.Label(full)
 	}
+	return labelWithHash(full, full)
+}
 
+func isCPlusPlus(name string) bool { return strings.ContainsAny(name, "<(") }
+
+// labelWithHash shortens what can be read of a full name.
+func labelWithHash(read, full string) string {
 	hash := "~" + text.Hash(full)
 	room := text.MaxLabel - len(hash)
-	short := text.Printable(full)
-	if isCPlusPlus {
+	short := text.Printable(read)
+	if isCPlusPlus(read) {
 		short = shorten(short, room)
 	}
 	return cutMiddle(short, room) + hash

@@ -94,6 +94,7 @@ func FuzzLabel(f *testing.F) {
 		f.Add(Full(name))
 	}
 	f.Add(strings.Repeat("a<", 5000))
+	f.Add("_ZN3sim6launchIZ4mainEUnvhdl0_0_0_1_PFivE4main2_viEPfEEvT_")
 	f.Fuzz(func(t *testing.T, name string) {
 		if label := Label(name); utf8.RuneCountInString(label) > text.MaxLabel || text.Printable(label) != label {
 			t.Errorf("label %q", label)

@@ -5,15 +5,42 @@ import (
 	"strings"
 )
 
-// node is a C++ name without its scopes and parameters.
+// node is a C++ name without its parameters.
 type node struct {
-	name   string
-	args   []node // of a template
-	lambda string // the first parameter's type, if it is a lambda inside name
+	scopes  []string // the namespaces and classes that it is in, the outermost first
+	name    string
+	args    []node   // of a template
+	lambdas []lambda // if it is a lambda inside name: those that hold it, and then itself
 }
+
+type lambda struct {
+	parameter string // the first one's type
+	number    string // among those of its function, from 1
+}
+
+// enter returns the name that a word gives to something inside n.
+func (n node) enter(word string) node {
+	name := strings.TrimSuffix(strings.TrimPrefix(word, "void "), " const")
+	followsResult := n.name == "void" || strings.Contains(word, " ")
+	if n.name == "" || followsResult {
+		return node{name: name}
+	}
+	return node{scopes: append(n.scopes, lastWord(n.name)), name: name}
+}
+
+// lastWord takes the type of a function's result off the start of its name.
+func lastWord(s string) string { return s[strings.LastIndexByte(s, ' ')+1:] }
 
 // maxDepth is the deepest that template arguments are read. Those below it are passed over.
 const maxDepth = 16
+
+// tag matches what a demangler adds to a name, as for the .kd of AMD's kernels.
+var tag = regexp.MustCompile(`\[(clone |abi:)[^\]]*\]`)
+
+func parse(full string) node {
+	p := parser{rest: tag.ReplaceAllString(full, "")}
+	return p.name(0)
+}
 
 // parser reads a demangled name. It takes any text, and makes what it can of it.
 type parser struct{ rest string }
@@ -27,7 +54,7 @@ func (p *parser) name(depth int) node {
 	var n node
 	for {
 		if word := p.word(); !qualifier.MatchString(word) {
-			n = node{name: strings.TrimSuffix(strings.TrimPrefix(word, "void "), " const")}
+			n = n.enter(word)
 		}
 		if p.rest == "" {
 			return n
@@ -37,8 +64,8 @@ func (p *parser) name(depth int) node {
 		case next == '<' && depth < maxDepth:
 			n.args = p.arguments(depth + 1)
 		case next == '{':
-			if parameters, ok := strings.CutPrefix(p.skipBrackets(), "lambda("); ok {
-				n.lambda = firstParameter(parameters)
+			if rest, ok := strings.CutPrefix(p.skipBrackets(), "lambda("); ok {
+				n.lambdas = append(n.lambdas, parseLambda(rest))
 			}
 		case next == '(' || next == '<':
 			p.skipBrackets()
@@ -61,11 +88,12 @@ func (p *parser) word() string {
 	return strings.TrimSpace(word)
 }
 
-// firstParameter returns the name of the first type in what follows a lambda's opening bracket.
-func firstParameter(parameters string) string {
-	end := max(0, strings.LastIndexByte(parameters, ')'))
-	p := parser{rest: parameters[:end]}
-	return p.name(maxDepth).name
+// parseLambda reads what follows a lambda's opening bracket, such as "int, float)#2".
+func parseLambda(s string) lambda {
+	end := max(0, strings.LastIndexByte(s, ')'))
+	_, number, _ := strings.Cut(s[end:], "#")
+	parameters := parser{rest: s[:end]}
+	return lambda{parameter: parameters.name(maxDepth).name, number: number}
 }
 
 // arguments reads a template's arguments, with their angle brackets.

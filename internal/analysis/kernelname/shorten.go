@@ -8,23 +8,33 @@ import (
 // briefDepth is how many levels of template arguments the first brief form of a name shows.
 const briefDepth = 6
 
-// shorten drops a C++ name's scopes and parameters, and then more and more of its template arguments until it fits
-// in room bytes. The result may still be too long.
+// shorten drops a C++ name's parameters and most of its scopes, and then more and more of its template arguments until
+// it fits in room bytes. The result may still be too long.
 func shorten(full string, room int) string {
-	p := parser{rest: full}
-	root := p.name(0)
-
-	short := root.render(detail{depth: maxDepth})
+	root := parse(full)
+	d := detail{depth: maxDepth}
+	short := root.render(d)
 	for depth := briefDepth; len(short) > room && depth > 0; depth-- {
-		short = root.render(detail{depth: depth, brief: true})
+		d = detail{depth: depth, brief: true}
+		short = root.render(d)
+	}
+
+	// What tells kernels apart takes the room that is left, so it displaces nothing.
+	d.numbers = true
+	for d.scopes = mostScopes; d.scopes >= 0; d.scopes-- {
+		if telling := root.render(d); len(telling) <= room {
+			return telling
+		}
 	}
 	return short
 }
 
 // detail says how much of a name to show.
 type detail struct {
-	depth int  // of template arguments
-	brief bool // leave out literals, and an argument that repeats the one before
+	depth   int  // of template arguments
+	brief   bool // leave out literals, and an argument that repeats the one before
+	scopes  int  // the most that a name may keep
+	numbers bool // of lambdas
 }
 
 var (
@@ -40,12 +50,19 @@ func (n node) render(d detail) string {
 		return n.args[len(n.args)-1].render(d)
 	}
 
-	s := n.name
+	s := strings.Join(append(n.tellingScopes(d.scopes), n.name), "::")
 	if args := n.renderArguments(d); len(args) > 0 {
 		s += "<" + strings.Join(args, ",") + ">"
 	}
-	if n.lambda != "" {
-		s += "(" + n.lambda + ")"
+	if len(n.lambdas) == 0 {
+		return s
+	}
+
+	if parameter := n.lambdas[len(n.lambdas)-1].parameter; parameter != "" {
+		s += "(" + parameter + ")"
+	}
+	if d.numbers {
+		s += n.lambdaNumbers()
 	}
 	return s
 }
@@ -55,12 +72,15 @@ func (n node) renderArguments(d detail) []string {
 		return nil
 	}
 
+	inner := d
+	inner.depth--
+
 	var shown []string
 	for _, arg := range n.args {
 		if plumbing.MatchString(arg.name) || d.brief && literal.MatchString(arg.name) {
 			continue
 		}
-		s := arg.render(detail{depth: d.depth - 1, brief: d.brief})
+		s := arg.render(inner)
 		repeats := len(shown) > 0 && s == shown[len(shown)-1]
 		if !d.brief || !repeats {
 			shown = append(shown, s)
