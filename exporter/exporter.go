@@ -29,7 +29,7 @@ type Options struct {
 	KernelsByDevice bool
 	// ClassicBuckets adds classic buckets to the native histograms.
 	ClassicBuckets bool
-	// Communication matches the names of kernels that communicate, besides NCCL's and the like.
+	// Communication matches the names of kernels that communicate, besides those whose names say so.
 	Communication []*regexp.Regexp
 	// Workload, if set, has its totals of errors and drops from the start, before any process of it.
 	Workload string
@@ -124,12 +124,12 @@ func (e *Exporter) read(b *gpulog.Batch, found *analysis.Findings) {
 
 	p := e.processes[b.Process]
 	if p == nil {
-		p = e.newProcess(b.Process)
+		p = e.newProcess(b.Process, found.Classes)
 		e.processes[b.Process] = p
 	}
 
 	graphOwner := p.graphOwner(b)
-	graphOwner.graphs.Begin(b, found.Now)
+	graphOwner.graphs.Begin(b, found.Classes, found.Now)
 	p.addWork(b.Work, graphOwner.graphs)
 	p.addSamples(b.Samples)
 	graphOwner.trimGraphs()

@@ -75,6 +75,7 @@ func (p *process) addSplits(splits iter.Seq[graphsplit.Split], finderOf func(cat
 	for split := range splits {
 		for _, part := range split.Parts {
 			addTime(catalog.GraphKernels, part.Label, part.Nanoseconds)
+			addTime(catalog.GraphClasses, part.Class.String(), part.Nanoseconds)
 		}
 		if split.Unsplit == 0 {
 			continue
@@ -82,6 +83,7 @@ func (p *process) addSplits(splits iter.Seq[graphsplit.Split], finderOf func(cat
 
 		graph := kernelname.GraphLabel(split.Graph)
 		addTime(catalog.UnsplitGraphs, graph, split.Unsplit)
+		addTime(catalog.GraphClasses, catalog.UnsplitClass, split.Unsplit)
 		for _, kernel := range split.List {
 			r := finderOf(catalog.GraphNodes)(split.Unsplit, p.labels(graph, kernel.Label))
 			r.set(catalog.Value, float64(kernel.Nodes))

@@ -3,6 +3,7 @@ package exporter
 import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/occupancy"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
@@ -20,7 +21,8 @@ type device struct {
 
 // kernel is one kernel of a workload, whose ranks share it. What each record needs comes first, in one cache line.
 type kernel struct {
-	shape     shape                // of the launch that set the row's occupancy
+	shape     shape // of the launch that set the row's occupancy
+	class     kernelclass.Fine
 	durations *histogram.Histogram // of ref's row; nil if no timed launch has come since the last scrape
 	ref       rowRef
 
@@ -30,6 +32,7 @@ type kernel struct {
 
 type kernelKey struct {
 	workload, uuid, label string
+	class                 kernelclass.Fine
 	limits                occupancy.Limits
 }
 
@@ -80,7 +83,7 @@ func (p *process) addKernelSums(sums launchSums) {
 
 // addUsualKernels is the hot path. It takes records for as long as they are plain launches on d, of kernels that have
 // run with the same shape since the last scrape.
-func (d *device) addUsualKernels(work []gpulog.Work) (taken int, sums launchSums) {
+func (d *device) addUsualKernels(work []gpulog.Work, byClass *timeByClass) (taken int, sums launchSums) {
 	for i := range work {
 		w := &work[i]
 		isPlain := w.Kind == gpulog.Kernel && w.Flags == 0 && w.Queued == 0
@@ -99,6 +102,7 @@ func (d *device) addUsualKernels(work []gpulog.Work) (taken int, sums launchSums
 		r.values[catalog.Seconds] += nanoseconds
 		r.values[catalog.KernelMeasured] += nanoseconds
 		sums.add(w)
+		byClass[k.class] += uint64(w.Duration())
 		k.durations.Observe(nanoseconds / 1e9)
 	}
 	return len(work), sums
@@ -189,20 +193,20 @@ func (p *process) newKernel(d *device, w *gpulog.Work) *kernel {
 	}
 
 	if d.kernels[id] == nil {
-		d.kernels[id] = p.sharedKernel(d, kernelname.Of(name).Label)
+		d.kernels[id] = p.sharedKernel(d, kernelname.Of(name).Label, p.classes.FineOf(id))
 	}
 	return d.kernels[id]
 }
 
-func (p *process) sharedKernel(d *device, label string) *kernel {
-	key := kernelKey{workload: p.workload.name, label: label, limits: d.limits}
+func (p *process) sharedKernel(d *device, label string, class kernelclass.Fine) *kernel {
+	key := kernelKey{workload: p.workload.name, label: label, class: class, limits: d.limits}
 	if p.options.KernelsByDevice {
 		key.uuid = analysis.DeviceLabel(p.source, d.index)
 	}
 
 	k := p.kernels[key]
 	if k == nil {
-		k = &kernel{ref: newRef(p.kernelLabels(key.workload, key.uuid, label))}
+		k = &kernel{class: class, ref: newRef(p.kernelLabels(key.workload, key.uuid, label))}
 		k.key = new(key)
 		p.kernels[key] = k
 		p.chargeCaches(k.bytes())

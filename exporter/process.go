@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/graphsplit"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/catalog"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
 )
@@ -13,6 +14,7 @@ import (
 type process struct {
 	*Exporter
 	source   *gpulog.Process
+	classes  *kernelclass.Table
 	workload *workload
 	since    int64 // when its first batch came, in Unix nanoseconds
 
@@ -29,12 +31,13 @@ type process struct {
 	mode        string // by which it counts among the timed processes; "" unless it is capturing
 }
 
-func (e *Exporter) newProcess(source *gpulog.Process) *process {
+func (e *Exporter) newProcess(source *gpulog.Process, classes *kernelclass.Table) *process {
 	w := e.workload(source.Workload())
 	w.running++
 	return &process{
 		Exporter:     e,
 		source:       source,
+		classes:      classes,
 		workload:     w,
 		since:        time.Now().UnixNano(),
 		cache:        newCache(),

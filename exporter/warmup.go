@@ -60,6 +60,10 @@ func (p *process) addWarmUpWork(work warmup.Work, sum warmup.Sum) {
 	kernel := kernelname.Of(p.source.Name(work.ID)).Label
 	addTo(catalog.Kernels, p.kernelLabels(p.workload.name, analysis.DeviceLabel(p.source, work.Device), kernel))
 	addTo(catalog.AllKernels, p.labels())
+	if nanoseconds > 0 {
+		class := p.classes.FineOf(work.ID).String()
+		p.warmUpFinder(catalog.KernelClasses)(nanoseconds, p.labels(class)).add(catalog.Value, nanoseconds)
+	}
 }
 
 // inWarmUp takes all the time of some graphs, and yields the part that fell in the warm-up, split in the same way.

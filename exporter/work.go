@@ -15,10 +15,11 @@ import (
 func (p *process) addWork(work []gpulog.Work, graphs *graphsplit.Splitter) {
 	var read [codes.WorkKinds]uint64
 	var covered coverageByKind
+	var byClass timeByClass
 	var d *device // of the last kernel, since the next is mostly on the same
 	for i := 0; i < len(work); i++ {
 		if d != nil {
-			taken, sums := d.addUsualKernels(work[i:])
+			taken, sums := d.addUsualKernels(work[i:], &byClass)
 			read[gpulog.Kernel] += sums.launches
 			covered[gpulog.Kernel].addMeasured(sums)
 			i += taken
@@ -43,6 +44,7 @@ func (p *process) addWork(work []gpulog.Work, graphs *graphsplit.Splitter) {
 				d = p.device(w.Device)
 			}
 			p.addKernel(d, w)
+			byClass[p.classes.FineOf(w.Name)] += uint64(w.Duration())
 		case w.Kind == gpulog.Copy:
 			p.addCopy(w)
 		case w.Flags&gpulog.Split != 0: // its nodes count
@@ -58,6 +60,7 @@ func (p *process) addWork(work []gpulog.Work, graphs *graphsplit.Splitter) {
 	}
 
 	p.addKernelSums(covered[gpulog.Kernel].all)
+	p.addClassTime(&byClass)
 	p.addCoverage(&covered)
 	for kind, n := range read {
 		p.countRecords(gpulog.WorkKind(kind).String(), n)

@@ -71,6 +71,9 @@ func TestNoRequestIsTooLargeForACollector(t *testing.T) {
 	}
 }
 
+// heldByBridge leaves out the classes of names, which the whole program shares and keeps.
+func heldByBridge(watch *testkit.MemoryWatch) int64 { return watch.Held() - quota.Held(quota.Names) }
+
 func TestAttributesAreShedBeforeSpans(t *testing.T) {
 	const regions = 500
 	watch := testkit.WatchMemory(t, 8<<20)
@@ -89,7 +92,7 @@ func TestAttributesAreShedBeforeSpans(t *testing.T) {
 	testkit.Equal(t, "some attributes of each fate", kept > 0 && dropped > 0, true)
 	testkit.Equal(t, "attributes accounted for", kept+dropped, regions*mostNotes)
 	testkit.Equal(t, "shed", watch.Shed(quota.Attributes), int64(dropped))
-	testkit.Equal(t, "held at the end", watch.Held(), 0)
+	testkit.Equal(t, "held at the end", heldByBridge(watch), 0)
 }
 
 func TestManyProcessesAndACollectorThatHangsStayWithinThePool(t *testing.T) {
@@ -117,7 +120,7 @@ func TestManyProcessesAndACollectorThatHangsStayWithinThePool(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	_ = r.bridge.Close(ended)
-	testkit.Eventually(t, "all memory to be given back", func() bool { return watch.Held() == 0 })
+	testkit.Eventually(t, "all memory to be given back", func() bool { return heldByBridge(watch) == 0 })
 }
 
 func TestShortOfMemoryNoSpanHasAWrongParent(t *testing.T) {

@@ -165,7 +165,10 @@ func codeAttributes(line stacks.Line) attributes {
 }
 
 func (p *process) kernelAttributes(w *gpulog.Work, fullName string) attributes {
-	all := attributes{stringAttribute("gpu.kernel.name", cut(fullName, maxNameBytes))}
+	all := attributes{
+		stringAttribute("gpu.kernel.name", cut(fullName, maxNameBytes)),
+		stringAttribute("gpu.kernel.class", p.found.Classes.FineOf(w.Name).String()),
+	}
 	if w.Block[0] != 0 {
 		all = append(all,
 			stringAttribute("gpu.kernel.grid", lines.Triple(w.Grid)),

@@ -7,9 +7,11 @@ type ID int
 const (
 	Kernels ID = iota
 	AllKernels
+	KernelClasses
 	Coverage
 	Graphs
 	GraphKernels
+	GraphClasses
 	UnsplitGraphs
 	GraphNodes
 	KernelLines

@@ -24,6 +24,8 @@ var steps = Table{
 var WarmUpColumns = map[ID][]int{
 	Kernels:       {Count, Seconds},
 	AllKernels:    {Count, Seconds},
+	KernelClasses: {Value},
+	GraphClasses:  {Value},
 	Graphs:        {Count, Seconds},
 	GraphKernels:  {Value},
 	UnsplitGraphs: {Value},

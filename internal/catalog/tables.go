@@ -38,6 +38,7 @@ var Tables = [...]Table{
 				"Sum of gpu_kernel_seconds_total, with the series that have expired."),
 		},
 	},
+	KernelClasses: kernelClasses,
 	Coverage: {
 		Labels: []string{"kind"}, Lasting: true,
 		Columns: []Column{
@@ -64,6 +65,7 @@ var Tables = [...]Table{
 			"Estimated time of a kernel in graphs that are timed whole: of each graph's time, "+
 				"the share that it has among that graph's sampled nodes.")},
 	},
+	GraphClasses: graphClasses,
 	UnsplitGraphs: {
 		Labels: []string{"graph"}, Overflow: 1, CapDivisor: 4, Restated: true,
 		Columns: []Column{timer("gpu_graph_unsplit_seconds_total",
@@ -79,7 +81,7 @@ var Tables = [...]Table{
 		Labels: []string{"kind", "uuid", "rank"}, Overflow: 2, MinCap: kindsOfWork * MaxRanks,
 		Columns: []Column{timer("gpu_workload_busy_seconds_total",
 			"Elapsed time in which a rank's processes had work of a kind on a device. Overlapping work counts once. "+
-				"Light timers estimate it. The kind unknown is that of graphs which hold collectives.")},
+				"Light timers estimate it. The kind unknown is that of graphs and kernels which both compute and communicate.")},
 	},
 	Elapsed:   elapsed,
 	Idle:      idle,

@@ -67,7 +67,7 @@ func TestFilesOfDifferentJobsAreNotCompared(t *testing.T) {
 
 	for _, save := range []func(*testing.T, ...*gpulog.Batch) string{summaryOf, recordingOf} {
 		apart := mustMerge(t, save(t, first[0]...), save(t, second[1]...))
-		testkit.Equal(t, apart, strings.HasPrefix(apart, "SHARE TIME CALLS MEAN"), true)
+		testkit.Equal(t, apart, strings.HasPrefix(apart, "By class"), true)
 
 		testkit.Contains(t, mustMerge(t, save(t, first[0]...), save(t, second[0]...), save(t, second[1]...)),
 			"Straggler (train.py, job 42): the other ranks wait for rank 1", "2.00 s against 8.00 s")

@@ -14,7 +14,7 @@ func workload() Dashboard {
 			{Label: "pod", From: `gpu_log_errors_total{namespace=~"$namespace", workload="$workload"}`, Multiple: true},
 		},
 		Rows: []Row{
-			workloadIdle(), workloadKernels(), workloadGraphs(), workloadCoverage(),
+			workloadIdle(), workloadClasses(), workloadKernels(), workloadGraphs(), workloadCoverage(),
 			workloadIncidents(), workloadRanks(), workloadCollectives(),
 			workloadMemory(), workloadRegions(), workloadLog(), workloadAnalyses(),
 		},

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 )
 
 // graph is what is known of one graph. Its times are in nanoseconds.
@@ -23,14 +24,15 @@ type graph struct {
 	bytes           int
 }
 
-// Node is what the nodes that count as one kernel have in common: only a label, or for a splitter from [NewByStack] all
-// but that.
+// Node is what the nodes that count as one kernel have in common: only a label and a class, or for a splitter from
+// [NewByStack] all but those.
 type Node struct {
 	Label     string
 	Stack     uint32 // that was captured
 	Name      uint32 // of a kernel
 	Kind      gpulog.WorkKind
 	Direction gpulog.Direction // of a copy
+	Class     kernelclass.Fine
 }
 
 // kernel is the nodes of one graph that count as one.

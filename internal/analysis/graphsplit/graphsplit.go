@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelclass"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/kernelname"
 	"github.com/gpuexporter/gpu-exporter/internal/lists"
 	"github.com/gpuexporter/gpu-exporter/internal/quota"
@@ -37,6 +38,7 @@ type Splitter struct {
 	labels  []string // of the process's kernels, by the name's id; "" until it is needed
 
 	graphs  map[uint32]*graph
+	classes *kernelclass.Table // of the batch in hand
 	now     int64
 	batches uint64
 	// nodesMixed is set once a recording has summed the nodes of several graphs. Any graph may then lack some.
@@ -65,8 +67,10 @@ func (s *Splitter) Close() { s.memory.Close() }
 func (s *Splitter) HasGraphs() bool { return len(s.graphs) > 0 }
 
 // Begin starts a batch that was read at a time, and takes in its lists of kernels. The batch may also hold the sums
-// that a recording made of the process's records, which have names of their own.
-func (s *Splitter) Begin(b *gpulog.Batch, now int64) {
+// that a recording made of the process's records, which have names of their own. Classes are those of the batch's
+// process; a splitter from [NewByStack] needs none.
+func (s *Splitter) Begin(b *gpulog.Batch, classes *kernelclass.Table, now int64) {
+	s.classes = classes
 	s.now = max(s.now, now)
 	s.batches++
 
@@ -113,9 +117,9 @@ func (s *Splitter) nodeOf(p *gpulog.Process, w *gpulog.Work) Node {
 	case s.byStack:
 		return Node{Stack: w.Stack, Kind: w.Kind, Direction: w.Direction}
 	case w.Kind == gpulog.Kernel:
-		return Node{Label: s.label(p, w.Name)}
+		return Node{Label: s.label(p, w.Name), Class: s.classes.FineOf(w.Name)}
 	default:
-		return Node{Label: kernelname.OfWork(p, w).Label}
+		return Node{Label: kernelname.OfWork(p, w).Label, Class: kernelclass.Copying}
 	}
 }
 

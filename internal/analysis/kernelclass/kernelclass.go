@@ -1,4 +1,5 @@
-// Package kernelclass tells work that computes from work that communicates or copies.
+// Package kernelclass says what work does: broadly, whether it computes, communicates or copies, and for a kernel also
+// its operation. Both follow from the table of rules in rules.go.
 package kernelclass
 
 import (
@@ -10,15 +11,15 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/recent"
 )
 
-// Class says what a piece of work does for the program.
+// Class is the broad class of a piece of work, by which busy time is kept and verdicts are given.
 type Class uint8
 
 // The classes.
 const (
 	Compute Class = iota
 	Communication
-	Copy
-	Unknown // a graph that has collectives, or may have, and was timed as a whole
+	Copy    // a memcpy or a memset. A kernel that copies takes the multiprocessors, so it computes
+	Unknown // both computes and communicates, or may: a graph that was timed as a whole, or a fused kernel
 	Classes // the number of classes
 )
 
@@ -26,18 +27,52 @@ var names = [Classes]string{Compute: "compute", Communication: "communication", 
 
 func (c Class) String() string { return names[c] }
 
-// knownCommunication matches NCCL, RCCL, MSCCL, NVSHMEM and DeepEP, and vLLM's own all-reduce.
-var knownCommunication = regexp.MustCompile(`(?i)nccl|rccl|msccl|nvshmem|deep_ep::|cross_device_reduce`)
+// Fine is a kernel's fine class: the operation that its name says it does.
+type Fine uint8
+
+// The fine classes.
+const (
+	Unrecognised Fine = iota
+	MatrixProduct
+	Attention
+	Convolution
+	Normalisation
+	Elementwise
+	Reduction
+	Copying
+	Communicating
+	FineClasses // the number of them
+)
+
+var fineNames = [FineClasses]string{
+	Unrecognised:  "unknown",
+	MatrixProduct: "matrix_product",
+	Attention:     "attention",
+	Convolution:   "convolution",
+	Normalisation: "normalisation",
+	Elementwise:   "elementwise",
+	Reduction:     "reduction",
+	Copying:       "copy",
+	Communicating: "communication",
+}
+
+func (f Fine) String() string { return fineNames[f] }
+
+// classes is both classes of a kernel.
+type classes struct {
+	broad Class
+	fine  Fine
+}
 
 // unclassified marks a name that has not been matched yet.
-const unclassified = Classes
+var unclassified = classes{broad: Classes}
 
 // Table has the classes of one process's kernels. It matches each name once, when it is first asked for.
 type Table struct {
 	process       *gpulog.Process
 	communication []*regexp.Regexp
-	patterns      string  // stands for communication in a key of matched
-	byName        []Class // indexed by the name's id
+	patterns      string    // stands for communication in a key of matched
+	byName        []classes // indexed by the name's id
 
 	communicates bool            // one of the names so far is of a kernel that does
 	onlyComputes map[uint32]bool // by graph, for those whose kernels were listed
@@ -46,7 +81,7 @@ type Table struct {
 type matchKey struct{ patterns, name string }
 
 // matched is shared by the whole program, since each rank has the same names, and matching one means demangling it.
-var matched = recent.NewMemo[matchKey](maxMatched*matchBytes, recent.Each[Class](matchBytes))
+var matched = recent.NewMemo[matchKey](maxMatched*matchBytes, recent.Each[classes](matchBytes))
 
 const (
 	maxMatched = 50000
@@ -54,11 +89,11 @@ const (
 )
 
 // NewTable returns the table of a process. Kernels whose demangled names match one of the given patterns
-// communicate, as do those of the well-known libraries.
+// communicate, whatever the rules say.
 func NewTable(p *gpulog.Process, communication []*regexp.Regexp) *Table {
 	return &Table{
 		process:       p,
-		communication: append([]*regexp.Regexp{knownCommunication}, communication...),
+		communication: communication,
 		patterns:      fmt.Sprintf("%q", communication),
 	}
 }
@@ -79,13 +114,21 @@ func (t *Table) Of(w *gpulog.Work) Class {
 
 // OfKernel returns the class of the kernel whose name has the given id. It is small enough to be inlined.
 func (t *Table) OfKernel(name uint32) Class {
-	if int(name) < len(t.byName) && t.byName[name] != unclassified {
-		return t.byName[name]
+	if int(name) < len(t.byName) && t.byName[name].broad != Classes {
+		return t.byName[name].broad
 	}
-	return t.classify(name)
+	return t.classify(name).broad
 }
 
-func (t *Table) classify(id uint32) Class {
+// FineOf returns the fine class of the kernel whose name has the given id.
+func (t *Table) FineOf(name uint32) Fine {
+	if int(name) < len(t.byName) && t.byName[name].broad != Classes {
+		return t.byName[name].fine
+	}
+	return t.classify(name).fine
+}
+
+func (t *Table) classify(id uint32) classes {
 	name := t.process.Name(id)
 	if name == gpulog.Other { // its entry may come in a later batch, so nothing is cached under its own id
 		id = 0
@@ -95,18 +138,18 @@ func (t *Table) classify(id uint32) Class {
 	}
 
 	if t.byName[id] == unclassified {
-		t.byName[id] = matched.Get(matchKey{patterns: t.patterns, name: name}, func() Class { return t.match(name) })
-		t.communicates = t.communicates || t.byName[id] == Communication
+		t.byName[id] = matched.Get(matchKey{patterns: t.patterns, name: name}, func() classes { return t.match(name) })
+		t.communicates = t.communicates || t.byName[id].broad != Compute
 	}
 	return t.byName[id]
 }
 
-func (t *Table) match(name string) Class {
+func (t *Table) match(name string) classes {
 	fullName := kernelname.Full(name)
 	for _, pattern := range t.communication {
 		if pattern.MatchString(fullName) {
-			return Communication
+			return communication
 		}
 	}
-	return Compute
+	return firstRule(kernelname.PartsOf(fullName))
 }

@@ -53,7 +53,7 @@ func (m *Meter) Add(b *gpulog.Batch) {
 		*m = Meter{graphs: m.graphs}
 	}
 	if m.graphs != nil || len(b.GraphKernels) > 0 {
-		m.splitter().Begin(b, b.Time)
+		m.splitter().Begin(b, nil, b.Time)
 	}
 
 	for i := 0; i < len(b.Work); i++ {

@@ -48,3 +48,10 @@ func (l leaf) class(classes *kernelclass.Table) string {
 	}
 	return classes.Of(l.work()).String()
 }
+
+func (l leaf) kernelClass(classes *kernelclass.Table) string {
+	if l.sampleType == idleTime || l.kind != gpulog.Kernel {
+		return ""
+	}
+	return classes.FineOf(l.name).String()
+}

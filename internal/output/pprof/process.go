@@ -166,7 +166,12 @@ func (p *process) addSample(at place) *profile.Sample {
 }
 
 func (p *process) labels(l leaf) labels {
-	return labels{workload: text.Label(p.source.Workload()), rank: text.Label(p.source.Rank()), class: l.class(p.classes)}
+	return labels{
+		workload:    text.Label(p.source.Workload()),
+		rank:        text.Label(p.source.Rank()),
+		class:       l.class(p.classes),
+		kernelClass: l.kernelClass(p.classes),
+	}
 }
 
 func (p *process) close() { p.profile.memory.account.Give(len(p.shortcuts) * shortcutBytes) }

@@ -8,7 +8,7 @@ import (
 )
 
 // labels are those of a sample. An empty one is left out.
-type labels struct{ workload, rank, class string }
+type labels struct{ workload, rank, class, kernelClass string }
 
 // stack is a leaf and then its callers. Samples that differ only in their labels share one.
 type stack struct{ locations []*profile.Location }
@@ -78,6 +78,9 @@ func (s *samples) labelSet(l labels) map[string][]string {
 	}
 	if l.class != "" {
 		set["class"] = []string{l.class}
+	}
+	if l.kernelClass != "" {
+		set["kernel_class"] = []string{l.kernelClass}
 	}
 	s.labelSets[l] = set
 	s.memory.take(labelSetBytes + textCopies*(len(l.workload)+len(l.rank)))

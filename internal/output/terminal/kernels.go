@@ -43,8 +43,9 @@ func (r Run) kernelSection(d diagnosis, lines hotLines, calls callsColumn, s Scr
 
 	table.addLines(work, lines)
 	table.notes = slices.Concat(table.notes, coverageNote("", t), graphNotes(work))
-	linesTaken += len(wrapAll(table.notes, s.Width))
-	return table.render(s.Width, kernelRows(s, linesTaken))
+	classes := wrapAll(classLine(t, work), s.Width)
+	linesTaken += len(classes) + len(wrapAll(table.notes, s.Width))
+	return append(classes, table.render(s.Width, kernelRows(s, linesTaken))...)
 }
 
 func kernelRows(s Screen, linesTaken int) int {

@@ -17,7 +17,7 @@ type Times struct {
 	// These hold for the rank's whole life, even where the times are of a period.
 	TimesCollectives bool // Collective is known
 	Communicates     bool
-	HasUnknown       bool // it has had graphs with collectives that were timed whole
+	HasUnknown       bool // it has had work that both computes and communicates, as a graph that was timed whole
 }
 
 // AddBusy adds time in which the rank had one class of work on a device.
