@@ -60,6 +60,7 @@ func TestTwoReplicasSeeShortPhasesAndAShortJob(t *testing.T) {
 	replicas := []prometheus{startPrometheus(t, true, e.Address), startPrometheus(t, false, e.Address)}
 	for _, p := range replicas { // what came before their first scrape
 		p.await(t, "the total", "increase(gpu_workload_kernel_launches_total[5m]) >= "+strconv.Itoa(launchesInPhase))
+		p.await(t, "its class", "increase(gpu_kernel_class_seconds_total[5m]) > 0")
 	}
 
 	for phase := range 2 {
