@@ -71,13 +71,13 @@ func TestADumpedProfileOpensInPprof(t *testing.T) {
 
 func TestDumpSaysWhichFilesLackWhatAProfileNeeds(t *testing.T) {
 	t.Parallel()
-	empty := testkit.File(t, "empty.json", "[]")
-	path, said := dumpProfile(t, empty, fixture("basics"), traceWithStacks)
-	testkit.Contains(t, said, "empty.json: it has no measured time", "basics.gpulog.gz: it has no stacks")
+	untimed := testkit.File(t, "untimed.json", `[{"ph": "X", "cat": "kernel", "name": "k", "ts": 0, "dur": 0}]`)
+	path, said := dumpProfile(t, untimed, fixture("basics"), traceWithStacks)
+	testkit.Contains(t, said, "untimed.json: it has no measured time", "basics.gpulog.gz: it has no stacks")
 	testkit.Equal(t, "lines", strings.Count(said, "\n"), 2)
 	testkit.Must(profile.ParseData([]byte(testkit.ReadFile(t, path))))(t)
 
-	fails(t, 1, "no time to make a profile of", "dump", "--format=pprof", empty)
+	fails(t, 1, "no time to make a profile of", "dump", "--format=pprof", untimed)
 	fails(t, 1, "it is a summary", "dump", "--format=pprof", testkit.File(t, "s", "# gpu-exporter summary\n"))
 }
 

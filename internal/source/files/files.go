@@ -47,7 +47,7 @@ func (r *Reader) read(path string, sink gpulog.Sink) error {
 		return g.finish(gpulog.Read(file, g))
 	}
 	stored := r.withProgress(path, file, &g.stored)
-	return g.finish(r.readContent(path, stored, g))
+	return explainGzip(g.finish(r.readContent(path, stored, g)))
 }
 
 func (r *Reader) readContent(path string, stored io.Reader, g *guard) error {
@@ -60,8 +60,6 @@ func (r *Reader) readContent(path string, stored io.Reader, g *guard) error {
 	head, err := in.Peek(headBytes)
 	if gpulog.IsRecording(head) {
 		g.perByte = perByteOfRecording
-	} else if foreign := foreignError(head); foreign != nil {
-		return foreign
 	}
 	for _, f := range r.formats() {
 		if f.recognize(head) {

@@ -79,7 +79,7 @@ func TestFormatsAsPeopleSaveThem(t *testing.T) {
 func TestAFaultNamesItsFile(t *testing.T) {
 	for content, fault := range map[string]string{
 		"":          "it is empty",
-		"hello":     "it is not a log file, a recording, a JSON trace of PyTorch or JAX",
+		"hello":     "it is not a log file, a recording, a summary, a JSON trace of PyTorch or JAX",
 		SummaryMark: "it is a summary",
 		`{"a": 1}`:  "this JSON has no traceEvents",
 		"volume;a":  "line 1: the columns are separated by",

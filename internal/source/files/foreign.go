@@ -3,50 +3,43 @@ package files
 import (
 	"bytes"
 	"errors"
-	"slices"
+	"io"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
 )
-
-// foreignFormat is a kind of file that people may take for one of ours.
-type foreignFormat struct {
-	recognize func(head []byte) bool
-	is        string // completes "it is ...", and says what to do
-}
 
 const (
 	unpackIt    = ": unpack it, or pipe it to `-`. Only gzip is unpacked here"
 	giveItsFile = ": give the recording or the trace that it was made from"
 )
 
-// foreignFormats are tried before ours, since some are JSON too. So their tests must be strict.
-var foreignFormats = []foreignFormat{
-	{startsWith("PK\x03\x04"), "a zip archive" + unpackIt},
-	{startsWith("\x28\xb5\x2f\xfd"), "compressed with zstd" + unpackIt},
-	{startsWith("\xfd7zXZ\x00"), "compressed with xz" + unpackIt},
-	{startsWith("BZh"), "compressed with bzip2" + unpackIt},
-	{startsWith(gzipMagic), "gzipped twice: unpack it once"},
-	{isTar, "a tar archive: unpack it"},
-	{startsWith("version https://git-lfs."), "only a pointer of Git LFS: run `git lfs pull`"},
-	{isWebPage, "a web page: download the raw file"},
+// foreignFormats are files that people may take for one of ours. Some are JSON, so they are tried before traces.
+var foreignFormats = []format{
+	refuse(startsWith("PK\x03\x04"), "a zip archive"+unpackIt),
+	refuse(startsWith("\x28\xb5\x2f\xfd"), "compressed with zstd"+unpackIt),
+	refuse(startsWith("\xfd7zXZ\x00"), "compressed with xz"+unpackIt),
+	refuse(startsWith("BZh"), "compressed with bzip2"+unpackIt),
+	refuse(startsWith(gzipMagic), "gzipped twice: unpack it once"),
+	refuse(isTar, "a tar archive: unpack it"),
+	refuse(startsWith("version https://git-lfs."), "only a pointer of Git LFS: run `git lfs pull`"),
+	refuse(isWebPage, "a web page: download the raw file"),
 
-	{isXPlane, "the profile of JAX or TensorFlow in binary: give the .trace.json.gz beside it"},
-	{startsWith("SQLite format 3"), "an SQLite database, as of Nsight Systems, nvprof or rocprof, which is not read"},
-	{startsWith("\x80\x04\x95"), "a Python pickle, such as PyTorch's memory snapshot, which is not read"},
-	{isExecutionTrace, "PyTorch's execution trace, which has no times: give the file of export_chrome_trace"},
-	{isTraceAfterText, "a trace with other text before its first brace: remove that"},
+	refuse(isXPlane, "the profile of JAX or TensorFlow in binary: give the .trace.json.gz beside it"),
+	refuse(startsWith("SQLite format 3"), "an SQLite database, as of Nsight Systems or rocprof, which is not read"),
+	refuse(startsWith("\x80\x04\x95"), "a Python pickle, such as PyTorch's memory snapshot, which is not read"),
+	refuse(isExecutionTrace, "PyTorch's execution trace, which has no times: give the file of export_chrome_trace"),
+	refuse(isAfterText, "a trace, a summary or a recording with other text before its start: remove that"),
 
-	{startsWith(`{"kind":"`), "the output of `dump --format json`" + giveItsFile},
-	{isOwnTimeline, "the output of `dump --format perfetto`" + giveItsFile},
+	refuse(startsWith(`{"kind":"`), "the output of `dump --format json`"+giveItsFile),
+	refuse(startsWith("# HELP "), "a scrape of metrics, which has no records: save a run with --summary or --record"),
+	refuse(isOwnTimeline, "the output of `dump --format perfetto`"+giveItsFile),
 }
 
-// foreignError returns nil unless a file that starts with head is of a foreign format.
-func foreignError(head []byte) error {
-	i := slices.IndexFunc(foreignFormats, func(f foreignFormat) bool { return f.recognize(head) })
-	if i < 0 {
-		return nil
-	}
-	return errors.New("it is " + foreignFormats[i].is)
+// refuse returns the row for a kind of file that is only named. Its text completes "it is ...", and says what to do.
+func refuse(recognize func(head []byte) bool, is string) format {
+	read := func(string, io.Reader, gpulog.Sink) error { return errors.New("it is " + is) }
+	return format{recognize: recognize, read: read}
 }
 
 func isTar(head []byte) bool {
@@ -77,6 +70,7 @@ func isOwnTimeline(head []byte) bool {
 	return bytes.HasPrefix(head, []byte(start))
 }
 
-func isTraceAfterText(head []byte) bool {
-	return !torchtrace.Recognize(head) && bytes.Contains(head, []byte(`"traceEvents"`))
+func isAfterText(head []byte) bool {
+	has := func(mark string) bool { return bytes.Contains(head, []byte(mark)) }
+	return !torchtrace.Recognize(head) && (has(`"traceEvents"`) || has(SummaryMark) || has(gpulog.Magic))
 }

@@ -39,7 +39,8 @@ func TestAForeignFileIsNamed(t *testing.T) {
 		"a zip archive":                          zipped.String(),
 		"compressed with zstd":                   string(zstd.EncodeTo(nil, []byte(trace))),
 		"gzipped twice":                          gzipped(t, gzipped(t, trace)),
-		"a trace with other text before":         "# rank 1\n" + trace,
+		"a scrape of metrics":                    "# HELP up Whether it is.\n",
+		"a trace, a summary or a recording with": "# rank 1\n" + trace,
 		"a web page":                             "\n\n<!DOCTYPE html>\n<html>",
 		"the profile of JAX or TensorFlow":       "\n\xff\x9f\x05\x12\x0e/host:metadata",
 		"PyTorch's execution trace":              "{\n  \"schema\": \"1.1.1-chakra.0.0.4\",\n  \"nodes\": []}",
@@ -48,5 +49,18 @@ func TestAForeignFileIsNamed(t *testing.T) {
 	} {
 		_, err := dumpText(t, testkit.File(t, "input", content))
 		testkit.Contains(t, fmt.Sprint(err), "input: it is "+is)
+	}
+}
+
+func TestADamagedGzipStreamIsNamed(t *testing.T) {
+	packed := []byte(gzipped(t, testkit.ReadFile(t, "../torchtrace/testdata/trace.json")))
+	const header = 10
+	const checksum = 8 // from the end
+
+	for _, at := range []int{header, len(packed) - checksum} {
+		spoiled := bytes.Clone(packed)
+		spoiled[at] = 0xff
+		_, err := dumpText(t, testkit.File(t, "input", string(spoiled)))
+		testkit.Contains(t, fmt.Sprint(err), "the gzip stream is damaged")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -27,12 +28,15 @@ type format struct {
 //
 // To add a format, write a package beside quda with a Recognize and a Read of the types above, and add its row.
 func (r *Reader) formats() []format {
-	return []format{
+	own := []format{
 		{name: "a log file, a recording", recognize: startsWith(gpulog.Magic), read: readLog},
-		{recognize: startsWith(SummaryMark), read: r.readSummary},
+		{name: "a summary", recognize: startsWith(SummaryMark), read: r.readSummary},
+	}
+	ofOtherTools := []format{
 		{name: "a JSON trace of PyTorch or JAX", recognize: torchtrace.Recognize, read: readTorchTrace},
 		{name: "one of QUDA's tab-separated files", recognize: quda.Recognize, read: r.quda.Read},
 	}
+	return slices.Concat(own, foreignFormats, ofOtherTools)
 }
 
 // listNames returns "a, b, or c".

@@ -3,9 +3,11 @@ package files
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -55,6 +57,15 @@ func decode(raw io.Reader) (*bufio.Reader, error) {
 		in = bufio.NewReaderSize(text.Reader(in), bufferBytes)
 	}
 	return in, nil
+}
+
+// explainGzip adds the likely cause to an error that comes from a corrupt gzip stream.
+func explainGzip(err error) error {
+	_, isCorrupt := errors.AsType[flate.CorruptInputError](err)
+	if isCorrupt || errors.Is(err, gzip.ErrChecksum) {
+		return fmt.Errorf("%w: the gzip stream is damaged, as by a copy that took it for text", err)
+	}
+	return err
 }
 
 // withProgress returns a reader of file that counts its bytes in done, and calls r.Progress if that is set.
