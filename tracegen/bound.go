@@ -7,13 +7,15 @@ import "fmt"
 // as if caches served the rest.
 type bound struct {
 	Base
-	launch     *Launch
-	fp32, fp64 int                    // FLOPs
-	knowsFlops bool                   // some probe has counted FLOPs, even if it found none
-	sectors    int                    // each once for each use
-	used       map[sectorGroup]uint64 // by the present block: a bit for each sector
-	uncounted  string                 // names instructions whose work no probe counts
-	scratch    []uint64               // for touchedUnits
+	launch          *Launch
+	done            arithmetic
+	knowsFlops      bool                   // some probe has counted FLOPs, even if it found none
+	isAutomatic     bool                   // so the probes have seen every instruction
+	sectors         int                    // each once for each use
+	used            map[sectorGroup]uint64 // by the present block: a bit for each sector
+	usesTensorCores bool
+	unseen          unseen
+	scratch         []uint64 // for touchedUnits
 }
 
 // sectorGroup stands for the loads, or for the other accesses, of sectorsInGroup adjacent sectors.
@@ -38,18 +40,18 @@ func (b *bound) bytes() int { return len(b.used) * groupBytes }
 func (b *bound) Event(e *Event) {
 	switch {
 	case e.Kind == Opaque:
-		b.uncounted = e.Name
+		b.unseen.note(e)
 	case e.Kind == Flops:
 		b.knowsFlops = true
+		b.done.addFlops(e)
 		for _, t := range e.Threads {
-			b.fp32 += int(uint32(t.Value))
+			b.done.fp32 += int(uint32(t.Value))
 		}
-	case e.Mix["tensor"] > 0:
-		b.uncounted = "tensor instructions"
 	case e.Mix != nil:
 		b.knowsFlops = true
-		b.fp32 += e.Mix[mixFlops] * len(e.Threads)
-		b.fp64 += e.Mix[mixFlops64] * len(e.Threads)
+		b.isAutomatic = true
+		b.usesTensorCores = b.usesTensorCores || e.Mix["tensor"] > 0
+		b.done.addBlock(e)
 	case e.isAccess():
 		b.scratch = touchedUnits(b.scratch, e.Threads, Global, sectorBytes)
 		for _, sector := range b.scratch {
@@ -68,34 +70,67 @@ func (b *bound) use(sector uint64, isLoad bool) {
 }
 
 func (b *bound) Finish(r *Report) {
-	if !b.knowsFlops || b.sectors == 0 {
+	seesMemory := b.isAutomatic || b.sectors > 0
+	if !b.knowsFlops || !seesMemory {
 		return
 	}
-	if b.uncounted != "" {
-		r.noVerdict("the work of " + b.uncounted + " is not counted")
+	if b.usesTensorCores {
+		r.noVerdict("the work of tensor cores is not counted")
+		return
+	}
+	if b.unseen.withholds(r, work, globalAccesses) {
 		return
 	}
 
-	flops := b.fp32 + b.fp64
+	flops := b.done.flops()
 	bytes := b.sectors * sectorBytes
 	r.Count("flops", wholeLaunch, flops)
 	r.Count("bytes", wholeLaunch, bytes)
 	r.ratio("flops_per_byte", wholeLaunch, flops, bytes)
 
 	peak, known := peaksOf(b.launch.Device)
-	if !known {
+	switch {
+	case bytes == 0 && flops == 0:
+		r.noVerdict("the probed blocks do no floating-point arithmetic, and touch no global memory")
+	case bytes == 0:
+		const verdict = "bound by compute: the probed blocks do floating-point arithmetic, and touch no global memory"
+		r.Finding("compute_bound", wholeLaunch, 1, verdict)
+	case !known:
 		r.noVerdict("the device's peaks are not known")
-		return
+	default:
+		b.compare(r, peak, float64(bytes)/peak.bandwidth)
 	}
-	computeSeconds := float64(b.fp32)/peak.fp32 + float64(b.fp64)/peak.fp64
-	memorySeconds := float64(bytes) / peak.bandwidth
-	ratio := computeSeconds / memorySeconds
+}
+
+// compare gives a verdict only if the FLOPs alone outlast the memory traffic, or if not even all instructions do.
+func (b *bound) compare(r *Report, peak peaks, memorySeconds float64) {
+	ratio := b.done.flopSeconds(peak) / memorySeconds
 	r.Value("compute_to_memory_time", wholeLaunch, ratio)
 
-	limit := "memory"
-	if ratio > 1 {
-		limit = "compute"
+	comparison := "it does no floating-point arithmetic"
+	if ratio > 0 {
+		comparison = "at the device's peaks its floating-point arithmetic takes " + asLongAs(ratio) + " its memory traffic"
 	}
-	const verdict = "bound by %s: at the device's peaks its arithmetic takes %.2g times as long as its memory traffic"
-	r.Finding(limit+"_bound", wholeLaunch, 1, fmt.Sprintf(verdict, limit, ratio))
+
+	switch {
+	case ratio > 1:
+		r.Finding("compute_bound", wholeLaunch, 1, "bound by compute: "+comparison)
+	case b.done.instructionSeconds(peak) > memorySeconds:
+		r.noVerdict(comparison + ", but its instructions as a whole may outlast the memory traffic")
+	default:
+		r.Finding("memory_bound", wholeLaunch, 1, "bound by memory: "+comparison)
+	}
+}
+
+// asLongAs puts a ratio of times in words.
+func asLongAs(ratio float64) string {
+	switch {
+	case ratio < 0.01:
+		return "under 1% as long as"
+	case ratio <= 1:
+		return fmt.Sprintf("%.0f%% as long as", 100*ratio)
+	case ratio < 10:
+		return fmt.Sprintf("%.1f times as long as", ratio)
+	}
+	return fmt.Sprintf("%.0f times as long as", ratio)
 }

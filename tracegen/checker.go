@@ -15,6 +15,7 @@ type checker struct {
 	suspects   []suspect
 	misaligned bySite[finding]
 	outOfRange bySite[finding]
+	unseen     unseen
 
 	// A measure is reported only if something was checked for it.
 	checkedAlignment bool
@@ -37,6 +38,7 @@ func (c *checker) Initialize(*Launch) { *c = checker{ranges: rangesByBlock{}} }
 func (c *checker) bytes() int { return c.rangeBytes + cap(c.suspects)*int(unsafe.Sizeof(suspect{})) }
 
 func (c *checker) Event(e *Event) {
+	c.unseen.note(e)
 	if e.Kind == Bounds {
 		c.rangeBytes += c.ranges.declare(e)
 	}
@@ -69,10 +71,10 @@ func (c *checker) Finish(r *Report) {
 	}
 
 	if c.checkedAlignment {
-		r.findings("misaligned", &c.misaligned)
+		r.findingsAmongSeen("misaligned", &c.misaligned, c.unseen.names(globalAccesses, sharedAccesses) == "")
 	}
 	if c.checkedRange {
-		r.findings("out_of_range", &c.outOfRange)
+		r.findingsAmongSeen("out_of_range", &c.outOfRange, !c.unseen.withholds(r, c.ranges.accesses()...))
 	}
 }
 

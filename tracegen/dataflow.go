@@ -5,6 +5,7 @@ type dataFlow struct {
 	Base
 	writers shadow[writer]
 	sites   bySite[sharedLoads]
+	unseen  unseen
 }
 
 type sharedLoads struct{ all, crossThread int }
@@ -24,6 +25,7 @@ func (d *dataFlow) startBlock() { d.writers = shadow[writer]{} }
 func (d *dataFlow) bytes() int { return d.writers.bytes() }
 
 func (d *dataFlow) Event(e *Event) {
+	d.unseen.note(e)
 	if e.Kind != Load {
 		return
 	}
@@ -56,6 +58,9 @@ func (d *dataFlow) PostEvent(e *Event) {
 }
 
 func (d *dataFlow) Finish(r *Report) {
+	if len(d.sites.sites) == 0 || d.unseen.withholds(r, sharedAccesses) {
+		return
+	}
 	for site, loads := range d.sites.all {
 		r.Count("loads", site, loads.all)
 		r.Count("cross_thread_loads", site, loads.crossThread)

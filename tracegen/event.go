@@ -20,6 +20,8 @@ type Thread struct {
 	Value uint64
 	Bytes uint64 // of an access or a range
 	Space Space  // of an access or a range
+
+	digest uint32 // of the value, if the probe has one
 }
 
 // Space is a kind of memory. Each has its own addresses.
@@ -42,6 +44,7 @@ const (
 	recordWords = 2
 	spaceShift  = 56
 	sizeMask    = 1<<spaceShift - 1
+	digestShift = 24 // a digest takes the size's upper bits
 )
 
 // maxAccessBytes bounds the work that one thread's access can cause.
@@ -55,6 +58,7 @@ func (e *Event) decode(probe *Probe, log *heldLog) {
 	e.Threads = e.Threads[:0]
 
 	isAccess := probe.isAccess()
+	hasDigest := probe.hasDigest()
 	var buffer [maxLogWords]uint64
 	values, extents := log.columns(&buffer)
 	lanes := log.Mask
@@ -67,6 +71,10 @@ func (e *Event) decode(probe *Probe, log *heldLog) {
 			Value: value,
 			Bytes: extents[i] & sizeMask,
 			Space: Space(extents[i] >> spaceShift),
+		}
+		if hasDigest {
+			t.digest = uint32(t.Bytes >> digestShift)
+			t.Bytes &= 1<<digestShift - 1
 		}
 		if isAccess {
 			t.Bytes = min(max(t.Bytes, 1), maxAccessBytes)

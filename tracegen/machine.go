@@ -27,6 +27,7 @@ func (m *machine) Finish(r *Report) {
 type peaks struct {
 	fp32, fp64 float64 // FLOPs
 	bandwidth  float64 // bytes
+	cycles     float64 // of all multiprocessors together
 }
 
 type computeCapability struct{ major, minor int }
@@ -52,9 +53,9 @@ const (
 func peaksOf(device gpulog.Facts) (peak peaks, known bool) {
 	capability := computeCapability{major: device.Int("compute_major"), minor: device.Int("compute_minor")}
 	perCycle := multiplyAdds[capability]
-	cycles := float64(device.Int("sms")) * float64(device.Int("clock_khz")) * 1e3
-	peak.fp32 = flopsPerMultiplyAdd * perCycle.fp32 * cycles
-	peak.fp64 = flopsPerMultiplyAdd * perCycle.fp64 * cycles
+	peak.cycles = float64(device.Int("sms")) * float64(device.Int("clock_khz")) * 1e3
+	peak.fp32 = flopsPerMultiplyAdd * perCycle.fp32 * peak.cycles
+	peak.fp64 = flopsPerMultiplyAdd * perCycle.fp64 * peak.cycles
 
 	memoryCycles := float64(device.Int("memory_clock_khz")) * 1e3
 	busBytes := float64(device.Int("memory_bus_bits")) / 8

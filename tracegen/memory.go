@@ -1,6 +1,9 @@
 package tracegen
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Global memory moves in sectors. Shared memory is in banks, each of which serves one word in a pass.
 const (
@@ -14,28 +17,34 @@ const (
 type memory struct {
 	Base
 	sites   bySite[traffic]
+	unseen  unseen
 	scratch []uint64 // for touchedUnits
 }
 
 type traffic struct {
 	requestedBytes int // of global memory
 	sectors        int
+	leastSectors   int // if each warp's bytes lay side by side
 	sharedRequests int // one for each warp's access to shared memory
+	leastPasses    int // through the banks
 	bankConflicts  int
 }
 
 func (t *traffic) add(other traffic) {
 	t.requestedBytes += other.requestedBytes
 	t.sectors += other.sectors
+	t.leastSectors += other.leastSectors
 	t.sharedRequests += other.sharedRequests
+	t.leastPasses += other.leastPasses
 	t.bankConflicts += other.bankConflicts
 }
 
 func (*memory) Name() string { return "memory" }
 
-func (m *memory) Initialize(*Launch) { m.sites = bySite[traffic]{} }
+func (m *memory) Initialize(*Launch) { *m = memory{scratch: m.scratch} }
 
 func (m *memory) Event(e *Event) {
+	m.unseen.note(e)
 	if !e.isAccess() {
 		return
 	}
@@ -45,18 +54,44 @@ func (m *memory) Event(e *Event) {
 	}
 }
 
+// Finish leaves out the whole launch's figures for a space in which some accesses went unseen.
 func (m *memory) Finish(r *Report) {
+	sawGlobal := m.unseen.names(globalAccesses) == ""
+	sawShared := m.unseen.names(sharedAccesses) == ""
 	for site, t := range m.sites.all {
-		if t.sectors > 0 {
-			r.Count("requested_bytes", site, t.requestedBytes)
-			r.Count("sectors", site, t.sectors)
-			r.ratio("efficiency", site, t.requestedBytes, t.sectors*sectorBytes)
+		if t.sectors > 0 && (site != wholeLaunch || sawGlobal) {
+			t.reportGlobal(r, site)
 		}
-		if t.sharedRequests > 0 {
-			r.Count("shared_requests", site, t.sharedRequests)
-			r.Count("bank_conflicts", site, t.bankConflicts)
+		if t.sharedRequests > 0 && (site != wholeLaunch || sawShared) {
+			t.reportShared(r, site)
 		}
 	}
+}
+
+// wasteful is how many times the least cost a site must take to get a finding.
+const wasteful = 2
+
+func (t *traffic) reportGlobal(r *Report, site string) {
+	r.Count("requested_bytes", site, t.requestedBytes)
+	r.Count("sectors", site, t.sectors)
+	r.ratio("efficiency", site, t.requestedBytes, t.sectors*sectorBytes)
+
+	if site != wholeLaunch && t.sectors >= wasteful*t.leastSectors {
+		const finding = "uncoalesced accesses to global memory at %s: they touch %d sectors of 32 bytes, where %d would do"
+		r.Finding("excess_sectors", site, t.sectors-t.leastSectors, fmt.Sprintf(finding, site, t.sectors, t.leastSectors))
+	}
+}
+
+func (t *traffic) reportShared(r *Report, site string) {
+	r.Count("shared_requests", site, t.sharedRequests)
+
+	passes := t.leastPasses + t.bankConflicts
+	if site == wholeLaunch || passes < wasteful*t.leastPasses {
+		r.Count("bank_conflicts", site, t.bankConflicts)
+		return
+	}
+	const finding = "bank conflicts in shared memory at %s: the accesses take %d passes, where %d would do"
+	r.Finding("bank_conflicts", site, t.bankConflicts, fmt.Sprintf(finding, site, passes, t.leastPasses))
 }
 
 // trafficOf measures one warp's access.
@@ -73,25 +108,26 @@ func (m *memory) trafficOf(threads []Thread) traffic {
 
 	m.scratch = touchedUnits(m.scratch, threads, Global, sectorBytes)
 	caused.sectors = len(m.scratch)
+	caused.leastSectors = min(caused.sectors, (caused.requestedBytes+sectorBytes-1)/sectorBytes)
 	if caused.sharedRequests > 0 {
-		caused.bankConflicts = m.bankConflicts(threads)
+		caused.leastPasses, caused.bankConflicts = m.bankConflicts(threads)
 	}
 	return caused
 }
 
-// bankConflicts counts the passes that one warp's access takes beyond those that it must.
+// bankConflicts counts the passes that one warp's access must take, and those that it takes beyond them.
 // The banks serve 128 bytes in a pass, so wide accesses go in groups of half or a quarter of a warp.
-func (m *memory) bankConflicts(threads []Thread) int {
+func (m *memory) bankConflicts(threads []Thread) (least, conflicts int) {
 	threadsInPass := banks * bankBytes / threads[0].Bytes
 	groupSize := uint32(min(max(threadsInPass, 1), warpSize))
 
-	conflicts := 0
 	for len(threads) > 0 {
 		group := firstGroup(threads, groupSize)
+		least++
 		conflicts += max(0, m.passes(group)-1)
 		threads = threads[len(group):]
 	}
-	return conflicts
+	return least, conflicts
 }
 
 // firstGroup returns the threads that are in the same group as the first.

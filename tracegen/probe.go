@@ -13,9 +13,12 @@ type Probe struct {
 	Kind Kind
 	Site string // file and line
 	Name string // of a basic block or a range
-	// Mix counts a basic block's instructions by class. The keys "flops" and "flops64" hold one thread's FLOPs.
-	// It is nil unless the probe is an automatic one.
+	// Mix counts a basic block's instructions by class. It is nil unless the probe is an automatic one.
+	// The keys "flops16", "flops" and "flops64" hold one thread's FLOPs, by precision. "expanded" is about how many more
+	// machine instructions there are, and "expanded64" how many take the FP64 unit besides the class "float_double".
 	Mix map[string]int
+
+	effects []string // of an opaque instruction
 }
 
 // Kind says what an [Event] is.
@@ -34,17 +37,20 @@ const (
 	WarpBarrier Kind = "warp_barrier"
 	Watch       Kind = "watch"  // declares a range whose accesses are counted
 	Bounds      Kind = "bounds" // declares a range that accesses may lie in
-	Opaque      Kind = "opaque" // the kernel has instructions, listed in Name, whose effects no probe sees
+	Opaque      Kind = "opaque" // the warp is at instructions, given in Name, some of whose effects no probe sees
 )
 
 // The keys of a mix that are not classes of instruction.
 const (
-	mixFlops   = "flops"
-	mixFlops64 = "flops64"
+	mixFlops16    = "flops16"
+	mixFlops      = "flops"
+	mixFlops64    = "flops64"
+	mixExpanded   = "expanded"
+	mixExpanded64 = "expanded64"
 )
 
 func isInstructionClass(key string) bool {
-	return key != mixFlops && key != mixFlops64
+	return !strings.HasPrefix(key, mixFlops) && !strings.HasPrefix(key, mixExpanded)
 }
 
 func kindOf(site *gpulog.Site) Kind {
@@ -52,16 +58,18 @@ func kindOf(site *gpulog.Site) Kind {
 	return Kind(kind)
 }
 
-// parseProbe reads a site's text, which is "kind", "kind name" or "kind name|class=count class=count".
+// parseProbe reads a site's text, which is "kind", "kind name", "kind name|class=count class=count"
+// or "opaque name|effect effect".
 func parseProbe(site *gpulog.Site) *Probe {
 	_, rest, _ := strings.Cut(site.Format, " ")
-	name, mix, _ := strings.Cut(rest, "|")
-	return &Probe{
-		Kind: kindOf(site),
-		Site: path.Base(site.File) + ":" + strconv.Itoa(int(site.Line)),
-		Name: name,
-		Mix:  parseMix(mix),
+	name, details, _ := strings.Cut(rest, "|")
+	p := &Probe{Kind: kindOf(site), Site: path.Base(site.File) + ":" + strconv.Itoa(int(site.Line)), Name: name}
+	if p.Kind == Opaque {
+		p.effects = strings.Fields(details)
+	} else {
+		p.Mix = parseMix(details)
 	}
+	return p
 }
 
 func parseMix(text string) map[string]int {
@@ -81,6 +89,9 @@ func parseMix(text string) map[string]int {
 func (p *Probe) isAccess() bool {
 	return p.Kind == Load || p.Kind == Store || p.Kind == Atomic
 }
+
+// hasDigest reports whether the probe's events have a digest of the values that are stored.
+func (p *Probe) hasDigest() bool { return p.Kind == Store && p.Name == "digest" }
 
 // namedSite tells apart the basic blocks that start on one line.
 func (p *Probe) namedSite() string {

@@ -11,8 +11,8 @@ type races struct {
 	histories  shadow[byteHistory]
 	anyAccess  bool
 	readWrite  bySite[finding]
-	writeWrite bySite[finding] // harmless if both store the same value
-	opaque     string          // names instructions whose effects no probe sees
+	writeWrite bySite[finding] // those known to store the same value are counted, and get no sentence
+	unseen     unseen
 }
 
 // moment is a point in one thread's run.
@@ -37,7 +37,18 @@ func (m *moment) racesWith(now *moment) bool {
 // races with one of them if it races with any.
 type byteHistory struct {
 	writer  moment
+	stored  storedValue // by the writer
 	readers [3]moment
+}
+
+// storedValue tells one store to shared memory from another. Its zero value stands for one that is not known.
+type storedValue struct{ address, bytes, digest uint32 }
+
+func storedBy(e *Event, t Thread) storedValue {
+	if !e.hasDigest() {
+		return storedValue{}
+	}
+	return storedValue{address: uint32(t.Value), bytes: uint32(t.Bytes), digest: t.digest}
 }
 
 // The indexes of a byte's readers.
@@ -90,7 +101,7 @@ func (r *races) bytes() int { return r.histories.bytes() + len(r.threads)*2*mapE
 func (r *races) Event(e *Event) {
 	switch e.Kind {
 	case Opaque:
-		r.opaque = e.Name
+		r.unseen.note(e)
 	case Barrier:
 		for _, t := range e.Threads {
 			now := r.advance(e, t)
@@ -114,8 +125,12 @@ func (r *races) Finish(report *Report) {
 	if !r.anyAccess {
 		return
 	}
-	if r.opaque != "" {
-		report.noVerdict("the effects of " + r.opaque + " are not seen")
+	// An order that went unseen may rule out a race that was found, but it cannot make one.
+	needed := []effect{sharedAccesses}
+	if len(r.readWrite.sites)+len(r.writeWrite.sites) > 0 {
+		needed = append(needed, threadOrder)
+	}
+	if r.unseen.withholds(report, needed...) {
 		return
 	}
 	report.findings("read_write_races", &r.readWrite)
@@ -138,28 +153,40 @@ func (r *races) access(e *Event, t Thread) {
 	r.anyAccess = true
 	now := r.advance(e, t)
 	isStore := e.Kind == Store
+	stored := storedBy(e, t)
 
 	var rival moment
+	isHarmless := stored != storedValue{}
 	for i := range t.Bytes {
 		h := r.histories.at(t.Value + i)
 		if found := h.rival(now, isStore); found != nil {
 			rival = *found
+			isHarmless = isHarmless && found == &h.writer && h.stored == stored
 		}
 		h.add(now, isStore)
+		if isStore {
+			h.stored = stored
+		}
 	}
 
-	if rival.probe != nil {
+	switch {
+	case rival.probe == nil:
+	case isHarmless:
+		r.writeWrite.at(e.Site).count++
+	default:
 		r.count(e, t, rival)
 	}
 }
 
 func (r *races) count(e *Event, t Thread, rival moment) {
 	sites := &r.readWrite
+	caveat := ""
 	if e.Kind == Store && rival.probe.Kind == Store {
 		sites = &r.writeWrite
+		caveat = "; that is harmless if both store the same value"
 	}
 	sites.at(e.Site).add(func() string {
-		return fmt.Sprintf("race on shared address %#x: %s at %s by %s, and %s at %s by thread %d, with no barrier between",
-			t.Value, e.Kind, e.Site, e.threadName(t), rival.probe.Kind, rival.probe.Site, rival.thread)
+		return fmt.Sprintf("race on shared address %#x: %s at %s by %s, and %s at %s by thread %d, with no barrier between%s",
+			t.Value, e.Kind, e.Site, e.threadName(t), rival.probe.Kind, rival.probe.Site, rival.thread, caveat)
 	})
 }

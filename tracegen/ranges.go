@@ -41,3 +41,16 @@ func (all rangesByBlock) declare(e *Event) (bytes int) {
 	}
 	return bytes
 }
+
+// accesses returns the effects that can touch the ranges.
+func (all rangesByBlock) accesses() []effect {
+	var effects []effect
+	for _, ranges := range all {
+		for _, r := range ranges {
+			if e := accessesTo(r.space); !slices.Contains(effects, e) {
+				effects = append(effects, e)
+			}
+		}
+	}
+	return effects
+}

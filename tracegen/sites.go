@@ -43,7 +43,7 @@ type finding struct {
 
 // add counts a case. It calls describe only for the first.
 func (f *finding) add(describe func() string) {
-	if f.count == 0 {
+	if f.first == "" {
 		f.first = describe()
 	}
 	f.count++
@@ -51,10 +51,24 @@ func (f *finding) add(describe func() string) {
 
 // findings reports each site's finding, and then their total, even if that is 0.
 func (r *Report) findings(measure string, sites *bySite[finding]) {
-	total := 0
+	r.Count(measure, wholeLaunch, r.siteFindings(measure, sites))
+}
+
+// siteFindings reports each site's finding, and returns their total.
+func (r *Report) siteFindings(measure string, sites *bySite[finding]) (total int) {
 	for site, f := range sites.all {
 		r.Finding(measure, site, f.count, f.first)
 		total += f.count
 	}
-	r.Count(measure, wholeLaunch, total)
+	return total
+}
+
+// findingsAmongSeen reports findings about accesses. If some accesses went unseen, the total would be too low, and is
+// left out.
+func (r *Report) findingsAmongSeen(measure string, sites *bySite[finding], sawAll bool) {
+	if sawAll {
+		r.findings(measure, sites)
+	} else {
+		r.siteFindings(measure, sites)
+	}
 }

@@ -8,6 +8,7 @@ type watch struct {
 	ranges rangesByBlock
 	hits   map[Kind]*bySite[finding]
 	held   int // bytes
+	unseen unseen
 }
 
 func (*watch) Name() string { return "watch" }
@@ -19,6 +20,7 @@ func (w *watch) Initialize(*Launch) {
 func (w *watch) bytes() int { return w.held }
 
 func (w *watch) Event(e *Event) {
+	w.unseen.note(e)
 	switch {
 	case e.Kind == Watch:
 		w.held += w.ranges.declare(e)
@@ -47,7 +49,8 @@ func (w *watch) Finish(r *Report) {
 	if len(w.ranges) == 0 {
 		return
 	}
-	r.findings("loads", w.hits[Load])
-	r.findings("stores", w.hits[Store])
-	r.findings("atomics", w.hits[Atomic])
+	sawAll := !w.unseen.withholds(r, w.ranges.accesses()...)
+	r.findingsAmongSeen("loads", w.hits[Load], sawAll)
+	r.findingsAmongSeen("stores", w.hits[Store], sawAll)
+	r.findingsAmongSeen("atomics", w.hits[Atomic], sawAll)
 }

@@ -71,11 +71,7 @@ var knownAnswers = map[string]float64{
 func CheckKnownAnswers(t *testing.T, r *testkit.Records) {
 	t.Helper()
 	figures := Figures(r)
-	for key, want := range knownAnswers {
-		if got, present := figures[key]; !present || got != want {
-			t.Errorf("%s is %g (present: %t), want %g", key, got, present, want)
-		}
-	}
+	checkFigures(t, figures, knownAnswers)
 
 	if activity := figures["half_warp convergence.activity_factor"]; activity <= 0.5 || activity >= 1 {
 		t.Errorf("half_warp's activity factor is %g, want between 0.5 and 1", activity)
@@ -85,5 +81,14 @@ func CheckKnownAnswers(t *testing.T, r *testkit.Records) {
 	}
 	if peak := figures["stride1 machine.peak_bytes_per_second"]; peak < 1e11 {
 		t.Errorf("the peak bandwidth is %g bytes a second, too little for a GPU", peak)
+	}
+}
+
+func checkFigures(t *testing.T, figures, answers map[string]float64) {
+	t.Helper()
+	for key, want := range answers {
+		if got, present := figures[key]; !present || got != want {
+			t.Errorf("%s is %g (present: %t), want %g", key, got, present, want)
+		}
 	}
 }
