@@ -32,8 +32,8 @@ func instrumentCommand(cmd *kingpin.CmdClause) action {
 	output := cmd.Flag("output", "Where to write the result, instead of standard output.").
 		Short('o').PlaceHolder("FILE").String()
 	cmd.Flag("kernel", "Instrument only the kernels whose names match.").PlaceHolder("REGEXP").RegexpVar(&o.Only)
-	cmd.Flag("registers", "The cap on registers of a kernel that states no limit of its own.").
-		Default("64").IntVar(&o.Registers)
+	cmd.Flag("registers", "The cap on registers of a kernel that has no launch bounds or is cooperative. "+
+		"By default one under which it launches wherever it did before.").PlaceHolder("N").IntVar(&o.Registers)
 	cmd.Flag("watch", "Count the accesses to so many bytes from a pointer argument, numbered from 0. Repeatable.").
 		PlaceHolder("ARG:BYTES").SetValue(rangeFlag{ranges: &o.Ranges, kind: "watch"})
 	cmd.Flag("bounds", "Report global accesses outside all such ranges. Repeatable.").
@@ -44,7 +44,7 @@ func instrumentCommand(cmd *kingpin.CmdClause) action {
 }
 
 func instrument(path, output string, o ptx.Options) error {
-	if o.Registers < minRegisters || o.Registers > maxRegisters {
+	if o.Registers != 0 && (o.Registers < minRegisters || o.Registers > maxRegisters) {
 		return fmt.Errorf("--registers must be from %d to %d", minRegisters, maxRegisters)
 	}
 	// Nearly all of the heap is text, which costs little to collect often.
@@ -83,7 +83,8 @@ func readPTX(path string) (string, error) {
 	if info, err := file.Stat(); err == nil {
 		source.Grow(int(min(info.Size(), maxPTX)))
 	}
-	if _, err := io.Copy(&source, limit.NewReader(text.Reader(file), maxPTX, "the PTX")); err != nil {
+	lines := text.UnixLines(text.Reader(file))
+	if _, err := io.Copy(&source, limit.NewReader(lines, maxPTX, "the PTX")); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return strings.TrimRight(source.String(), "\x00"), nil // NVRTC ends it with a NUL

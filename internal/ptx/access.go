@@ -11,10 +11,13 @@ import (
 type access struct {
 	kind   string // "load", "store" or "atomic", as package tracegen names them
 	space  space
-	base   string // a register or a variable
-	offset string // a constant
-	bytes  int    // for each thread
-	lanes  int    // how many of a warp's lanes give an address, or 0 for all
+	base   string   // a register or a variable; "" if the address has another form
+	offset string   // a constant
+	bytes  int      // for each thread; 0 if not known
+	lanes  int      // how many of a warp's lanes give an address, or 0 for all
+	values []string // that a st writes
+	// limit is the operand by which a cp.async reads less: a number of bytes, or a predicate to read none.
+	limit string
 }
 
 // space is a state space, as PTX calls a kind of memory.
@@ -26,48 +29,66 @@ const (
 	sharedSpace
 )
 
-// In ldmatrix and stmatrix, each lane gives the address of one row.
-const (
-	matrixRows     = 8
-	matrixRowBytes = 16
-)
+// In ldmatrix and stmatrix, each lane gives the address of one row. In every shape, that has 16 bytes in memory.
+const matrixRowBytes = 16
 
 var (
-	// addressSyntax matches "[base]" and "[base+offset]".
-	addressSyntax = regexp.MustCompile(`\[\s*([%\w$]+)\s*(?:\+?\s*(-?\s*\w+)\s*)?\]`)
+	// addressSyntax matches the operands "[base]" and "[base+offset]", where the offset may be a sum.
+	addressSyntax = regexp.MustCompile(`(?:^|,)\s*\[\s*([A-Za-z_$%][\w$]*)\s*(?:\+((?:\s*[-+]?\s*\d\w*)+)\s*)?\]`)
 	// typeSyntax matches a type such as "u32" or "f16x2". Its groups are the bits and the mark of a pair.
 	typeSyntax = regexp.MustCompile(`^(?:[bsuf]|bf)(\d+)(x2)?$`)
 )
 
-// access describes a memory instruction. It reports false for any instruction whose access gets no probe.
+// access describes a memory instruction. It reports false for any instruction that is not to get such a probe.
 func (o *op) access() (access, bool) {
-	addresses := addressSyntax.FindAllStringSubmatch(o.operands, 2)
 	kind := o.accessKind()
-	if len(addresses) == 0 || kind == "" || !o.isObservable() {
+	if kind == "" || !o.isObservable() || o.definition() == nil {
 		return access{}, false
 	}
 
-	a := access{kind: kind, space: o.space(), bytes: o.elementBytes() * o.elements()}
-	address := addresses[0]
+	a := access{kind: kind, space: o.space(), values: o.storedValues()}
+	operands := o.operands
 	switch o.name {
 	case "ldmatrix", "stmatrix":
 		a.bytes = matrixRowBytes
-		a.lanes = matrixRows * o.elements()
+		a.lanes = o.matrixRows() * o.elements()
 	case "cp":
-		// The operands are the destination, the source and the size. The probe is for the load from the source.
-		operands := strings.Split(o.operands, ",")
-		if len(addresses) < 2 || len(operands) < 3 {
-			return access{}, false
-		}
-		size, _ := strconv.ParseInt(strings.TrimSpace(operands[2]), 0, 32) // 0 if it is a register
-		a.bytes = int(size)
+		_, operands, _ = strings.Cut(operands, ",") // the probe is for the load from the source
 		a.space = globalSpace
-		address = addresses[1]
+		a.bytes, a.limit = o.copySize()
+	default:
+		a.bytes = o.elementBytes() * o.elements()
 	}
 
-	a.base = address[1]
-	a.offset = cmp.Or(withoutSpace(address[2]), "0")
-	return a, a.bytes > 0
+	if address := addressSyntax.FindStringSubmatch(operands); address != nil {
+		a.base = address[1]
+		a.offset = cmp.Or(withoutSpace(address[2]), "0")
+	}
+	return a, true
+}
+
+// copySize reads the operands of cp.async: destination, source and size, and perhaps a limit and a cache policy.
+func (o *op) copySize() (bytes int, limit string) {
+	operands := strings.Split(withoutSpace(o.operands), ",")
+	if o.has("L2::cache_hint") {
+		operands = operands[:len(operands)-1]
+	}
+	if len(operands) < 3 {
+		return 0, ""
+	}
+	if len(operands) > 3 {
+		limit = operands[3]
+	}
+	return number(operands[2]), limit
+}
+
+// number returns the value of a constant, or 0 for anything else.
+func number(text string) int {
+	value, err := strconv.ParseUint(strings.TrimSuffix(text, "U"), 0, 31)
+	if err != nil {
+		return 0
+	}
+	return int(value)
 }
 
 // accessKind returns "" for an instruction that does not read or write memory.
@@ -92,10 +113,11 @@ func (o *op) accessKind() string {
 // isObservable is false for memory that is constant or belongs to one thread, which no analysis is about,
 // and for an access that happens in another block's memory or at another time.
 func (o *op) isObservable() bool {
+	if o.is("cp") {
+		return o.has("ca", "cg")
+	}
 	isPrivate := o.has("param", "param::entry", "param::func", "const", "local")
-	isElsewhere := o.has("shared::cluster", "bulk", "mbarrier")
-	isLater := o.has("async") && !o.is("cp")
-	return !isPrivate && !isElsewhere && !isLater
+	return !isPrivate && !o.has("shared::cluster", "bulk", "async")
 }
 
 func (o *op) space() space {
@@ -116,8 +138,7 @@ func (o *op) elementBytes() int {
 		if match == nil {
 			continue
 		}
-		bits, _ := strconv.Atoi(match[1])
-		bytes = bits / 8
+		bytes = number(match[1]) / 8
 		if isPair := match[2] != ""; isPair {
 			bytes *= 2
 		}
@@ -136,4 +157,12 @@ func (o *op) elements() int {
 		return 2
 	}
 	return 1
+}
+
+// matrixRows returns the rows that one matrix has in memory. The shape m16n8 is always stored transposed.
+func (o *op) matrixRows() int {
+	if o.has("m16n16") {
+		return 16
+	}
+	return 8
 }

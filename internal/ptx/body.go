@@ -11,11 +11,15 @@ import (
 var locSyntax = regexp.MustCompile(`^\.loc\s+(\d+)\s+(\d+)`)
 
 // writeBody writes the body again, with probes and with its labels renamed.
-func (k *kernel) writeBody() {
+func (k *kernel) writeBody() error {
 	depth := 0
 	inBasicBlock := false
 	for i, s := range k.body {
 		depth += s.depthChange()
+		k.registers.follow(s)
+		if k.registers.declared > maxRegisterNames {
+			return tooMany(s.line, "names of registers", maxRegisterNames)
+		}
 
 		switch s.kind {
 		case directive:
@@ -36,12 +40,14 @@ func (k *kernel) writeBody() {
 				k.probeBasicBlock(k.body[i:])
 			}
 			o := parseOp(s.text)
-			k.probeInstruction(&o)
+			k.probeInstruction(&o, s.line)
 			inBasicBlock = !o.endsBasicBlock()
 		}
 
-		k.emit("%s", identifierSyntax.ReplaceAllStringFunc(s.text, k.renameLabel))
+		names, _ := labelOperands(s)
+		k.emit("%s%s", strings.TrimSuffix(s.text, names), identifierSyntax.ReplaceAllStringFunc(names, k.renameLabel))
 	}
+	return nil
 }
 
 // readLocation reports whether a directive is a .loc. If so, the probes that follow are at its line.
@@ -73,13 +79,14 @@ func (k *kernel) renameLabel(identifier string) string {
 	return identifier
 }
 
-// isBranchTarget reports a label that starts a basic block. An indirect call names its prototype by a label too.
+// isBranchTarget reports a label that starts a basic block.
 func (k *kernel) isBranchTarget(s statement) bool {
-	return s.kind == label && k.labels[labelName(s)] && !strings.Contains(s.text, "prototype")
+	return s.kind == label && k.labels[labelName(s)]
 }
 
-// probeBasicBlock writes the probe of the basic block that rest starts with.
+// probeBasicBlock writes the probe of the basic block that rest starts with, and those for what is opaque in it.
 func (k *kernel) probeBasicBlock(rest []statement) {
+	k.basicBlocks++
 	instructions := mix{}
 	for _, s := range rest {
 		if k.isBranchTarget(s) {
@@ -90,23 +97,53 @@ func (k *kernel) probeBasicBlock(rest []statement) {
 		}
 		o := parseOp(s.text)
 		instructions.add(&o)
+		k.probeOpaque(o.opaque(), s.line)
 		if o.endsBasicBlock() {
 			break
 		}
 	}
+	k.probeMark(unguarded, fmt.Sprintf("block #%d|%s", k.basicBlocks-1, instructions))
+}
 
-	k.probeMark(unguarded, fmt.Sprintf("block #%d|%s", k.basicBlocks, instructions))
-	k.basicBlocks++
+// probeOpaque tells of a kind of opaque instruction: the analyses once for each basic block, and the user once.
+// So one that the probed threads never reach, such as a failed assertion's call, costs no verdict.
+func (k *kernel) probeOpaque(what opaque, line int) {
+	if what.name == "" || k.lastOpaque[what] == k.basicBlocks {
+		return
+	}
+	if k.lastOpaque[what] == 0 {
+		k.module.note(line, "no probe sees the effects of "+what.name)
+	}
+	k.lastOpaque[what] = k.basicBlocks
+	k.probeMark(unguarded, "opaque "+what.name+"|"+what.hides)
+}
+
+// canLocate reports whether a probe can work out the bytes that an access touches.
+func (k *kernel) canLocate(a access) bool {
+	bits, isRegister := k.registers.bits(a.base)
+	switch {
+	case a.base == "" || a.bytes == 0:
+		return false
+	case a.space == genericSpace:
+		return bits == 64 && !k.hasOtherSpaces
+	}
+	return !isRegister || bits == 32 || bits == 64
 }
 
 // probeInstruction writes the probe that goes before an instruction, if its kind has one.
-func (k *kernel) probeInstruction(o *op) {
+func (k *kernel) probeInstruction(o *op, line int) {
 	a, isAccess := o.access()
 	switch {
-	case isAccess:
+	case isAccess && k.canLocate(a):
 		k.probeAccess(o.guard, a)
+	case isAccess:
+		k.probeOpaque(opaque{name: "accesses at addresses that are not understood", hides: allAccesses}, line)
 	case o.is("bra") && o.guard != unguarded:
 		k.probeBranch(o.guard)
+	case o.hasGuardedFlops():
+		flops := mix{}
+		flops.addFlops(o)
+		k.probeMark(o.guard, "flops |"+flops.String())
 	case o.isBlockBarrier():
 		k.probeMark(o.guard, "barrier")
 	case o.isWarpBarrier():

@@ -22,7 +22,8 @@ type Options struct {
 	Name   string         // of the source, for sites that have no line of their own
 	Only   *regexp.Regexp // the kernels to instrument; nil for all
 	Ranges []Range
-	// Registers caps the registers of a kernel that states no limit. 0 means 64, at which a block of any size launches.
+	// Registers caps the registers of a kernel that has no launch bounds or is cooperative. With 0, each gets a cap
+	// under which it launches wherever it did before.
 	Registers int
 }
 
@@ -65,11 +66,14 @@ func (e *Error) Error() string {
 
 // Instrument returns source with probes in its kernels. Source with no kernel to instrument comes back unchanged.
 func Instrument(source string, o Options) (Result, error) {
+	if err := checkFormat(source); err != nil {
+		return Result{}, err
+	}
 	statements, err := parse(source, o.wants)
 	if err != nil {
 		return Result{}, err
 	}
-	m, err := readModule(statements, o)
+	m, err := readModule(source, statements, o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -85,7 +89,7 @@ func Instrument(source string, o Options) (Result, error) {
 
 	m.result.PTX = source
 	if m.result.Kernels > 0 {
-		functions := []insertion{{offset: m.headerEnd, text: "\n\n" + runtime}}
+		functions := []insertion{{offset: m.headerEnd, text: "\n\n" + m.runtime()}}
 		m.result.PTX = insert(source, slices.Concat(functions, m.sites.at(m.headerEnd), bodies))
 	}
 	return m.result, nil

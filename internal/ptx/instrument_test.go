@@ -29,8 +29,8 @@ func TestProbesAndNotes(t *testing.T) {
 	result := testkit.Must(Instrument(fixture(t), options))(t)
 
 	testkit.Equal(t, "notes", result.Notes, []Note{
-		{Line: 39, Text: "no probe sees the effects of cp.async"},
 		{Line: 9, Text: "argument 1 is not a pointer, so it has no range"},
+		{Line: 39, Text: "no probe sees the effects of cp.async"},
 		{Line: 49, Text: "resized is left as it is: it uses setmaxnreg.inc.sync.aligned.u32"},
 	})
 
@@ -84,8 +84,8 @@ func TestMalformedSourceHasItsLine(t *testing.T) {
 		{source: strings.Replace(good, "bar.sync", "?bar", 1), want: `line 31: "?bar" is not a whole statement`},
 		{source: strings.Replace(good, "sm_90a", "sm_52", 1), want: "line 3: probes need"},
 		{source: strings.Replace(good, "size 64", "size 32", 1), want: "line 4: probes need .address_size 64"},
-		{source: "__global__ void k() {}", want: "line 1"},
-		{source: "\x7fELF\x00", want: "not PTX text"},
+		{source: "// x\nsomething else", want: "line 2: this is not PTX text"},
+		{source: good + "\x00", want: "line 53: this is not PTX text"},
 	} {
 		_, err := Instrument(c.source, Options{})
 		testkit.Contains(t, fmt.Sprint(err), c.want)
@@ -94,6 +94,7 @@ func TestMalformedSourceHasItsLine(t *testing.T) {
 
 func FuzzInstrument(f *testing.F) {
 	f.Add(fixture(f))
+	f.Add(sample{outside: ".const .b8 c[4];", bounds: ".maxntid 8, 8 .maxnreg 80", body: product(8, "%rd1")}.source())
 	options := Options{Ranges: []Range{{Kind: "watch", Bytes: 1}}}
 	f.Fuzz(func(t *testing.T, source string) {
 		result, err := Instrument(source, options)

@@ -1,11 +1,9 @@
 package ptx
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // kernel writes the probed copy of one kernel's body.
@@ -13,24 +11,26 @@ type kernel struct {
 	entry
 	module *module
 
-	labels     map[string]bool           // every label, and whether a branch goes to it
-	is32Bit    map[string]bool           // by register; a range such as %r<8> is under its prefix
-	usedShared map[string]sharedVariable // those that the instructions name
-	opaque     []string                  // the kinds of instruction whose effects no probe sees
+	// What a survey of the body finds.
+	labels         map[string]bool // every label, and whether a branch goes to it
+	ownShared      sharedVariables // in shared memory, and declared in the body
+	usedShared     sharedVariables // its own and the module's, if an instruction names them
+	leastRegisters int             // that its widest instruction needs
+	isCooperative  bool
+	hasOtherSpaces bool // a generic address may be in a space that probes cannot tell from global memory
 
 	probed      longText
-	at          location // of the next probe
-	hasLineInfo bool     // a .loc directive has been seen
-	basicBlocks int      // how many have a probe so far
+	registers   registers
+	at          location       // of the next probe
+	hasLineInfo bool           // a .loc directive has been seen
+	basicBlocks int            // how many have a probe so far
+	lastOpaque  map[opaque]int // the number of the last basic block that has a probe for each
 }
-
-// defaultRegisters lets a block of 1,024 threads fit in a multiprocessor's 65,536 registers.
-const defaultRegisters = 64
 
 // dispatch goes before a kernel's first instruction. It takes the kernel's id, declares the registers that probes use,
 // and sends the thread blocks that are probed to the copy. %gpulog is then their log.
 const dispatch = `.reg .b64 %%gpulog, %%gpulog_a, %%gpulog_b, %%gpulog_site;
-	.reg .b32 %%gpulog_w;
+	.reg .b32 %%gpulog_v, %%gpulog_w;
 	.reg .pred %%gpulog_p;
 	{
 	.param .b64 gpulog_0;
@@ -43,12 +43,7 @@ const dispatch = `.reg .b64 %%gpulog, %%gpulog_a, %%gpulog_b, %%gpulog_site;
 	@%%gpulog_p bra.uni $gpulog_sampled;
 	`
 
-var (
-	identifierSyntax = regexp.MustCompile(`[A-Za-z_$%][\w$]*`)
-	// registerSyntax matches a declaration of integer registers. Its groups are their bits and their names.
-	registerSyntax      = regexp.MustCompile(`^\.reg\s*\.[bsu](\d+)\s+([^;]*);`)
-	registerLimitSyntax = regexp.MustCompile(`\.(maxntid|reqntid|maxnreg)\b`)
-)
+var identifierSyntax = regexp.MustCompile(`[A-Za-z_$%][\w$]*`)
 
 // instrument returns what to insert in one kernel, which is nothing if it cannot take probes.
 func (m *module) instrument(e entry) ([]insertion, error) {
@@ -64,21 +59,27 @@ func (m *module) instrument(e entry) ([]insertion, error) {
 		entry:      e,
 		module:     m,
 		labels:     map[string]bool{},
-		is32Bit:    map[string]bool{},
-		usedShared: map[string]sharedVariable{},
+		ownShared:  sharedVariables{},
+		usedShared: sharedVariables{},
+		registers:  registers{scopes: make([]map[string]register, 1)},
 		at:         location{line: e.heading.line},
+		lastOpaque: map[opaque]int{},
 	}
-	if !k.checkInstructions() {
+	for _, s := range e.body {
+		if err := k.ownShared.read(s); err != nil {
+			return nil, err
+		}
+	}
+	if obstacle := k.survey(); obstacle != nil {
+		m.note(obstacle.Line, obstacle.Text)
 		return nil, nil
 	}
-	if err := k.readDeclarations(); err != nil {
-		return nil, err
-	}
-	k.readMentions()
 
 	k.emit("ret;\n$gpulog_sampled:")
 	k.writePrologue()
-	k.writeBody()
+	if err := k.writeBody(); err != nil {
+		return nil, err
+	}
 	k.emit("ret;")
 	m.addedBytes += len(dispatch)
 	if m.isFull() {
@@ -89,11 +90,10 @@ func (m *module) instrument(e entry) ([]insertion, error) {
 	m.result.Kernels++
 
 	var insertions []insertion
-	if !registerLimitSyntax.MatchString(e.heading.text) {
-		limit := fmt.Sprintf(".maxnreg %d\n", cmp.Or(m.options.Registers, defaultRegisters))
-		insertions = append(insertions, insertion{offset: e.heading.end, text: limit})
+	if limit := k.registerCap(); limit != 0 {
+		insertions = append(insertions, insertion{offset: e.heading.end, text: fmt.Sprintf("\n.maxnreg %d\n", limit)})
 	}
-	insertions = append(insertions, insertion{offset: e.body[firstCode].start, text: fmt.Sprintf(dispatch, id(e.name))})
+	insertions = append(insertions, insertion{offset: e.body[firstCode].start, text: fmt.Sprintf(dispatch, e.id())})
 	return append(insertions, k.probed.at(e.end)...), nil
 }
 
@@ -108,73 +108,11 @@ func (e *entry) checkLengths() error {
 	return nil
 }
 
-// checkInstructions notes the instructions that probes cannot follow. It reports false if one rules out all probes.
-func (k *kernel) checkInstructions() bool {
-	for _, s := range k.body {
-		if s.kind != instruction {
-			continue
-		}
-		o := parseOp(s.text)
-
-		// A probe is a call, and the function called cannot follow a change in the number of registers.
-		if o.is("setmaxnreg") {
-			k.module.note(s.line, k.name+" is left as it is: it uses "+firstField(s.text))
-			return false
-		}
-
-		what := o.opaque()
-		if what != "" && !slices.Contains(k.opaque, what) {
-			k.opaque = append(k.opaque, what)
-			k.module.note(s.line, "no probe sees the effects of "+what)
-		}
+// id tells a kernel from others of its name, such as Triton makes for each set of constants.
+func (e *entry) id() uint64 {
+	texts := []string{e.name}
+	for _, s := range e.body {
+		texts = append(texts, withoutSpace(s.text))
 	}
-	return true
-}
-
-// readDeclarations finds the kernel's labels and registers.
-func (k *kernel) readDeclarations() error {
-	for _, s := range k.body {
-		switch s.kind {
-		case label:
-			k.labels[labelName(s)] = false
-		case directive:
-			k.readRegisters(s.text)
-		}
-		if len(k.is32Bit) > maxRegisterNames {
-			return tooMany(s.line, "names of registers", maxRegisterNames)
-		}
-	}
-	return nil
-}
-
-func (k *kernel) readRegisters(directive string) {
-	match := registerSyntax.FindStringSubmatch(directive)
-	if match == nil {
-		return
-	}
-	for _, name := range identifierSyntax.FindAllString(match[2], -1) {
-		k.is32Bit[name] = match[1] == "32"
-	}
-}
-
-// readMentions finds which variables and labels the code uses. The labels must be known.
-func (k *kernel) readMentions() {
-	ownShared := k.ownSharedVariables()
-	for _, s := range k.body {
-		if s.kind != instruction && !strings.HasPrefix(s.text, ".branchtargets") {
-			continue
-		}
-		for _, name := range identifierSyntax.FindAllString(s.text, -1) {
-			if variable := cmp.Or(ownShared[name], k.module.shared[name]); variable.name != "" {
-				k.usedShared[name] = variable
-			}
-			if _, isLabel := k.labels[name]; isLabel {
-				k.labels[name] = true
-			}
-		}
-	}
-}
-
-func labelName(s statement) string {
-	return identifierSyntax.FindString(s.text)
+	return id(texts...)
 }

@@ -8,12 +8,13 @@ import (
 
 // A few bytes of source can become a statement, a name or a probe, which take many more. So each of those is bounded.
 const (
-	maxDepth          = 1000
-	maxStatementBytes = 1 << 20 // of a kernel's heading, and of each statement in it
-	maxStatements     = 500000  // outside functions, and in the kernels that get probes
-	maxRegisterNames  = 500000  // in one kernel
-	maxPathBytes      = 4 << 10 // in a .file directive; each probe repeats it
-	maxAddedBytes     = 96 << 20
+	maxDepth           = 1000
+	maxStatementBytes  = 1 << 20 // of a kernel's heading, and of each statement in it
+	maxStatements      = 500000  // outside functions, and in the kernels that get probes
+	maxRegisterNames   = 500000  // in one kernel
+	maxSharedVariables = 100000  // in one kernel, and outside functions
+	maxPathBytes       = 4 << 10 // in a .file directive; each probe repeats it
+	maxAddedBytes      = 96 << 20
 )
 
 const fewerKernels = ": choose fewer kernels with --kernel"

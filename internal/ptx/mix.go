@@ -7,19 +7,60 @@ import (
 	"strings"
 )
 
-// mix counts a basic block's instructions by class. The keys "flops" and "flops64" hold one thread's FLOPs.
+// mix counts a basic block's instructions by class. It has these keys too, all for one thread:
+//
+//	flops16, flops, flops64   FLOPs in half, single and double precision
+//	expanded                  about how many more machine instructions there are than PTX instructions
+//	expanded64                about how many take the FP64 unit, besides one for each of the class float_double
 type mix map[string]int
 
-func (m mix) add(o *op) {
-	class, flops := o.class()
-	m[class]++
+var flopsKeys = map[string]string{"half": "flops16", "single": "flops", "double": "flops64"}
 
+func (m mix) add(o *op) {
+	d := o.definition()
+	if d == nil {
+		m["other"]++
+		return
+	}
+
+	class := o.class(d)
+	m[class]++
+	m.count("expanded", o.machineInstructions()-1)
+
+	if o.guard == unguarded { // a guarded instruction's FLOPs have a probe of their own
+		m.addFlops(o)
+	}
+
+	takesFP64Unit := o.has("f64") && (d.class == arithmetic || o.is("setp", "set", "cvt") || class == "special")
+	if takesFP64Unit {
+		m.count("expanded64", o.machineInstructions())
+	}
+	if class == "float_double" {
+		m.count("expanded64", -1)
+	}
+}
+
+func (m mix) addFlops(o *op) { m.count(flopsKeys[o.precision()], o.flops()) }
+
+// flops returns what one thread does in an instruction.
+func (o *op) flops() int {
+	d := o.definition()
 	switch {
-	case flops == 0:
-	case o.has("f64"):
-		m["flops64"] += flops
-	default:
-		m["flops"] += flops
+	case d == nil || o.precision() == "":
+		return 0
+	case o.has("f32x2", "f16x2", "bf16x2"):
+		return 2 * d.flops
+	}
+	return d.flops
+}
+
+func (o *op) hasGuardedFlops() bool { return o.guard != unguarded && o.flops() > 0 }
+
+// count leaves out a key whose count is 0.
+func (m mix) count(key string, n int) {
+	m[key] += n
+	if m[key] == 0 {
+		delete(m, key)
 	}
 }
 
@@ -32,68 +73,63 @@ func (m mix) String() string {
 	return strings.Join(counts, " ")
 }
 
-// class returns an instruction's class in a mix, and the FLOPs that one thread does in it.
-func (o *op) class() (class string, flops int) {
-	switch o.name {
-	case "mma", "wmma", "wgmma", "tcgen05":
-		return "tensor", 0
-	case "ld", "ldu", "st", "atom", "red":
-		if o.isOnChip() {
-			return "memory_on_chip", 0
-		}
-		return "memory_off_chip", 0
-	case "ldmatrix", "stmatrix":
-		if o.isOnChip() {
-			return "memory_on_chip", 0
-		}
-	case "cp", "tex", "tld4", "suld", "sust", "prefetch":
-		return "memory_off_chip", 0
-	case "bra", "brx", "call", "ret", "exit", "trap":
-		return "control", 0
-	case "bar", "barrier", "mbarrier", "membar", "fence", "vote", "shfl", "match", "redux", "activemask", "elect":
-		return "parallelism", 0
-	case "sin", "cos", "ex2", "lg2", "sqrt", "rsqrt", "rcp", "tanh":
-		return "special", 1
-	case "setp", "set", "selp", "slct":
-		if o.precision() != "" {
-			return "float_comparison", 0
-		}
-		return "integer_comparison", 0
-	case "and", "or", "xor", "not", "cnot", "shl", "shr", "shf", "lop3", "bfe", "bfi", "brev", "popc", "clz", "prmt":
-		return "integer_logic", 0
-	case "mad", "fma":
-		return o.arithmeticClass(2)
-	case "add", "sub", "mul", "div":
-		return o.arithmeticClass(1)
-	case "rem", "abs", "neg", "min", "max", "addc", "subc", "madc", "mul24", "mad24", "sad", "dp4a", "dp2a", "copysign":
-		return o.arithmeticClass(0)
-	}
-	return "other", 0
-}
-
-// arithmeticClass classes an arithmetic instruction by its type. The FLOPs count only if that is a floating-point type.
-func (o *op) arithmeticClass(flops int) (string, int) {
+// class returns an instruction's class in a mix.
+func (o *op) class(d *definition) string {
 	precision := o.precision()
-	if precision == "" {
-		return "integer_arithmetic", 0
+	switch {
+	case d.class == arithmetic && precision != "":
+		return "float_" + precision
+	case d.class == arithmetic:
+		return "integer_arithmetic"
+	case d.class == comparison && precision != "":
+		return "float_comparison"
+	case d.class == comparison:
+		return "integer_comparison"
+	case d.class == memory && o.isOnChip():
+		return "memory_on_chip"
+	case d.class == memory:
+		return "memory_off_chip"
 	}
-	return "float_" + precision, flops
+	return d.class
 }
 
-// precision names the instruction's floating-point type, and returns "" if it has none.
-// A pair of halves counts as one value, since it takes the time of one single.
+// precision names the widest of the instruction's floating-point types, and returns "" if it has none.
 func (o *op) precision() string {
 	switch {
 	case o.has("f64"):
 		return "double"
+	case o.has("f32", "f32x2"):
+		return "single"
 	case o.has("f16", "bf16", "f16x2", "bf16x2"):
 		return "half"
-	case o.has("f32"):
-		return "single"
 	}
 	return ""
 }
 
+// machineInstructions is roughly what ptxas makes of an instruction. No GPU divides or takes exact roots in one step.
+func (o *op) machineInstructions() int {
+	const (
+		floatRoutine      = 10
+		integerDivision   = 25
+		integer64Division = 80
+		integer64Product  = 4
+	)
+	isInteger64 := o.has("u64", "s64")
+	switch {
+	case o.is("div", "rem") && isInteger64:
+		return integer64Division
+	case o.is("div", "rem") && o.precision() == "":
+		return integerDivision
+	case o.is("mul", "mad") && isInteger64:
+		return integer64Product
+	case o.is("div", "sqrt", "rcp", "rsqrt") && (o.has("f64") || !o.has("approx", "full")):
+		return floatRoutine
+	case o.is("div") || o.has("f32x2"):
+		return 2
+	}
+	return 1
+}
+
 func (o *op) isOnChip() bool {
-	return o.has("shared", "shared::cta", "shared::cluster", "const", "param")
+	return o.has("shared", "shared::cta", "shared::cluster", "const", "param", "param::entry", "param::func")
 }

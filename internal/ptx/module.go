@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -9,10 +10,14 @@ import (
 // module is one file of PTX, and what has been made of it so far.
 type module struct {
 	options   Options
-	headerEnd int                       // the offset after .address_size
-	files     map[string]string         // the paths that .file directives give, by number
-	shared    map[string]sharedVariable // those declared outside functions, by name
+	headerEnd int               // the offset after .address_size
+	files     map[string]string // the paths that .file directives give, by number
+	shared    sharedVariables   // those in shared memory that are declared outside functions, by name
 	entries   []entry
+
+	constantBytes int
+	// hasWideFunctions is set if a function that is no kernel may not assemble or link under a cap on registers.
+	hasWideFunctions bool
 
 	result     Result
 	sites      longText // the declarations of the probes' sites
@@ -40,14 +45,16 @@ const (
 const runtimeSymbol = "gpulog_probes"
 
 var (
-	entrySyntax       = regexp.MustCompile(`\.entry\s+([%\w$]+)`)
-	fileSyntax        = regexp.MustCompile(`^\.file\s+(\d+)\s+"([^"]*)"`)
-	targetSyntax      = regexp.MustCompile(`^\.target\s+sm_(\d+)`)
-	addressSizeSyntax = regexp.MustCompile(`^\.address_size\s+64$`)
+	entrySyntax          = regexp.MustCompile(`\.entry\s+([%\w$]+)`)
+	fileSyntax           = regexp.MustCompile(`^\.file\s+(\d+)\s+"([^"]*)"`)
+	targetSyntax         = regexp.MustCompile(`^\.target\s+sm_(\d+)`)
+	externalSyntax       = regexp.MustCompile(`^\.extern\s+\.func\b`)
+	driverFunctionSyntax = regexp.MustCompile(`\b(vprintf|malloc|free|__assertfail)\b`)
+	addressSizeSyntax    = regexp.MustCompile(`^\.address_size\s+64$`)
 )
 
 // readModule checks that the statements can take probes, and reads those that are outside functions.
-func readModule(statements []statement, o Options) (*module, error) {
+func readModule(source string, statements []statement, o Options) (*module, error) {
 	if err := checkHeader(statements); err != nil {
 		return nil, err
 	}
@@ -56,13 +63,16 @@ func readModule(statements []statement, o Options) (*module, error) {
 		options:   o,
 		headerEnd: statements[headerLength-1].end,
 		files:     map[string]string{},
-		shared:    map[string]sharedVariable{},
+		shared:    sharedVariables{},
 	}
 	for i := headerLength; i < len(statements); i++ {
 		s := statements[i]
 		if s.kind == openBrace {
 			end := closingBrace(statements, i)
 			m.addFunction(statements[i-1], statements[i+1:end], statements[end])
+			if kernelName(statements[i-1]) == "" && isWide(source[s.start:statements[end].start]) {
+				m.hasWideFunctions = true
+			}
 			i = end
 			continue
 		}
@@ -92,15 +102,40 @@ func (m *module) addFunction(heading statement, body []statement, end statement)
 }
 
 func (m *module) addDirective(s statement) error {
-	if variable, ok := parseSharedVariable(s); ok {
-		m.shared[variable.name] = variable
-	} else if file := fileSyntax.FindStringSubmatch(s.text); file != nil {
+	if file := fileSyntax.FindStringSubmatch(s.text); file != nil {
 		if len(file[2]) > maxPathBytes {
 			return tooLarge(s.line, "the path", maxPathBytes)
 		}
 		m.files[file[1]] = file[2]
 	}
-	return nil
+	if externalSyntax.MatchString(s.text) && !driverFunctionSyntax.MatchString(s.text) {
+		m.hasWideFunctions = true
+	}
+	for _, v := range variablesIn(s, constantSpaceSyntax) {
+		m.constantBytes += cmp.Or(v.bytes, roomyConstantBytes)
+	}
+	return m.shared.read(s)
+}
+
+// isWide reports whether a function's body has an instruction that needs many registers at once.
+func isWide(body string) bool {
+	for name := range spareRegisters {
+		if strings.Contains(body, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// roomyConstantBytes is well under the 64 KiB that a module may have, since the count leaves out padding.
+const roomyConstantBytes = 48 << 10
+
+// runtime returns the functions that probes call. Their one variable is a constant, unless there may be no room for it.
+func (m *module) runtime() string {
+	if m.constantBytes < roomyConstantBytes {
+		return runtime
+	}
+	return strings.ReplaceAll(runtime, ".const", ".global")
 }
 
 func (m *module) note(line int, text string) {

@@ -16,22 +16,37 @@ type op struct {
 // parseOp takes the text of an instruction statement, which ends with a semicolon.
 func parseOp(text string) op {
 	var o op
-	if match := instructionSyntax.FindStringSubmatch(text); match != nil {
-		guard := match[1]
+	rest := strings.TrimSuffix(text, ";")
+	if strings.HasPrefix(rest, "@") {
+		guard := guardSyntax.FindString(rest)
 		o.guard = withoutSpace(guard)
-		text = text[len(guard):]
+		rest = rest[len(guard):]
 	}
 
-	opcode := strings.TrimSuffix(text, ";")
-	if end := strings.IndexAny(opcode, " \t\r\n[({"); end >= 0 {
-		o.operands = strings.TrimSpace(opcode[end:])
-		opcode = opcode[:end]
+	o.name, rest = cutWord(rest)
+	for strings.HasPrefix(rest, ".") {
+		var modifier string
+		modifier, rest = cutWord(rest[1:])
+		o.modifiers = append(o.modifiers, modifier)
 	}
-
-	parts := strings.Split(opcode, ".")
-	o.name = parts[0]
-	o.modifiers = parts[1:]
+	o.operands = rest
 	return o
+}
+
+// cutWord splits text after the name or the modifier that it starts with. Space may come before a modifier's dot.
+func cutWord(text string) (word, rest string) {
+	end := strings.IndexAny(text, ". \t\r\n[({%$")
+	if end < 0 {
+		return text, ""
+	}
+	return text[:end], strings.TrimSpace(text[end:])
+}
+
+// opcode returns the name with its modifiers, cut to a length that suits a message.
+func (o *op) opcode() string {
+	const longest = 80
+	whole := strings.Join(append([]string{o.name}, o.modifiers...), ".")
+	return whole[:min(len(whole), longest)]
 }
 
 // is reports whether the instruction has one of the names.
@@ -65,21 +80,4 @@ func (o *op) isBlockBarrier() bool {
 
 func (o *op) isWarpBarrier() bool {
 	return o.is("bar") && o.has("warp")
-}
-
-// opaque names an instruction whose accesses or ordering no probe records, and returns "" for any other.
-func (o *op) opaque() string {
-	switch {
-	case o.is("call"):
-		return "calls to device functions"
-	case o.is("cp") && o.has("async"):
-		return "cp.async"
-	case o.is("wgmma", "wmma", "tcgen05", "mbarrier", "tex", "tld4", "suld", "sust", "multimem", "cp"):
-		return o.name
-	case o.is("ld", "st", "atom", "red", "barrier") && o.has("shared::cluster", "cluster"):
-		return "clusters"
-	case o.is("bar", "barrier") && !o.has("warp") && !o.isBlockBarrier():
-		return "partial barriers"
-	}
-	return ""
 }

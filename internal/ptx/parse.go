@@ -47,12 +47,15 @@ func closingBrace(statements []statement, open int) int {
 	}
 }
 
+const guardPattern = `@\s*!?\s*[%\w$]+\s+`
+
 var (
 	labelSyntax = regexp.MustCompile(`^[A-Za-z_$%][\w$]*[ \t]*:([^:]|$)`)
 	// lineDirective matches the directives that end with their line, and not with a semicolon.
 	lineDirective = regexp.MustCompile(`^\.(version|target|address_size|file|loc|b8|b16|b32|b64)\s`)
-	// instructionSyntax matches an instruction up to the end of its opcode. Its first group is the guard.
-	instructionSyntax = regexp.MustCompile(`^(@!?\s*[%\w$]+\s+)?[a-z][\w.:]*(\s|;|[\[({])`)
+	guardSyntax   = regexp.MustCompile(`^` + guardPattern)
+	// instructionSyntax matches an instruction up to the end of its opcode.
+	instructionSyntax = regexp.MustCompile(`^(?:` + guardPattern + `)?[a-z][\w.:]*[\s;\[({%$]`)
 	// missingSemicolon matches an operand that has an opcode, a guard or a label on the line after it.
 	missingSemicolon = regexp.MustCompile(`,\s*[^,\s][^,\n]*[ \t\r]*\n\s*(@|[a-z]+\.[a-z]|ret;|\$\w+:)`)
 )

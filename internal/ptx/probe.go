@@ -8,7 +8,7 @@ import (
 
 // This file writes the PTX of each kind of probe. A probe puts the two words of its record in %gpulog_a and %gpulog_b,
 // and calls a function of the runtime. For an access or a range, the words are an address and an extent.
-// %gpulog_w and %gpulog_p are scratch registers.
+// %gpulog_v, %gpulog_w and %gpulog_p are scratch registers.
 
 // The runtime's functions.
 const (
@@ -69,50 +69,71 @@ func (k *kernel) probeBranch(guard string) {
 }
 
 func (k *kernel) probeAccess(guard string, a access) {
-	if k.is32Bit[a.base] || k.is32Bit[strings.TrimRight(a.base, "0123456789")] {
+	if bits, _ := k.registers.bits(a.base); bits == 32 {
 		k.emit("add.s32 %%gpulog_w, %s, %s; cvt.u64.u32 %%gpulog_a, %%gpulog_w;", a.base, a.offset)
 	} else {
 		k.emit("mov.u64 %%gpulog_a, %s; add.s64 %%gpulog_a, %%gpulog_a, %s;", a.base, a.offset)
 	}
 
 	if a.lanes > 0 && a.lanes < warpSize {
-		guard = k.guardLanes(guard, a.lanes)
+		k.emit("mov.u32 %%gpulog_w, %%laneid;")
+		guard = k.guardWhere(guard, "lt", a.lanes)
 	}
 
 	extent := a.bytes
 	if a.space == sharedSpace {
 		extent |= sharedExtent
 	}
-	k.emit("mov.b64 %%gpulog_b, %#x;", extent)
+	if a.limit == "" {
+		k.emit("mov.b64 %%gpulog_b, %#x;", extent)
+	} else {
+		guard = k.limitCopy(guard, a)
+	}
+
+	text := a.kind
+	if a.kind == "store" && a.space == sharedSpace && k.addDigest(a.values) {
+		text += " digest"
+	}
 
 	function := recordWords
 	if a.space == genericSpace {
 		function = recordGeneric
 	}
-	k.call(guard, function, a.kind)
+	k.call(guard, function, text)
 }
 
-// guardLanes returns a guard that holds where the given one does, but only in a warp's first lanes.
-func (k *kernel) guardLanes(guard string, lanes int) string {
-	k.emit("mov.u32 %%gpulog_w, %%laneid;")
-	if guard == unguarded {
-		k.emit("setp.lt.u32 %%gpulog_p, %%gpulog_w, %d;", lanes)
+// limitCopy sets the extent to the bytes that a cp.async really reads. The guard that it returns leaves out the threads
+// that read none, whose addresses may be anything.
+func (k *kernel) limitCopy(guard string, a access) string {
+	if bits, _ := k.registers.bits(strings.TrimPrefix(a.limit, "!")); bits == predicateBits {
+		k.emit("selp.b32 %%gpulog_w, 0, %d, %s;", a.bytes, a.limit)
 	} else {
-		k.emit("setp.lt.and.u32 %%gpulog_p, %%gpulog_w, %d, %s;", lanes, strings.TrimPrefix(guard, "@"))
+		k.emit("mov.b32 %%gpulog_w, %s;", a.limit)
+	}
+	k.emit("cvt.u64.u32 %%gpulog_b, %%gpulog_w;")
+	return k.guardWhere(guard, "gt", 0)
+}
+
+// guardWhere returns a guard that holds where the given one does, and %gpulog_w has a relation to a value.
+func (k *kernel) guardWhere(guard, relation string, value int) string {
+	if guard == unguarded {
+		k.emit("setp.%s.u32 %%gpulog_p, %%gpulog_w, %d;", relation, value)
+	} else {
+		k.emit("setp.%s.and.u32 %%gpulog_p, %%gpulog_w, %d, %s;", relation, value, strings.TrimPrefix(guard, "@"))
 	}
 	return "@%gpulog_p"
 }
 
 // probeSharedRange declares a shared variable as a range that accesses may lie in.
-func (k *kernel) probeSharedRange(variable sharedVariable) {
-	k.emit("mov.u64 %%gpulog_a, %s;", variable.name)
-	if variable.dynamic {
+func (k *kernel) probeSharedRange(v variable) {
+	k.emit("mov.u64 %%gpulog_a, %s;", v.name)
+	if v.dynamic {
 		k.emit("mov.u32 %%gpulog_w, %%dynamic_smem_size; cvt.u64.u32 %%gpulog_b, %%gpulog_w; "+
 			"or.b64 %%gpulog_b, %%gpulog_b, %#x;", sharedExtent)
 	} else {
-		k.emit("mov.b64 %%gpulog_b, %#x;", variable.bytes|sharedExtent)
+		k.emit("mov.b64 %%gpulog_b, %#x;", v.bytes|sharedExtent)
 	}
-	k.call(unguarded, recordWords, "bounds "+variable.name)
+	k.call(unguarded, recordWords, "bounds "+v.name)
 }
 
 // probeArgumentRange declares the range that starts where the named parameter points.

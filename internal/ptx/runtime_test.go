@@ -18,6 +18,8 @@ func TestRuntimeIsCurrent(t *testing.T) {
 		// Functions and variables become private to the module.
 		{pattern: `(?m)^\.(weak|visible) \.func`, replacement: ".func"},
 		{pattern: `(?m)^\.weak `, replacement: ""},
+		// The variable that libgpulog looks for stays visible, and several modules that have it can be linked.
+		{pattern: `(?m)^\.visible \.const`, replacement: ".weak .const"},
 		// Comments, trailing space and empty lines go.
 		{pattern: `(?m)[ \t]*//.*|[ \t]+$`, replacement: ""},
 		{pattern: `\n+`, replacement: "\n"},

@@ -50,8 +50,10 @@ func (m *module) declareSite(at location, text string) (symbol string, words int
 }
 
 // id hashes text to the id of a site or a kernel. It is never 0, which marks a free slot in the device's tables.
-func id(text string) uint64 {
+func id(texts ...string) uint64 {
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(text)) // a hash's Write never fails
+	for _, text := range texts {
+		_, _ = hash.Write([]byte(text)) // a hash's Write never fails
+	}
 	return hash.Sum64() | 1
 }

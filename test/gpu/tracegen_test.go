@@ -112,3 +112,18 @@ func TestInstrumentedTritonProduct(t *testing.T) {
 	testkit.Equal(t, "blocks", figures["matmul dimensions.sampled_blocks"] >= 8, true)
 	testkit.Equal(t, "tensor instructions", figures["matmul instruction.tensor"] > 0, true)
 }
+
+func TestKernelsWithNoBoundsStillLaunch(t *testing.T) {
+	t.Parallel()
+	if strings.TrimSpace(testkit.Output(t, nvidiaSMI("compute_cap"))) != "9.0" {
+		t.Skip("wgmma needs compute capability 9.0")
+	}
+	r := e2e.Run(t, nil, "--", "python3", script("unbounded.py"), e2e.Binary(t))
+	testkit.Equal(t, "output", r.Stdout,
+		"product 6144.0 6144.0\nborrowing 6144.0 6144.0\nhigh_cap 2048.0 2048.0\nfull_constants 2048.0 2048.0\n")
+
+	figures := e2e.Figures(r.Records)
+	for _, kernel := range []string{"product", "high_cap", "full_constants"} {
+		testkit.Equal(t, "probed launches of "+kernel, figures[kernel+" dimensions.launches"], 1)
+	}
+}
