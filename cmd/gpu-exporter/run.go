@@ -11,6 +11,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/launch"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
+	"github.com/gpuexporter/gpu-exporter/internal/triton"
 )
 
 // summaryRows is the most lines of a summary that is printed.
@@ -25,6 +26,7 @@ type job struct {
 	web     *pipeline.Loopback
 	quiet   bool
 
+	probing   triton.Probing
 	survivors launch.Survivors
 }
 
@@ -43,6 +45,8 @@ func runCommand(cmd *kingpin.CmdClause) action {
 	cmd.Flag("nvtx", "Turn NVTX ranges into regions.").BoolVar(&j.command.NVTX)
 	cmd.Flag("blame", "Mark every launch, at about 1 µs each, so that a crash or a stall names one kernel.").
 		BoolVar(&j.command.Blame)
+	cmd.Flag("probe", "Probe the Triton kernels whose names match, torch.compile's included, and print what is found.").
+		PlaceHolder("REGEXP").RegexpVar(&j.probing.Kernels)
 	cmd.Flag("quiet", "Print no address and no summary.").Short('q').BoolVar(&j.quiet)
 	metricFlags(cmd, &j.options.Metrics, shellKernels)
 	budgetFlags(cmd, &j.options)
@@ -78,6 +82,7 @@ func (j *job) run(log logging) error {
 	}
 	if folderErr == nil {
 		j.command.Inject(folder.Path)
+		j.prepareProbes(folder.Path)
 	} else {
 		say("nothing is recorded (%v): give --dir a folder on a tmpfs", folderErr)
 	}
@@ -88,6 +93,7 @@ func (j *job) run(log logging) error {
 	} else {
 		j.options.Files.Discard()
 	}
+	j.probing.Remove()
 	folder.Remove()
 	supervisor.Close()
 
@@ -99,12 +105,23 @@ func (j *job) run(log logging) error {
 	if warning := j.survivors.Warning(); warning != "" {
 		say("%s", warning)
 	}
+	if warning := j.probing.Warning(); started && warning != "" {
+		say("%s", warning)
+	}
 	if started && !j.quiet {
 		screen := terminal.Screen{Width: terminal.ScreenOf(os.Stderr).Width, Rows: summaryRows}
 		fmt.Fprint(os.Stderr, "\n", terminal.Summary(p.JobTotals(), 0, screen))
 	}
 	outcome.Exit()
 	return nil
+}
+
+func (j *job) prepareProbes(dir string) {
+	env, err := j.probing.Prepare(dir)
+	if err != nil {
+		say("Triton's kernels run without probes: %v", err)
+	}
+	j.command.AddEnv(env...)
 }
 
 func (j *job) serveMetrics(p *pipeline.Pipeline) {
@@ -123,7 +140,8 @@ func (j *job) watch(supervisor *launch.Supervisor, p *pipeline.Pipeline, hasFold
 	ctx, stopSources := context.WithCancel(context.Background())
 	j.command.ReportUntimed(p)
 	devices, _ := j.devices.start(ctx, p, log.Logger) // only settings that `run` lacks can make it fail
-	j.survivors.Sink = p
+	j.probing.Sink = p
+	j.survivors.Sink = &j.probing
 	var draining sync.WaitGroup
 	if hasFolder {
 		draining.Go(func() { j.drainer.Run(ctx, &j.survivors, log.Logger) })

@@ -104,7 +104,10 @@ func (c *Command) chooseTimers() {
 	}
 }
 
-func (c *Command) setenv(name, value string) { c.env = append(c.env, name+"="+value) }
+// AddEnv gives the command more variables, each as "NAME=value".
+func (c *Command) AddEnv(settings ...string) { c.env = append(c.env, settings...) }
+
+func (c *Command) setenv(name, value string) { c.AddEnv(name + "=" + value) }
 
 // whyYield says which other tool has CUDA's hook, or returns "".
 func (c *Command) whyYield() string {
