@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
+	"github.com/gpuexporter/gpu-exporter/internal/analysis/idle"
 	"github.com/gpuexporter/gpu-exporter/internal/outfile"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
 )
@@ -53,6 +54,7 @@ type recording struct {
 	stalled    atomic.Bool
 	busy       []gpulog.Busy  // of the batch in hand
 	steps      []gpulog.Steps // likewise
+	now        int64          // the latest time that its process has shown
 
 	mu       sync.Mutex
 	recorder *gpulog.Recorder // nil once it has ended
@@ -61,6 +63,7 @@ type recording struct {
 	interval time.Duration    // of the timer
 	endErr   error            // the recorder's
 
+	delays      map[*gpulog.Process]*idle.Delay // of those that run, while sums are kept
 	capped      bool
 	behind      bool   // the spool has been full, and not yet empty again
 	changed     bool   // the sums have, since they were saved
@@ -76,6 +79,7 @@ func newRecording(file *outfile.File, maxBytes int64, log *slog.Logger) *recordi
 		isStream:   file.IsStream(),
 		maxBytes:   maxBytes,
 		interval:   saveSumsEvery,
+		delays:     map[*gpulog.Process]*idle.Delay{},
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -109,6 +113,7 @@ func (r *recording) warn(message string, args ...any) {
 // busyReader returns an output that notes each batch's busy time and steps, which sums cannot tell.
 func (r *recording) busyReader() gpulog.Sink {
 	return analysis.NewOutput(analysis.Options{}, analysis.NeedBusy, func(_ *gpulog.Batch, found *analysis.Findings) {
+		r.now = found.Now
 		r.busy = r.busy[:0]
 		for _, gain := range slices.Concat(found.Busy.Gains(), found.Busy.AnyGains()) {
 			r.busy = append(r.busy, gpulog.Busy{Nanoseconds: gain.Nanoseconds, Device: gain.Device, Class: uint8(gain.Class)})
@@ -132,6 +137,7 @@ func (r *recording) Consume(b *gpulog.Batch) {
 	state := r.watchSpool()
 	switch {
 	case state.Failed:
+		clear(r.delays)
 		r.skipped.failed += records + r.takeUnsaved()
 	case r.reachedCap():
 		r.skipped.capped += records
@@ -140,6 +146,7 @@ func (r *recording) Consume(b *gpulog.Batch) {
 		r.skipped.stalled += records
 		r.sum(b, records)
 	default:
+		r.sumDelayed()
 		r.recorder.Consume(b) // it writes any sums first
 		r.appendEncoded(records + r.takeUnsaved())
 	}
@@ -173,9 +180,26 @@ func (r *recording) reachedCap() bool {
 }
 
 func (r *recording) sum(b *gpulog.Batch, records uint64) {
-	r.recorder.Sum(b, r.busy, r.steps...)
+	if r.delays[b.Process] == nil {
+		r.delays[b.Process] = &idle.Delay{}
+	}
+	due := *b
+	r.delays[b.Process].Exchange(&due, r.now)
+	if b.Exit != gpulog.Running {
+		delete(r.delays, b.Process)
+	}
+
+	r.recorder.Sum(&due, r.busy, r.steps...)
 	r.unsaved += records
 	r.changed = r.changed || hasNews(b) || b.Exit != gpulog.Running || len(b.Memory) > 0
+}
+
+// sumDelayed adds the idle time that is held back, once no more sums are kept.
+func (r *recording) sumDelayed() {
+	for process, delay := range r.delays {
+		r.recorder.Sum(delay.Flush(process), nil)
+	}
+	clear(r.delays)
 }
 
 // takeUnsaved returns the records that the sums have gained, for a caller that saves them.
@@ -241,6 +265,7 @@ func (r *recording) end() error {
 		return r.endErr
 	}
 	r.timer.Stop()
+	r.sumDelayed()
 	r.endErr = r.recorder.Close()
 	r.recorder = nil
 

@@ -85,20 +85,25 @@ func (d *device) leaveOutShutdown() {
 	}
 }
 
-// settle joins the first few stretches into one, and gives it its busy time.
-func (d *device) settle(count int) Stretch {
-	var settled Stretch
+// join takes the first few stretches away, and returns them as one, with its parts apart.
+func (d *device) join(count int) (Stretch, Parts) {
+	var joined Stretch
 	all := Parts{}
 	for _, s := range d.held[:count] {
-		settled.End = s.end
-		settled.Nanoseconds += s.nanoseconds
+		joined.End = s.end
+		joined.Nanoseconds += s.nanoseconds
 		d.partsHeld -= len(s.parts)
 		for _, part := range s.parts {
 			all.Add(part)
 		}
 	}
 	d.held = slices.Delete(d.held, 0, count)
+	return joined, all
+}
 
+// settle joins the first few stretches into one, and gives it its busy time.
+func (d *device) settle(count int) Stretch {
+	settled, all := d.join(count)
 	sampled := all.sum(gpulog.Launching)
 	rest := settled.Nanoseconds - all.sum(gpulog.Elsewhere) - all.sum(gpulog.Synchronising)
 	all.shareOut(d.lostBetweenLaunches(rest, sampled), sampled)

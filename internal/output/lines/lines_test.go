@@ -118,6 +118,15 @@ func TestAVerdictIsRepeatedEveryTenSeconds(t *testing.T) {
 	testkit.Equal(t, "skipped", ledger.Count(budget.Logs, budget.OverBudget), 1)
 }
 
+func TestEachAnalysisSaysWhyItGivesNoVerdict(t *testing.T) {
+	b := batchAt(0)
+	for _, analysis := range []string{"bound", "race"} {
+		b.Results = append(b.Results, gpulog.Result{Work: -1, Analysis: analysis, Measure: "no_verdict", Note: analysis})
+	}
+	kept := pick(NewPicker(100, &budget.Ledger{}), b)
+	testkit.Equal(t, "kept", kept, map[string]int{"unknown: bound": 1, "unknown: race": 1})
+}
+
 // stalledWriter blocks until it is closed.
 type stalledWriter chan struct{}
 

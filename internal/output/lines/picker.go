@@ -19,7 +19,7 @@ type Picker struct {
 }
 
 type verdictSubject struct {
-	kernel, measure, site string
+	kernel, analysis, measure, site string
 }
 
 // NewPicker returns a picker of so many lines a second, or of all if that is negative.
@@ -86,7 +86,12 @@ func (p *Picker) pickVerdicts(b *gpulog.Batch, keep func(Line)) (skipped int) {
 			continue
 		}
 
-		subject := verdictSubject{kernel: kernelname.ResultLabel(b, result), measure: result.Measure, site: result.Site}
+		subject := verdictSubject{
+			kernel:   kernelname.ResultLabel(b, result),
+			analysis: result.Analysis,
+			measure:  result.Measure,
+			site:     result.Site,
+		}
 		if p.verdicts.takeTurn(maphash.Comparable(p.seed, subject), b.Time) && p.bucket.Take(budget.Notable) {
 			keep(verdict(b, result))
 		} else {
