@@ -64,7 +64,7 @@ func BenchmarkTrace(b *testing.B) {
 
 // BenchmarkJAX is the same for a real trace of JAX, and for one with its events many times over.
 func BenchmarkJAX(b *testing.B) {
-	file := testkit.Must(os.Open(testkit.Path("internal", "source", "torchtrace", "testdata", "jax.json.gz")))(b)
+	file := testkit.Must(os.Open(testkit.Path("internal", "source", "chrometrace", "testdata", "jax.json.gz")))(b)
 	defer file.Close()
 	trace := testkit.Must(io.ReadAll(testkit.Must(gzip.NewReader(file))(b)))(b)
 	first := bytes.Index(trace, []byte(`{"ph":"X"`))

@@ -10,7 +10,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
-	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
+	"github.com/gpuexporter/gpu-exporter/internal/source/chrometrace"
 )
 
 // mergeFiles adds up the files of a run, but counts no record twice. It says what it did wherever there was a choice.
@@ -19,7 +19,7 @@ func mergeFiles(all []*runFile) terminal.Run {
 	for _, f := range all {
 		switch {
 		case f.err == nil:
-		case errors.Is(f.err, torchtrace.ErrNoWork):
+		case errors.Is(f.err, chrometrace.ErrNoWork):
 			run.Missing = append(run.Missing, "File with no GPU work: "+f.name)
 		case len(f.parts) == 0:
 			run.Missing = append(run.Missing, "File that could not be read: "+f.name)

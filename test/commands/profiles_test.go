@@ -17,7 +17,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
 
-var traceWithStacks = testkit.Path("internal", "source", "torchtrace", "testdata", "stacks.json.gz")
+var traceWithStacks = testkit.Path("internal", "source", "chrometrace", "testdata", "stacks.json.gz")
 
 func profileURL(e *e2e.Exporter) string { return "http://" + e.Address + "/debug/pprof/gpu" }
 

@@ -27,7 +27,7 @@ var textFixtures = []string{
 	"../quda/testdata/profile_async_0.tsv",
 	"../quda/testdata/tunecache.tsv",
 	"../quda/testdata/trace_0.tsv",
-	"../torchtrace/testdata/trace.json",
+	"../chrometrace/testdata/trace.json",
 }
 
 // dumpText returns what `dump` prints for a file, and the file's fault.

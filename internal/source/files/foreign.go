@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
+	"github.com/gpuexporter/gpu-exporter/internal/source/chrometrace"
 )
 
 const (
@@ -72,5 +72,5 @@ func isOwnTimeline(head []byte) bool {
 
 func isAfterText(head []byte) bool {
 	has := func(mark string) bool { return bytes.Contains(head, []byte(mark)) }
-	return !torchtrace.Recognize(head) && (has(`"traceEvents"`) || has(SummaryMark) || has(gpulog.Magic))
+	return !chrometrace.Recognize(head) && (has(`"traceEvents"`) || has(SummaryMark) || has(gpulog.Magic))
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAForeignFileIsNamed(t *testing.T) {
-	const tracePath = "../torchtrace/testdata/trace.json"
+	const tracePath = "../chrometrace/testdata/trace.json"
 	trace := testkit.ReadFile(t, tracePath)
 
 	var tarred, zipped bytes.Buffer
@@ -53,7 +53,7 @@ func TestAForeignFileIsNamed(t *testing.T) {
 }
 
 func TestADamagedGzipStreamIsNamed(t *testing.T) {
-	packed := []byte(gzipped(t, testkit.ReadFile(t, "../torchtrace/testdata/trace.json")))
+	packed := []byte(gzipped(t, testkit.ReadFile(t, "../chrometrace/testdata/trace.json")))
 	const header = 10
 	const checksum = 8 // from the end
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/limit"
+	"github.com/gpuexporter/gpu-exporter/internal/source/chrometrace"
 	"github.com/gpuexporter/gpu-exporter/internal/source/quda"
-	"github.com/gpuexporter/gpu-exporter/internal/source/torchtrace"
 )
 
 // format is one kind of file.
@@ -33,7 +33,7 @@ func (r *Reader) formats() []format {
 		{name: "a summary", recognize: startsWith(SummaryMark), read: r.readSummary},
 	}
 	ofOtherTools := []format{
-		{name: "a JSON trace of PyTorch or JAX", recognize: torchtrace.Recognize, read: readTorchTrace},
+		{name: "a JSON trace of PyTorch or JAX", recognize: chrometrace.Recognize, read: readChromeTrace},
 		{name: "one of QUDA's tab-separated files", recognize: quda.Recognize, read: r.quda.Read},
 	}
 	return slices.Concat(own, foreignFormats, ofOtherTools)
@@ -74,6 +74,6 @@ func (r *Reader) readSummary(path string, in io.Reader, _ gpulog.Sink) error {
 	return r.Summary(path, limit.Lines(limit.NewReader(in, maxSummaryBytes, "the summary"), maxSummaryLineBytes))
 }
 
-func readTorchTrace(_ string, in io.Reader, sink gpulog.Sink) error {
-	return torchtrace.Read(in, sink)
+func readChromeTrace(_ string, in io.Reader, sink gpulog.Sink) error {
+	return chrometrace.Read(in, sink)
 }
