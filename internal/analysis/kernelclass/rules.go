@@ -21,6 +21,7 @@ var rules = []rule{
 	// Inductor lists the operators that a kernel's code came from, also those that it only prepares for, as in
 	// triton_poi_fused_all_reduce. Its prefix says what the kernel is.
 	is(normalisation, own.has(inductorPointwise, inductorReduction), own.has(norms)),
+	is(normalisation, own.has(inductorReduction), own.has("mean"), own.has("rsqrt")), // an RMS norm, written out
 	is(reduction, own.has(inductorReduction)),
 	is(elementwise, own.has(inductorPointwise), own.has(arithmetic, operators)),
 	is(copying, own.has(inductorPointwise), own.has(moves)),
