@@ -1,7 +1,6 @@
 package chrometrace
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,6 +51,8 @@ const (
 
 func (c *clues) add(found clue) { c.seen |= found }
 
+func (c *clues) hasAny(of clue) bool { return c.seen&of != 0 }
+
 func (c *clues) noteKey(key string) { c.keys = withWord(c.keys, key) }
 
 func (c *clues) noteEvent(object []byte) {
@@ -75,14 +76,6 @@ func (c *clues) lookAt(object []byte) {
 		c.add(kinetoHost)
 	default:
 		c.categories = withWord(c.categories, category)
-	}
-}
-
-func (c *clues) noteProcess(name []byte) {
-	for part, found := range map[string]clue{"/host:CPU": xlaHost, "/device:GPU:": xlaGPU, "/device:TPU:": xlaTPU} {
-		if bytes.Contains(name, []byte(part)) {
-			c.add(found)
-		}
 	}
 }
 
@@ -112,13 +105,13 @@ func (c *clues) notATrace() error {
 
 func (c *clues) noWork() error {
 	// This comes first, since a trace of TensorFlow 1 has categories, but names its GPUs as XLA's does.
-	isPyTorchs := c.seen&(runtimeCalls|kinetoHost|autogradHost) != 0
+	isPyTorchs := c.hasAny(runtimeCalls | kinetoHost | autogradHost)
 	if len(c.categories) > 0 && !isPyTorchs {
 		return fmt.Errorf("%w that is known: it seems to be another tool's trace, with the categories %q",
 			ErrNoWork, c.categories)
 	}
 	for _, e := range explanations {
-		if c.seen&e.clue != 0 {
+		if c.hasAny(e.clue) {
 			return fmt.Errorf("%w: it seems to be %s", ErrNoWork, e.seems)
 		}
 	}
@@ -126,7 +119,7 @@ func (c *clues) noWork() error {
 	switch {
 	case c.events == 0:
 		return fmt.Errorf("%w, nor any other event that can be read", ErrNoWork)
-	case c.seen&chromeEvents == 0:
+	case !c.hasAny(chromeEvents):
 		return fmt.Errorf("%w: it is a JSON list, but not of a trace's events", ErrNoWork)
 	}
 	return fmt.Errorf("%w that is known: it seems to be another tool's trace", ErrNoWork)

@@ -10,7 +10,6 @@ import (
 type rows struct {
 	processes map[uint64]row  // by pid
 	streams   map[thread]bool // has every thread with a name
-	hasGPU    bool
 }
 
 type thread struct{ pid, tid uint64 }
@@ -19,11 +18,26 @@ func threadOf(e *event) thread { return thread{pid: firstNumber(e.pid), tid: fir
 
 // row is what a thread stands for.
 type row struct {
-	isHost, isGPU, isStream bool
-	device                  uint8
+	of       clue // xlaHost, xlaGPU or xlaTPU; 0 in any other process
+	device   uint8
+	isStream bool // of a GPU
 }
 
-// nameRow takes an event of metadata. TensorBoard puts a host's name before that of a process, and a pid after it.
+// rowOfProcess takes a process's name. TensorBoard puts a host's name before that, and a pid after it.
+func rowOfProcess(name []byte) row {
+	_, index, isGPU := bytes.Cut(name, []byte("/device:GPU:"))
+	switch {
+	case isGPU:
+		return row{of: xlaGPU, device: uint8(firstNumber(index))}
+	case bytes.Contains(name, []byte("/host:CPU")):
+		return row{of: xlaHost}
+	case bytes.Contains(name, []byte("/device:TPU:")):
+		return row{of: xlaTPU}
+	}
+	return row{}
+}
+
+// nameRow takes an event of metadata.
 func (r *reader) nameRow(e *event) {
 	known := &r.xla.rows
 	if known.processes == nil {
@@ -36,16 +50,14 @@ func (r *reader) nameRow(e *event) {
 	case `"thread_name"`:
 		known.streams[threadOf(e)] = bytes.HasPrefix(name, []byte("Stream #"))
 	case `"process_name"`:
-		_, index, isGPU := bytes.Cut(name, []byte("/device:GPU:"))
-		process := row{isHost: bytes.Contains(name, []byte("/host:CPU")), isGPU: isGPU, device: uint8(firstNumber(index))}
+		process := rowOfProcess(name)
 		known.processes[threadOf(e).pid] = process
-		r.clues.noteProcess(name)
+		r.clues.add(process.of)
 
-		if isGPU {
-			known.hasGPU = true
+		if process.of == xlaGPU {
 			r.addDevice(process.device, gpulog.Facts{})
 		}
-		if isGPU || process.isHost {
+		if process.of == xlaGPU || process.of == xlaHost {
 			r.batch.Process.Facts["program"] = "xla"
 		}
 	}
@@ -56,12 +68,12 @@ func (rs *rows) isNamed(e *event) bool {
 	t := threadOf(e)
 	process, hasProcess := rs.processes[t.pid]
 	_, hasThread := rs.streams[t]
-	return hasProcess && (hasThread || !process.isGPU)
+	return hasProcess && (hasThread || process.of != xlaGPU)
 }
 
 func (rs *rows) of(e *event) row {
 	t := threadOf(e)
 	found := rs.processes[t.pid]
-	found.isStream = found.isGPU && rs.streams[t]
+	found.isStream = found.of == xlaGPU && rs.streams[t]
 	return found
 }

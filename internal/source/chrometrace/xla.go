@@ -32,7 +32,7 @@ func (r *reader) addXLAEvent(e *event, object []byte) {
 
 // finishXLA reads the events that came before the names of their rows.
 func (r *reader) finishXLA() {
-	if !r.xla.rows.hasGPU {
+	if !r.clues.hasAny(xlaGPU) {
 		return
 	}
 
@@ -58,9 +58,9 @@ func (r *reader) finishXLA() {
 func (r *reader) addEventOnRow(e *event) {
 	row := r.xla.rows.of(e)
 	switch {
-	case row.isGPU && row.isStream:
+	case row.isStream:
 		r.addXLAWork(e, row.device)
-	case row.isHost:
+	case row.of == xlaHost:
 		r.addXLAStep(e)
 	}
 }
