@@ -110,5 +110,13 @@ func (p *Process) Job() string {
 	return job
 }
 
+const undatedFact = "undated"
+
+// MarkUndated notes that the process's times do not count from 1970, since the file that they are from has no date.
+func (p *Process) MarkUndated() { p.Facts[undatedFact] = "1" }
+
+// IsUndated reports whether MarkUndated was called.
+func (p *Process) IsUndated() bool { return p.Facts[undatedFact] != "" }
+
 // UUID returns the name that NVML has for one of the process's devices, or "".
 func (p *Process) UUID(device uint8) string { return p.Devices[device]["uuid"] }

@@ -107,8 +107,8 @@ func (p *process) send(spans []*span) {
 
 // toOutgoing makes a span done, and returns what the queue takes of it.
 func (p *process) toOutgoing(s *span) outgoing {
-	s.StartTimeUnixNano = uint64(s.start)
-	s.EndTimeUnixNano = uint64(s.end)
+	s.StartTimeUnixNano = p.dateOf(s.start)
+	s.EndTimeUnixNano = p.dateOf(s.end)
 	leaving := outgoing{Span: s.Span, origin: s.origin, isKernel: s.isKernel, bytes: s.size()}
 	if !s.origin.sentSpan { // the queue may keep an origin long after its process has ended
 		s.origin.sentSpan = true

@@ -1,6 +1,8 @@
 package otelbridge
 
 import (
+	"time"
+
 	oteltrace "go.opentelemetry.io/otel/trace"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
@@ -23,6 +25,9 @@ type process struct {
 	ids    idSource
 	caller caller // from its TRACEPARENT
 	ending bool   // this batch is its last, so nothing may wait
+
+	isUndated bool
+	dateShift int64 // what is added to the times of an undated process, from its first span on
 
 	// These are caches.
 	origins      map[int]*origin // by device, or noDevice
@@ -67,6 +72,7 @@ func (b *Bridge) newProcess(source *gpulog.Process, found *analysis.Findings) *p
 		found:        found,
 		ids:          newIDSource(source.Facts["session"]),
 		caller:       parseTraceparent(source.Facts["TRACEPARENT"]),
+		isUndated:    source.IsUndated(),
 		origins:      map[int]*origin{},
 		descriptions: newDescriptions(),
 		baselines:    baselines{account: quota.Account{Use: quota.Lineage}},
@@ -108,4 +114,13 @@ func (p *process) add(b *gpulog.Batch) {
 }
 
 // since returns the nanoseconds from a time until now, on the clock of the process's batches.
-func (p *process) since(time int64) int64 { return p.found.Now - time }
+func (p *process) since(then int64) int64 { return p.found.Now - then }
+
+// dateOf returns a span's start or end in Unix nanoseconds. A store would drop spans from 1970 as expired, so those
+// of an undated process are moved, all by the same amount, to when the first is sent.
+func (p *process) dateOf(at int64) uint64 {
+	if p.isUndated && p.dateShift == 0 {
+		p.dateShift = time.Now().UnixNano() - at
+	}
+	return uint64(at + p.dateShift)
+}

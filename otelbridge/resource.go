@@ -80,6 +80,9 @@ func (p *process) newResource(device int) *resource.Resource {
 	addIfSet("service.instance.id", facts["session"])
 	addIfSet("gpu.rank", p.source.Rank())
 	addIfSet("gpu.job.id", p.source.Job())
+	if p.isUndated {
+		addIfSet("gpu.undated", "true")
+	}
 	if pid := facts.Int("pid"); pid != 0 {
 		all = append(all, attribute.Int("process.pid", pid))
 	}

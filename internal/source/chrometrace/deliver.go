@@ -9,6 +9,9 @@ import (
 
 const recordsInBatch = 2048
 
+// earliestDate is in 2001. A trace that starts before it counts from its own start, or from the machine's.
+const earliestDate = int64(1e18)
+
 func (r *reader) endBatchIfFull() {
 	if len(r.batch.Work)+len(r.batch.Regions)+len(r.batch.Losses) >= recordsInBatch {
 		r.endBatch()
@@ -40,6 +43,9 @@ func (r *reader) deliverBacklog() {
 	process := r.batch.Process
 	_, _ = fmt.Fprint(r.content, r.baseTime, r.firstTime, process.Facts, process.Devices)
 	process.Facts["session"] = fmt.Sprintf("%016x", r.content.Sum64())
+	if r.baseTime+r.firstTime < earliestDate {
+		process.MarkUndated()
+	}
 
 	if err := r.backlog.drain(r.deliver); err != nil {
 		r.countLoss()

@@ -57,6 +57,16 @@ func TestFactsAfterTheEventsApplyFromTheFirst(t *testing.T) {
 	}
 }
 
+func TestATraceIsUndatedIfNeitherItsBaseNorItsEventsHaveADate(t *testing.T) {
+	for trace, want := range map[string]bool{
+		"{" + eventsOf(3) + "}":                    true,
+		"{" + eventsOf(3) + "," + traceFacts + "}": false,
+		"[" + event("kernel", "k", 1.7e15) + "]":   false,
+	} {
+		testkit.Equal(t, trace, testkit.Must(read(strings.NewReader(trace)))(t).Process.IsUndated(), want)
+	}
+}
+
 func TestWithNoTemporaryFileOnlyLateFactsAreAFault(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	events := eventsOf(longTrace)

@@ -76,6 +76,7 @@ func TestATraceWithoutItsMemoryOrItsDate(t *testing.T) {
 			durations = append(durations, w.Duration())
 		}
 		testkit.Equal(t, "durations", durations, []int64{1e6, 0, 2e6})
+		testkit.Equal(t, "it is undated", got.Process.IsUndated(), content == withoutDate)
 	}
 }
 

@@ -45,6 +45,9 @@ const (
 )
 
 func (f *file) startTrace() {
+	if f.saved == 0 {
+		f.batch.Process.MarkUndated()
+	}
 	f.trace = trace{
 		clock:     max(f.saved, 1), // a time of 0 stands for none
 		delivered: f.reader.deliveredRows(f.name, f.saved),
