@@ -111,12 +111,21 @@ func TestAHostThatRacesGivesNoFalseFrames(t *testing.T) {
 	})
 }
 
+func TestCodeThatIsFreedIsNotDescribed(t *testing.T) {
+	onEachPython(t, "freed.py", func(t *testing.T, w walk) {
+		for _, label := range []string{"last in a list of free blocks", "before another free block"} {
+			testkit.Equal(t, label, w.functions(t, label), "<module>")
+		}
+		testkit.Equal(t, "in use", w.functions(t, "in use"), "<module> wait")
+	})
+}
+
 func couldBeInRace(frame gpulog.Frame) bool {
 	if frame.Code == gpulog.StandardCode {
 		return true
 	}
 	if frame.Code == gpulog.OwnCode {
-		functions := []string{"<module>", "<listcomp>", "work", "descend", "numbers"}
+		functions := []string{"<module>", "<listcomp>", "work", "descend", "numbers", "linger"}
 		return frame.File == "racing.py" && slices.Contains(functions, frame.Name)
 	}
 	number := strings.TrimSuffix(strings.TrimPrefix(frame.File, "<made"), ">")

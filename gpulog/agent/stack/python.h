@@ -56,6 +56,9 @@ struct gl_python_walk gl_python_walk_own(uintptr_t thread);
 struct gl_python_walk gl_python_walk(struct gl_reader *reader, uintptr_t thread,
                                      struct gl_python_frame frames[GL_MOST_FRAMES]);
 
+// Says whether a frame's code is still in use, and is the code that the walk saw.
+bool gl_python_code_lives(struct gl_reader *reader, const struct gl_python_frame *frame);
+
 // Before 3.12, code is told apart by its content, which is slow. Code that is part of a library can do without that.
 // This returns its key in lasting_code, or 0 in a later version.
 u64 gl_python_code_lasts(struct gl_reader *reader, uintptr_t code);

@@ -104,6 +104,17 @@ static size_t describe_own_frames(struct reading *reading) {
   return gl_python_is_ending() ? 0 : described;
 }
 
+// Returns how many of so many outer frames were described from code that is still there. A walk may meet a frame that
+// has just ended. Its code may then be freed, and the memory of its names given to others.
+static size_t count_living_frames(const struct reading *reading, size_t count) {
+  gl_reader_refresh(reading->reader);
+  for (size_t done = 0; done < count; done++) {
+    const size_t at = reading->walk.count - 1 - done;
+    if (reading->descriptions[at] && !gl_python_code_lives(reading->reader, &reading->frames[at])) return done;
+  }
+  return count;
+}
+
 // Walks another thread again, and returns how many of its outer frames have lasted. A thread that runs Python seldom
 // keeps its innermost ones for that long, and the rest still say where it is.
 static size_t count_lasting_frames(struct reading *reading, uintptr_t thread, uintptr_t known_root) {
@@ -126,8 +137,9 @@ static size_t count_lasting_frames(struct reading *reading, uintptr_t thread, ui
 
 static size_t describe_other_frames(struct reading *reading, uintptr_t thread, uintptr_t known_root) {
   const size_t described = describe_new_frames(reading, reading->reader);
+  const size_t living = count_living_frames(reading, described);
   const size_t lasting = count_lasting_frames(reading, thread, known_root);
-  return lasting < described ? lasting : described;
+  return lasting < living ? lasting : living;
 }
 
 static bool calls_backward(const char *file, const char *name) {

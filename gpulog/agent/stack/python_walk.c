@@ -60,6 +60,20 @@ GL_INLINE u64 identity_of(struct gl_reader *reader, uintptr_t code, bool has_ver
   return gl_combine(gl_combine(gl_combine(fields.hash, file), name), lines);
 }
 
+// A freed object's count of references is 0, or else the allocator has put an address in its place.
+static bool is_referenced(struct gl_reader *reader, uintptr_t object) {
+  const u64 word = gl_peek_word(reader, object);
+  const uint32_t count = (uint32_t)word;
+  const uint16_t top_of_address = (uint16_t)(word >> 32);  // 3.14 keeps flags above these bits
+  return count && !top_of_address;
+}
+
+bool gl_python_code_lives(struct gl_reader *reader, const struct gl_python_frame *frame) {
+  if (!is_referenced(reader, frame->code)) return false;
+  if (gl_peek_word(reader, frame->code + GL_PY_OBJECT_TYPE) != gl_python.code_type) return false;
+  return identity_of(reader, frame->code, gl_python.layout.code_version) == frame->identity;
+}
+
 __attribute__((no_sanitize("address", "thread"))) static inline uintptr_t perhaps_freed_word(uintptr_t address) {
   return LOAD(*(const uintptr_t *)address);
 }

@@ -18,6 +18,11 @@ def descend(depth):
     return descend(depth - 1) if depth else sum(numbers())
 
 
+def linger(_):
+    """Gives even a slow reader the time to see some generated code."""
+    time.sleep(0.002)
+
+
 def work(seconds):
     released.stacks_here()
     end = time.monotonic() + seconds
@@ -25,7 +30,7 @@ def work(seconds):
     while time.monotonic() < end:
         turn += 1
         number = 1 + turn % 97
-        names = {"descend": descend}
+        names = {"descend": descend if turn % 200 != 20 else linger}
         source = "\n" * (number - 1) + f"def made{number}_(): [descend({turn % 5 * 4}) for _ in 'abcdefgh']"
         exec(compile(source, f"<made{number}>", "exec"), names)
         names[f"made{number}_"]()
