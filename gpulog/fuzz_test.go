@@ -18,6 +18,7 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis"
 	"github.com/gpuexporter/gpu-exporter/internal/frames"
 	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -123,6 +124,6 @@ func FuzzFramesWithGoodChecksums(f *testing.F) {
 		registry := prometheus.NewPedanticRegistry()
 		registry.MustRegister(metrics)
 		scraped := totals.New(testkit.Must(registry.Gather())(t))
-		testkit.Contains(t, terminal.Summary(scraped, 0, terminal.Screen{Width: 80}), "records read")
+		testkit.Contains(t, terminal.Summary(report.RunOf(scraped), terminal.Screen{Width: 80}), " read; ")
 	})
 }

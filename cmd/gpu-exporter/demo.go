@@ -10,7 +10,9 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
+	"github.com/gpuexporter/gpu-exporter/internal/output/top"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 )
@@ -47,8 +49,8 @@ func demoCommand(cmd *kingpin.CmdClause) action {
 // showDemo redraws a terminal until ctx ends. Anything else gets the totals once.
 func showDemo(ctx context.Context, p *pipeline.Pipeline, title string) {
 	if terminal.ScreenOf(os.Stdout).Rows > 0 {
-		terminal.Live(ctx, os.Stdout, title, time.Second, p.Gather)
+		_ = top.Show(ctx, title, time.Second, p.Gather)
 		return
 	}
-	fmt.Printf("%s\n\n%s", title, terminal.Summary(p.JobTotals(), 0, terminal.Screen{Rows: summaryRows}))
+	fmt.Printf("%s\n\n%s", title, terminal.Summary(report.RunOf(p.JobTotals()), terminal.Screen{Rows: summaryRows}))
 }

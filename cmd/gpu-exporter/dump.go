@@ -11,27 +11,30 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/internal/output/dump"
+	"github.com/gpuexporter/gpu-exporter/internal/output/page"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 )
 
 func dumpCommand(cmd *kingpin.CmdClause) action {
-	format := cmd.Flag("format", "text, json, metrics, summary, perfetto or pprof.").
-		Default("text").Enum("text", "json", "metrics", "summary", "perfetto", "pprof")
+	format := cmd.Flag("format", "text, json, metrics, summary, html, perfetto or pprof.").
+		Default("text").Enum("text", "json", "metrics", "summary", "html", "perfetto", "pprof")
 	earlier := cmd.Flag("compare",
-		"With summary: the files of an earlier run, as a name or a quoted pattern. Repeatable.").
+		"With summary or html: the files of an earlier run, as a name or a quoted pattern. Repeatable.").
 		PlaceHolder("FILES").Strings()
 	var options exporter.Options
 	metricFlags(cmd, &options, allKernels)
 	paths := filesArg(cmd)
 
 	return func(logging) error {
-		if len(*earlier) > 0 && *format != "summary" {
-			return errors.New("--compare needs --format summary")
+		if len(*earlier) > 0 && *format != "summary" && *format != "html" {
+			return errors.New("--compare needs --format summary or html")
 		}
 		switch *format {
 		case "summary":
 			return dumpSummary(*paths, expandPatterns(*earlier), options)
+		case "html":
+			return dumpPage(*paths, expandPatterns(*earlier), options)
 		case "metrics":
 			return pipeline.DumpMetrics(os.Stdout, *paths, options)
 		case "pprof":
@@ -65,7 +68,7 @@ func dumpSummary(paths, earlierPaths []string, o exporter.Options) error {
 	}
 	screen := terminal.Screen{Width: terminal.ScreenOf(os.Stdout).Width}
 	if len(earlierPaths) == 0 {
-		_, printErr := fmt.Print(run.Merged(screen))
+		_, printErr := fmt.Print(terminal.Summary(run, screen))
 		return errors.Join(err, printErr)
 	}
 
@@ -75,6 +78,29 @@ func dumpSummary(paths, earlierPaths []string, o exporter.Options) error {
 	}
 	_, printErr := fmt.Print(terminal.Compare(earlier, run, screen))
 	return errors.Join(err, earlierErr, printErr)
+}
+
+// dumpPage is [dumpSummary] for the page.
+func dumpPage(paths, earlierPaths []string, o exporter.Options) error {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		return errors.New("a page is for a browser: add `> gpu.html`, and open that")
+	}
+	filesOfRuns := [][]string{paths}
+	if len(earlierPaths) > 0 {
+		filesOfRuns = [][]string{earlierPaths, paths}
+	}
+
+	var runs []page.Run
+	var faults error
+	for _, files := range filesOfRuns {
+		run, err := pipeline.ReadPage(files, o)
+		faults = errors.Join(faults, err)
+		if len(run.Parts) == 0 {
+			return faults
+		}
+		runs = append(runs, run)
+	}
+	return errors.Join(faults, page.Write(os.Stdout, page.Options{}, runs...))
 }
 
 // expandPatterns does as a shell would: a pattern that matches nothing stays, and so gets an error of its own.

@@ -77,6 +77,8 @@ func fileFlags(cmd *kingpin.CmdClause, f *pipeline.Files) {
 	recordFlags(cmd, f, "Save all records to a file.")
 	cmd.Flag("summary", "Save the totals to a file at the end."+fileNamesHelp).
 		PlaceHolder("FILE").StringVar(&f.SummaryPath)
+	cmd.Flag("report", "Save the page to a file at the end, as HTML that needs nothing else."+fileNamesHelp).
+		PlaceHolder("FILE").StringVar(&f.ReportPath)
 }
 
 func filesArg(cmd *kingpin.CmdClause) *[]string {

@@ -46,7 +46,7 @@ var commands = []command{
 	},
 	{name: "run", define: runCommand, help: "Run a command with kernel timers attached, and print a summary."},
 	{name: "demo", define: demoCommand, help: "Play a recording from a real GPU through the exporter. It needs no GPU."},
-	{name: "top", define: topCommand, help: "Show a running exporter's devices, kernels, regions and drops."},
+	{name: "top", define: topCommand, help: "Show a running exporter's verdicts, workloads, ranks and kernels."},
 	{
 		name: "dump", define: dumpCommand,
 		help: "Write log files, recordings, profilers' traces or QUDA's files to standard output.",

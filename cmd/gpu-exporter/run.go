@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/gpuexporter/gpu-exporter/internal/launch"
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 	"github.com/gpuexporter/gpu-exporter/internal/triton"
@@ -110,7 +111,7 @@ func (j *job) run(log logging) error {
 	}
 	if started && !j.quiet {
 		screen := terminal.Screen{Width: terminal.ScreenOf(os.Stderr).Width, Rows: summaryRows}
-		fmt.Fprint(os.Stderr, "\n", terminal.Summary(p.JobTotals(), 0, screen))
+		fmt.Fprint(os.Stderr, "\n", terminal.Summary(report.RunOf(p.JobTotals()), screen))
 	}
 	outcome.Exit()
 	return nil

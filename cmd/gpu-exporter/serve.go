@@ -73,6 +73,7 @@ func (s *service) serve(log logging) error {
 		return err
 	}
 
+	s.options.JobsComeAndGo = !s.sidecar.enabled
 	p := newPipeline(s.options, log)
 	devices, err := s.devices.start(ctx, p, log.Logger)
 	if err != nil {

@@ -10,7 +10,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
+	"github.com/gpuexporter/gpu-exporter/internal/output/top"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 )
@@ -37,12 +39,14 @@ func topCommand(cmd *kingpin.CmdClause) action {
 		}
 
 		screen := terminal.ScreenOf(os.Stdout)
-		if *once || screen.Rows == 0 {
-			_, err = fmt.Print(terminal.Scrape(totals.New(families), terminal.Screen{Width: screen.Width}))
-			return err
+		if !*once && screen.Rows > 0 {
+			if err := top.Show(ctx, target.Host, interval, gather); err != nil {
+				return fmt.Errorf("the terminal cannot be used (%w): try --once", err)
+			}
+			return nil
 		}
-		terminal.Live(ctx, os.Stdout, target.Host, interval, gather)
-		return nil
+		_, err = fmt.Print(terminal.Summary(report.Scraped(totals.New(families)), terminal.Screen{Width: screen.Width}))
+		return err
 	}
 }
 

@@ -16,8 +16,8 @@ var liveFamilies = []*metric.Family{
 	allocationInfo, sxidErrors, driverUp, kernelLogUp, attributionUp, attributionUnmatched,
 }
 
-// Collector serves a state's readings and XIDs under the native names.
-func Collector(state *State) prometheus.Collector {
+// Collector serves the readings and XIDs of a [State] or an [Overall] under the native names.
+func Collector(state interface{ GPUs() []GPU }) prometheus.Collector {
 	recorded := slices.DeleteFunc(Families(), func(f *metric.Family) bool { return slices.Contains(liveFamilies, f) })
 	return metric.Func{Families: recorded, Read: func(ch chan<- prometheus.Metric) {
 		for _, g := range state.GPUs() {

@@ -89,7 +89,7 @@ func TestARecordingGivesTheLiveDeviceMetricsAndNoWorkload(t *testing.T) {
 			testkit.Equal(t, "the lost GPU's power", strings.Contains(dumped.String(), `power_watts{gpu="2"`), false)
 
 			run := testkit.Must(ReadRun([]string{path}, exporter.Options{}))(t)
-			testkit.Equal(t, "devices in a summary", strings.Contains(run.Merged(terminal.Screen{}), "GPU"), false)
+			testkit.Equal(t, "devices in a summary", strings.Contains(terminal.Summary(run, terminal.Screen{}), "GPU"), false)
 		})
 	}
 }

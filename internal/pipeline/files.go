@@ -2,13 +2,14 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"slices"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/facts"
@@ -20,6 +21,7 @@ type Files struct {
 	RecordPath    string
 	MaxRecordSize int64 // past which the recording keeps only totals; 0 for no cap
 	SummaryPath   string
+	ReportPath    string
 
 	open *openFiles // shared with the copy that a pipeline has
 }
@@ -29,6 +31,7 @@ type openFiles struct {
 	record    *outfile.File
 	recording *recording // has taken over record, once there is a pipeline
 	summary   *outfile.File
+	report    *outfile.File
 	origin    origin // of the records in the summary
 }
 
@@ -38,6 +41,8 @@ func (f *Files) Open() error {
 	f.open = &openFiles{}
 	own := gpulog.NewProcess(facts.Own())
 	var errs []error
+	var sameErr error
+	flags := map[*outfile.File]string{}
 	open := func(flag, pattern string, access outfile.Access) *outfile.File {
 		if pattern == "" {
 			return nil
@@ -45,19 +50,30 @@ func (f *Files) Open() error {
 		file, err := outfile.Open(pattern, own, access)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", flag, err))
+			return nil
 		}
+		for other, otherFlag := range flags {
+			if other.Same(file) {
+				sameErr = cmp.Or(sameErr, fmt.Errorf("%s and %s name the same file", otherFlag, flag))
+			}
+		}
+		flags[file] = flag
 		return file
 	}
 
-	record := open("--record", f.RecordPath, outfile.Private)
-	summary := open("--summary", f.SummaryPath, outfile.Public)
-	if record != nil && summary != nil && record.Same(summary) {
-		record.Discard()
-		summary.Discard()
-		return errors.New("--record and --summary name the same file")
+	f.open.record = open("--record", f.RecordPath, outfile.Private)
+	f.open.summary = open("--summary", f.SummaryPath, outfile.Public)
+	f.open.report = open("--report", f.ReportPath, outfile.Public)
+	if sameErr != nil {
+		f.Discard()
+		return sameErr
 	}
-	*f.open = openFiles{record: record, summary: summary}
 	return errors.Join(errs...)
+}
+
+// present returns the files that are to be written.
+func present(files ...*outfile.File) []*outfile.File {
+	return slices.DeleteFunc(files, func(file *outfile.File) bool { return file == nil })
 }
 
 // start claims the files' names, and begins the recording.
@@ -70,8 +86,8 @@ func (f *Files) start(log *slog.Logger) *openFiles {
 		claim(o.record, log)
 		o.recording = newRecording(o.record, f.MaxRecordSize, log)
 	}
-	if o.summary != nil {
-		claim(o.summary, log)
+	for _, file := range present(o.summary, o.report) {
+		claim(file, log)
 	}
 	return o
 }
@@ -107,23 +123,25 @@ func (f *Files) Discard() {
 	} else if o.record != nil {
 		o.record.Discard()
 	}
-	if o.summary != nil {
-		o.summary.Discard()
+	for _, file := range present(o.summary, o.report) {
+		file.Discard()
 	}
 	*o = openFiles{}
 }
 
-// firstSummaryAfter is how long a summary waits for the other outputs before it is written without their last counts.
-const firstSummaryAfter = 50 * time.Millisecond
+// firstSaveAfter is how long a summary or a report waits for the other outputs before it is written without their last
+// counts.
+const firstSaveAfter = 50 * time.Millisecond
 
-// saveSummary writes the summary once the other outputs have ended, or gives up when ctx does. If they take a while, a
-// plain file gets one before that too, since a kill may follow a signal soon.
-func (o *openFiles) saveSummary(ctx context.Context, g prometheus.Gatherer, ended <-chan struct{}) error {
-	file := o.summary
-	from := o.origin
+// saveLast writes a file, unless that is nil, once the other outputs have ended, or gives up when ctx does. If they
+// take a while, a plain file is written before that too, since a kill may follow a signal soon.
+func saveLast(ctx context.Context, file *outfile.File, writeContent func(io.Writer) error, ended <-chan struct{}) error {
+	if file == nil {
+		return nil
+	}
 	write := func() error {
 		var content bytes.Buffer
-		err := from.writeSummary(&content, jobFamilies(g))
+		err := writeContent(&content)
 		return errors.Join(err, file.Replace(content.Bytes()))
 	}
 
@@ -131,7 +149,7 @@ func (o *openFiles) saveSummary(ctx context.Context, g prometheus.Gatherer, ende
 	go func() {
 		select {
 		case <-ended:
-		case <-time.After(firstSummaryAfter):
+		case <-time.After(firstSaveAfter):
 			if !file.IsStream() {
 				_ = write() // the last one counts
 			}

@@ -12,16 +12,18 @@ import (
 
 	"github.com/prometheus/exporter-toolkit/web"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/pprof"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 )
 
 // shutdownTime is how long a scrape that is under way has to finish.
 const shutdownTime = time.Second
 
-// NewServer returns a server of the pipeline's metrics and profiles.
+// NewServer returns a server of the pipeline's metrics, its page and its profiles.
 func (p *Pipeline) NewServer() *server.Server {
 	s := server.New(p.served, p.log)
-	s.ServeProfiles(p.profiles.serve)
+	s.ServePage(p.servePage)
+	s.ServeProfiles(p.profiles.profiler((*pprof.Profile).Encode), p.profiles.profiler(encodeFlame))
 	return s
 }
 
@@ -53,7 +55,7 @@ func (l *Loopback) Start(p *Pipeline) (string, error) {
 		err := web.Serve(listener, p.NewServer().HTTP(), config, slog.New(slog.DiscardHandler))
 		p.log.Error("No longer serving metrics", "cause", err)
 	}()
-	return fmt.Sprintf("metrics at http://%s/metrics%s", listener.Addr(), why), nil
+	return fmt.Sprintf("a page at http://%[1]s/, metrics at http://%[1]s/metrics%[2]s", listener.Addr(), why), nil
 }
 
 // Listen serves until ctx ends, or until it cannot.

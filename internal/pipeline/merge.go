@@ -8,14 +8,13 @@ import (
 	"strings"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
-	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/source/chrometrace"
 )
 
 // mergeFiles adds up the files of a run, but counts no record twice. It says what it did wherever there was a choice.
-func mergeFiles(all []*runFile) terminal.Run {
-	var run terminal.Run
+func mergeFiles(all []*runFile) (run report.Run, counted []*runFile) {
 	for _, f := range all {
 		switch {
 		case f.err == nil:
@@ -44,7 +43,7 @@ func mergeFiles(all []*runFile) terminal.Run {
 
 	run.Notes = slices.Concat(firstFew(repeats, "files that were not counted again"),
 		firstFew(sharedRanks(counted), "ranks that are sums of several files"))
-	return run
+	return run, counted
 }
 
 // groups gathers totals under their names.

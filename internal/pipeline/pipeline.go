@@ -2,7 +2,7 @@
 // them all.
 //
 // A [Pipeline] has the live outputs, and takes batches from a [Drainer], from [Devices], or from files.
-// [Dump], [DumpMetrics], [DumpProfile] and [ReadRun] take files through the same stage to a single output.
+// [Dump], [DumpMetrics], [DumpProfile], [ReadRun] and [ReadPage] take files through the same stage to one output.
 package pipeline
 
 import (
@@ -56,12 +56,18 @@ type Options struct {
 
 	// ServesTotals is for input that ends before the first request. Metrics and profiles then have all of it.
 	ServesTotals bool
+	// JobsComeAndGo is for an exporter that outlives them. Its page has the series that are alive, and not all totals.
+	JobsComeAndGo bool
+	// About tells the page's reader where the records are from, if not from this host.
+	About string
 
 	Files Files
 }
 
 // Pipeline is a gpulog.Sink that several sources may call at once, and a prometheus.Gatherer.
 type Pipeline struct {
+	options Options
+	began   time.Time
 	log     *slog.Logger
 	metrics *metrics
 	ledger  *budget.Ledger
@@ -71,6 +77,7 @@ type Pipeline struct {
 
 	incidents *incidents
 	profiles  profiles
+	overall   *device.Overall // nil unless there is a page of the whole run
 	served    prometheus.Gatherer
 
 	mu      sync.Mutex
@@ -84,7 +91,8 @@ func New(o Options, log *slog.Logger) *Pipeline {
 	otel.SetLogger(logr.FromSlogHandler(log.Handler()))
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("OpenTelemetry", "cause", err) }))
 
-	p := &Pipeline{log: log, metrics: newMetrics(o.Metrics), ledger: &budget.Ledger{}, files: o.Files.start(log)}
+	p := &Pipeline{options: o, began: time.Now(), log: log, metrics: newMetrics(o.Metrics), ledger: &budget.Ledger{}}
+	p.files = o.Files.start(log)
 	p.Register(p.ledger)
 	p.Register(memoryCollector())
 	p.Register(versioncollector.NewCollector("gpu_exporter"))
@@ -101,14 +109,18 @@ func New(o Options, log *slog.Logger) *Pipeline {
 		Log:            log,
 	})
 	p.incidents = newIncidents(log)
-	p.profiles = liveProfiles()
+	p.profiles = newProfiles(o, p.files.report != nil)
 	p.served = p
 	if o.ServesTotals {
-		p.profiles = wholeProfiles()
 		p.served = p.metrics.totals()
 	}
-	outputs := append(p.metrics.sinks(), p.bridge, p.incidents.output(), p.profiles.sink)
+	outputs := append(p.metrics.sinks(), p.bridge, p.incidents.output())
+	outputs = append(outputs, p.profiles.sinks()...)
 
+	if p.profiles.whole != nil {
+		p.overall = &device.Overall{}
+		outputs = append(outputs, p.overall)
+	}
 	if o.LinesTo != nil && !p.bridge.SendsLogs() {
 		options := lines.Options{PerSecond: o.LinesPerSecond, JSON: o.LinesAsJSON, Ledger: p.ledger}
 		p.printer = lines.NewPrinter(o.LinesTo, options)
@@ -172,13 +184,13 @@ func (p *Pipeline) AwaitRecording(stop <-chan struct{}) {
 }
 
 // Close ends the outputs side by side, and returns the files' faults. It waits at most for the timeout, and then
-// briefly for the summary, which counts what the others lost. The sources must have stopped.
+// briefly for the summary and the report, which count what the others lost. The sources must have stopped.
 func (p *Pipeline) Close(timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 
 	var outputs sync.WaitGroup
-	var recordErr, summaryErr error
+	var recordErr error
 	outputs.Go(func() { p.flush(ctx, p.bridge.Close) })
 	outputs.Go(func() { p.incidents.log.flush(ctx) })
 	outputs.Go(p.profiles.finish)
@@ -190,14 +202,19 @@ func (p *Pipeline) Close(timeout time.Duration) error {
 	}
 	ended := whenDone(&outputs)
 
-	if p.files.summary != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), timeout+countTime+summaryTime)
-		defer cancel()
-		summaryErr = p.files.saveSummary(ctx, p.metrics.totals(), ended)
-	}
+	saving, cancelSaving := context.WithTimeout(context.Background(), timeout+countTime+summaryTime)
+	defer cancelSaving()
+	from := p.files.origin
+	writeSummary := func(w io.Writer) error { return from.writeSummary(w, jobFamilies(p.metrics.totals())) }
+	var lastFiles sync.WaitGroup
+	var summaryErr, reportErr error
+	lastFiles.Go(func() { summaryErr = saveLast(saving, p.files.summary, writeSummary, ended) })
+	lastFiles.Go(func() { reportErr = saveLast(saving, p.files.report, p.writeReport, ended) })
+	lastFiles.Wait()
+
 	<-ended
 	*p.files = openFiles{}
-	return errors.Join(recordErr, summaryErr)
+	return errors.Join(recordErr, summaryErr, reportErr)
 }
 
 // whenDone returns a channel that is closed when a group's goroutines have ended.

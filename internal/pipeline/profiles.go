@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,37 +11,65 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/output/flame"
 	"github.com/gpuexporter/gpu-exporter/internal/output/pprof"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/server"
 	"github.com/gpuexporter/gpu-exporter/internal/source/files"
 	"github.com/gpuexporter/gpu-exporter/internal/text"
 )
 
-// profiles is a pipeline's output of profiles.
+// profiles are a pipeline's outputs of time by stack.
 type profiles struct {
-	sink  gpulog.Sink
-	serve server.Profiler
-	close func() // returns when the requests under way have been answered
+	windows *pprof.Windows // gives each request the time that follows it; nil where input ends before the first
+	whole   *pprof.Profile // has all of the input; nil where nothing needs that
 }
 
-// liveProfiles gives each request the time that follows it.
-func liveProfiles() profiles {
-	windows := pprof.NewWindows()
-	return profiles{sink: windows, serve: windows.Profile, close: windows.Close}
+func newProfiles(o Options, hasReport bool) profiles {
+	var p profiles
+	if !o.ServesTotals {
+		p.windows = pprof.NewWindows()
+	}
+	if o.ServesTotals || hasReport {
+		p.whole = pprof.New()
+	}
+	return p
 }
 
-// wholeProfiles gives each request all of the input, which must have ended before the first.
-func wholeProfiles() profiles {
-	whole := pprof.New()
-	encode := sync.OnceValue(whole.Encode)
-	serve := func(_ context.Context, _ time.Duration, deliver func([]byte)) { deliver(encode()) }
-	return profiles{sink: whole, serve: serve, close: func() {}}
+func (p profiles) sinks() []gpulog.Sink {
+	var sinks []gpulog.Sink
+	if p.windows != nil {
+		sinks = append(sinks, p.windows)
+	}
+	if p.whole != nil {
+		sinks = append(sinks, p.whole)
+	}
+	return sinks
+}
+
+// profiler answers the requests for one format.
+func (p profiles) profiler(encode pprof.Encoder) server.Profiler {
+	if p.windows == nil {
+		encoded := sync.OnceValue(func() []byte { return encode(p.whole) })
+		return func(_ context.Context, _ time.Duration, deliver func([]byte)) { deliver(encoded()) }
+	}
+	return func(ctx context.Context, length time.Duration, deliver func([]byte)) {
+		p.windows.Profile(ctx, length, encode, deliver)
+	}
+}
+
+// encodeFlame is a pprof.Encoder for the page.
+func encodeFlame(p *pprof.Profile) []byte {
+	encoded, _ := json.Marshal(flame.NewGraph(p.Flame())) // it has only text and whole numbers
+	return encoded
 }
 
 // finish answers the requests under way with what there is, and waits briefly for their clients.
 func (p profiles) finish() {
+	if p.windows == nil {
+		return
+	}
 	var closing sync.WaitGroup
-	closing.Go(p.close)
+	closing.Go(p.windows.Close)
 	select {
 	case <-whenDone(&closing):
 	case <-time.After(shutdownTime):

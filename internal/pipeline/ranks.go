@@ -9,8 +9,11 @@ import (
 
 	"github.com/gpuexporter/gpu-exporter/exporter"
 	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/output/flame"
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
-	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
+	"github.com/gpuexporter/gpu-exporter/internal/output/pprof"
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/parallel"
 	"github.com/gpuexporter/gpu-exporter/internal/source/files"
@@ -19,7 +22,20 @@ import (
 
 // ReadRun returns the totals of each rank in some files, summaries included.
 // With an error, it still returns what was whole.
-func ReadRun(paths []string, o exporter.Options) (terminal.Run, error) {
+func ReadRun(paths []string, o exporter.Options) (report.Run, error) {
+	all, err := readRunFiles(paths, runOptions{Options: o})
+	run, _ := mergeFiles(all)
+	return run, err
+}
+
+// runOptions say what to take from a run's files beside the totals.
+type runOptions struct {
+	exporter.Options
+	devices    *device.Overall // takes the readings of all files; may be nil
+	withStacks bool
+}
+
+func readRunFiles(paths []string, o runOptions) ([]*runFile, error) {
 	o.Expiry = -1
 	reader := &files.Reader{}
 	defer showProgress(reader, writesAtTheEnd)()
@@ -48,13 +64,13 @@ func ReadRun(paths []string, o exporter.Options) (terminal.Run, error) {
 		}
 		errs = append(errs, all[i].err)
 	}
-	return mergeFiles(all), errors.Join(errs...)
+	return all, errors.Join(errs...)
 }
 
 // readBesideOthers returns nil for a file that must be read alone, and in its turn: a pipe, which can be read only
 // once; one of QUDA's, which may repeat those before it; and one with a fault, since the limit on a file's memory
 // cannot tell it from that of the others.
-func readBesideOthers(reader *files.Reader, path string, o exporter.Options) *runFile {
+func readBesideOthers(reader *files.Reader, path string, o runOptions) *runFile {
 	info, err := os.Stat(path)
 	if path == "-" || err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -72,20 +88,32 @@ type runFile struct {
 	info      os.FileInfo
 	summaryID string // "" unless it is a summary that has one
 	origin    origin
-	parts     map[string]totals.Totals // as in terminal.Run
+	parts     map[string]totals.Totals // as in report.Run
 	jobs      map[string]totals.Totals // likewise
+	stacks    flame.Times
 	gist      gist
 	isQUDAs   bool
 	err       error
 }
 
-func readRunFile(reader *files.Reader, path string, o exporter.Options) *runFile {
+func readRunFile(reader *files.Reader, path string, o runOptions) *runFile {
 	f := &runFile{name: text.Printable(path), parts: map[string]totals.Totals{}, jobs: map[string]totals.Totals{}}
 	f.info, _ = os.Stat(path) // the reader reports what is wrong with the path
 	reader.Summary = f.readSummary
 
-	ranks := newRankSplitter(o)
-	f.err = reader.Read(path, gpulog.Sinks{&f.origin, ranks, gpulog.SinkFunc(f.noteQUDA)})
+	ranks := newRankSplitter(o.Options)
+	sinks := gpulog.Sinks{&f.origin, ranks, gpulog.SinkFunc(f.noteQUDA)}
+	if o.devices != nil {
+		sinks = append(sinks, o.devices)
+	}
+	if o.withStacks {
+		profile := pprof.New()
+		defer profile.Close()
+		defer func() { f.stacks.Add(profile.Flame()) }()
+		ranks.shared = []gpulog.Sink{profile}
+	}
+	f.err = reader.Read(path, sinks)
+
 	parts := groups{}
 	jobs := groups{}
 	for _, rank := range ranks.inOrder {
@@ -112,6 +140,7 @@ func (f *runFile) readSummary(_ string, in io.Reader) error {
 	part, source, err := readSummary(in)
 	f.summaryID = source.ID
 	f.origin = source.origin
+	f.stacks.Notes = []string{"Summary files have no stacks: give the recordings."}
 
 	ranks := busyRanks(part)
 	for _, rank := range source.Ranks {

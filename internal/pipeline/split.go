@@ -17,6 +17,7 @@ import (
 // rankSplitter is a gpulog.Sink that keeps apart the metrics of each rank of each batch job.
 type rankSplitter struct {
 	options exporter.Options
+	shared  []gpulog.Sink // outputs that take all ranks
 	inOrder []*rank
 	byKey   map[rankKey]*rank
 	lastJob map[string]string // by rank
@@ -58,7 +59,7 @@ func (s *rankSplitter) Consume(b *gpulog.Batch) {
 	if r == nil {
 		r = &rank{rankKey: key, metrics: newMetrics(s.options), spans: map[string]span{}}
 		r.running = map[*gpulog.Process]bool{}
-		r.stage = analyse(s.options, r.metrics.sinks()...)
+		r.stage = analyse(s.options, append(r.metrics.sinks(), s.shared...)...)
 		s.byKey[key] = r
 		s.inOrder = append(s.inOrder, r)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/metric"
@@ -53,7 +54,7 @@ func countSeries(families []*dto.MetricFamily) int {
 func (o *origin) writeSummary(w io.Writer, families []*dto.MetricFamily) error {
 	out := bufio.NewWriter(w) // it keeps its first error for Flush
 	fmt.Fprint(out, firstLine, "\n#\n")
-	table := terminal.Summary(totals.New(families), 0, terminal.Screen{Rows: summaryRows})
+	table := terminal.Summary(report.RunOf(totals.New(families)), terminal.Screen{Rows: summaryRows})
 	for line := range strings.Lines(table) {
 		fmt.Fprint(out, tablePrefix, line)
 	}

@@ -64,7 +64,7 @@ func merge(t *testing.T, contents ...string) (string, error) {
 		paths = append(paths, testkit.File(t, string(rune('a'+i)), content))
 	}
 	run, err := ReadRun(paths, exporter.Options{})
-	table := run.Merged(terminal.Screen{})
+	table := terminal.Summary(run, terminal.Screen{})
 	for _, path := range paths {
 		table = strings.ReplaceAll(table, path, filepath.Base(path))
 	}
@@ -201,7 +201,7 @@ func TestOneFileGivenTwice(t *testing.T) {
 	profile := testkit.Path("internal", "source", "quda", "testdata", "profile_0.tsv")
 	once := testkit.Must(ReadRun([]string{profile}, exporter.Options{}))(t)
 	twice := testkit.Must(ReadRun([]string{profile, profile}, exporter.Options{}))(t)
-	testkit.Contains(t, twice.Merged(terminal.Screen{}), once.Merged(terminal.Screen{})+"Not counted again")
+	testkit.Contains(t, terminal.Summary(twice, terminal.Screen{}), terminal.Summary(once, terminal.Screen{})+"Not counted again")
 }
 
 func TestARecordingKeepsWhatIsNoRanks(t *testing.T) {

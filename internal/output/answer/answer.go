@@ -4,6 +4,7 @@ package answer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
@@ -23,21 +24,13 @@ const (
 // Lines returns the answer in at most so many lines, but in at least one. It has none if no idle time was measured.
 func Lines(t totals.Totals, most int) []string {
 	most = max(1, most)
-	t, afterWarmUp := t.Steady()
-	var workloads []*workload
-	for _, w := range workloadsOf(t) {
-		if w.seconds() >= leastSeconds*float64(w.gpuCount()) {
-			workloads = append(workloads, w)
-		}
-	}
-
+	workloads := measuredWorkloads(t)
 	several := len(workloads) > 1
 	workloads = workloads[:min(len(workloads), most)]
 
 	var lines []string
-	estimated := t.Coverage(gpulog.Kernel, gpulog.Graph).IsEstimated()
 	for _, w := range workloads {
-		own := append([]string{w.headline(estimated, afterWarmUp)}, w.reasonLines()...)
+		own := append([]string{w.headline()}, w.reasonLines()...)
 		if several {
 			own[0] = w.name + ": " + own[0]
 		}
@@ -46,12 +39,28 @@ func Lines(t totals.Totals, most int) []string {
 	return lines
 }
 
+// measuredWorkloads returns those with enough time for an answer, the longest first, and without their warm-up.
+func measuredWorkloads(t totals.Totals) []*workload {
+	t, afterWarmUp := t.Steady()
+	estimated := t.Coverage(gpulog.Kernel, gpulog.Graph).IsEstimated()
+
+	var workloads []*workload
+	for _, w := range workloadsOf(t) {
+		if w.seconds() >= leastSeconds*float64(w.gpuCount()) {
+			w.estimated = estimated
+			w.afterWarmUp = afterWarmUp
+			workloads = append(workloads, w)
+		}
+	}
+	return workloads
+}
+
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*min(1, share)) }
 
-func (w *workload) headline(estimated, afterWarmUp bool) string {
+func (w *workload) headline() string {
 	share := sum(w.idle) / w.seconds()
 	idle := percent(share)
-	if estimated {
+	if w.estimated {
 		idle = "≈ " + idle
 	}
 	subject := "GPU"
@@ -60,7 +69,7 @@ func (w *workload) headline(estimated, afterWarmUp bool) string {
 	}
 
 	line := fmt.Sprintf("%s idle %s of %s", subject, idle, phrase.Duration(w.seconds()/float64(w.gpuCount())))
-	if afterWarmUp {
+	if w.afterWarmUp {
 		line += " after the warm-up"
 	}
 	if rank, most := w.idlestRank(); most >= share+idlerBy {
@@ -88,21 +97,29 @@ func (w *workload) idlestRank() (rank string, share float64) {
 
 func (w *workload) reasonLines() []string {
 	var lines []string
-	for _, r := range w.costliestReasons() {
-		words, known := wording[r.name]
-		share := r.seconds / w.seconds()
-		if !known || share < leastShare {
-			continue
-		}
-
+	for _, r := range w.notableReasons() {
+		words := wording[r.name]
 		line := r.hottestLine()
-		text := percent(share) + " " + words.doing + w.place(r, line) + w.calls(r.calls[line]) + "."
-		if words.isWorthAdvice(line, share, r.byLine[line]/w.seconds()) {
+		text := w.describe(r) + w.calls(r.calls[line]) + "."
+		if words.isWorthAdvice(line, r.seconds/w.seconds(), r.byLine[line]/w.seconds()) {
 			text += " " + words.advice
 		}
 		lines = append(lines, text)
 	}
 	return lines
+}
+
+// notableReasons returns those that get a line, the costliest first.
+func (w *workload) notableReasons() []*reason {
+	return slices.DeleteFunc(w.costliestReasons(), func(r *reason) bool {
+		_, known := wording[r.name]
+		return !known || r.seconds/w.seconds() < leastShare
+	})
+}
+
+// describe returns text such as "21% synchronising at train.py:9".
+func (w *workload) describe(r *reason) string {
+	return percent(r.seconds/w.seconds()) + " " + phrase.IdleReason(r.name) + w.place(r, r.hottestLine())
 }
 
 // hottestLine returns "" if no line is known.

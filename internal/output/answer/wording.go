@@ -6,10 +6,9 @@ import (
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
-// words describe one reason for idle time.
+// words advise on one reason for idle time.
 type words struct {
-	doing      string  // follows its share of the time
-	adviseFrom float64 // that share
+	adviseFrom float64 // its share of the time
 	onlyIn     string  // if it is set, the advice is for a line that has this text, and that share by itself
 	advice     string
 }
@@ -18,18 +17,15 @@ type words struct {
 // waits a little for launches in most eager programs, so that must cost the most before it gets any.
 var wording = map[string]words{
 	gpulog.Elsewhere.String(): {
-		doing:      "waiting for the host",
 		adviseFrom: 0.1,
 		onlyIn:     "in DataLoader",
 		advice:     "Give it more workers, or less to do for each sample.",
 	},
 	gpulog.Synchronising.String(): {
-		doing:      "synchronising",
 		adviseFrom: 0.08,
 		advice:     "Keep values on the GPU, and read them back less often.",
 	},
 	gpulog.Launching.String(): {
-		doing:      "launching too slowly",
 		adviseFrom: 0.5,
 		advice:     "Try larger batches, CUDA graphs or a compiler.",
 	},

@@ -18,6 +18,9 @@ type workload struct {
 	gpus    map[[2]string]bool // each rank's devices
 
 	steps, stepSeconds float64
+
+	estimated   bool // by light timers
+	afterWarmUp bool
 }
 
 // reason is one reason for idle time.

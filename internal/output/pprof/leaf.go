@@ -7,6 +7,9 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/analysis/stacks"
 )
 
+// idlePrefix starts the name of a leaf that is a reason for idle time.
+const idlePrefix = "idle: "
+
 // leaf is what a device did, in one process's ids: a kernel, a copy, a graph, or nothing.
 type leaf struct {
 	name, graph uint32
@@ -34,7 +37,7 @@ func (l leaf) work() *gpulog.Work {
 func (l leaf) symbol(p *gpulog.Process) symbol {
 	switch {
 	case l.sampleType == idleTime:
-		return symbol{name: "idle: " + l.reason.String()}
+		return symbol{name: idlePrefix + l.reason.String()}
 	case l.kind == gpulog.Kernel:
 		return nativeSymbol(p.Name(l.name), "")
 	default:

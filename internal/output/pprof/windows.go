@@ -34,9 +34,12 @@ func (w *Windows) read(b *gpulog.Batch, found *analysis.Findings) {
 	}
 }
 
+// Encoder writes a profile in some format, as [Profile.Encode] does.
+type Encoder func(*Profile) []byte
+
 // Profile calls deliver with an encoded profile of the next stretch of time, which is cut short by [Windows.Close].
 // If ctx ends first, it returns with no call. Any goroutine may call it.
-func (w *Windows) Profile(ctx context.Context, length time.Duration, deliver func([]byte)) {
+func (w *Windows) Profile(ctx context.Context, length time.Duration, encode Encoder, deliver func([]byte)) {
 	p := New()
 	began := time.Now()
 	if w.begin(p) {
@@ -56,7 +59,7 @@ func (w *Windows) Profile(ctx context.Context, length time.Duration, deliver fun
 
 	p.coverage.start = began.UnixNano()
 	p.coverage.end = began.UnixNano() + int64(time.Since(began))
-	encoded := p.Encode()
+	encoded := encode(p)
 	p.Close()
 	deliver(encoded)
 }

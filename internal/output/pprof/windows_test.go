@@ -17,7 +17,7 @@ import (
 func ask(ctx context.Context, w *pprof.Windows, length time.Duration) <-chan []byte {
 	answer := make(chan []byte, 1)
 	go func() {
-		w.Profile(ctx, length, func(profile []byte) { answer <- profile })
+		w.Profile(ctx, length, (*pprof.Profile).Encode, func(profile []byte) { answer <- profile })
 		close(answer)
 	}()
 	synctest.Wait()

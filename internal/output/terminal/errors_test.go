@@ -25,7 +25,7 @@ gpu_log_records_total{level="warn",site="slow"} 1`
 	run := ranks(healthy, sick, sick, healthy, sick)
 	run.Parts[phrase.NoRank] = parse(t, errorAt("a worker died", 1))
 
-	testkit.Equal(t, "summary", run.Merged(Screen{}), `RECORDS  LEVEL         WHERE  ERROR OR NaN
+	testkit.Equal(t, "summary", Summary(run, Screen{}), `RECORDS  LEVEL         WHERE  ERROR OR NaN
       6  error  ranks 1-2, 4  diverged
       3    NaN  ranks 1-2, 4  loss
       1  error       no rank  a worker died
@@ -58,7 +58,7 @@ func TestASmallScreenKeepsErrorsAndLosses(t *testing.T) {
 	all := parse(t, lines...)
 
 	for rows := 10; rows < 100; rows++ {
-		summary := Summary(all, 0, Screen{Width: 80, Rows: rows})
+		summary := summaryOf(all, Screen{Width: 80, Rows: rows})
 		shown := strings.Count(summary, " error  ") + 1
 		testkit.Contains(t, words(summary), "ERROR OR NaN 100 error n0 1 NaN loss",
 			fmt.Sprintf("and %d more errors and NaNs", 51-shown), "ended abruptly")
@@ -70,11 +70,11 @@ func TestASmallScreenKeepsErrorsAndLosses(t *testing.T) {
 
 func TestErrorsOutliveTheirSitesSeries(t *testing.T) {
 	scraped := parse(t, "gpu_log_errors_total 5", errorAt("recent", 1))
-	testkit.Contains(t, words(Summary(scraped, 0, Screen{})), "4 error other 1 error recent")
+	testkit.Contains(t, words(summaryOf(scraped, Screen{})), "4 error other 1 error recent")
 }
 
 func TestListsOfParts(t *testing.T) {
 	parts := []string{"rank 1", "rank 2", "rank 3", "rank 9", "rank 11", "rank 12", "rank x", "node.txt"}
-	testkit.Equal(t, "in full", listParts(parts, Screen{}), "ranks 1-3, 9, 11-12, x, node.txt")
-	testkit.Equal(t, "on a screen", listParts(parts, Screen{Width: 80}), "ranks 1-3, 9, 11-12, +2")
+	testkit.Equal(t, "in full", phrase.Parts(parts, len(parts)), "ranks 1-3, 9, 11-12, x, node.txt")
+	testkit.Equal(t, "on a screen", phrase.Parts(parts, Screen{Width: 80}.Options().MostParts), "ranks 1-3, 9, 11-12, +2")
 }

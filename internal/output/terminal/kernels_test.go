@@ -23,7 +23,7 @@ gpu_graph_kernel_nodes{graph="graph 2",kernel="other"} 7`
 
 func TestGraphsAreSplitOrListed(t *testing.T) {
 	part := parse(t, kernel("a", 2, 2), graphs)
-	testkit.Equal(t, "summary", Summary(part, 0, Screen{}), `  TIME  CALLS    MEAN  GRAPH
+	testkit.Equal(t, "summary", summaryOf(part, Screen{}), `  TIME  CALLS    MEAN  GRAPH
 4.00 s      5  1.00 s  graph 2
 4.00 s      8  500 ms  graph 5
 
@@ -38,17 +38,17 @@ To split a graph as it runs: gpu-exporter control --timers exact --for 5s
 0 records read; dropped: none
 `)
 
-	for _, view := range []string{ranks(part, part).Merged(Screen{}), Compare(ranks(part), ranks(part), Screen{})} {
+	for _, view := range []string{Summary(ranks(part, part), Screen{}), Compare(ranks(part), ranks(part), Screen{})} {
 		testkit.Contains(t, view, "graph 2, unsplit: 40 × gemm, 2 × add, 7 more", "≈ a (in graphs)")
 		testkit.Equal(t, "hints", strings.Count(view, "--timers exact"), 1)
 	}
 }
 
 func TestGraphsOfSeveralWorkloadsStayApart(t *testing.T) {
-	testkit.Contains(t, words(Summary(parse(t,
+	testkit.Contains(t, words(summaryOf(parse(t,
 		`gpu_graph_unsplit_seconds_total{workload="a",graph="graph 2"} 3`,
 		`gpu_graph_unsplit_seconds_total{workload="b",graph="graph 2"} 1`,
-	), 0, Screen{})), "75.0% 3.00 s graph 2 of a, unsplit", "25.0% 1.00 s graph 2 of b, unsplit")
+	), Screen{})), "WORKLOAD KERNEL 75.0% 3.00 s a graph 2, unsplit 25.0% 1.00 s b graph 2, unsplit")
 }
 
 func coverage(kind string, launches, timed, seconds, measured float64) string {
@@ -67,20 +67,20 @@ func TestEstimatesAreMarked(t *testing.T) {
 	)
 	const note = "estimated from 0.25% of launches, with 75.0% of the time; counts are exact"
 
-	testkit.Equal(t, "marks when exact", strings.Contains(Summary(exact, 0, Screen{}), "≈"), false)
-	testkit.Contains(t, words(Summary(light, 0, Screen{})), "300 ms long", "100 µs ≈ short ≈ "+note)
-	testkit.Contains(t, words(ranks(exact, light).Merged(Screen{})), "rank 0 long", "rank 0 ≈ short")
+	testkit.Equal(t, "marks when exact", strings.Contains(summaryOf(exact, Screen{}), "≈"), false)
+	testkit.Contains(t, words(summaryOf(light, Screen{})), "300 ms long", "100 µs ≈ short ≈ "+note)
+	testkit.Contains(t, words(Summary(ranks(exact, light), Screen{})), "rank 0 long", "rank 0 ≈ short")
 	testkit.Contains(t, words(Compare(ranks(light), ranks(exact), Screen{})),
 		"+0.0% long", "+0.0% +0.0% +0.0% ≈ short ≈ before, "+note)
 }
 
 func TestARegionsEstimatedDeviceTimeIsMarked(t *testing.T) {
-	testkit.Contains(t, words(Summary(parse(t,
+	testkit.Contains(t, words(summaryOf(parse(t,
 		`gpu_region_calls_total{region="step"} 2`,
 		`gpu_region_host_seconds_total{region="step"} 3`,
 		`gpu_region_device_seconds_total{region="step"} 2`,
 		`gpu_region_estimated_seconds_total{region="step"} 1`,
-	), 0, Screen{})), "2 3.00 s ≈ 2.00 s step")
+	), Screen{})), "2 3.00 s ≈ 2.00 s step")
 }
 
 func TestCopiesOnTheHostComeLast(t *testing.T) {
@@ -92,7 +92,7 @@ func TestCopiesOnTheHostComeLast(t *testing.T) {
 		`gpu_memcpy_operations_total{direction="host_to_host"} 2150`,
 		`gpu_memcpy_operations_total{direction="memset"} 10`,
 	)
-	testkit.Equal(t, "table", copyTable(copies, callsColumn{}).render(0, 0), []string{
+	testkit.Equal(t, "table", Table(other(copies, "Copies"), 0, 0), []string{
 		"   BYTES     TIME  CALLS  COPIES",
 		"1.00 KiB  1.00 ms     10  ≈ memset",
 		"16.8 KiB            2150  host to host, not on the GPU",
@@ -111,6 +111,9 @@ func TestADeviceIsAtLeastAsBusyAsItsKernels(t *testing.T) {
 		`gpu_workload_busy_seconds_total{kind="compute",uuid="B"} 1`,
 		`gpu_workload_busy_seconds_total{kind="copy",uuid="B"} 4`,
 	)
-	testkit.Equal(t, "in a period", busyShares(node, 4*time.Second), map[string]float64{"0": 0.9, "1": 0.5})
-	testkit.Equal(t, "with totals", busyShares(node, 0), map[string]float64{"0": 0, "1": 0.5})
+	busy := func(period time.Duration) string {
+		return words(strings.Join(Table(reportOf(node, period).Devices(), 0, 0), " "))
+	}
+	testkit.Equal(t, "in a period", busy(4*time.Second), "GPU BUSY DEVICE 0 90% 1 50%")
+	testkit.Equal(t, "with totals", busy(0), "GPU BUSY DEVICE 0 0% 1 50%")
 }

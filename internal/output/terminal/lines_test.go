@@ -33,8 +33,8 @@ func TestTablesShowEachKernelsHottestLine(t *testing.T) {
 	var all strings.Builder
 	part := decoding(t)
 	for _, width := range []int{0, 120, 80} {
-		fmt.Fprintf(&all, "Width %d\n\n%s\n", width, Summary(part, 0, Screen{Width: width}))
-		fmt.Fprintf(&all, "%s\n", ranks(part, part).Merged(Screen{Width: width}))
+		fmt.Fprintf(&all, "Width %d\n\n%s\n", width, summaryOf(part, Screen{Width: width}))
+		fmt.Fprintf(&all, "%s\n", Summary(ranks(part, part), Screen{Width: width}))
 	}
 	testkit.Golden(t, "testdata/lines.txt", all.String())
 }
@@ -43,13 +43,16 @@ func TestATableWithLinesKeepsToItsRoom(t *testing.T) {
 	part := decoding(t)
 	for width := 1; width < 160; width++ {
 		for rows := 1; rows < 9; rows++ {
-			table := kernelTable(part.Work(), callsColumn{})
-			table.addLines(part.Work(), part.HottestLines())
-			text := table.render(width, rows)
+			table := reportOf(part, 0).Kernels()
+			table.Intro = nil
+			table.Notes = nil
+			text := Table(table, width, rows)
 			if len(text) > rows+2 {
 				t.Fatalf("%d rows of width %d:\n%s", rows, width, strings.Join(text, "\n"))
 			}
-			for _, line := range text {
+			compact := Compact(table, width, rows)
+			testkit.Equal(t, "lines of a compact table", len(compact), 1+min(rows, len(table.Rows)))
+			for _, line := range append(text, compact...) {
 				if runewidth.StringWidth(line) > width {
 					t.Fatalf("wider than %d: %s", width, line)
 				}
@@ -80,10 +83,10 @@ func TestPageableAndPinnedCopiesHaveTheirOwnRows(t *testing.T) {
 		return fmt.Sprintf("%s %d\n%s %d\n%s %g",
 			series("operations"), calls, series("bytes"), bytes, series("seconds"), seconds)
 	}
-	testkit.Contains(t, words(Summary(parse(t,
+	testkit.Contains(t, words(summaryOf(parse(t,
 		copies("memcpy", "host_to_device", 10, 4096, 3), copies("memcpy_pageable", "host_to_device", 4, 1024, 2),
 		copies("memcpy", "device_to_host", 7, 2048, 0.5), copies("memcpy_pageable", "device_to_host", 7, 2048, 0.5),
 		copies("memcpy", "memset", 1, 2048, 0.25),
-	), 0, Screen{})), "COPIES 1.00 KiB 2.00 s 4 host to device, pageable 3.00 KiB 1.00 s 6 host to device, pinned "+
+	), Screen{})), "COPIES 1.00 KiB 2.00 s 4 host to device, pageable 3.00 KiB 1.00 s 6 host to device, pinned "+
 		"2.00 KiB 500 ms 7 device to host, pageable 2.00 KiB 250 ms 1 memset 0 records")
 }

@@ -4,8 +4,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
+
+func lossesOf(run report.Run) []string { return losses(report.New(run, report.Options{}), Screen{}) }
 
 func TestDroppedRecordsAreInTheFirstLine(t *testing.T) {
 	lossy := parse(t,
@@ -17,12 +20,12 @@ func TestDroppedRecordsAreInTheFirstLine(t *testing.T) {
 		`gpu_exporter_untimed_processes_total{reason="yielded"} 2`,
 		`gpu_exporter_unclean_exits_total 3`,
 	)
-	testkit.Equal(t, "lines", ranks(lossy).losses(Screen{}), []string{
+	testkit.Equal(t, "lines", lossesOf(ranks(lossy)), []string{
 		"100 records read; dropped: 5 ring_full, 1 damaged",
 		"Processes that ended abruptly, and may lack their last times: 3",
 		"Processes whose timers were yielded: 2",
 	})
-	testkit.Contains(t, ranks(parse(t), lossy).Merged(Screen{}), "5 ring_full (rank 1), 1 damaged (rank 1)")
+	testkit.Contains(t, Summary(ranks(parse(t), lossy), Screen{}), "5 ring_full (rank 1), 1 damaged (rank 1)")
 }
 
 func TestEveryViewTellsEveryLoss(t *testing.T) {
@@ -46,13 +49,13 @@ func TestEveryViewTellsEveryLoss(t *testing.T) {
 		whole := parse(t, kernel("k", 1, 1), "gpu_exporter_"+series+" 0")
 		lossy := parse(t, kernel("k", 1, 1), "gpu_exporter_"+series+" 7")
 		narrow := Screen{Width: 40, Rows: 10}
-		testkit.Contains(t, Summary(whole, 0, narrow), "dropped: none")
+		testkit.Contains(t, summaryOf(whole, narrow), "dropped: none")
 
 		_, afterOnly, _ := strings.Cut(Compare(ranks(whole), ranks(lossy), narrow), "After:")
 		for _, view := range []string{
-			Summary(lossy, 0, narrow),
-			Summary(lossy.Since(lossy), 1, narrow),
-			ranks(whole, lossy).Merged(narrow),
+			summaryOf(lossy, narrow),
+			summaryOf(lossy.Since(lossy), narrow),
+			Summary(ranks(whole, lossy), narrow),
 			afterOnly,
 		} {
 			testkit.Contains(t, words(view), "incomplete:", want)
@@ -66,7 +69,7 @@ func TestWhatIsLeftOutOnPurposeIsNoLoss(t *testing.T) {
 		`gpu_exporter_export_skipped_total{signal="logs",reason="budget"} 9`,
 		`gpu_exporter_export_skipped_total{signal="spans",reason="not_sampled"} 2`,
 	)
-	testkit.Equal(t, "lines", ranks(budgeted).losses(Screen{}), []string{
+	testkit.Equal(t, "lines", lossesOf(ranks(budgeted)), []string{
 		"0 records read; dropped: none",
 		"Log lines left out on purpose (budget): 9",
 		"Spans left out on purpose (not_sampled): 2",
@@ -85,7 +88,7 @@ func TestAFewUntimedLaunchesAreUsualUnderLightTimers(t *testing.T) {
 			`gpu_exporter_records_total{kind="`+c.kind+`"} 90`,
 			`gpu_exporter_untimed_launches_total `+c.untimed,
 		)
-		testkit.Equal(t, "lines", ranks(job).losses(Screen{}), []string{
+		testkit.Equal(t, "lines", lossesOf(ranks(job)), []string{
 			c.want, "Launches that were counted without a time: " + c.untimed,
 		})
 	}
@@ -94,7 +97,7 @@ func TestAFewUntimedLaunchesAreUsualUnderLightTimers(t *testing.T) {
 func TestAnExporterWithoutItsFolder(t *testing.T) {
 	up := parse(t, "gpu_exporter_folder_up 1")
 	down := parse(t, "gpu_exporter_folder_up 0")
-	testkit.Equal(t, "lines", ranks(up, down).losses(Screen{}), []string{
+	testkit.Equal(t, "lines", lossesOf(ranks(up, down)), []string{
 		"0 records read; incomplete:",
 		"The folder of logs could not be used (rank 1)",
 	})

@@ -1,5 +1,4 @@
-// Package terminal shows [totals.Totals] to a person at a shell: as a summary, as a live view, and
-// as comparisons of ranks and of runs.
+// Package terminal lays out a [report.Report] in lines of text: as a summary, or as a comparison of two runs.
 package terminal
 
 import (
@@ -30,8 +29,8 @@ func ScreenOf(w io.Writer) Screen {
 	return Screen{Width: width, Rows: rows}
 }
 
-// fit cuts a line to a width, unless that is 0.
-func fit(line string, width int) string {
+// Fit cuts a line to a width, unless that is 0.
+func Fit(line string, width int) string {
 	if width == 0 {
 		return line
 	}
@@ -41,13 +40,13 @@ func fit(line string, width int) string {
 // fitAll cuts each line in place.
 func fitAll(lines []string, width int) []string {
 	for i, line := range lines {
-		lines[i] = fit(line, width)
+		lines[i] = Fit(line, width)
 	}
 	return lines
 }
 
-// wrapAll breaks lines between words, for text of which no part may be cut off.
-func wrapAll(lines []string, width int) []string {
+// Wrap breaks lines between words, for text of which no part may be cut off.
+func Wrap(lines []string, width int) []string {
 	const indent = "  "
 
 	var wrapped []string
@@ -65,4 +64,12 @@ func wrapAll(lines []string, width int) []string {
 		wrapped = append(wrapped, current)
 	}
 	return fitAll(wrapped, width)
+}
+
+// Paragraph is [Wrap] with an empty line after the text, if there is any.
+func Paragraph(lines []string, width int) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	return append(Wrap(lines, width), "")
 }

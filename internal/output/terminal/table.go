@@ -7,98 +7,111 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 )
 
 const (
 	columnGap = "  "
-	// minNameWidth is the least room for a name. Below that, optional columns are left out.
+	// minNameWidth is the least room for the last column. Below that, optional columns are left out.
 	minNameWidth = 32
+	// maxOtherNameWidth is the most room for a name in another column, on a screen of limited width.
+	maxOtherNameWidth = 20
 )
 
-// table has figures on the left and a name in the last column, where it can be cut.
-type table struct {
-	heading  []string
-	rows     [][]string
-	optional []string // headings of the columns to leave out on a narrow screen, the least useful first
-	notes    []string // lines below the rows
-	rowsAre  string   // ends "and 5 more", where the reader must know what does not fit
-
-	lines map[string]totals.HotLine // of the rows, by their names
+// Table returns a table's intro, its heading, at most maxRows lines of rows, its notes and an empty line.
+// An empty table has no lines at all. A width or maxRows of 0 means no limit.
+func Table(t *report.Table, width, maxRows int) []string {
+	if len(t.Rows) == 0 {
+		return Paragraph(t.Intro, width)
+	}
+	l := layout{Table: t, width: width, maxRows: maxRows}
+	return slices.Concat(Wrap(t.Intro, width), l.roomy(), Wrap(t.Notes, width), []string{""})
 }
 
-func newTable(heading ...string) *table {
-	return &table{heading: heading}
-}
-
-func (t *table) add(cells ...string) {
-	t.rows = append(t.rows, cells)
-}
-
-// render returns the heading, at most maxRows rows, the notes and an empty line. A table with no rows
-// has no lines at all. A width or maxRows of 0 means no limit.
-func (t *table) render(width, maxRows int) []string {
-	if len(t.rows) == 0 {
+// Compact returns a table's heading, and then one line of text for each of at most maxRows rows.
+func Compact(t *report.Table, width, maxRows int) []string {
+	if len(t.Rows) == 0 {
 		return nil
 	}
-
-	return slices.Concat(t.withLines(width, maxRows), wrapAll(t.notes, width), []string{""})
+	return layout{Table: t, width: width, maxRows: maxRows}.compact()
 }
 
-// plain returns the heading and the rows.
-func (t *table) plain(width, maxRows int) []string {
-	rows := t.firstRows(maxRows)
-	widths := t.figureWidths(rows)
-	t.dropOptionalColumns(widths, width, minNameWidth)
+// layout is a table, and the room for it. Figures are on the left, and the last column is cut where the screen ends.
+type layout struct {
+	*report.Table
+	width, maxRows int
+}
 
-	lines := []string{fit(formatRow(t.heading, widths), width)}
+// plain returns the heading and some rows, without their lines.
+func (l layout) plain(rows []report.Row) []string {
+	widths := l.figureWidths(rows, minNameWidth)
+	text := []string{l.format(l.heading(), widths, "")}
 	for _, row := range rows {
-		lines = append(lines, fit(formatRow(row, widths), width))
+		text = append(text, l.format(row, widths, ""))
 	}
-	return lines
+	return text
 }
 
-// firstRows returns at most maxRows rows. If some do not fit, the last says how many.
-func (t *table) firstRows(maxRows int) [][]string {
-	if maxRows <= 0 || len(t.rows) <= maxRows {
-		return t.rows
+func (l layout) heading() report.Row {
+	var row report.Row
+	for _, heading := range l.Heading {
+		row.Cells = append(row.Cells, report.Cell{Text: heading})
 	}
-	return t.andMore(maxRows - 1)
+	return row
+}
+
+// firstRows returns those that fit, at one line each. If some do not, the last says how many.
+func (l layout) firstRows() []report.Row {
+	if l.maxRows <= 0 || len(l.Rows) <= l.maxRows {
+		return l.Rows
+	}
+	return l.andMore(l.maxRows - 1)
 }
 
 // andMore returns the first n rows, and then one that says how many more there are, if there are any.
-func (t *table) andMore(n int) [][]string {
-	if n == len(t.rows) {
-		return t.rows
+func (l layout) andMore(n int) []report.Row {
+	if n == len(l.Rows) {
+		return l.Rows
 	}
-	shown := slices.Clone(t.rows[:n])
-	more := make([]string, len(t.heading))
-	more[len(more)-1] = strings.TrimSpace(fmt.Sprintf("and %d more %s", len(t.rows)-len(shown), t.rowsAre))
-	return append(shown, more)
+	more := make([]report.Cell, len(l.Heading))
+	more[len(more)-1].Text = strings.TrimSpace(fmt.Sprintf("and %d more %s", len(l.Rows)-n, l.RowsAre))
+	return append(slices.Clone(l.Rows[:n]), report.Row{Cells: more})
 }
 
-// figureWidths returns the width of each column but the name. It is 0 for a column with no figures.
-func (t *table) figureWidths(rows [][]string) []int {
-	widths := make([]int, len(t.heading)-1)
+// textOf returns that of a cell in any column but the last.
+func (l layout) textOf(cell report.Cell) string {
+	if cell.IsName && l.width > 0 {
+		return Fit(cell.Text, maxOtherNameWidth)
+	}
+	return cell.Text
+}
+
+// figureWidths returns the width of each column but the last. It is 0 for a column with nothing in it, and for as many
+// optional columns as must go for what follows them to have some room.
+func (l layout) figureWidths(rows []report.Row, room int) []int {
+	widths := make([]int, len(l.Heading)-1)
 	for column := range widths {
-		for _, row := range rows {
-			widths[column] = max(widths[column], runewidth.StringWidth(row[column]))
-		}
+		widths[column] = widest(rows, func(row report.Row) string { return l.textOf(row.Cells[column]) })
 		if widths[column] > 0 {
-			widths[column] = max(widths[column], runewidth.StringWidth(t.heading[column]))
+			widths[column] = max(widths[column], runewidth.StringWidth(l.Heading[column]))
+		}
+	}
+
+	for _, heading := range l.Optional {
+		if l.width > 0 && l.width-totalWidth(widths) < room {
+			widths[slices.Index(l.Heading, heading)] = 0
 		}
 	}
 	return widths
 }
 
-// dropOptionalColumns sets their widths to 0, one by one, until what follows the figures has some room.
-func (t *table) dropOptionalColumns(widths []int, screenWidth, room int) {
-	for _, heading := range t.optional {
-		if screenWidth <= 0 || screenWidth-totalWidth(widths) >= room {
-			return
-		}
-		widths[slices.Index(t.heading, heading)] = 0
+// widest returns the width of the longest text that some rows have.
+func widest(rows []report.Row, textOf func(report.Row) string) int {
+	width := 0
+	for _, row := range rows {
+		width = max(width, runewidth.StringWidth(textOf(row)))
 	}
+	return width
 }
 
 func totalWidth(widths []int) int {
@@ -111,27 +124,16 @@ func totalWidth(widths []int) int {
 	return total
 }
 
-// formatRow aligns the figures to the right, and leaves out the columns of width 0.
-func formatRow(cells []string, widths []int) string {
-	var line strings.Builder
+// format aligns a row's figures to the right, and leaves out the columns of width 0.
+func (l layout) format(row report.Row, widths []int, beforeName string) string {
+	var text strings.Builder
 	for column, width := range widths {
 		if width > 0 {
-			line.WriteString(runewidth.FillLeft(cells[column], width))
-			line.WriteString(columnGap)
+			text.WriteString(runewidth.FillLeft(l.textOf(row.Cells[column]), width))
+			text.WriteString(columnGap)
 		}
 	}
-	line.WriteString(nameOf(cells))
-	return line.String()
-}
-
-// join returns the lines of several sections as one text, which ends in one line feed.
-func join(sections ...[]string) string {
-	all := strings.Join(slices.Concat(sections...), "\n")
-	return strings.TrimRight(all, "\n") + "\n"
-}
-
-// largestFirst returns the keys whose value is above 0. Equal values are in the order of their keys.
-func largestFirst(values map[string]float64) []string {
-	keys := totals.KeysByLargest(values)
-	return slices.DeleteFunc(keys, func(key string) bool { return values[key] <= 0 })
+	text.WriteString(beforeName)
+	text.WriteString(row.Name())
+	return Fit(text.String(), l.width)
 }

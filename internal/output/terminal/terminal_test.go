@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/phrase"
+	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/prom/scrape"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -44,12 +46,25 @@ func rank(t *testing.T, id int, compute float64) totals.Totals {
 }
 
 // ranks returns a run of ranks 0, 1 and so on.
-func ranks(parts ...totals.Totals) Run {
-	run := Run{Parts: map[string]totals.Totals{}}
+func ranks(parts ...totals.Totals) report.Run {
+	run := report.Run{Parts: map[string]totals.Totals{}}
 	for i, part := range parts {
 		run.Parts[phrase.RankName(fmt.Sprint(i))] = part
 	}
 	return run
+}
+
+func summaryOf(t totals.Totals, s Screen) string { return Summary(report.RunOf(t), s) }
+
+// reportOf returns that of one exporter, with rates if there is a period.
+func reportOf(t totals.Totals, period time.Duration) *report.Report {
+	return report.New(report.RunOf(t), report.Options{Period: period})
+}
+
+// other returns one of [report.Report.Others].
+func other(t totals.Totals, title string) *report.Table {
+	tables := reportOf(t, 0).Others()
+	return tables[slices.IndexFunc(tables, func(table *report.Table) bool { return table.Title == title })]
 }
 
 // words removes a table's alignment.
@@ -59,12 +74,15 @@ func words(table string) string {
 
 func TestRatesAndRestarts(t *testing.T) {
 	before := parse(t, kernel("k", 1000, 10))
+	rates := func(growth totals.Totals) string {
+		return words(strings.Join(Table(reportOf(growth, 5*time.Second).Kernels(), 0, 0), " "))
+	}
 
 	grown := parse(t, kernel("k", 1500, 11)).Since(before)
-	testkit.Contains(t, words(Summary(grown, 5*time.Second, Screen{})), "CALLS/s", "1.00 s 100 2.00 ms k")
+	testkit.Contains(t, rates(grown), "CALLS/s", "1.00 s 100 2.00 ms k")
 
 	restarted := parse(t, kernel("k", 50, 1)).Since(before)
-	testkit.Contains(t, words(Summary(restarted, 5*time.Second, Screen{})), "1.00 s 10.0 20.0 ms k")
+	testkit.Contains(t, rates(restarted), "1.00 s 10.0 20.0 ms k")
 }
 
 func TestEveryWidthFits(t *testing.T) {
@@ -74,30 +92,29 @@ func TestEveryWidthFits(t *testing.T) {
 
 	for width := 1; width < 130; width++ {
 		screen := Screen{Width: width, Rows: 24}
-		for line := range strings.Lines(Summary(all, 0, screen) + ranks(all, all).Merged(screen)) {
+		for line := range strings.Lines(summaryOf(all, screen) + Summary(ranks(all, all), screen)) {
 			if runewidth.StringWidth(line) > width || strings.Contains(line, "\x1b") {
 				t.Fatalf("%q at a width of %d", line, width)
 			}
 		}
 	}
-	testkit.Contains(t, Summary(all, 0, Screen{}), "DOWN", `\x1b[2J核`)
+	testkit.Contains(t, summaryOf(all, Screen{}), "DOWN", `\x1b[2J核`)
 }
 
 func TestATableThatDoesNotFit(t *testing.T) {
-	table := newTable("KEPT", "EMPTY", "OPTIONAL", "NAME")
-	table.optional = []string{"OPTIONAL"}
+	table := &report.Table{Heading: []string{"KEPT", "EMPTY", "OPTIONAL", "NAME"}, Optional: []string{"OPTIONAL"}}
 	for _, name := range []string{"a", "b", "c"} {
-		table.add("1", "", "2", name)
+		table.Rows = append(table.Rows, report.Row{Cells: []report.Cell{{Text: "1"}, {}, {Text: "2"}, {Text: name}}})
 	}
 
-	testkit.Equal(t, "with just enough room", table.render(48, 3), []string{
+	testkit.Equal(t, "with just enough room", Table(table, 48, 3), []string{
 		"KEPT  OPTIONAL  NAME",
 		"   1         2  a",
 		"   1         2  b",
 		"   1         2  c",
 		"",
 	})
-	testkit.Equal(t, "with less", table.render(47, 2), []string{
+	testkit.Equal(t, "with less", Table(table, 47, 2), []string{
 		"KEPT  NAME",
 		"   1  a",
 		"      and 2 more",
@@ -120,7 +137,7 @@ func TestUnits(t *testing.T) {
 
 func TestRanks(t *testing.T) {
 	run := ranks(rank(t, 0, 4), rank(t, 1, 8), rank(t, 2, 5))
-	testkit.Contains(t, words(run.Merged(Screen{})),
+	testkit.Contains(t, words(Summary(run, Screen{})),
 		"300 4.00 s 5.00 s 8.00 s rank 1 gemm",
 		"Straggler: the other ranks wait for rank 1, whose GPU is slow",
 		"RANK COMPUTE WAITING STATE 0 4.00 s 6.00 s - 1 8.00 s 2.00 s straggler 2 5.00 s 5.00 s -",
@@ -154,7 +171,7 @@ func TestADevicesAbsentReadingIsAnEmptyCell(t *testing.T) {
 		`gpu_device_temperature_celsius{gpu="9",sensor="gpu"} 31`,
 		`gpu_device_temperature_celsius{gpu="9",sensor="memory"} 40`,
 	)
-	testkit.Equal(t, "table", deviceTable(node, 0).render(0, 0), []string{
+	testkit.Equal(t, "table", Table(reportOf(node, 0).Devices(), 0, 0), []string{
 		"GPU  BUSY  POWER   TEMP  DEVICE",
 		"  9    0%   72 W  31 °C  NVIDIA H100",
 		" 10                      DOWN NVIDIA L4",

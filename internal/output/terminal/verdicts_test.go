@@ -4,10 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
-
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
@@ -23,7 +19,7 @@ func hangOf(seconds int) []string {
 }
 
 func TestAHangOpensTheSummary(t *testing.T) {
-	testkit.Equal(t, "summary", words(Scrape(parse(t, hangOf(12)...), Screen{})), words(`
+	testkit.Equal(t, "summary", words(summaryOf(parse(t, hangOf(12)...), Screen{})), words(`
 		Hang: rank 0 has waited 12 s in nccl for rank 1, which has launched nothing for 12 s; its host is idle.
 
 		RANK  COMPUTE  WAITING  STATE
@@ -35,29 +31,15 @@ func TestAHangOpensTheSummary(t *testing.T) {
 		0 records read; dropped: none`))
 }
 
-func TestLiveShowsAYoungStallAndThenTheHang(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		seconds := 0
-		view := liveView{gather: func() ([]*dto.MetricFamily, error) { return families(t, hangOf(seconds)...), nil }}
-		frameAt := func(at int) string {
-			time.Sleep(time.Duration(at-seconds) * time.Second)
-			seconds = at
-			return words(view.next(Screen{Width: 80, Rows: 24}))
-		}
-		testkit.Contains(t, frameAt(2), "ends Waiting: rank 0 has waited 2 s")
-		testkit.Contains(t, frameAt(12), "ends Hang: rank 0 has waited 12 s", "No kernel has finished")
-	})
-}
-
 func TestACrashIsNeverComplete(t *testing.T) {
-	summary := Summary(parse(t,
+	summary := summaryOf(parse(t,
 		`gpu_workload_crashes_total{workload="w",cause="device_assert"} 1`,
 		`gpu_workload_crash_timestamp_seconds{workload="w",cause="device_assert",suspects="index"} 60`,
 		kernel("index", 1, 0),
 		kernel("gemm", 4, 2),
 		`gpu_kernel_untimed_launches_total{kernel="gemm"} 2`,
 		`gpu_kernel_untimed_launches_total{kernel="index"} 1`,
-	), 0, Screen{})
+	), Screen{})
 	testkit.Equal(t, "summary", words(summary), words(`
 		Crash: an assertion failed in a kernel, in w at 00:01:00 UTC. Suspect: index.
 
@@ -77,7 +59,7 @@ func TestManyRanksAreShortened(t *testing.T) {
 	parts[700] = rank(t, 700, 8)
 
 	for _, screen := range []Screen{{}, {Width: 80, Rows: 24}} {
-		summary := ranks(parts...).Merged(screen)
+		summary := Summary(ranks(parts...), screen)
 		testkit.Contains(t, words(summary), "STATE 700 8.00 s 2.00 s straggler 0 4.00 s 6.00 s", "more ranks",
 			"The median of 1024 ranks: COMPUTE 4.00 s, WAITING 6.00 s.", "gemm")
 		testkit.Equal(t, "it is short", strings.Count(summary, "\n") <= 24, true)
@@ -96,7 +78,7 @@ func TestCollectivesByOperation(t *testing.T) {
 		fmt.Sprintf(series, "calls", "send", "a", 3.0),
 		fmt.Sprintf(series, "bytes", "send", "a", 2048.0),
 	)
-	testkit.Equal(t, "table", collectiveTable(scrape, callsColumn{}).render(0, 0), []string{
+	testkit.Equal(t, "table", Table(other(scrape, "Collectives"), 0, 0), []string{
 		"   BYTES  TIMED     TIME  CALLS     MEAN       BUS  COLLECTIVE",
 		"8.00 GiB  10.0%  10.0 ms    100  1.00 ms  150 GB/s  all_reduce",
 		"2.00 KiB  0.00%               3                     send",

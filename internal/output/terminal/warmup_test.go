@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpuexporter/gpu-exporter/internal/output/totals"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 )
 
@@ -26,25 +25,15 @@ gpu_warmup_kernel_seconds_total{kernel="redzone"} 1`
 
 func TestTheWarmUpHasASectionOfItsOwn(t *testing.T) {
 	part := parse(t, tunedRun)
-	testkit.Equal(t, "section", join(warmUpSection(part, Screen{})),
+	testkit.Equal(t, "section", join(Table(reportOf(part, 0).WarmUp(), 0, 0)),
 		`Warm-up took 12.0 s, with 250 launches and 3.00 s of GPU time. The table above leaves it out.
   TIME  CALLS        RAN  KERNEL IN WARM-UP
 1.00 s     50  only then  redzone
 2.00 s    200  later too  gemm
 `)
 
-	steady := ranks(part, part).forKernels()
-	for what, c := range map[string]struct {
-		totals.Totals
-		want []any
-	}{
-		"a rank":  {steady.Parts["rank 0"], []any{"gemm", 800.0, 7.0, false}},
-		"the sum": {steady.sum(), []any{"gemm", 1600.0, 14.0, false}},
-	} {
-		work := c.Work()
-		testkit.Equal(t, what+": kernels", len(work), 1)
-		testkit.Equal(t, what, []any{work[0].Name, work[0].Calls, work[0].Seconds, work[0].Estimated}, c.want)
-	}
+	both := words(Summary(ranks(part, part), Screen{}))
+	testkit.Contains(t, both, "14.0 s 8.75 ms 1600 7.00 s 7.00 s 7.00 s rank 0 gemm MIN")
 }
 
 func TestTheTableStaysWholeUnlessThatMisleads(t *testing.T) {
@@ -55,8 +44,8 @@ func TestTheTableStaysWholeUnlessThatMisleads(t *testing.T) {
 		"a warm-up that is tiny": {"workload_kernel_seconds_total 3", "workload_kernel_seconds_total 0.05", "includes it."},
 	} {
 		part := parse(t, strings.ReplaceAll(tunedRun, c.old, c.new))
-		testkit.Equal(t, what+": calls", runOf(part).forKernels().sum().Work()[0].Calls, 1000)
-		section := strings.Join(warmUpSection(part, Screen{}), "")
+		testkit.Equal(t, what+": calls", reportOf(part, 0).Kernels().Rows[0].Cells[2].Value, 1000)
+		section := strings.Join(Table(reportOf(part, 0).WarmUp(), 0, 0), "")
 		testkit.Equal(t, what+": has a section", section != "", c.section != "")
 		testkit.Contains(t, section, c.section)
 	}

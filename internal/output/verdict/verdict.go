@@ -77,7 +77,7 @@ func Lines(verdicts []Verdict, jobs []*Job) []string {
 	const mostOfAKind = 3
 
 	var lines []string
-	withJob := countWorking(jobs) > 1
+	withJob := CountWorking(jobs) > 1
 	for len(verdicts) > 0 {
 		kind := verdicts[0].Kind
 		ofKind := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Kind != kind })
@@ -100,8 +100,8 @@ func Lines(verdicts []Verdict, jobs []*Job) []string {
 	return lines
 }
 
-// countWorking leaves out launchers.
-func countWorking(jobs []*Job) int {
+// CountWorking counts the jobs that are more than a launcher.
+func CountWorking(jobs []*Job) int {
 	count := 0
 	for _, j := range jobs {
 		if slices.ContainsFunc(j.Ranks, (*Rank).UsesDevice) {

@@ -16,32 +16,37 @@ import (
 	dto "github.com/prometheus/client_model/go"
 )
 
-// maxRendering is how many scrapes are gathered and compressed at once. The others wait their turn.
+// maxRendering is how many scrapes and pages are gathered and compressed at once. The others wait their turn.
 const maxRendering = 2
 
 // compress works at a faster level than promhttp's own. NewWrapper fails only on bad options.
 var compress, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
 
-// serveMetrics renders the whole answer before it sends any, so a client that stalls holds nothing but those bytes.
 func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	if began, sent := s.serveRendered(w, r, s.render); sent {
+		s.connections.noteScrape(r, began)
+	}
+}
+
+// serveRendered renders the whole answer before it sends any, so a client that stalls holds nothing but those bytes.
+// It returns when the rendering began.
+func (s *Server) serveRendered(w http.ResponseWriter, r *http.Request, render http.HandlerFunc) (time.Time, bool) {
 	select {
 	case s.rendering <- struct{}{}:
 	case <-r.Context().Done():
-		return
+		return time.Time{}, false
 	}
 	began := time.Now()
 	answer := answers.Get().(*answer)
 	defer answer.release()
-	s.render(answer, r)
+	render(answer, r)
 
 	s.connections.hold(r, answer.body.Cap())
 	<-s.rendering
 
 	err := answer.send(w)
 	s.connections.hold(r, 0)
-	if err == nil {
-		s.connections.noteScrape(r, began)
-	}
+	return began, err == nil
 }
 
 func (s *Server) render(w http.ResponseWriter, r *http.Request) {

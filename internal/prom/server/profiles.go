@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 
 const (
 	profilePath = "/debug/pprof/gpu"
+	flamePath   = "/flame.json"
 
 	defaultSeconds = 30 // as for a Go program's CPU profile
 	maxSeconds     = 600
@@ -19,18 +21,26 @@ const (
 	maxProfiles = 4
 )
 
-// Profiler calls deliver with a profile in pprof's format that covers some time from now, unless ctx ends first.
+// Profiler calls deliver with a profile that covers some time from now, unless ctx ends first.
 type Profiler func(ctx context.Context, length time.Duration, deliver func(profile []byte))
 
-// ServeProfiles adds /debug/pprof/gpu. It must be called before the first request.
-func (s *Server) ServeProfiles(profiler Profiler) {
-	s.Handle("GET "+profilePath, &profileHandler{server: s, profiler: profiler, places: make(chan struct{}, maxProfiles)})
-	s.home += `<p><a href="` + profilePath[1:] + `?seconds=10">GPU time and idle time by stack</a>, for go tool pprof`
+// ServeProfiles adds /debug/pprof/gpu, and the same profiles as the page's flame graph takes them.
+// It must be called before the first request.
+func (s *Server) ServeProfiles(forPprof, forPage Profiler) {
+	places := make(chan struct{}, maxProfiles)
+	s.Handle("GET "+profilePath, &profileHandler{server: s, profiler: forPprof, places: places, header: http.Header{
+		"Content-Type":        {"application/octet-stream"},
+		"Content-Disposition": {`attachment; filename="gpu.pb.gz"`},
+	}})
+	s.Handle("GET "+flamePath, &profileHandler{server: s, profiler: forPage, places: places, header: http.Header{
+		"Content-Type": {"application/json"},
+	}})
 }
 
 type profileHandler struct {
 	server   *Server
 	profiler Profiler
+	header   http.Header
 	places   chan struct{} // holds a token for each profile that is being collected
 }
 
@@ -71,8 +81,7 @@ func (h *profileHandler) send(w http.ResponseWriter, r *http.Request, profile []
 	h.server.connections.hold(r, cap(profile))
 	defer h.server.connections.hold(r, 0)
 
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", `attachment; filename="gpu.pb.gz"`)
+	maps.Copy(w.Header(), h.header)
 	w.Header().Set("Content-Length", strconv.Itoa(len(profile)))
 	_, _ = w.Write(profile)
 	_ = http.NewResponseController(w).Flush()

@@ -15,13 +15,14 @@ import (
 // withProfiles returns a server whose profiles are their lengths. They take a part of that time.
 func withProfiles(divisor time.Duration) *Server {
 	s := New(gauges("a"), quiet)
-	s.ServeProfiles(func(ctx context.Context, length time.Duration, deliver func([]byte)) {
+	profiler := func(ctx context.Context, length time.Duration, deliver func([]byte)) {
 		select {
 		case <-time.After(length / divisor):
 			deliver([]byte(length.String()))
 		case <-ctx.Done():
 		}
-	})
+	}
+	s.ServeProfiles(profiler, profiler)
 	return s
 }
 
@@ -37,7 +38,7 @@ func TestSecondsOfAProfile(t *testing.T) {
 			testkit.Contains(t, response.Body.String(), `a whole number from 1 to 600, not "`+bad+`"`)
 		}
 		testkit.Contains(t, get(s, profilePath+"?seconds=%zz", nil).Body.String(), "the query cannot be read")
-		testkit.Contains(t, get(s, "/", nil).Body.String(), `href="debug/pprof/gpu?seconds=10"`)
+		testkit.Equal(t, "for the page", get(s, flamePath+"?seconds=5", nil).Body.String(), "5s")
 	})
 }
 
@@ -77,15 +78,21 @@ func TestStalledClientsAreClosedBeforeOneThatAwaitsAProfile(t *testing.T) {
 	})
 }
 
+func getFrom(s *Server, path, address string) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(http.MethodGet, path, nil)
+	request.RemoteAddr = address
+	response := httptest.NewRecorder()
+	s.ServeHTTP(response, request)
+	return response
+}
+
 func TestLocalProfilesStayOnTheHost(t *testing.T) {
 	s := withProfiles(1000)
 	s.KeepLocal(nil)
 	for address, want := range map[string]int{"127.0.0.1:1": http.StatusOK, "192.0.2.1:1": http.StatusForbidden} {
-		request := httptest.NewRequest(http.MethodGet, profilePath, nil)
-		request.RemoteAddr = address
-		response := httptest.NewRecorder()
-		s.ServeHTTP(response, request)
-		testkit.Equal(t, address, response.Code, want)
+		for _, path := range []string{profilePath, flamePath} {
+			testkit.Equal(t, address+path, getFrom(s, path, address).Code, want)
+		}
 	}
 }
 

@@ -46,7 +46,6 @@ func TestPages(t *testing.T) {
 		"/-/healthy": "OK",
 		"/-/ready":   "OK",
 		"/health":    "OK",
-		"/":          `href="metrics"`,
 	} {
 		response := get(s, path, nil)
 		testkit.Equal(t, path, response.Code, http.StatusOK)

@@ -23,6 +23,7 @@ var foreignFormats = []format{
 	refuse(startsWith(gzipMagic), "gzipped twice: unpack it once"),
 	refuse(isTar, "a tar archive: unpack it"),
 	refuse(startsWith("version https://git-lfs."), "only a pointer of Git LFS: run `git lfs pull`"),
+	refuse(isOwnPage, "the page of `--report` or `dump --format html`, for a browser"+giveItsFile),
 	refuse(isWebPage, "a web page: download the raw file"),
 
 	refuse(isXPlane, "the profile of JAX or TensorFlow in binary: give the .trace.json.gz beside it"),
@@ -50,6 +51,10 @@ func isTar(head []byte) bool {
 
 func isWebPage(head []byte) bool {
 	return bytes.HasPrefix(bytes.ToLower(bytes.TrimSpace(head)), []byte("<!doctype html"))
+}
+
+func isOwnPage(head []byte) bool {
+	return isWebPage(head) && bytes.Contains(head, []byte(`<meta name="generator" content="gpu-exporter">`))
 }
 
 // isXPlane looks for the first field of a protocol buffer, which holds a plane and its name.
