@@ -58,7 +58,7 @@ func BenchmarkDumpProfile(b *testing.B) {
 		testkit.Check(b, recorder.Close())
 		path := testkit.File(b, "run.gpulog", recording.String())
 
-		for _, format := range []string{"pprof", "metrics"} {
+		for _, format := range []string{"pprof", "html", "metrics"} {
 			b.Run(fmt.Sprintf("%d launches/%d stacks/%s", size.launches, size.stacks, format), func(b *testing.B) {
 				for b.Loop() {
 					testkit.Check(b, e2e.Command(b, nil, "dump", "--format", format, path).Run())
@@ -72,13 +72,14 @@ func BenchmarkDumpProfile(b *testing.B) {
 // times their answers.
 func BenchmarkProfileWindows(b *testing.B) {
 	const count = 10000
+	encode := (*pprof.Profile).Encode
 	for _, profiles := range []int{0, 1, 4} {
 		b.Run(fmt.Sprint(profiles, " at once"), func(b *testing.B) {
 			windows := pprof.NewWindows()
 			stage := analysis.New(analysis.Options{}, exporter.New(exporter.Options{}), windows)
 			var requests sync.WaitGroup
 			for range profiles {
-				requests.Go(func() { windows.Profile(context.Background(), time.Hour, func([]byte) {}) })
+				requests.Go(func() { windows.Profile(context.Background(), time.Hour, encode, func([]byte) {}) })
 			}
 
 			batch := batchWithDeepStacks(count, 5000)

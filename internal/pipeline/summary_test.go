@@ -148,6 +148,7 @@ func TestASummaryOfFormat1(t *testing.T) {
 
 	// Rank 1 has no histograms, so there is no percentile for the two.
 	newer := launchesOf("s", "0", 1, 1, time.Second)
+	newer.Process.Facts["GPULOG_WORKLOAD"] = "producer"
 	newer.Work[0].Name = newer.Process.Intern("k0")
 	testkit.Contains(t, mustMerge(t, summary, summaryOf(t, newer)), "CALLS MEAN KERNEL", "101 9.91 ms k0")
 }

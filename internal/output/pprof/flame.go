@@ -58,7 +58,8 @@ func (k flameKey) flameStack(frameOf map[*profile.Location]gpulog.Frame) flame.S
 	frames := []flame.Frame{{Kind: flame.Workload, Name: k.workload}}
 	for _, caller := range slices.Backward(stacks.Telling(callers)) {
 		frame := flameFrame(caller)
-		if frame.Name != leaf.Name { // a kernel's stub on the host has its name
+		isStub := caller.Code == gpulog.NativeCode && frame.Name == leaf.Name // on the host, it has its kernel's name
+		if !isStub {
 			frames = append(frames, frame)
 		}
 	}

@@ -73,7 +73,7 @@ func TestEveryScreenFits(t *testing.T) {
 func TestSorting(t *testing.T) {
 	w := busyNode(t)
 	firstRow := func(words string) string {
-		_, rows, _ := strings.Cut(words, " KERNEL ")
+		_, rows, _ := strings.Cut(words, "LINE KERNEL ")
 		return rows[:min(len(rows), 70)]
 	}
 	testkit.Contains(t, firstRow(w.words()), "ddp nccl")

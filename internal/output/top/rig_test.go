@@ -28,7 +28,7 @@ func kernel(workload, name string, launches int, seconds float64) string {
 
 // hangOf has rank 0 wait for rank 1.
 func hangOf(seconds int) string {
-	return fmt.Sprintf(`gpu_workload_stall_seconds{workload="ddp",rank="0",kind="communication",held_up="ranks"} %d
+	return fmt.Sprintf(`gpu_workload_stall_seconds{workload="ddp",rank="0",held_up="ranks",suspects="nccl"} %d
 gpu_workload_since_launch_seconds{workload="ddp",rank="1"} %[1]d
 gpu_workload_host_state{workload="ddp",rank="1",state="idle"} 1`, seconds)
 }
