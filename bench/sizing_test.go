@@ -21,7 +21,7 @@ import (
 // BenchmarkSizing gives the series and bytes of a scrape, with each native histogram as one series.
 func BenchmarkSizing(b *testing.B) {
 	played := exporter.New(exporter.Options{})
-	testkit.Check(b, demo.Play(b.Context(), analysis.New(analysis.Options{}, played), false))
+	testkit.Must(demo.Start(analysis.New(analysis.Options{}, played)))(b)
 
 	capped := exporter.New(exporter.Options{})
 	capped.Consume(batchOfLaunches(2e6, 10000))

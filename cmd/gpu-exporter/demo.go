@@ -10,12 +10,17 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/gpuexporter/gpu-exporter/gpulog"
+	"github.com/gpuexporter/gpu-exporter/internal/device"
+	"github.com/gpuexporter/gpu-exporter/internal/device/pods"
+	"github.com/gpuexporter/gpu-exporter/internal/device/waste"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 	"github.com/gpuexporter/gpu-exporter/internal/pipeline"
 	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 )
 
-const demoTitle = "Demo: a recording from an NVIDIA H100 in a loop, not this machine"
+const demoTitle = "Demo: recordings from one NVIDIA H200, not this machine.\n" +
+	"Each job is moved to the present and to a GPU of its own. It repeats, or stays hung."
 
 func demoCommand(cmd *kingpin.CmdClause) action {
 	var options pipeline.Options
@@ -26,9 +31,11 @@ func demoCommand(cmd *kingpin.CmdClause) action {
 	return func(log logging) error {
 		ctx := untilSignal()
 		p := newPipeline(options, log)
-		if err := demo.Play(ctx, p, false); err != nil { // unpaced, so that there is something to see at once
+		player, err := demo.Start(p)
+		if err != nil {
 			return err
 		}
+		outputs := gpulog.Sinks{p, countWaste(p)} // only from now on, since waste is counted by the clock
 		where, err := web.Start(p)
 		if err != nil {
 			return err
@@ -36,12 +43,19 @@ func demoCommand(cmd *kingpin.CmdClause) action {
 
 		var showing sync.WaitGroup
 		showing.Go(func() { showDemo(ctx, p, demoTitle+"\n"+where) })
-		for ctx.Err() == nil && err == nil {
-			err = demo.Play(ctx, p, true)
-		}
+		err = player.Run(ctx, outputs)
 		showing.Wait()
 		return errors.Join(err, p.Close(pipeline.FlushTime))
 	}
+}
+
+// countWaste adds the counters of waste to a pipeline's metrics, and returns the sink for their readings.
+// There is no scheduler to ask, so a GPU's owner is whoever has a process on it.
+func countWaste(p *pipeline.Pipeline) gpulog.Sink {
+	devices := &device.State{}
+	usage := waste.New(devices, &pods.Watcher{}, waste.Options{Interval: demo.DeviceInterval})
+	p.Register(usage.Collector())
+	return gpulog.Sinks{devices, usage}
 }
 
 // showDemo redraws a terminal until ctx ends. Anything else gets the totals once.

@@ -85,7 +85,7 @@ func (r release) checkUnderQEMU(t *testing.T) {
 		return tool(t, "qemu-aarch64", append([]string{"-L", arm64.sysroot(t)}, command...)...)
 	}
 
-	recording := testkit.Path("internal", "source", "demo", "demo.gpulog.gz")
+	recording := testkit.Path("testdata", "examples.gpulog.gz")
 	want := runTool(t, r.exporter(amd64), "dump", "--format=summary", recording)
 	got := testkit.Output(t, emulated(r.exporter(arm64), "dump", "--format=summary", recording))
 	testkit.Contains(t, got, "KERNEL", "dropped: none")

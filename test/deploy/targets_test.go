@@ -45,7 +45,7 @@ func serveNode(t *testing.T) string {
 func serveWorkload(t *testing.T) string {
 	exporter := e2e.Serve(t, nil, "--kernels.communication=transpose", "--kernels.max=1024", "--lines.per-second=1")
 	recordings := testkit.Must(filepath.Glob(testkit.Path("testdata", "v1", "*")))(t)
-	recordings = append(recordings, testkit.Path("internal", "source", "demo", "demo.gpulog.gz"))
+	recordings = append(recordings, testkit.Path("testdata", "examples.gpulog.gz"))
 	recordings = append(recordings, testkit.LightRecording(t))
 
 	var feeding sync.WaitGroup

@@ -14,9 +14,9 @@ flags = -std=c++17 -O2 -I$(root)/gpulog/include -Werror all-warnings -Wno-deprec
 link = -L$(out)/lib -L$(call target,$(1))/lib/stubs -Xlinker --as-needed,-rpath,'$$ORIGIN/lib' -lgpulog -lcuda
 nvcc = $(CUDA_HOME)/bin/nvcc $(flags) -arch=$(ARCH)
 
-vpath %.cu programs $(root)/bench/gpu $(root)/examples/solver $(root)/examples/probes $(root)/gpulog/mumax/example
+vpath %.cu programs demo $(root)/bench/gpu $(root)/examples/solver $(root)/examples/probes $(root)/gpulog/mumax/example
 
-all: $(addprefix $(out)/,gpu.test log timers meters launch solver transpose known.ptx known-probes.ptx opencl \
+all: $(addprefix $(out)/,gpu.test log timers meters launch solver heat transpose known.ptx known-probes.ptx opencl \
 	opencl_observer bench-log bench-meters bench-probes stencil.ptx launches.so discard.so callbacks.so compare device.test fake.test)
 ifneq ($(wildcard $(CUDA12_HOME)/bin/nvcc),)
 all: $(addprefix $(out)/,log-cuda12 cupti12/libcupti.so.12 mumax relax.ptx)

@@ -1,100 +1,69 @@
-// Package demo plays a recording from a real GPU as if it were happening now.
+// Package demo plays recordings from a real GPU as if they were happening now, side by side and without end.
+//
+// Each recording is one job with its GPU's readings. A job that ends is run again, and one that hangs stays hung.
+// test/gpu/demo has the programs, and makes the recordings.
 package demo
 
 import (
-	"bytes"
 	"context"
-	_ "embed"
-	"maps"
-	"strconv"
+	"embed"
+	"io/fs"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
 )
 
-// recording is made by test/gpu's TestRecordings.
-//
-//go:embed demo.gpulog.gz
-var recording []byte
+//go:embed recordings/*.gpulog.gz
+var recordings embed.FS
 
-// longestPause cuts short the stretches in which the recorded programs were starting up.
-const longestPause = 200 * time.Millisecond
+// DeviceInterval is the time between the recorded readings of a GPU.
+const DeviceInterval = time.Second
 
-// Play delivers the recording once, with its times moved to the present. If paced, it takes
-// about as long as the recording did, and delivers the rest at once when ctx ends.
-func Play(ctx context.Context, sink gpulog.Sink, paced bool) error {
-	in, err := gzip.NewReader(bytes.NewReader(recording))
+// tick is how late a batch may be delivered.
+const tick = 50 * time.Millisecond
+
+// Player knows how far each job has been played.
+type Player struct {
+	began time.Time
+	jobs  []*job
+}
+
+// Start delivers at once what the jobs have done up to now, so that there is something to see.
+func Start(sink gpulog.Sink) (*Player, error) {
+	paths, err := fs.Glob(recordings, "recordings/*")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return gpulog.Read(in, &player{
-		ctx:           ctx,
-		sink:          sink,
-		paced:         paced,
-		sessionSuffix: "-" + strconv.FormatInt(time.Now().UnixNano(), 36),
-		renamed:       map[*gpulog.Process]bool{},
-	})
+
+	p := &Player{began: time.Now()}
+	for _, path := range paths {
+		j, err := newJob(path, p.began.UnixNano())
+		if err != nil {
+			return nil, err
+		}
+		p.jobs = append(p.jobs, j)
+	}
+	return p, p.Advance(0, sink)
 }
 
-// player is one playing of the recording.
-type player struct {
-	ctx   context.Context
-	sink  gpulog.Sink
-	paced bool
-
-	sessionSuffix string
-	renamed       map[*gpulog.Process]bool
-
-	lastBusy int64 // the recorded time of the last batch with work or logs, or 0
-	offset   int64 // from recorded times to the present, in nanoseconds; 0 until a batch has had a time
+// Run delivers each batch when its time has come, until ctx ends.
+func (p *Player) Run(ctx context.Context, sink gpulog.Sink) error {
+	for played := tick; ctx.Err() == nil; played += tick {
+		time.Sleep(played - time.Since(p.began))
+		if err := p.Advance(played, sink); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Consume implements gpulog.Sink.
-func (p *player) Consume(b *gpulog.Batch) {
-	p.renameSession(b.Process)
-	if p.paced {
-		p.waitFor(b)
+// Advance delivers, without waiting, the batches that are due by some time after the start.
+func (p *Player) Advance(sinceStart time.Duration, sink gpulog.Sink) error {
+	until := p.began.Add(sinceStart).UnixNano()
+	for _, j := range p.jobs {
+		if err := j.playUntil(until, sink); err != nil {
+			return err
+		}
 	}
-	p.updateOffset(b.Time)
-
-	// A sink must not change the batch that it is given.
-	moved := gpulog.Batch{Process: b.Process, Status: b.Status}
-	moved.Append(b)
-	moved.Shift(p.offset)
-	p.sink.Consume(&moved)
-}
-
-// renameSession gives a process a session of this playing's own, since the ids of its spans derive from that.
-func (p *player) renameSession(process *gpulog.Process) {
-	if p.renamed[process] {
-		return
-	}
-	p.renamed[process] = true
-	process.Facts = maps.Clone(process.Facts)
-	process.Facts["session"] += p.sessionSuffix
-}
-
-// waitFor sleeps for the time between the last busy batch and this one, if it is busy too.
-func (p *player) waitFor(b *gpulog.Batch) {
-	isBusy := len(b.Work) > 0 || len(b.Logs) > 0
-	if !isBusy || b.Time == 0 {
-		return
-	}
-	if p.lastBusy != 0 && p.ctx.Err() == nil {
-		time.Sleep(min(time.Duration(b.Time-p.lastBusy), longestPause))
-	}
-	p.lastBusy = b.Time
-}
-
-// updateOffset puts the first batch at the present. Paced playing does so again whenever
-// a pause that was cut short would put a batch in the future.
-func (p *player) updateOffset(recorded int64) {
-	now := time.Now().UnixNano()
-	isFirst := p.offset == 0 && recorded != 0
-	isAhead := p.paced && recorded+p.offset > now
-	if isFirst || isAhead {
-		p.offset = now - recorded
-	}
+	return nil
 }
