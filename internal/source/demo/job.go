@@ -9,7 +9,7 @@ import (
 )
 
 // headStart is how far into its second lap each job is when the demo starts. That is past its warm-up.
-const headStart = 10 * time.Second
+const headStart = 5 * time.Second
 
 // job plays one recording in laps. A lap's batches all move by the same time, so each reads as it was recorded.
 // Times are in Unix nanoseconds.

@@ -42,7 +42,10 @@ func publish(from, to string, gpu int) error {
 	if err != nil {
 		return err
 	}
-	batches = untilRecovery(withoutStartUp(withoutLaunchers(batches)))
+	batches = withoutLaunchers(batches)
+	batches = untilRecovery(batches)
+	batches = withoutImports(batches)
+	batches = withoutStartUp(batches)
 
 	var compressed bytes.Buffer
 	compressor, _ := gzip.NewWriterLevel(&compressed, gzip.BestCompression) // only a bad level fails

@@ -21,8 +21,27 @@ func withoutLaunchers(batches []*gpulog.Batch) []*gpulog.Batch {
 	return slices.DeleteFunc(batches, func(b *gpulog.Batch) bool { return !kept[b.Process] })
 }
 
-// withoutStartUp begins with the GPU's last readings before any launch. It never keeps the monitor's first round, which
-// lacks the readings that need two samples, unless the job has launched by the second.
+// withoutImports leaves out a process's batches up to the end of its last long pause. PyTorch makes one after the
+// weights' first kernels, to import its compiler. In every lap of a short job, that would look like much idle time.
+func withoutImports(batches []*gpulog.Batch) []*gpulog.Batch {
+	const longPause = int64(2 * time.Second)
+
+	lastWork := map[*gpulog.Process]int64{}
+	pauseEnd := map[*gpulog.Process]int64{}
+	for _, b := range batches {
+		if !hasWork(b) {
+			continue
+		}
+		if last := lastWork[b.Process]; last != 0 && b.Time-last >= longPause {
+			pauseEnd[b.Process] = b.Time
+		}
+		lastWork[b.Process] = b.Time
+	}
+	return slices.DeleteFunc(batches, func(b *gpulog.Batch) bool { return b.Time <= pauseEnd[b.Process] })
+}
+
+// withoutStartUp begins with the GPU's last round of readings before any launch. With no launch it begins with the
+// second, since the first lacks the readings that need two samples.
 func withoutStartUp(batches []*gpulog.Batch) []*gpulog.Batch {
 	var rounds []int
 	for i, b := range batches {
