@@ -25,7 +25,7 @@ const demoTitle = "Demo: recordings from one NVIDIA H200, not this machine.\n" +
 func demoCommand(cmd *kingpin.CmdClause) action {
 	var options pipeline.Options
 	web := loopbackFlags(cmd)
-	metricFlags(cmd, &options.Metrics, serviceKernels)
+	metricFlags(cmd, &options.Metrics, shellKernels) // a service's cap is for one job, and would cost these their lines
 	budgetFlags(cmd, &options)
 
 	return func(log logging) error {

@@ -134,6 +134,9 @@ func TestDemo(t *testing.T) {
 	testkit.Contains(t, e.Out.String(), "recordings from one NVIDIA H200", "Hang (finetune)", "SHARE", "NaN")
 	first := e.Scrape(t).By(launches)[""]
 	testkit.Eventually(t, "the loop to go on", func() bool { return e.Scrape(t).By(launches)[""] > first })
+	testkit.Eventually(t, "the starved job's waste", func() bool {
+		return e.Scrape(t).By("gpu_usage_seconds_total", "workload", "state")["vision idle"] > 0
+	})
 	testkit.Contains(t, output(t, "top", e.Address), "P99", "step")
 	testkit.Equal(t, "exit code", e.Stop(syscall.SIGINT), 0)
 	fails(t, 1, "no exporter answers", "top", e.Address)

@@ -56,7 +56,7 @@ func TestDecodingThroughAWindowOfExactTimers(t *testing.T) {
 	testkit.Equal(t, "losses", r.Lost(), 0)
 }
 
-// TestRecordings runs the examples. Together they are the demo's recording.
+// TestRecordings runs the examples. Together they are testdata/examples.gpulog.gz.
 func TestRecordings(t *testing.T) {
 	examples := []string{
 		"RANK=0 python3 " + testkit.Path("examples", "meters", "train.py"),
@@ -64,7 +64,7 @@ func TestRecordings(t *testing.T) {
 		built("transpose"),
 	}
 	r := e2e.Run(t, nil, "--", "sh", "-ec", strings.Join(examples, "; "))
-	keep(t, r, "demo")
+	keep(t, r, "examples")
 	t.Log(r.Stdout, testkit.Tail(r.Stderr, 3000))
 	testkit.Contains(t, strings.Join(r.Messages(), "\n"), "residual NaN", "went to")
 	testkit.Equal(t, "steps", len(r.MeterReadings("step")), 120)
