@@ -20,7 +20,7 @@ import (
 )
 
 const demoTitle = "Demo: recordings from one NVIDIA H200, not this machine.\n" +
-	"Each job is moved to the present and to a GPU of its own. It repeats, or stays hung."
+	"Times and GPU numbers are changed. Jobs repeat, and the hang is prolonged."
 
 func demoCommand(cmd *kingpin.CmdClause) action {
 	var options pipeline.Options
