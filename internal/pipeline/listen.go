@@ -55,7 +55,7 @@ func (l *Loopback) Start(p *Pipeline) (string, error) {
 		err := web.Serve(listener, p.NewServer().HTTP(), config, slog.New(slog.DiscardHandler))
 		p.log.Error("No longer serving metrics", "cause", err)
 	}()
-	return fmt.Sprintf("a page at http://%[1]s/, metrics at http://%[1]s/metrics%[2]s", listener.Addr(), why), nil
+	return fmt.Sprintf("a page at http://%s/, with /metrics%s", listener.Addr(), why), nil
 }
 
 // Listen serves until ctx ends, or until it cannot.

@@ -150,7 +150,7 @@ func TestASummaryOfFormat1(t *testing.T) {
 	newer := launchesOf("s", "0", 1, 1, time.Second)
 	newer.Process.Facts["GPULOG_WORKLOAD"] = "producer"
 	newer.Work[0].Name = newer.Process.Intern("k0")
-	testkit.Contains(t, mustMerge(t, summary, summaryOf(t, newer)), "CALLS MEAN KERNEL", "101 9.91 ms k0")
+	testkit.Contains(t, mustMerge(t, summary, summaryOf(t, newer)), "TIME MEAN CALLS", "9.91 ms 101 1.00 ms")
 }
 
 func TestPercentilesOfMergedRanks(t *testing.T) {
