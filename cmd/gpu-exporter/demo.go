@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"sync"
 	"time"
@@ -21,11 +22,10 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 )
 
-const demoTitle = "Demo: recordings from one NVIDIA H200, not this machine.\n" +
-	"Times and GPU numbers are changed. Jobs repeat, and the hang is prolonged."
+const demoTitle = "Demo: recordings from one H200, renumbered and repeated, with a hang prolonged"
 
 func demoCommand(cmd *kingpin.CmdClause) action {
-	options := pipeline.Options{About: demoTitle}
+	options := pipeline.Options{About: demoTitle + "."}
 	web := loopbackFlags(cmd)
 	metricFlags(cmd, &options.Metrics, shellKernels) // a service's cap is for one job, and would cost these their lines
 	budgetFlags(cmd, &options)
@@ -33,6 +33,9 @@ func demoCommand(cmd *kingpin.CmdClause) action {
 	return func(log logging) error {
 		ctx, quit := context.WithCancel(untilSignal())
 		defer quit()
+		if terminal.ScreenOf(os.Stdout).Rows > 0 {
+			log.Logger = slog.New(slog.DiscardHandler) // its lines would run across the screen
+		}
 		p := newPipeline(options, log)
 		player, err := demo.Start(p)
 		if err != nil {

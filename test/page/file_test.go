@@ -44,7 +44,7 @@ func TestThePageSaysWhatTheSummarySays(t *testing.T) {
 
 func TestWallTimeAddsUpAndHasItsLines(t *testing.T) {
 	b := open(t, pageOf(t, starved), wide)
-	testkit.Contains(t, b.text(".legend"), "≈ 13.0% working ≈ 84.1% waiting for the host 83.1% loops.py:55, in DataLoader")
+	testkit.Contains(t, b.text(".legend"), "≈ 13.0% busy ≈ 84.1% waiting for the host 83.1% loops.py:55, in DataLoader")
 
 	const drawn = `[...document.querySelectorAll(".shares span")].reduce((sum, e) => sum + e.offsetWidth, 0)`
 	whole := evaluate[float64](b, `document.querySelector(".shares").offsetWidth`)

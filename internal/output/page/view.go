@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,6 +85,7 @@ func newRunView(r *report.Report, label, about string) runView {
 	for _, w := range wallTimes[:min(len(wallTimes), mostWorkloads)] {
 		v.WallTimes = append(v.WallTimes, withoutSmallParts(w))
 	}
+	slices.SortStableFunc(v.WallTimes, func(a, b answer.WallTime) int { return cmp.Compare(b.IdleShare, a.IdleShare) })
 	v.MoreWorkloads = len(wallTimes) - len(v.WallTimes)
 	return v
 }

@@ -12,6 +12,9 @@ import (
 // estimateMark starts an estimate, the name of a row whose times are all estimates, and the notes on those.
 const estimateMark = "≈ "
 
+// Nothing fills the last cell of a row that has nothing to say there.
+const Nothing = "-"
+
 func marked(text string, estimated bool) string {
 	if estimated {
 		return estimateMark + text

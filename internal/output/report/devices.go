@@ -72,6 +72,13 @@ func (r *Report) Devices() *Table {
 		table.Notes = []string{"BUSY and POWER are the means of the run's readings, and MEMORY and TEMP the highest."}
 	}
 	all, shareIndexes := r.gpus()
+	if r.isOfOneWorkload {
+		used := r.sum.By("gpu_workload_busy_seconds_total", "uuid")
+		all = slices.DeleteFunc(all, func(g gpu) bool {
+			_, isUsed := used[g.uuid]
+			return !isUsed
+		})
+	}
 	for _, g := range all {
 		model := models[g]
 		if up[g] == 0 {
@@ -126,8 +133,9 @@ func (r *Report) deviceUsers() map[string][]string {
 		}
 	}
 
+	running := r.sum.By("gpu_workload_processes", "workload")
 	for s := range r.sum.Each("gpu_workload_busy_seconds_total") {
-		if s.Value() > 0 {
+		if s.Value() > 0 || running[s.Label("workload")] > 0 { // one that hangs has no new time
 			add(s.Label("uuid"), s.Label("workload"))
 		}
 	}

@@ -36,7 +36,7 @@ func (r *Report) Ranks() *Table {
 		if verdict.CountWorking(r.jobs) > 1 || len(jobs) > 1 {
 			job = name(row.job.Name())
 		}
-		state := words(cmp.Or(row.state, "-"))
+		state := words(cmp.Or(row.state, Nothing))
 		table.add(job, numeral(row.Name), rankTime(row.job, row.Compute()), rankTime(row.job, row.waiting), state)
 	}
 

@@ -30,6 +30,8 @@ type Report struct {
 
 	jobs     []*verdict.Job
 	verdicts []verdict.Verdict
+
+	isOfOneWorkload bool
 }
 
 // New makes the verdicts on a run. The other sections are made when they are asked for.
@@ -45,9 +47,10 @@ func New(run Run, o Options) *Report {
 	return r
 }
 
-// Only returns the report of one workload, for the run of one exporter. It keeps the devices and the losses.
+// Only returns the report of one workload, for the run of one exporter. It keeps the losses and unhealthy GPUs.
 func (r *Report) Only(workload string) *Report {
 	only := *r
+	only.isOfOneWorkload = true
 	only.run = RunOf(r.sum.Only(workload))
 	only.run.Missing = r.run.Missing
 	only.sum = only.run.sum()

@@ -47,10 +47,10 @@ func (r *Report) Workloads() *Table {
 		}
 		table.add(
 			name(workload),
-			figure(seconds[workload], timeOf).marked(w.Estimated),
+			figure(seconds[workload], timeOf).marked(w.Estimated && seconds[workload] > 0),
 			idle,
 			unlessZero(w.StepSeconds, phrase.Duration),
-			words(cmp.Or(w.MainReason, "-")),
+			words(cmp.Or(w.MainReason, Nothing)),
 		)
 	}
 	return table

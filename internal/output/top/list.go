@@ -27,6 +27,7 @@ func (l *list) compactTable(t *report.Table, s terminal.Screen) []line {
 	}
 	rows := max(1, s.Rows-1)
 	l.arrange(t, rows)
+	t.Rows = t.Rows[:min(len(t.Rows), rows)] // no line is spent on how many more there are
 	return compact(t, s.Width, rows)
 }
 

@@ -3,7 +3,6 @@ package top
 import (
 	"slices"
 
-	"github.com/gpuexporter/gpu-exporter/internal/output/answer"
 	"github.com/gpuexporter/gpu-exporter/internal/output/report"
 	"github.com/gpuexporter/gpu-exporter/internal/output/terminal"
 )
@@ -40,42 +39,6 @@ func (v *view) tabLines(r *report.Report, s terminal.Screen) []line {
 	default:
 		return v.home(r, s)
 	}
-}
-
-// home has the verdicts, and then a little of each table. The kernels get the rest of the screen, or else the GPUs.
-func (v *view) home(r *report.Report, s terminal.Screen) []line {
-	const leastKernelLines = 8
-
-	verdicts := terminal.Shorten(terminal.Wrap(r.Verdicts(), s.Width), max(1, s.Rows/3), s.Width)
-	lines := slices.Concat(
-		linesOf(trouble, verdicts...),
-		compact(r.Errors(), s.Width, max(2, s.Rows/10)),
-		workloadLines(r, s),
-		compact(r.Ranks(), s.Width, max(2, s.Rows/5)),
-	)
-
-	last := r.Kernels()
-	devices := r.Devices()
-	switch forDevices := s.Rows - len(lines) - leastKernelLines - 1; {
-	case len(last.Rows) == 0 && len(devices.Rows) > 0:
-		last = devices
-	case forDevices >= min(2, len(devices.Rows)):
-		lines = append(lines, compact(devices, s.Width, min(forDevices, s.Rows/4+1))...)
-	}
-
-	s.Rows -= len(lines)
-	return append(lines, v.list.compactTable(last, s)...)
-}
-
-// workloadLines has the answer of a workload that is alone, and otherwise the table of all.
-func workloadLines(r *report.Report, s terminal.Screen) []line {
-	most := max(2, s.Rows/4+1)
-	table := r.Workloads()
-	sentences := r.Answer(answer.MostLines)
-	if len(table.Rows) > 1 || len(sentences) == 0 {
-		return compact(table, s.Width, most)
-	}
-	return linesOf(body, terminal.Shorten(terminal.Wrap(sentences, s.Width), most, s.Width)...)
 }
 
 // more has in full all that has no tab of its own.

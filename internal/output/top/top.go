@@ -43,8 +43,12 @@ func Show(ctx context.Context, title string, interval time.Duration, source prom
 			if endsShow(event) {
 				return nil
 			}
-			if key, isKey := event.(*tcell.EventKey); isKey {
+			key, isKey := event.(*tcell.EventKey)
+			if isKey {
 				v.press(key)
+			}
+			if !isKey || key.Key() == tcell.KeyCtrlL { // the terminal may no longer hold what was drawn
+				screen.Sync()
 			}
 		}
 	}
