@@ -45,7 +45,7 @@ var commands = []command{
 		help: "Serve the metrics of this host's GPUs and of the workloads that share its folder. This is the default.",
 	},
 	{name: "run", define: runCommand, help: "Run a command with kernel timers attached, and print a summary."},
-	{name: "demo", define: demoCommand, help: "Play a recording from a real GPU through the exporter. It needs no GPU."},
+	{name: "demo", define: demoCommand, help: "Play recordings from a real GPU through the exporter. It needs no GPU."},
 	{name: "top", define: topCommand, help: "Show a running exporter's verdicts, workloads, ranks and kernels."},
 	{
 		name: "dump", define: dumpCommand,

@@ -29,6 +29,7 @@ type Node struct {
 	Runs     []Time  `json:"runs"`
 	Children []*Node `json:"children,omitempty"` // the narrowest are left out, but their time is in Runs
 
+	parent  *Node
 	byFrame map[Frame]*Node
 }
 
@@ -41,10 +42,11 @@ type Time struct {
 // NewGraph returns the graph of one run, or of two that are compared. Those have no line numbers, which an edit moves.
 func NewGraph(runs ...Times) Graph {
 	root := &Node{Name: "all", Kind: Workload, Runs: make([]Time, len(runs))}
+	all := nodes{Stack{}: root}
 	var notes Times
 	for run, times := range runs {
 		for stack, nanoseconds := range times.Nanoseconds {
-			root.add(stack.frames(), run, nanoseconds)
+			all.add(stack, run, nanoseconds)
 		}
 		notes.Add(Times{Notes: times.Notes})
 	}
@@ -63,15 +65,24 @@ func NewGraph(runs ...Times) Graph {
 // IsEmpty reports a graph with no time in it.
 func (g Graph) IsEmpty() bool { return len(g.Root.Children) == 0 }
 
-func (n *Node) add(frames []Frame, run int, nanoseconds int64) {
+// nodes has the node of each stack that has been seen, starting with the root for the empty one.
+type nodes map[Stack]*Node
+
+func (all nodes) of(s Stack) *Node {
+	if all[s] == nil {
+		last := s.handle.Value()
+		all[s] = all.of(last.caller).child(last.Frame)
+	}
+	return all[s]
+}
+
+// add gives a stack's time to each of its frames.
+func (all nodes) add(s Stack, run int, nanoseconds int64) {
 	time := Time{GPU: nanoseconds}
-	if frames[len(frames)-1].Kind == Idle {
+	if s.handle.Value().Kind == Idle {
 		time = Time{Idle: nanoseconds}
 	}
-
-	n.Runs[run].add(time)
-	for _, frame := range frames {
-		n = n.child(frame)
+	for n := all.of(s); n != nil; n = n.parent {
 		n.Runs[run].add(time)
 	}
 }
@@ -90,7 +101,7 @@ func (n *Node) child(f Frame) *Node {
 		n.byFrame = map[Frame]*Node{}
 	}
 	if n.byFrame[f] == nil {
-		n.byFrame[f] = &Node{Name: f.label(), Kind: f.Kind, Runs: make([]Time, len(n.Runs))}
+		n.byFrame[f] = &Node{Name: f.label(), Kind: f.Kind, Runs: make([]Time, len(n.Runs)), parent: n}
 	}
 	return n.byFrame[f]
 }
@@ -112,15 +123,15 @@ func (f Frame) label() string {
 }
 
 // keepWide makes Children those with at least some share of the root's time, and counts the nodes that are then drawn.
-func (n *Node) keepWide(root *Node, share float64) (nodes int) {
+func (n *Node) keepWide(root *Node, share float64) (drawn int) {
 	n.Children = slices.SortedFunc(maps.Values(n.byFrame), func(a, b *Node) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	n.Children = slices.DeleteFunc(n.Children, func(child *Node) bool { return child.shareOf(root) < share })
 	for _, child := range n.Children {
-		nodes += child.keepWide(root, share)
+		drawn += child.keepWide(root, share)
 	}
-	return nodes + 1
+	return drawn + 1
 }
 
 // shareOf returns the largest of a node's shares, of GPU time and of idle time in each run.

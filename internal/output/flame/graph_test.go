@@ -9,7 +9,8 @@ import (
 )
 
 func stackAt(line int64, leaf Frame) Stack {
-	return NewStack([]Frame{{Kind: Workload, Name: "w"}, {Kind: Own, Name: "step", File: "train.py", Line: line}, leaf})
+	workload := Stack{}.Push(Frame{Kind: Workload, Name: "w"})
+	return workload.Push(Frame{Kind: Own, Name: "step", File: "train.py", Line: line}).Push(leaf)
 }
 
 var (

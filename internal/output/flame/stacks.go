@@ -3,8 +3,6 @@ package flame
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"unique"
 )
 
@@ -28,28 +26,17 @@ type Frame struct {
 }
 
 // Stack is a workload, its code from the outermost call on, and then [Work] or [Idle]. Equal stacks are held once,
-// since a job's ranks all have the same.
-type Stack unique.Handle[string]
+// since a job's ranks all have the same. The zero value has no frames.
+type Stack struct{ handle unique.Handle[call] }
 
-// NewStack returns the stack of some frames.
-func NewStack(frames []Frame) Stack {
-	var text strings.Builder
-	for _, f := range frames {
-		text.WriteString(strings.Join([]string{string(f.Kind), f.Name, f.File, strconv.FormatInt(f.Line, 10)}, "\t"))
-		text.WriteByte('\n')
-	}
-	return Stack(unique.Make(text.String()))
+// call is a stack's last frame, and the stack before that.
+type call struct {
+	caller Stack
+	Frame
 }
 
-func (s Stack) frames() []Frame {
-	var frames []Frame
-	for text := range strings.Lines(unique.Handle[string](s).Value()) {
-		fields := strings.Split(strings.TrimSuffix(text, "\n"), "\t")
-		line, _ := strconv.ParseInt(fields[3], 10, 64) // NewStack wrote it
-		frames = append(frames, Frame{Kind: Kind(fields[0]), Name: fields[1], File: fields[2], Line: line})
-	}
-	return frames
-}
+// Push returns the stack with one more frame.
+func (s Stack) Push(f Frame) Stack { return Stack{handle: unique.Make(call{caller: s, Frame: f})} }
 
 // Times is the time of a run by stack. Its zero value has none.
 type Times struct {

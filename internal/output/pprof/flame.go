@@ -55,15 +55,15 @@ func (k flameKey) flameStack(frameOf map[*profile.Location]gpulog.Frame) flame.S
 		callers = append(callers, frameOf[location])
 	}
 
-	frames := []flame.Frame{{Kind: flame.Workload, Name: k.workload}}
+	stack := flame.Stack{}.Push(flame.Frame{Kind: flame.Workload, Name: k.workload})
 	for _, caller := range slices.Backward(stacks.Telling(callers)) {
 		frame := flameFrame(caller)
 		isStub := caller.Code == gpulog.NativeCode && frame.Name == leaf.Name // on the host, it has its kernel's name
 		if !isStub {
-			frames = append(frames, frame)
+			stack = stack.Push(frame)
 		}
 	}
-	return flame.NewStack(append(frames, leaf))
+	return stack.Push(leaf)
 }
 
 func flameFrame(f gpulog.Frame) flame.Frame {

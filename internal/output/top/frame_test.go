@@ -73,8 +73,8 @@ func TestEveryScreenFits(t *testing.T) {
 func TestSorting(t *testing.T) {
 	w := busyNode(t)
 	firstRow := func(words string) string {
-		_, rows, _ := strings.Cut(words, "LINE KERNEL ")
-		return rows[:min(len(rows), 70)]
+		rows := words[strings.LastIndex(words, " KERNEL "):]
+		return rows[:min(len(rows), 75)]
 	}
 	testkit.Contains(t, firstRow(w.words()), "ddp nccl")
 	testkit.Contains(t, firstRow(w.pressing("s", "s", "s")), "1000 resnet")
