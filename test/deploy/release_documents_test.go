@@ -67,6 +67,7 @@ func (r release) checkModules(t *testing.T, a architecture) {
 		}
 	}
 	testkit.Contains(t, sections["Go "+build.GoVersion], "The Go Authors")
+	testkit.Contains(t, sections["The page's JavaScript libraries"], "d3-flame-graph", "Apache License")
 	testkit.Contains(t, sections["NVIDIA's nvml.h"], "NVIDIA MAKES NO REPRESENTATION", "U.S. Government End Users")
 }
 
