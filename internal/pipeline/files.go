@@ -135,13 +135,13 @@ const firstSaveAfter = 50 * time.Millisecond
 
 // saveLast writes a file, unless that is nil, once the other outputs have ended, or gives up when ctx does. If they
 // take a while, a plain file is written before that too, since a kill may follow a signal soon.
-func saveLast(ctx context.Context, file *outfile.File, writeContent func(io.Writer) error, ended <-chan struct{}) error {
+func saveLast(ctx context.Context, file *outfile.File, fill func(io.Writer) error, ended <-chan struct{}) error {
 	if file == nil {
 		return nil
 	}
 	write := func() error {
 		var content bytes.Buffer
-		err := writeContent(&content)
+		err := fill(&content)
 		return errors.Join(err, file.Replace(content.Bytes()))
 	}
 

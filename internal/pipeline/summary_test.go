@@ -202,7 +202,8 @@ func TestOneFileGivenTwice(t *testing.T) {
 	profile := testkit.Path("internal", "source", "quda", "testdata", "profile_0.tsv")
 	once := testkit.Must(ReadRun([]string{profile}, exporter.Options{}))(t)
 	twice := testkit.Must(ReadRun([]string{profile, profile}, exporter.Options{}))(t)
-	testkit.Contains(t, terminal.Summary(twice, terminal.Screen{}), terminal.Summary(once, terminal.Screen{})+"Not counted again")
+	whole := terminal.Screen{}
+	testkit.Contains(t, terminal.Summary(twice, whole), terminal.Summary(once, whole)+"Not counted again")
 }
 
 func TestARecordingKeepsWhatIsNoRanks(t *testing.T) {

@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	starved = recording("loops", "starved-light")
-	hang    = recording("incidents", "hang-ddp-light")
+	starved  = recording("loops", "starved-light")
+	hang     = recording("incidents", "hang-ddp-light")
+	mockNode = testkit.Path("test", "commands", "testdata", "mock-node.gpulog.gz")
 )
 
 func TestThePageSaysWhatTheSummarySays(t *testing.T) {
@@ -91,7 +92,9 @@ func TestTheFlameGraphSwitchesZoomsAndSearches(t *testing.T) {
 
 	b.click(`#flame g[name="[backward]"] rect`)
 	b.await("#flame-details", "%: [backward]")
-	testkit.Eventually(t, "the forward pass to go", func() bool { return !strings.Contains(b.text(frameLabels), "Bottleneck") })
+	testkit.Eventually(t, "the forward pass to go", func() bool {
+		return !strings.Contains(b.text(frameLabels), "Bottleneck")
+	})
 }
 
 func TestNothingSticksOutWideOrNarrow(t *testing.T) {
@@ -142,11 +145,16 @@ func TestUsersTextStaysText(t *testing.T) {
 	b := open(t, address, wide)
 	testkit.Equal(t, "title", evaluate[string](b, "document.title"), markup+" · gpu-exporter")
 	b.await(frameLabels, markup+":7 "+markup)
-	for _, selector := range []string{"h1", "header p", "#kernels td.line", "#kernels td.last", "#errors-and-nans td.last"} {
+	for _, selector := range []string{"h1", "header p", "td.line", "#kernels td.last", "#errors-and-nans td.last"} {
 		testkit.Contains(t, b.text(selector), "<img src=x")
 	}
 	b.click("#flame g:last-child rect")
 	b.await("#flame-details", "<img src=x")
 	testkit.Equal(t, "images", evaluate[int](b, "document.images.length"), 0)
 	testkit.Equal(t, "requests", b.requests(), address)
+}
+
+func TestANodeWithNoWorkloadHasOnlyItsGPUs(t *testing.T) {
+	b := open(t, pageOf(t, mockNode), narrow)
+	testkit.Equal(t, "sections", b.texts("h2"), []string{"Devices", "Losses"})
 }

@@ -71,8 +71,7 @@ func TestAReportIsThePageOfItsRecording(t *testing.T) {
 }
 
 func TestAReplayHasThePageOfItsFiles(t *testing.T) {
-	node := testkit.Path("test", "commands", "testdata", "mock-node.gpulog.gz")
-	e := e2e.Start(t, nil, "replay", starved, node)
+	e := e2e.Start(t, nil, "replay", starved, mockNode)
 	b := open(t, "http://"+e.Address+"/", narrow)
 	b.await(frameLabels, "loops.py:55")
 	testkit.Contains(t, b.text("#wall-time"), "84% waiting for the host at loops.py:55, in DataLoader")

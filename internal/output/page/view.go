@@ -25,6 +25,7 @@ type view struct {
 	Title      string
 	Runs       []runView
 	IsCompared bool
+	IsOfNode   bool // it has GPUs and no workload, so the sections on work are left out
 
 	WorkTables  []tableView // above the flame graph
 	Flame       flame.Graph
@@ -62,12 +63,17 @@ func newView(o Options, runs []Run) view {
 	last := reports[len(reports)-1]
 	v.Title = titleOf(last.WorkloadNames())
 	v.Flame = flame.NewGraph(stacks...)
+	v.OtherTables = otherTables(reports, labels)
 	if v.IsCompared {
 		v.WorkTables = tableViews("", report.Compare(reports[0], last))
-	} else {
-		v.WorkTables = slices.Concat(tableViews("", last.Kernels()), folded(tableViews("", last.WarmUp(), last.Graphs())))
+		return v
 	}
-	v.OtherTables = otherTables(reports, labels)
+
+	kernels := last.Kernels()
+	v.IsOfNode = len(kernels.Rows) == 0 && !v.Runs[0].HasWork && len(last.Devices().Rows) > 0
+	if !v.IsOfNode {
+		v.WorkTables = slices.Concat(tableViews("", kernels), folded(tableViews("", last.WarmUp(), last.Graphs())))
+	}
 	return v
 }
 

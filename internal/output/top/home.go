@@ -61,7 +61,8 @@ func workloadLines(r *report.Report, width, rows int) []line {
 // troubledRanks leaves out those with nothing the matter, if there are several workloads and some ranks have.
 func troubledRanks(r *report.Report) *report.Table {
 	table := r.Ranks()
-	troubled := slices.DeleteFunc(slices.Clone(table.Rows), func(row report.Row) bool { return row.Name() == report.Nothing })
+	isFine := func(row report.Row) bool { return row.Name() == report.Nothing }
+	troubled := slices.DeleteFunc(slices.Clone(table.Rows), isFine)
 	if len(troubled) > 0 && len(r.WorkloadNames()) > 1 {
 		table.Rows = troubled
 	}

@@ -51,7 +51,7 @@ func (l *list) table(t *report.Table, ifEmpty string, s terminal.Screen) []line 
 	return slices.Concat(intro, headed(terminal.Table(t, s.Width, room)), notes)
 }
 
-// arrange sorts a table, and takes away the rows that are scrolled past. The column that it is sorted by stays in sight.
+// arrange sorts a table, and takes away the rows that are scrolled past. The sorted column stays in sight.
 func (l *list) arrange(t *report.Table, fitting int) {
 	l.headings = nil
 	for _, column := range t.Filled() {

@@ -22,7 +22,8 @@ type localFamilies struct {
 	warned sync.Once
 }
 
-// KeepLocal serves some families, profiles and the workloads on the page only over loopback. It must be called before the first request.
+// KeepLocal serves some families, profiles and the workloads on the page only over loopback.
+// It must be called before the first request.
 func (s *Server) KeepLocal(families []*metric.Family) {
 	s.local = &localFamilies{names: map[string]bool{}, log: s.log}
 	for _, family := range families {
