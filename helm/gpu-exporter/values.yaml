@@ -104,6 +104,11 @@ monitoring:
   podMonitors: false
   nativeHistograms: false # for the percentile panels: Prometheus 3.8 or later, and PodMonitors that have scrapeNativeHistograms
   rules: false
+  # Settings of single alerts, which docs/alerts.md lists: enabled, threshold, for, severity and labels, as in
+  # {GPUHang: {threshold: 900, labels: {team: ml}}, GPUStarved: {enabled: false}}
+  alerts: {}
+  # The page of runbooks. An alert links to it with # and its own name in lower case.
+  runbookURL: https://github.com/gpuexporter/gpu-exporter/blob/main/docs/alerts.md
   dashboards: false
   labels: {}
   annotations: {}

@@ -90,7 +90,7 @@ metadata:
   labels: {{ toJson $m.labels }}
   annotations: {{ toJson $m.annotations }}
 spec:
-  {{- .Files.Get "rules.yaml" | nindent 2 }}
+  {{- include "rules" . | nindent 2 }}
 {{- end }}
 {{- if $m.dashboards }}
 {{- range $path, $_ := .Files.Glob "dashboards/*.json" }}
