@@ -41,7 +41,7 @@ func TestLifecycle(t *testing.T) {
 	c.awaitValue(t, launchesIn(n, "old"), 123)
 	c.awaitValue(t, "count(gpu_device_up == 1)", nodeGPUs)
 	awaitAllocation(t, n, "old")
-	testkit.Contains(t, loadedRules(t), "GPULost")
+	testkit.Contains(t, loadedRules(t), "GPUUnhealthy")
 
 	t.Log("upgrade")
 	c.installChart(t, "--set=image.tag="+secondTag)
