@@ -106,6 +106,7 @@ groups:
       unless on (instance, gpu) last_over_time(gpu_device_health_problem{problem=~"(nvlink|pcie|fabric)_.*"}[30m])
       unless on (instance, gpu) instance_gpu:gpu_device_health:out_of_service
     for: 10m
+    keep_firing_for: 5m
     labels:
       severity: warning
   - alert: GPUThrottled
@@ -468,6 +469,7 @@ groups:
         unless on (namespace, workload, pod, instance) last_over_time(gpu_workload_elapsed_seconds_total{rank=~"|0"}[5m]))
       unless on (namespace, workload) ALERTS{alertname="GPUStraggler"}
     for: 15m
+    keep_firing_for: 5m
     labels:
       severity: warning
 - name: gpu-exporter.stragglers
@@ -527,10 +529,13 @@ groups:
         and rank_communicator:gpu_waiting_gap_seconds:rate5m / on (namespace, workload, communicator) group_left ()
         (1 - 1 / (count by (namespace, workload, communicator) (rank_communicator:gpu_waiting_seconds:rate5m) > 1)) >= 0.1)
     for: 10m
+    keep_firing_for: 5m
     labels:
       severity: warning
 - name: gpu-exporter.workloads
   rules:
+  - expr: avg by (namespace, workload, pod, instance) (rate(gpu_workload_inferred_step_seconds_total[5m]))
+    record: pod:gpu_stepping:ratio5m
   - alert: GPUStarved
     annotations:
       runbook_url: https://github.com/gpuexporter/gpu-exporter/blob/main/docs/alerts.md#gpustarved
@@ -540,8 +545,9 @@ groups:
     expr: |-
       sum by (namespace, workload, pod, instance) (rate(gpu_workload_idle_seconds_total{reason!="launching"}[5m]))
       / sum by (namespace, workload, pod, instance) (rate(gpu_workload_elapsed_seconds_total[5m])) > 0.5
-      and avg by (namespace, workload, pod, instance) (rate(gpu_workload_inferred_step_seconds_total[5m])) > 0.8
+      and max_over_time(pod:gpu_stepping:ratio5m[3m]) > 0.8
     for: 30m
+    keep_firing_for: 5m
     labels:
       severity: info
   - alert: GPUKernelError

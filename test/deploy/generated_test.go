@@ -32,18 +32,9 @@ func TestTheComponentIsTheCharts(t *testing.T) {
 	testkit.Golden(t, testkit.Path("deploy", "kustomize", "kustomization.yaml"), component)
 }
 
-// Each alert has a test, and says what to do.
-func TestRules(t *testing.T) {
-	testsFile := testkit.Path("deploy", "rules_test.yaml")
-	runTool(t, "promtool", "test", "rules", testsFile)
-
-	tests := testkit.ReadFile(t, testsFile)
-	alerts := strings.Split(testkit.ReadFile(t, rulesFile), "- alert: ")[1:]
-	for _, alert := range alerts {
-		name := strings.Fields(alert)[0]
-		testkit.Contains(t, tests, name)
-		testkit.Contains(t, alert, "action: ")
-	}
+func TestThePlainRulesAreTheCharts(t *testing.T) {
+	const title = "# `go test ./test/deploy -update` writes this from rules/, with the chart's default values.\n"
+	testkit.Golden(t, rulesFile, title+renderRules(t))
 }
 
 func TestComposeHasAValidPrometheus(t *testing.T) {

@@ -107,10 +107,12 @@ func serveIncidents(t *testing.T) []string {
 // checkIncidents finds the job of serveIncidents in the alerts. Some are still pending.
 func checkIncidents(t *testing.T, p prometheus) {
 	for _, labels := range []string{
-		`alertname="GPUHang", rank="1", communicator="0000000000000abc", operation="all_reduce", call="42"`,
+		`alertname="GPUHang", rank="1"`,
 		`alertname="GPUCrash", rank="1", cause="illegal_address", suspects="scatter"`,
 	} {
 		p.await(t, labels, "ALERTS{"+labels+"}")
 	}
+	p.await(t, "the missed call",
+		`rank_state:gpu_awaited_seconds:max{rank="1", communicator="0000000000000abc", operation="all_reduce", call="42"}`)
 	p.await(t, "the straggler", `rank_communicator:gpu_waiting_gap_seconds:rate5m{rank="1"} > 0`)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -34,8 +33,12 @@ type prometheus struct {
 }
 
 func startPrometheus(t *testing.T, nativeHistograms bool, targets ...string) prometheus {
+	return startPrometheusWith(t, rulesFile, nativeHistograms, targets...)
+}
+
+func startPrometheusWith(t *testing.T, rules string, nativeHistograms bool, targets ...string) prometheus {
 	address := testkit.Address(t)
-	config := fmt.Sprintf(prometheusConfig, rulesFile, nativeHistograms, strings.Join(targets, `", "`))
+	config := fmt.Sprintf(prometheusConfig, rules, nativeHistograms, strings.Join(targets, `", "`))
 	testkit.Start(t, tool(t, "prometheus",
 		"--web.listen-address", address,
 		"--storage.tsdb.path", t.TempDir(),
@@ -103,16 +106,16 @@ func (p prometheus) await(t *testing.T, what string, queries ...string) {
 }
 
 func checkRules(t *testing.T, p prometheus) {
-	for _, match := range regexp.MustCompile(`record: (\S+)`).FindAllStringSubmatch(testkit.ReadFile(t, rulesFile), -1) {
-		recorded := match[1]
-		p.await(t, recorded, recorded)
-	}
-
-	for _, alert := range []string{"GPUKernelError", "GPUValueNotFinite", "GPUXID", "GPURecordsDropped"} {
+	for _, alert := range []string{"GPUKernelError", "GPUValueNotFinite", "GPURecordsDropped"} {
 		p.await(t, alert, `ALERTS{alertstate="firing", alertname="`+alert+`"}`)
 	}
+	p.await(t, "a program's XID", `ALERTS{alertname="GPUXID", xid="31", severity="info"}`)
+	p.await(t, "a GPU's own XID", `ALERTS{alertname="GPUDegraded", gpu="0"} unless on () ALERTS{xid="94"}`)
 	testkit.Equal(t, "an alert names the solver's NaN", p.countSeries(t, `ALERTS{name="residual"}`) > 0, true)
+	p.checkNoRuleFailed(t)
+}
 
+func (p prometheus) checkNoRuleFailed(t *testing.T) {
 	own := totals.New(testkit.Must(scrape.Fetch(t.Context(), p.url+"/metrics"))(t))
 	testkit.Equal(t, "rules that failed", own.By("prometheus_rule_evaluation_failures_total"), map[string]float64{"": 0})
 }

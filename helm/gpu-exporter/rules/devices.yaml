@@ -89,6 +89,7 @@ rules:
       unless on (instance, gpu) last_over_time(gpu_device_health_problem{problem=~"(nvlink|pcie|fabric)_.*"}[30m])
       unless on (instance, gpu) instance_gpu:gpu_device_health:out_of_service
     for: 10m
+    keep_firing_for: 5m
     labels: { severity: warning }
     annotations:
       summary: >-

@@ -64,6 +64,7 @@ rules:
         unless on (${pod}) last_over_time(gpu_workload_elapsed_seconds_total{rank=~"|0"}[5m]))
       unless on (namespace, workload) ALERTS{alertname="GPUStraggler"}
     for: 15m
+    keep_firing_for: 5m
     labels: { severity: warning }
     annotations:
       summary: >-

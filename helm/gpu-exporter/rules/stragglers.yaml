@@ -55,6 +55,7 @@ rules:
         and rank_communicator:gpu_waiting_gap_seconds:rate5m / on (${peers}) group_left ()
         (1 - 1 / (count by (${peers}) (rank_communicator:gpu_waiting_seconds:rate5m) > 1)) >= ${threshold})
     for: 10m
+    keep_firing_for: 5m
     labels: { severity: warning }
     annotations:
       summary: >-

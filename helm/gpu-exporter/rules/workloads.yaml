@@ -1,13 +1,17 @@
 name: gpu-exporter.workloads
 rules:
-  # Steps that fill the time tell a starved loop from a server that has no requests.
+  - record: pod:gpu_stepping:ratio5m
+    expr: avg by (${pod}) (rate(gpu_workload_inferred_step_seconds_total[5m]))
+  # Steps that fill the time tell a starved loop from a server that has no requests. A failed scrape at either end of
+  # its window lowers a rate for a moment.
   - alert: GPUStarved
     threshold: 0.5
     expr: |-
       sum by (${pod}) (rate(gpu_workload_idle_seconds_total{reason!="launching"}[5m]))
       / sum by (${pod}) (rate(gpu_workload_elapsed_seconds_total[5m])) > ${threshold}
-      and avg by (${pod}) (rate(gpu_workload_inferred_step_seconds_total[5m])) > 0.8
+      and max_over_time(pod:gpu_stepping:ratio5m[3m]) > 0.8
     for: 30m
+    keep_firing_for: 5m
     labels: { severity: info }
     annotations:
       summary: >-

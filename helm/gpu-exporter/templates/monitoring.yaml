@@ -80,18 +80,6 @@ spec:
         {{- end }}
       metricRelabelings: {{ toJson $m.sidecars.metricRelabelings }}
 {{- end }}
-{{- if $m.rules }}
----
-apiVersion: monitoring.coreos.com/v1
-kind: PrometheusRule
-metadata:
-  name: {{ include "name" . }}
-  namespace: {{ .Release.Namespace }}
-  labels: {{ toJson $m.labels }}
-  annotations: {{ toJson $m.annotations }}
-spec:
-  {{- include "rules" . | nindent 2 }}
-{{- end }}
 {{- if $m.dashboards }}
 {{- range $path, $_ := .Files.Glob "dashboards/*.json" }}
 ---
