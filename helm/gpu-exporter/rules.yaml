@@ -84,10 +84,10 @@ groups:
     expr: |-
       max by (instance, gpu, uuid, xid) (increase(gpu_device_xid_code_errors_total[10m]) > 0
         or last_over_time(gpu_device_xid_code_errors_total[10m]) > 0
-        unless last_over_time(gpu_device_xid_code_errors_total[10m]) == last_over_time(gpu_device_xid_code_errors_total[1h] offset 10m)
+        unless last_over_time(gpu_device_xid_code_errors_total[10m]) == last_over_time(gpu_device_xid_code_errors_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
       unless on (instance, gpu, xid)
         label_replace(last_over_time(gpu_device_health_problem[15m]), "xid", "$1", "problem", "xid_(.+)")
       unless on (instance, gpu) last_over_time(instance_gpu:gpu_device_health:out_of_service[15m])
@@ -158,10 +158,10 @@ groups:
       max by (namespace, workload, pod, instance, reason) (
       (increase(gpu_exporter_records_dropped_total[10m]) > 0
         or last_over_time(gpu_exporter_records_dropped_total[10m]) > 0
-        unless last_over_time(gpu_exporter_records_dropped_total[10m]) == last_over_time(gpu_exporter_records_dropped_total[1h] offset 10m)
+        unless last_over_time(gpu_exporter_records_dropped_total[10m]) == last_over_time(gpu_exporter_records_dropped_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
       or increase(gpu_exporter_files_dropped_total[10m]) > 0)
     labels:
       severity: warning
@@ -559,10 +559,10 @@ groups:
     expr: |-
       max by (namespace, workload, pod, instance) (increase(gpu_log_errors_total[10m]) > 0
         or last_over_time(gpu_log_errors_total[10m]) > 0
-        unless last_over_time(gpu_log_errors_total[10m]) == last_over_time(gpu_log_errors_total[1h] offset 10m)
+        unless last_over_time(gpu_log_errors_total[10m]) == last_over_time(gpu_log_errors_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
     labels:
       severity: warning
   - alert: GPUValueNotFinite
@@ -574,10 +574,10 @@ groups:
     expr: |-
       max by (namespace, workload, pod, instance, name) (increase(gpu_log_nonfinite_total[10m]) > 0
         or last_over_time(gpu_log_nonfinite_total[10m]) > 0
-        unless last_over_time(gpu_log_nonfinite_total[10m]) == last_over_time(gpu_log_nonfinite_total[1h] offset 10m)
+        unless last_over_time(gpu_log_nonfinite_total[10m]) == last_over_time(gpu_log_nonfinite_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
     labels:
       severity: warning
   - alert: GPUCrash

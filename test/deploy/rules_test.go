@@ -133,3 +133,19 @@ func TestEachAlertHasARunbookAndItsDefaultsInTheManual(t *testing.T) {
 		testkit.Contains(t, page, strings.ReplaceAll(row, "  ", " "))
 	}
 }
+
+// A misspelt name gives no error, but only no series, and the cases could have the same mistake.
+func TestTheRulesReadOnlyMetricsThatExist(t *testing.T) {
+	rules := testkit.ReadFile(t, rulesFile)
+	reference := testkit.ReadFile(t, testkit.Path("docs", "metrics.md")) + "`gpu_exporter_build_info`"
+	for _, match := range regexp.MustCompile(`[^\w:](gpu_\w+)`).FindAllStringSubmatch(rules, -1) {
+		if !strings.Contains(reference, "`"+match[1]+"`") {
+			t.Errorf("no metric is called %s", match[1])
+		}
+	}
+	for _, name := range regexp.MustCompile(`\w+:gpu_\w+:\w+`).FindAllString(rules, -1) {
+		if !strings.Contains(rules, "record: "+name+"\n") {
+			t.Errorf("no rule records %s", name)
+		}
+	}
+}

@@ -14,10 +14,10 @@ peers: namespace, workload, communicator
 grown: |-
   (increase(ARGUMENT[10m]) > 0
     or last_over_time(ARGUMENT[10m]) > 0
-    unless last_over_time(ARGUMENT[10m]) == last_over_time(ARGUMENT[1h] offset 10m)
+    unless last_over_time(ARGUMENT[10m]) == last_over_time(ARGUMENT[30m] offset 10m)
     unless on (job, instance) (
       time() - last_over_time(process_start_time_seconds[2m]) > 600
-      unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+      unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
 
 # The rest are for summaries. A pod's instance is its IP address, which is shown only for want of a name.
 place: >-

@@ -139,6 +139,8 @@ tests:
       - { series: 'gpu_graph_seconds_total{pod="new graph", graph="graph 1"}', values: 0+50x130 6500x49 }
       - { series: 'gpu_graph_launches_total{pod="new graph", graph="graph 2"}', values: _x130 0+600x50 }
       - { series: 'gpu_graph_seconds_total{pod="new graph", graph="graph 2"}', values: _x130 0+50x50 }
+      - { series: 'gpu_workload_elapsed_seconds_total{pod="new graph"}', values: 0+60x180 }
+      - { series: 'gpu_workload_inferred_steps_total{pod="new graph"}', values: 0+3000x130 390600+600x49 }
     promql_expr_test:
       - { expr: *raised, eval_time: 180m }
   - name: The same graphs take longer in one replica, and launches with no time hide nothing
