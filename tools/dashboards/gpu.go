@@ -6,48 +6,88 @@ func gpu() Dashboard {
 		Title:  "One GPU",
 		Filter: `instance="$instance", gpu="$gpu"`,
 		Variables: []Variable{
-			{Label: "instance", From: "gpu_device_up"},
-			{Label: "gpu", From: `gpu_device_up{instance="$instance"}`},
+			{Name: "instance", Title: "node", Query: labelValues("gpu_device_up", "instance")},
+			{Name: "gpu", Query: labelValues(`gpu_device_up{instance="$instance"}`, "gpu")},
+			// The GPU's own, and those of its MIG instances.
+			{Name: "uuid", Query: labelValues(`gpu_device_info{$, uuid!="unknown"}`, "uuid"), Multiple: true, Hidden: true},
 		},
-		Rows: []Row{gpuUse(), gpuUsers(), gpuPower(), gpuLinksAndErrors(), gpuHealth()},
+		Rows: []Row{gpuIdentity(), gpuUse(), gpuPower(), gpuSharing(), gpuLinksAndErrors()},
 	}
+}
+
+func gpuIdentity() Row {
+	const (
+		info = "max by (model, driver, pci_bus_id, uuid, mig_profile) (gpu_device_info{$})"
+		busy = `sum by (workload, namespace, pod, instance) (increase(gpu_workload_busy_seconds_total{uuid=~"$uuid"}[$$]))`
+		held = `max by (namespace, pod, hpc_job) (gpu_device_allocation_info{instance="$instance", uuid=~"$uuid"})`
+	)
+
+	return row("What it is, and who uses it",
+		table("Device",
+			label("Model", "model").sorted(LowestFirst),
+			label("Driver", "driver").wide(110),
+			label("Bus", "pci_bus_id").wide(150),
+			label("UUID", "uuid").wide(350),
+			label("MIG profile", "mig_profile").wide(120),
+			rowsOf(info),
+		).wide(16).high(4),
+		table("Problems",
+			label("Problem", "problem"),
+			label("Instance", "slice"),
+			remedyColumn("max by (problem, slice) ("+withSlice("gpu_device_health_problem{$}")+")").sorted(HighestFirst),
+		).whenEmpty("It reports no problem").wide(8).high(4),
+		table("Workloads that ran on it, in this range",
+			label("Workload", "workload").linked(toPod),
+			label("Namespace", "namespace"),
+			label("Pod or exporter", "place"),
+			label("pod", "pod").hidden(),
+			label("instance", "instance").hidden(),
+			value("Busy for", "s", withPlace(busy)).sorted(HighestFirst),
+		).whenEmpty("No workload with kernel timers").wide(16).high(5),
+		table("Allocated to",
+			label("Namespace", "namespace"),
+			label("Pod", "pod"),
+			label("Job", "hpc_job"),
+			rowsOf(held),
+		).whenEmpty("No scheduler says that it is").wide(8).high(5),
+	)
 }
 
 func gpuUse() Row {
 	return row("Use",
-		graph("Activity", "percentunit",
+		graph("Activity", share,
 			query("any kernel", "gpu_device_utilization_ratio{$}"),
-			query("multiprocessors {{uuid}}", "gpu_device_sm_active_ratio{$}"),
-			query("occupancy {{uuid}}", "gpu_device_sm_occupancy_ratio{$}"),
+			query("multiprocessors {{slice}}", withSlice("gpu_device_sm_active_ratio{$}")),
+			query("occupancy {{slice}}", withSlice("gpu_device_sm_occupancy_ratio{$}")),
 			query("{{engine}}", "gpu_device_engine_utilization_ratio{$}"),
 		),
-		graph("Pipes", "percentunit",
-			query("{{pipe}} {{uuid}}", "gpu_device_pipe_active_ratio{$}"),
-			query("memory {{uuid}}", "gpu_device_dram_active_ratio{$}"),
-		).withNote("Hopper and later."),
+		graph("Pipes", share,
+			query("{{pipe}} {{slice}}", withSlice("gpu_device_pipe_active_ratio{$}")),
+			query("memory bandwidth {{slice}}", withSlice("gpu_device_dram_active_ratio{$}")),
+		).whenEmpty(needsHopper),
 		graph("Memory", "bytes",
-			query("used {{uuid}}", "gpu_device_memory_used_bytes{$}"),
-			query("capacity {{uuid}}", "gpu_device_memory_capacity_bytes{$}"),
+			query("used {{slice}}", withSlice("gpu_device_memory_used_bytes{$}")),
+			query("capacity {{slice}}", withSlice("gpu_device_memory_capacity_bytes{$}")),
 		),
 	)
 }
 
-func gpuUsers() Row {
+func gpuSharing() Row {
 	const (
-		allocations = `gpu_device_allocation_info{instance="$instance"} and on (uuid) gpu_device_info{$}`
-		needsPIDs   = "Needs the host's PIDs."
+		owner     = "{{namespace}} {{workload}} {{pod}} {{hpc_job}}"
+		needsPIDs = "No process is seen. That needs the host's PIDs"
 	)
 
-	return row("Who",
-		graph("Allocated to", "none",
-			query("{{namespace}} {{pod}}{{hpc_job}}", allocations),
+	return collapsedRow("Sharing",
+		graph("Allocations", "none",
+			query("{{namespace}} {{pod}} {{hpc_job}}", `gpu_device_allocation_info{instance="$instance", uuid=~"$uuid"}`),
 		).stacked(),
 		graph("Memory by workload", "bytes",
-			query("{{workload}} {{pod}}", "gpu_device_process_memory_bytes{$}"),
-		).stacked().withNote(needsPIDs),
-		graph("Utilisation by workload", "percentunit",
-			query("{{workload}} {{pod}}", "gpu_device_process_utilization_ratio{$}"),
-		).stacked().withNote(needsPIDs),
+			query(owner, "gpu_device_process_memory_bytes{$}"),
+		).stacked().whenEmpty(needsPIDs),
+		graph("Utilisation by workload", share,
+			query(owner, "gpu_device_process_utilization_ratio{$}"),
+		).whenEmpty(needsPIDs),
 	)
 }
 
@@ -65,14 +105,14 @@ func gpuPower() Row {
 		graph("Clocks", "hertz",
 			query("{{clock}}", "gpu_device_clock_hertz{$}"),
 		),
-		graph("Share of time held back", "percentunit",
+		graph("Share of time held back", share,
 			query("{{reason}}", "rate(gpu_device_throttled_seconds_total{$}[$])"),
 		),
 	)
 }
 
 func gpuLinksAndErrors() Row {
-	return row("Links and errors",
+	return collapsedRow("Links and errors",
 		graph("Traffic", "Bps",
 			query("PCIe {{direction}}", "gpu_device_pcie_bytes_per_second{$} or gpu_device_pcie_sampled_bytes_per_second{$}"),
 			query("NVLink {{direction}}", "rate(gpu_device_nvlink_bytes_total{$}[$])"),
@@ -88,19 +128,14 @@ func gpuLinksAndErrors() Row {
 			query("rows remapped, {{type}}", "gpu_device_remapped_rows_total{$}"),
 			query("down", "1 - gpu_device_up{$}"),
 		),
-	)
-}
-
-func gpuHealth() Row {
-	return row("Health",
-		graph("What it needs", "none",
-			query("in all", "gpu_device_health{$}"),
-			query("{{problem}} {{uuid}}", "gpu_device_health_problem{$}"),
-		).withNote(remedies),
 		graph("Links", "none",
 			query("PCIe lanes", "gpu_device_pcie_link_lanes{$}"),
 			query("PCIe lanes at most", "gpu_device_pcie_link_max_lanes{$}"),
 			query("NVLinks {{state}}", "gpu_device_nvlink_links{$}"),
 		),
+		graph("What it has needed", "none",
+			query("in all", "gpu_device_health{$}"),
+			query("{{problem}} {{slice}}", withSlice("gpu_device_health_problem{$}")),
+		).withNote("10: a look. 20: its job restarted. 30: a reset. 40: a reboot. 50: replacing.").wide(24),
 	)
 }

@@ -1,29 +1,60 @@
 package main
 
-func workloadIdle() Row {
-	const elapsed = "scalar(sum(rate(gpu_workload_elapsed_seconds_total{$}[$])))"
-	step := meanBy("rank", "gpu_workload_inferred_step_seconds_total", "gpu_workload_inferred_steps_total")
-	idleByRank := meanBy("rank", "gpu_workload_idle_seconds_total", "gpu_workload_elapsed_seconds_total")
+import "fmt"
 
-	return row("Steps and idle time",
+const (
+	noIdleTime = "Kernel timers have measured none"
+	elapsed    = "scalar(sum(rate(gpu_workload_elapsed_seconds_total{$}[$])) > 0)"
+)
+
+func workloadTime() Row {
+	step := meanBy("rank", "gpu_workload_inferred_step_seconds_total", "gpu_workload_inferred_steps_total")
+
+	return row("Where the time goes",
 		graph("Step time", "s",
-			query("rank {{rank}}", highest(step)),
-		).withNote("Inferred from the rhythm of launches. A workload with no rhythm has none."),
-		graph("Idle time by reason", "percentunit",
+			query("a step {{of_rank}}", withRank(highest(step))),
+		).withNote("Inferred from the rhythm of launches.").whenEmpty("Its launches have no steady rhythm").wide(8),
+		graph("Idle time by reason", share,
 			query("{{reason}}", rateBy("reason", "gpu_workload_idle_seconds_total")+" / "+elapsed),
-		).stacked().withNote("The host was elsewhere, was synchronising, or was launching and could not keep up."),
-		graph("Idle time by line", "percentunit",
-			query("{{reason}}: {{line}}", "topk(8, "+rateBy("reason, line", "gpu_line_idle_seconds_total")+") / "+elapsed),
+		).stacked().whenEmpty(noIdleTime).wide(8).
+			withNote("The GPU had no work, and the host was elsewhere, was synchronising, or was launching too slowly."),
+		timeByClass().wide(8),
+		kernelTable().wide(24).high(11),
+		idleTable().wide(24).high(6),
+	)
+}
+
+func idleTable() Panel {
+	const (
+		inRange = "scalar(sum(increase(gpu_workload_elapsed_seconds_total{$}[$$])) > 0)"
+		labels  = "line, reason"
+	)
+
+	return table("Where the host was while the GPU was idle, in this range",
+		label("Line", "line"),
+		bar("Of all time", fmt.Sprintf("(%s > 0) / %s", totalBy(labels, "gpu_line_idle_seconds_total"), inRange)).
+			sorted(HighestFirst),
+		label("Reason", "reason").wide(140),
+		value("Synchronisations", "short", "round("+totalBy(labels, "gpu_line_synchronisations_total")+") > 0").wide(150),
+	).whenEmpty(noIdleTime)
+}
+
+func workloadLines() Row {
+	const (
+		idle     = "gpu_line_idle_seconds_total"
+		waits    = "gpu_line_synchronisations_total"
+		inKernel = "gpu_line_kernel_seconds_total"
+	)
+
+	return collapsedRow("Lines over time",
+		graph("Idle time by line", share,
+			query("{{reason}}: {{line}}", rateBy("reason, line", idle)+" / "+elapsed+onlyTop(8, "reason, line", idle)),
 		).stacked(),
-		graph("Idle time by rank", "percentunit",
-			query("rank {{rank}}", highest(idleByRank)),
-			median(idleByRank),
-		).withNote("A rank that waits in a collective is busy, so the one that is idle holds the others up."),
 		graph("Synchronisations by line", "ops",
-			query("{{line}}", "topk(8, "+rateBy("line", "gpu_line_synchronisations_total")+")"),
+			query("{{line}}", rateBy("line", waits)+onlyTop(8, "line", waits)),
 		),
-		graph("Kernel time by line", "percentunit",
-			query("{{line}}", "topk(12, "+rateBy("line", "gpu_line_kernel_seconds_total")+") / "+elapsed),
+		graph("Shares of the GPU's work by line", share,
+			query("{{line}}", sharesOf(rateBy("line", inKernel))+onlyTop(8, "line", inKernel)),
 		).stacked().withNote("Of the heaviest pairs of a kernel and a line. /debug/pprof/gpu has whole stacks."),
 	)
 }
