@@ -3,94 +3,83 @@
 package deploy
 
 import (
-	"encoding/json"
+	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
 
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/grafana"
 )
 
-// dashboard is the part of a Grafana dashboard's file that holds queries.
-type dashboard struct {
-	Title      string
-	Panels     []panel
-	Templating struct {
-		List []variable
-	}
-}
-
-type panel struct {
-	Type        string
-	Title       string
-	Description string
-	Targets     []struct{ Expr string }
-}
-
-type variable struct {
-	Type  string
-	Name  string
-	Query string
-}
-
 // chartDashboards reads the files that tools/dashboards writes.
-func chartDashboards(t *testing.T) []dashboard {
-	paths := testkit.Must(filepath.Glob(chart + "/dashboards/*.json"))(t)
-	if len(paths) == 0 {
-		t.Fatal("the chart has no dashboards")
+func chartDashboards(t *testing.T) []grafana.Dashboard {
+	var all []grafana.Dashboard
+	for _, path := range testkit.Must(filepath.Glob(chart + "/dashboards/*.json"))(t) {
+		all = append(all, testkit.Must(grafana.Read(path))(t))
 	}
-	all := make([]dashboard, len(paths))
-	for i, path := range paths {
-		testkit.Check(t, json.Unmarshal([]byte(testkit.ReadFile(t, path)), &all[i]))
+	if len(all) == 0 {
+		t.Fatal("the chart has no dashboards")
 	}
 	return all
 }
 
-func (p panel) queries() []string {
-	var queries []string
-	for _, target := range p.Targets {
-		queries = append(queries, target.Expr)
+func chartDashboard(t *testing.T, name string) grafana.Dashboard {
+	return testkit.Must(grafana.Read(chart + "/dashboards/" + name + ".json"))(t)
+}
+
+// lastMinute is how a dashboard sees a Prometheus that scrapes each second.
+func lastMinute(p prometheus) grafana.Source {
+	// The interval is Grafana's setting. A longer one than the real one keeps rates whole on a loaded machine.
+	return grafana.Source{URL: p.url, ScrapeInterval: 5 * time.Second, End: time.Now(), Range: time.Minute}
+}
+
+// hasData reports whether a panel shows any number.
+func hasData(t *testing.T, view grafana.View, panel grafana.Panel) bool {
+	isNumber := func(point model.SamplePair) bool { return !math.IsNaN(float64(point.Value)) }
+	for _, series := range slices.Concat(testkit.Must(view.Answer(panel))(t)...) {
+		if slices.ContainsFunc(series.Values, isNumber) {
+			return true
+		}
 	}
-	return queries
+	return false
 }
 
-func (p panel) needsNativeHistograms() bool {
-	return strings.Contains(p.Description, "Needs native histograms.")
+// onlyInTheCluster has the panels that need what the targets of checkDashboard lack: one GPU in both a node's and
+// a workload's series, a target that is down, or an XID that comes late. TestDashboardsOfACluster fills them.
+var onlyInTheCluster = []string{
+	"GPUs", "Utilisation", "Multiprocessors and tensor cores", "Memory in use", "Power", "Clocks held back",
+	"Workloads that ran on it, in this range", "Exporters that cannot be scraped", "XIDs in this range, by GPU",
 }
 
-var labelValues = regexp.MustCompile(`^label_values\((.+), \w+\)$`)
-
-// selector returns that of the series from which the variable takes its values.
-func (v variable) selector(t *testing.T) string {
-	match := labelValues.FindStringSubmatch(v.Query)
-	if match == nil {
-		t.Fatalf("the variable %s has the query %q", v.Name, v.Query)
-	}
-	return match[1]
-}
-
-// checkDashboard waits until each variable has a value and each panel has a series.
+// checkDashboard waits until each panel has had data, for one exporter or another.
 // Every query must be valid, even in a panel that stays empty.
-func checkDashboard(t *testing.T, p prometheus, d dashboard) {
-	if len(d.Panels) == 0 || len(d.Templating.List) == 0 {
-		t.Fatalf("%s has no panels, or no variables", d.Title)
-	}
-	for _, v := range d.Templating.List {
-		if v.Type != "datasource" {
-			p.await(t, d.Title+": the variable "+v.Name, v.selector(t))
-		}
-	}
+func checkDashboard(t *testing.T, p prometheus, d grafana.Dashboard) {
+	p.await(t, "a scrape", "gpu_log_errors_total")
 
-	for _, panel := range d.Panels {
-		switch {
-		case panel.Type == "row":
-		case panel.needsNativeHistograms() && !p.nativeHistograms:
-			p.countSeries(t, panel.queries()...)
-		default:
-			p.await(t, d.Title+": "+panel.Title, panel.queries()...)
+	empty := d.AllPanels()
+	defer func() {
+		for _, panel := range empty {
+			t.Errorf("%s: %s is empty", d.Title, panel.Title)
 		}
-	}
+	}()
+	testkit.Eventually(t, d.Title, func() bool {
+		source := lastMinute(p)
+		for _, exporter := range testkit.Must(source.Open(d, nil))(t).Options["instance"] {
+			view := testkit.Must(source.Open(d, map[string]string{"instance": exporter.Value}))(t)
+			empty = slices.DeleteFunc(empty, func(panel grafana.Panel) bool {
+				lacksHistograms := !p.nativeHistograms && strings.Contains(panel.Description, "Needs native histograms.")
+				lacksCluster := panel.FieldConfig.Defaults.NoValue != "" && slices.Contains(onlyInTheCluster, panel.Title)
+				return hasData(t, view, panel) || lacksHistograms || lacksCluster
+			})
+		}
+		return len(empty) == 0
+	})
 }
 
 // checkDCGMDashboard runs the queries of dcgm-exporter's own dashboard.

@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-const needsHopper = "Needs Hopper or later"
+const needsHopper = "No reading. It needs Hopper or later"
 
 func fleet() Dashboard {
 	return Dashboard{

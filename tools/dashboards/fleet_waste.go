@@ -2,15 +2,19 @@ package main
 
 const onlyServe = "Only `serve` counts waste"
 
+var stateColours = map[string]string{
+	"active": "green", "idle": "yellow", "unallocated": "blue", "unhealthy": "red", "unknown": "gray",
+}
+
 func fleetWaste() Row {
 	return row("Waste",
-		wasteByOwner().wide(24),
-		graph("GPUs by state", "none",
-			query("{{state}}", rateBy("state", "gpu_usage_seconds_total")),
-		).stacked().whenEmpty(onlyServe).wide(12),
+		wasteByOwner().wide(24).high(7),
+		graph("GPUs' time by state", share,
+			query("{{state}}", sharesOf(rateBy("state", "gpu_usage_seconds_total"))),
+		).stacked().withColours(stateColours).whenEmpty(onlyServe).wide(12),
 		graph("Power by state", "watt",
 			query("{{state}}", rateBy("state", "gpu_usage_joules_total")),
-		).stacked().whenEmpty(onlyServe).wide(12),
+		).stacked().withColours(stateColours).whenEmpty(onlyServe).wide(12),
 	)
 }
 
@@ -29,8 +33,8 @@ func wasteByOwner() Panel {
 		label("Namespace", "namespace"),
 		label("Workload", "workload").linked(toWorkload),
 		label("Job", "hpc_job"),
-		value("Idle GPU-hours", "short", byOwner(idle)+" / 3600").sorted(HighestFirst).wide(140),
-		value("Held GPU-hours", "short", byOwner(held)+" / 3600 > 0").wide(140),
+		hours("Idle GPU-hours", byOwner(idle)).sorted(HighestFirst),
+		hours("Held GPU-hours", byOwner(held)),
 		bar("Idle", ratio(byOwner(idle), byOwner(held))),
 		value("Idle energy", "watth", byOwner(joules)+" / 3600"),
 		// Only over the time of GPUs that measure tensor activity.

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -101,5 +103,12 @@ func graphBuilder(p Panel) cog.Builder[dashboard.Panel] {
 	if p.Stacked {
 		builder.FillOpacity(60).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 	}
+	for _, legend := range slices.Sorted(maps.Keys(p.Colours)) {
+		builder.OverrideByName(legend, []property{{Id: "color", Value: fixedColour(p.Colours[legend])}})
+	}
 	return builder
+}
+
+func fixedColour(name string) dashboard.FieldColor {
+	return dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &name}
 }

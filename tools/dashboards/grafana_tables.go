@@ -26,6 +26,7 @@ func tableBuilder(p Panel) cog.Builder[dashboard.Panel] {
 	builder := tables.NewPanelBuilder().
 		CellHeight(common.TableCellHeightSm).
 		Filterable(true).
+		Footer(common.NewTableFooterOptionsBuilder().Show(false).Reducer([]string{})).
 		MinWidth(80).
 		WithTransformation(dashboard.DataTransformerConfig{Id: "merge", Options: object{}}).
 		WithTransformation(organize(p)).
@@ -75,6 +76,9 @@ func (c Column) properties() []property {
 	if c.Unit != "" {
 		add("unit", c.Unit)
 	}
+	if c.Decimals != 0 {
+		add("decimals", c.Decimals)
+	}
 	if c.Pixels != 0 {
 		add("custom.width", c.Pixels)
 	}
@@ -82,6 +86,7 @@ func (c Column) properties() []property {
 		add("custom.hidden", true)
 	}
 	if c.Expr != "" {
+		add("noValue", "–")
 		add("custom.filterable", false)
 	}
 	if c.Link != nil {
@@ -90,8 +95,7 @@ func (c Column) properties() []property {
 	if c.Bar {
 		add("min", 0)
 		add("max", 1)
-		add("decimals", 1)
-		add("color", dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: new("blue")})
+		add("color", fixedColour("blue"))
 		add("custom.cellOptions", object{"type": "gauge", "mode": "basic", "valueDisplayMode": "text"})
 	}
 	if c.Remedy {

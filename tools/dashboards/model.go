@@ -49,7 +49,8 @@ type Panel struct {
 	Height    uint32
 	Queries   []Query
 	Columns   []Column
-	Alarm     string // the colour of a figure that is above zero
+	Alarm     string            // the colour of a figure that is above zero
+	Colours   map[string]string // of the lines that have these legends
 	Stacked   bool
 	Signed    bool // values can be below zero
 	Exemplars bool
@@ -109,6 +110,11 @@ func (p Panel) withExemplars() Panel {
 
 func (p Panel) withAlarm(colour string) Panel {
 	p.Alarm = colour
+	return p
+}
+
+func (p Panel) withColours(colours map[string]string) Panel {
+	p.Colours = colours
 	return p
 }
 

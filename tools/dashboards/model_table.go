@@ -7,16 +7,17 @@ import (
 
 // Column is a label of a table's series, or the value of one query. Series with the same labels make one row.
 type Column struct {
-	Title   string
-	Label   string
-	Expr    string
-	Unit    string
-	Pixels  int // without a width, it shares what the others leave
-	Link    *Link
-	Bar     bool // a share, drawn as a bar
-	Remedy  bool // a value of gpu_device_health, shown in words
-	Hidden  bool // it is there for a link, or its query for its labels
-	Sorting Sorting
+	Title    string
+	Label    string
+	Expr     string
+	Unit     string
+	Decimals int // without a number, Grafana chooses
+	Pixels   int // without a width, it shares what the others leave
+	Link     *Link
+	Bar      bool // a share, drawn as a bar
+	Remedy   bool // a value of gpu_device_health, shown in words
+	Hidden   bool // it is there for a link, or its query for its labels
+	Sorting  Sorting
 }
 
 // Sorting is the order in which a column puts the rows at first.
@@ -68,8 +69,12 @@ func value(title, unit, expr string) Column {
 	return Column{Title: title, Expr: expr, Unit: unit, Pixels: 110}
 }
 
+func hours(title, seconds string) Column {
+	return Column{Title: title, Expr: seconds + " / 3600", Decimals: 2, Pixels: 140}
+}
+
 func bar(title, expr string) Column {
-	return Column{Title: title, Expr: expr, Unit: share, Pixels: 150, Bar: true}
+	return Column{Title: title, Expr: expr, Unit: share, Decimals: 1, Pixels: 150, Bar: true}
 }
 
 // rowsOf gives a table the labels of a query whose values say nothing.

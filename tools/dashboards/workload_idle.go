@@ -7,6 +7,8 @@ const (
 	elapsed    = "scalar(sum(rate(gpu_workload_elapsed_seconds_total{$}[$])) > 0)"
 )
 
+var reasonColours = map[string]string{"elsewhere": "orange", "synchronising": "purple", "launching": "blue"}
+
 func workloadTime() Row {
 	step := meanBy("rank", "gpu_workload_inferred_step_seconds_total", "gpu_workload_inferred_steps_total")
 
@@ -16,7 +18,7 @@ func workloadTime() Row {
 		).withNote("Inferred from the rhythm of launches.").whenEmpty("Its launches have no steady rhythm").wide(8),
 		graph("Idle time by reason", share,
 			query("{{reason}}", rateBy("reason", "gpu_workload_idle_seconds_total")+" / "+elapsed),
-		).stacked().whenEmpty(noIdleTime).wide(8).
+		).stacked().withColours(reasonColours).whenEmpty(noIdleTime).wide(8).
 			withNote("The GPU had no work, and the host was elsewhere, was synchronising, or was launching too slowly."),
 		timeByClass().wide(8),
 		kernelTable().wide(24).high(11),

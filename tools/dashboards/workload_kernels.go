@@ -12,7 +12,7 @@ func kernelTable() Panel {
 			"A graph's time is split among its kernels by a sample of its launches. " + howToSplit
 		lines = `sum by (kernel, line) (increase(gpu_line_kernel_seconds_total{$, kernel!="other", line!="unknown"}[$$]))`
 	)
-	alone := func(expr string) string { return withLabel(expr, "ran", "alone") }
+	direct := func(expr string) string { return withLabel(expr, "ran", "directly") }
 	inGraphs := func(expr string) string { return withLabel(expr, "ran", "≈ in graphs") }
 	unsplit := func(expr string) string {
 		asKernel := "sum by (kernel) (" + relabel(expr, "kernel", "$1", "graph", "(.*)") + ")"
@@ -21,28 +21,29 @@ func kernelTable() Panel {
 
 	unsplitSeconds := unsplit(totalBy("graph", "gpu_graph_unsplit_seconds_total"))
 	seconds := either(
-		alone(totalBy("kernel", "gpu_kernel_seconds_total")),
+		direct(totalBy("kernel", "gpu_kernel_seconds_total")),
 		inGraphs(totalBy("kernel", "gpu_graph_kernel_seconds_total")),
 		unsplitSeconds,
 	)
 	// A graph that is split has launches too, but no row.
 	onlyUnsplit := " and " + unsplitSeconds + " > 0"
 	calls := either(
-		alone(totalBy("kernel", "gpu_kernel_launches_total")),
+		direct(totalBy("kernel", "gpu_kernel_launches_total")),
 		unsplit(totalBy("graph", "gpu_graph_launches_total"))+onlyUnsplit,
 	)
 	means := either(
-		alone(meanDuration("kernel", totalBy)),
+		direct(meanDuration("kernel", totalBy)),
 		unsplit(meanDuration("graph", totalBy))+onlyUnsplit,
 	)
-	hottestLines := "(" + seconds + " > 0) * on (kernel) group_left (line) topk by (kernel) (1, " + lines + ")"
+	hottestLines := "group by (kernel, ran, line) (" +
+		"(" + seconds + " > 0) * on (kernel) group_left (line) topk by (kernel) (1, " + lines + "))"
 
 	return table("Kernels, in this range",
 		label("Kernel", "kernel"),
 		bar("Share", sharesOf(seconds)).sorted(HighestFirst),
 		value("Calls", "short", "round("+calls+") > 0").wide(90),
 		value("Mean", "s", means).wide(90),
-		label("Ran", "ran").wide(100),
+		label("Launched", "ran").wide(100),
 		label("Hottest line", "line").wide(380),
 		rowsOf(hottestLines),
 	).withNote(note).whenEmpty("No kernel was timed")

@@ -4,6 +4,7 @@ package grafana
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 )
 
@@ -26,6 +27,12 @@ type Panel struct {
 	Targets     []Target
 	Panels      []Panel // of a collapsed row
 	FieldConfig FieldConfig
+
+	Transformations []struct {
+		Options struct {
+			RenameByName map[string]string // a table's titles, by their labels or by "Value #A" and so on
+		}
+	}
 }
 
 // FieldConfig says how a panel shows its values.
@@ -95,4 +102,33 @@ func (d Dashboard) AllPanels() []Panel {
 		all = append(all, row.Panels...)
 	}
 	return all
+}
+
+// Columns returns the titles of a table's columns, by the names of their fields.
+func (p Panel) Columns() map[string]string {
+	titles := map[string]string{}
+	for _, transformation := range p.Transformations {
+		maps.Copy(titles, transformation.Options.RenameByName)
+	}
+	return titles
+}
+
+// Links returns the URLs of a table's links.
+func (p Panel) Links() ([]string, error) {
+	var urls []string
+	for _, override := range p.FieldConfig.Overrides {
+		for _, property := range override.Properties {
+			if property.ID != "links" {
+				continue
+			}
+			var links []struct{ URL string }
+			if err := json.Unmarshal(property.Value, &links); err != nil {
+				return nil, err
+			}
+			for _, link := range links {
+				urls = append(urls, link.URL)
+			}
+		}
+	}
+	return urls, nil
 }
