@@ -39,6 +39,15 @@ func lastMinute(p prometheus) grafana.Source {
 	return grafana.Source{URL: p.url, ScrapeInterval: 5 * time.Second, End: time.Now(), Range: time.Minute}
 }
 
+// viewsOf returns a dashboard as it opens, and with each value of one variable.
+func viewsOf(t *testing.T, source grafana.Source, d grafana.Dashboard, variable string) []grafana.View {
+	views := []grafana.View{testkit.Must(source.Open(d, nil))(t)}
+	for _, option := range views[0].Options[variable] {
+		views = append(views, testkit.Must(source.Open(d, map[string]string{variable: option.Value}))(t))
+	}
+	return views
+}
+
 // hasData reports whether a panel shows any number.
 func hasData(t *testing.T, view grafana.View, panel grafana.Panel) bool {
 	isNumber := func(point model.SamplePair) bool { return !math.IsNaN(float64(point.Value)) }
@@ -69,9 +78,7 @@ func checkDashboard(t *testing.T, p prometheus, d grafana.Dashboard) {
 		}
 	}()
 	testkit.Eventually(t, d.Title, func() bool {
-		source := lastMinute(p)
-		for _, exporter := range testkit.Must(source.Open(d, nil))(t).Options["instance"] {
-			view := testkit.Must(source.Open(d, map[string]string{"instance": exporter.Value}))(t)
+		for _, view := range viewsOf(t, lastMinute(p), d, "instance") {
 			empty = slices.DeleteFunc(empty, func(panel grafana.Panel) bool {
 				lacksHistograms := !p.nativeHistograms && strings.Contains(panel.Description, "Needs native histograms.")
 				lacksCluster := panel.FieldConfig.Defaults.NoValue != "" && slices.Contains(onlyInTheCluster, panel.Title)

@@ -43,13 +43,13 @@ func gpuIdentity() Row {
 			label("pod", "pod").hidden(),
 			label("instance", "instance").hidden(),
 			value("Busy for", "s", withPlace(busy)).sorted(HighestFirst),
-		).whenEmpty("No workload with kernel timers").wide(16).high(5),
+		).whenEmpty("None that had kernel timers").wide(16).high(5),
 		table("Allocated to",
 			label("Namespace", "namespace"),
 			label("Pod", "pod"),
 			label("Job", "hpc_job"),
 			rowsOf(held),
-		).whenEmpty("No scheduler says that it is").wide(8).high(5),
+		).whenEmpty("No scheduler names a holder").wide(8).high(5),
 	)
 }
 
@@ -59,7 +59,7 @@ func gpuUse() Row {
 			query("any kernel", "gpu_device_utilization_ratio{$}"),
 			query("multiprocessors {{slice}}", withSlice("gpu_device_sm_active_ratio{$}")),
 			query("occupancy {{slice}}", withSlice("gpu_device_sm_occupancy_ratio{$}")),
-			query("{{engine}}", "gpu_device_engine_utilization_ratio{$}"),
+			query("{{engine}} engine", "gpu_device_engine_utilization_ratio{$}"),
 		),
 		graph("Pipes", share,
 			query("{{pipe}} {{slice}}", withSlice("gpu_device_pipe_active_ratio{$}")),
@@ -100,7 +100,7 @@ func gpuPower() Row {
 		),
 		graph("Temperature", "celsius",
 			query("{{sensor}}", "gpu_device_temperature_celsius{$}"),
-			query("{{action}}", "gpu_device_temperature_limit_celsius{$}"),
+			query("limit: {{action}}", "gpu_device_temperature_limit_celsius{$}"),
 		),
 		graph("Clocks", "hertz",
 			query("{{clock}}", "gpu_device_clock_hertz{$}"),

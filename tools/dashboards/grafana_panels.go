@@ -89,8 +89,7 @@ func graphBuilder(p Panel) cog.Builder[dashboard.Panel] {
 
 	builder := timeseries.NewPanelBuilder().
 		Legend(legend).
-		Tooltip(tooltip).
-		ShowPoints(common.VisibilityModeNever)
+		Tooltip(tooltip)
 	if p.Signed {
 		builder.AxisSoftMin(0)
 	} else {

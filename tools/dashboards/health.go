@@ -31,24 +31,24 @@ func healthInput() Row {
 			query("{{kind}}", rateBy("kind", "gpu_exporter_records_total")),
 		).wide(8),
 		graph("Input lost", "none",
-			query("{{reason}}", increaseBy("reason", "gpu_exporter_records_dropped_total")),
-			query("whole files: {{reason}}", increaseBy("reason", "gpu_exporter_files_dropped_total")),
-			query("unclean exits", "sum(increase(gpu_exporter_unclean_exits_total{$}[$]))"),
-		).wide(8),
+			query("{{reason}}", increaseBy("reason", "gpu_exporter_records_dropped_total")+" > 0"),
+			query("whole files: {{reason}}", increaseBy("reason", "gpu_exporter_files_dropped_total")+" > 0"),
+			query("unclean exits", "sum(increase(gpu_exporter_unclean_exits_total{$}[$])) > 0"),
+		).whenEmpty("Nothing was lost").wide(8),
 		graph("Processes by the state of their timers", "none",
 			query("{{timers}}", "sum by (timers) (gpu_workload_processes{$})"),
 		).stacked().wide(8),
 		table("Exporters that cannot be scraped",
 			label("Exporter", "exporter").sorted(LowestFirst),
 			rowsOf("max by (exporter) ("+withExporter(`up{$, job=~".*gpu-exporter.*"} == 0`)+")"),
-		).whenEmpty("None").wide(12).high(6),
+		).whenEmpty("None").wide(12).high(5),
 		table("Pods with a GPU and no sidecar that is scraped",
 			label("Namespace", "namespace").sorted(LowestFirst),
 			label("Pod", "pod"),
 			rowsOf(`max by (namespace, pod) (gpu_device_allocation_info{$, pod!=""}) `+
 				`unless on (namespace, pod) up{container="gpu-exporter"} == 1`),
 		).withNote("They have not opted in, have the label gpu-exporter/skipped, or cannot be reached.").
-			whenEmpty("None").wide(12).high(6),
+			whenEmpty("None").wide(12).high(5),
 	)
 }
 

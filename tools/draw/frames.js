@@ -77,7 +77,7 @@ export async function panelFrames(panel, scene, theme) {
   const { defaults, overrides } = panel.fieldConfig;
   const ofGraphs = panel.type === 'timeseries' && {
     color: { mode: 'palette-classic' },
-    custom: { drawStyle: 'line', lineWidth: 1, ...defaults.custom },
+    custom: { drawStyle: 'line', lineWidth: 1, showPoints: 'auto', ...defaults.custom },
   };
   const fieldConfig = { defaults: { ...defaults, ...ofGraphs }, overrides };
   const replaceVariables = (text) => text;
