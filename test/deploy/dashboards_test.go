@@ -66,27 +66,31 @@ var onlyInTheCluster = []string{
 	"Workloads that ran on it, in this range", "Exporters that cannot be scraped", "XIDs in this range, by GPU",
 }
 
-// checkDashboard waits until each panel has had data, for one exporter or another.
-// Every query must be valid, even in a panel that stays empty.
-func checkDashboard(t *testing.T, p prometheus, d grafana.Dashboard) {
-	p.await(t, "a scrape", "gpu_log_errors_total")
-
-	empty := d.AllPanels()
+// awaitPanels waits until each panel has had data in one of some views.
+func awaitPanels(t *testing.T, title string, empty []grafana.Panel, views func() []grafana.View) {
 	defer func() {
 		for _, panel := range empty {
-			t.Errorf("%s: %s is empty", d.Title, panel.Title)
+			t.Errorf("%s: %s is empty", title, panel.Title)
 		}
 	}()
-	testkit.Eventually(t, d.Title, func() bool {
-		for _, view := range viewsOf(t, lastMinute(p), d, "instance") {
-			empty = slices.DeleteFunc(empty, func(panel grafana.Panel) bool {
-				lacksHistograms := !p.nativeHistograms && strings.Contains(panel.Description, "Needs native histograms.")
-				lacksCluster := panel.FieldConfig.Defaults.NoValue != "" && slices.Contains(onlyInTheCluster, panel.Title)
-				return hasData(t, view, panel) || lacksHistograms || lacksCluster
-			})
+	testkit.Eventually(t, title, func() bool {
+		for _, view := range views() {
+			empty = slices.DeleteFunc(empty, func(panel grafana.Panel) bool { return hasData(t, view, panel) })
 		}
 		return len(empty) == 0
 	})
+}
+
+// checkDashboard waits until each panel has had data, for one exporter or another.
+func checkDashboard(t *testing.T, p prometheus, d grafana.Dashboard) {
+	p.await(t, "a scrape", "gpu_log_errors_total")
+
+	needed := slices.DeleteFunc(d.AllPanels(), func(panel grafana.Panel) bool {
+		lacksHistograms := !p.nativeHistograms && strings.Contains(panel.Description, "Needs native histograms.")
+		lacksCluster := panel.FieldConfig.Defaults.NoValue != "" && slices.Contains(onlyInTheCluster, panel.Title)
+		return lacksHistograms || lacksCluster
+	})
+	awaitPanels(t, d.Title, needed, func() []grafana.View { return viewsOf(t, lastMinute(p), d, "instance") })
 }
 
 // checkDCGMDashboard runs the queries of dcgm-exporter's own dashboard.

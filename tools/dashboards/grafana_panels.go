@@ -100,7 +100,7 @@ func graphBuilder(p Panel) cog.Builder[dashboard.Panel] {
 		builder.AxisSoftMax(1)
 	}
 	if p.Stacked {
-		builder.FillOpacity(60).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
+		builder.FillOpacity(70).LineWidth(0).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 	}
 	for _, legend := range slices.Sorted(maps.Keys(p.Colours)) {
 		builder.OverrideByName(legend, []property{{Id: "color", Value: fixedColour(p.Colours[legend])}})

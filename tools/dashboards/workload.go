@@ -23,7 +23,7 @@ func workload() Dashboard {
 			workloadNode(),
 		},
 		Rows: []Row{
-			workloadTime(), workloadGPUs(), workloadRanks(),
+			workloadTime(), workloadRanks(), workloadGPUs(),
 			workloadKernels(), workloadLines(), workloadGraphs(), workloadMemory(),
 			workloadStragglers(), workloadCollectives(), workloadIncidents(), workloadCoverage(),
 			workloadRegions(), workloadLog(), workloadAnalyses(),

@@ -2,13 +2,22 @@ package main
 
 import "strings"
 
-const howToSplit = "To split a graph that has no sample, run `gpu-exporter control --timers exact --for 5s`."
+const (
+	howToSplit = "To split a graph that has no sample, run `gpu-exporter control --timers exact --for 5s`."
+	noKernels  = "No kernel was timed in this range"
+)
+
+var classColours = map[string]string{
+	"matrix_product": "green", "attention": "blue", "convolution": "dark-green", "normalisation": "purple",
+	"elementwise": "yellow", "reduction": "super-light-blue", "copy": "orange", "communication": "red",
+	"unknown": "gray", "unsplit": "silver",
+}
 
 // kernelTable has all the time that is not in copies: of kernels by themselves, of kernels in graphs, and of graphs
 // that no sample has split. Shares are of the sum of those, so kernels that overlap do not take them past 100%.
 func kernelTable() Panel {
 	const (
-		note = "Shares are of all kernels' time. Light timers estimate times, and count calls. " +
+		note = "Shares are of all kernels' time. Light timers estimate times. Only the heaviest kernels have lines. " +
 			"A graph's time is split among its kernels by a sample of its launches. " + howToSplit
 		lines = `sum by (kernel, line) (increase(gpu_line_kernel_seconds_total{$, kernel!="other", line!="unknown"}[$$]))`
 	)
@@ -44,9 +53,9 @@ func kernelTable() Panel {
 		value("Calls", "short", "round("+calls+") > 0").wide(90),
 		value("Mean", "s", means).wide(90),
 		label("Launched", "ran").wide(100),
-		label("Hottest line", "line").wide(380),
+		label("Hottest line", "line").wide(320),
 		rowsOf(hottestLines),
-	).withNote(note).whenEmpty("No kernel was timed")
+	).withNote(note).whenEmpty(noKernels)
 }
 
 func either(exprs ...string) string { return "(" + strings.Join(exprs, " or ") + ")" }
@@ -59,7 +68,8 @@ func timeByClass() Panel {
 
 	return graph("Time by class", share,
 		query("{{class}}", sharesOf("sum by (class) "+either(from("kernel"), from("graph")))),
-	).stacked().withNote("Shares of all kernels' time, by what their names say that they do. " + howToSplit)
+	).stacked().withColours(classColours).whenEmpty(noKernels).
+		withNote("Shares of all kernels' time, by what their names say that they do. " + howToSplit)
 }
 
 func workloadKernels() Row {

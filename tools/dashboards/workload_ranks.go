@@ -28,7 +28,7 @@ func byRank(legend, expr string) Query {
 // rankTable has a row for each rank of those pods, which leads to the dashboard of its pod.
 func rankTable(title string, columns ...Column) Panel {
 	all := []Column{
-		label("Pod or exporter", "place").linked(toPod),
+		label("Pod or exporter", "place").linked(toPod).wide(280),
 		label("Rank", "rank").wide(80),
 	}
 	for _, name := range toPod.Labels {
@@ -54,28 +54,28 @@ func workloadRanks() Row {
 	total := func(counter string) string { return totalBy(aRow, "gpu_workload_"+counter) }
 
 	return row("All pods and ranks with this name",
+		rankTable("Stalls",
+			value("For", "s", stalls).sorted(HighestFirst),
+			label("In", "suspects"),
+			label("Launched at", "line").wide(320),
+			label("Holds up", "held_up").wide(100),
+		).withNote("In a hang, look for the rank that is not here, or whose stall holds up something other than ranks.").
+			whenEmpty("No rank is stalled").wide(24).high(4),
 		rankTable("Ranks",
 			value("Step", "s", ratio(total("inferred_step_seconds_total"), total("inferred_steps_total"))),
 			bar("Idle", ratio(total("idle_seconds_total"), total("elapsed_seconds_total"))).sorted(HighestFirst),
 			value("Last launch", "s", "min by ("+aRow+") (gpu_workload_since_launch_seconds{$})"),
-			label("Its host is", "state").wide(120),
+			label("Its host is", "state"),
 			label("At", "line"),
 			rowsOf(host),
 		).withNote("Step and idle time are of this range, and the rest is as it is now. "+
 			"A rank that waits in a collective is busy, so the one that is idle holds the others up.").
-			whenEmpty(noIdleTime).wide(24).high(6),
-		rankTable("Stalls",
-			value("For", "s", stalls).sorted(HighestFirst),
-			label("In", "suspects"),
-			label("Launched at", "line"),
-			label("Waiting", "held_up").wide(100),
-		).withNote("In a hang, look for the rank that is not here, or that does not wait with the other ranks.").
-			whenEmpty("No rank is stalled").wide(24).high(4),
+			whenEmpty(noIdleTime).wide(24).high(5),
 		rankTable("Crashes, in this range",
 			value("At", "dateTimeAsIso", crashes).sorted(LowestFirst).wide(170),
-			label("Cause", "cause"),
+			label("Cause", "cause").wide(160),
 			label("In flight", "suspects"),
-			label("Launched at", "line"),
+			label("Launched at", "line").wide(320),
 		).whenEmpty("No rank has crashed").wide(24).high(4),
 	)
 }
