@@ -44,13 +44,17 @@ func backfill(t *testing.T, all []steadySeries) grafana.Source {
 	}
 
 	data := t.TempDir()
-	runTool(t, "promtool", "tsdb", "create-blocks-from", "openmetrics", testkit.File(t, "om", text.String()+"# EOF\n"), data)
+	samples := testkit.File(t, "samples.txt", text.String()+"# EOF\n")
+	runTool(t, "promtool", "tsdb", "create-blocks-from", "openmetrics", samples, data)
+
 	address := testkit.Address(t)
 	config := testkit.File(t, "config.yaml", "")
 	server := testkit.Start(t,
 		tool(t, "prometheus", "--web.listen-address", address, "--storage.tsdb.path", data, "--config.file", config))
 	server.Await(t, "Server is ready")
-	return grafana.Source{URL: "http://" + address, ScrapeInterval: backfillInterval, End: backfillEnd, Range: backfillRange}
+	return grafana.Source{
+		URL: "http://" + address, ScrapeInterval: backfillInterval, End: backfillEnd, Range: backfillRange,
+	}
 }
 
 // openDashboard is a dashboard as a user sees it.

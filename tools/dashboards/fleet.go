@@ -30,11 +30,12 @@ func remedyColumn(expr string) Column {
 }
 
 func fleetNow() Row {
+	const held = "count(count by (uuid) (gpu_device_allocation_info{$} or gpu_device_process_memory_bytes{$}))"
 	const xids = "round(sum by (instance, gpu, xid) (increase(gpu_device_xid_code_errors_total{$}[$$]))) > 0"
 
 	return row("Now",
 		figure("GPUs", "none", "count(gpu_device_up{$})").wide(3),
-		figure("Held", "none", "count(count by (uuid) (gpu_device_allocation_info{$} or gpu_device_process_memory_bytes{$}))").
+		figure("Held", "none", held).
 			withNote("GPUs and MIG instances that a pod, a job or a process holds.").whenEmpty("None known").wide(3),
 		figure("Busy", share, "avg("+busyBy("instance, gpu")+")").wide(3),
 		figure("Power", "watt", "sum(gpu_device_power_watts{$})").wide(3),
@@ -50,14 +51,14 @@ func fleetNow() Row {
 			gpuColumn(),
 			label("Problem", "problem"),
 			remedyColumn("max by (instance, gpu, problem) (gpu_device_health_problem{$})").sorted(HighestFirst),
-		).whenEmpty("No GPU reports a problem").wide(12).high(6),
+		).whenEmpty("No GPU reports a problem").wide(12).high(5),
 		table("XIDs in this range, by GPU",
 			nodeColumn(),
 			gpuColumn(),
 			label("XID", "xid").wide(80),
 			value("Times", "none", xids).sorted(HighestFirst),
 		).withNote("A program's own faults, such as XID 13 and 31, leave its GPU healthy.").
-			whenEmpty("No GPU has reported an XID").wide(12).high(6),
+			whenEmpty("No GPU has reported an XID").wide(12).high(5),
 	)
 }
 

@@ -83,6 +83,13 @@ func graphBuilder(p Panel) cog.Builder[dashboard.Panel] {
 		ShowLegend(true).
 		DisplayMode(common.LegendDisplayModeList).
 		Placement(common.LegendPlacementBottom)
+	if p.LongNames {
+		legend.DisplayMode(common.LegendDisplayModeTable).
+			Placement(common.LegendPlacementRight).
+			Calcs([]string{"mean"}).
+			SortBy("Mean").
+			SortDesc(true)
+	}
 	tooltip := common.NewVizTooltipOptionsBuilder().
 		Mode(common.TooltipDisplayModeMulti).
 		Sort(common.SortOrderDescending)

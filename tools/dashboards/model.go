@@ -52,6 +52,7 @@ type Panel struct {
 	Alarm     string            // the colour of a figure that is above zero
 	Colours   map[string]string // of the lines that have these legends
 	Stacked   bool
+	LongNames bool // the legend is a table beside the graph
 	Signed    bool // values can be below zero
 	Exemplars bool
 }
@@ -79,6 +80,14 @@ func row(title string, panels ...Panel) Row {
 // collapsedRow is for what most users lack, or seldom need. Grafana runs no query of it until it is opened.
 func collapsedRow(title string, panels ...Panel) Row {
 	return Row{Title: title, Panels: panels, Collapsed: true}
+}
+
+// whenEmpty gives the same words to each of a row's panels.
+func (r Row) whenEmpty(words string) Row {
+	for i := range r.Panels {
+		r.Panels[i].WhenEmpty = words
+	}
+	return r
 }
 
 func graph(title, unit string, queries ...Query) Panel {
@@ -126,6 +135,12 @@ func (p Panel) wide(width uint32) Panel {
 func (p Panel) high(height uint32) Panel {
 	p.Height = height
 	return p
+}
+
+// withLongNames is for kernels and lines. It takes the page's width.
+func (p Panel) withLongNames() Panel {
+	p.LongNames = true
+	return p.wide(fullWidth).high(9)
 }
 
 func (p Panel) stacked() Panel {

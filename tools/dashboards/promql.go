@@ -67,9 +67,9 @@ func withPlace(expr string) string {
 	return relabel(relabel(expr, "place", "$1", "instance", "(.*)"), "place", "$1", "pod", "(.+)")
 }
 
-// withRank adds the label "of_rank", for a legend that also reads well with no rank.
-func withRank(expr string) string {
-	return relabel(expr, "of_rank", "of rank $1", "rank", "(.+)")
+// withRankName adds the label "rank_name", such as "rank 3", or some other words for a process with no rank.
+func withRankName(expr, noRank string) string {
+	return relabel(withLabel(expr, "rank_name", noRank), "rank_name", "rank $1", "rank", "(.+)")
 }
 
 func labelValues(selector, name string) string {

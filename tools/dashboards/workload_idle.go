@@ -19,7 +19,7 @@ func workloadTime() Row {
 
 	return row("Where the time goes",
 		graph("Step time", "s",
-			query("a step {{of_rank}}", withRank(highest(step))),
+			query("{{rank_name}}", withRankName(highest(step), "step")),
 		).withNote("Inferred from the rhythm of launches.").whenEmpty("Its launches have no rhythm, or have stopped").wide(8),
 		graph("Idle time by reason", share,
 			query("{{reason}}", idleShares("reason", "gpu_workload_idle_seconds_total", rateBy)),
@@ -52,12 +52,13 @@ func workloadLines() Row {
 	return collapsedRow("Lines over time",
 		graph("Idle time by line", share,
 			query("{{reason}}: {{line}}", idleShares("reason, line", idle, rateBy)+onlyTop(8, "reason, line", idle)),
-		).stacked(),
+		).stacked().withLongNames(),
 		graph("Synchronisations by line", "ops",
 			query("{{line}}", rateBy("line", waits)+onlyTop(8, "line", waits)),
-		),
+		).withLongNames(),
 		graph("Shares of the GPU's work by line", share,
 			query("{{line}}", sharesOf(rateBy("line", inKernel))+onlyTop(8, "line", inKernel)),
-		).stacked().withNote("Of the heaviest pairs of a kernel and a line. /debug/pprof/gpu has whole stacks."),
+		).stacked().withLongNames().
+			withNote("Of the heaviest pairs of a kernel and a line. /debug/pprof/gpu has whole stacks."),
 	)
 }

@@ -17,7 +17,7 @@ func workloadRegions() Row {
 		graph("Energy", "joule",
 			query("{{region}}: {{domain}}", "sum by (region, domain) (gpu_region_energy_joules_total{$})"),
 		).withNote("Of the whole board or processor. Do not add up nested regions."),
-	)
+	).whenEmpty("Nothing of this kind from meters, NVTX or OpenCL")
 }
 
 func workloadLog() Row {
@@ -42,7 +42,7 @@ func workloadLog() Row {
 		graph("Sections inside kernels", "s",
 			query("{{name}}", meanBy("name", "gpu_log_timer_seconds_total", "gpu_log_timer_calls_total")),
 		),
-	)
+	).whenEmpty("Nothing of this kind from the device log")
 }
 
 // workloadAnalyses shows the results for whole launches, which have no site.
@@ -64,5 +64,5 @@ func workloadAnalyses() Row {
 		graph("Findings so far", "none",
 			query("{{kernel}}: {{measure}}", "sum by (kernel, measure) ("+findings+") > 0"),
 		),
-	)
+	).whenEmpty("Nothing of this kind from trace generators")
 }

@@ -75,23 +75,22 @@ func timeByClass() Panel {
 func workloadKernels() Row {
 	onlyBusiest := onlyTop(8, "kernel", "gpu_kernel_seconds_total")
 
-	// Each has the page's width, for its legend.
 	return collapsedRow("Kernels over time",
 		graph("Shares of the time outside graphs", share,
 			query("{{kernel}}", sharesOf(rateBy("kernel", "gpu_kernel_seconds_total"))+onlyBusiest),
-		).stacked().wide(24),
+		).stacked().withLongNames(),
 		graph("Mean duration", "s",
 			query("{{kernel}}", meanDuration("kernel", rateBy)+onlyBusiest),
-		).withExemplars().withNote("The dots lead to spans.").wide(24),
+		).withExemplars().withNote("The dots lead to spans.").withLongNames(),
 		graph("99th percentile", "s",
 			query("{{kernel}}", quantileBy("kernel", 0.99, "gpu_kernel_duration_seconds")+onlyBusiest),
-		).withExemplars().withNote(needsNative).wide(24),
+		).withExemplars().withNote(needsNative).withLongNames(),
 		graph("Launches", "ops",
 			query("{{kernel}}", rateBy("kernel", "gpu_kernel_launches_total")+onlyBusiest),
-		).wide(24),
+		).withLongNames(),
 		graph("Theoretical occupancy", share,
 			query("{{kernel}}", "avg by (kernel) (gpu_kernel_theoretical_occupancy_ratio{$})"+onlyBusiest),
-		).wide(24),
+		).withLongNames(),
 	)
 }
 
@@ -114,5 +113,5 @@ func workloadGraphs() Row {
 			label("Kernel", "kernel"),
 			value("Nodes", "none", "max by (graph, kernel) (gpu_graph_kernel_nodes{$})"+unsplit).sorted(HighestFirst),
 		).withNote("Only a sample of a graph's nodes tells their times. "+howToSplit),
-	)
+	).whenEmpty("Nothing of this kind from CUDA graphs")
 }

@@ -22,7 +22,7 @@ func ofNamesakes(expr string) string {
 
 // byRank gives a line for each rank of those pods.
 func byRank(legend, expr string) Query {
-	return query("{{place}} {{rank}}"+legend, ofNamesakes(expr))
+	return query("{{place}} {{rank_name}}"+legend, withRankName(ofNamesakes(expr), ""))
 }
 
 // rankTable has a row for each rank of those pods, which leads to the dashboard of its pod.
@@ -146,5 +146,5 @@ func workloadCollectives() Row {
 		graph("Bus bandwidth", "Bps",
 			query(legend, bandwidth+onlyBusiest),
 		).withNote("Of the calls that were timed, as nccl-tests reckons it. Waiting for a straggler lowers it."),
-	)
+	).whenEmpty("Nothing of this kind from NCCL")
 }
