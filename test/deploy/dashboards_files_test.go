@@ -63,6 +63,20 @@ func TestDashboardsAxesStartAtZero(t *testing.T) {
 	}
 }
 
+// A topk that chooses anew at each step gave a legend of over 600 series with 1,000 GPUs.
+func TestDashboardsChooseTheLinesOfAGraphOnce(t *testing.T) {
+	for _, d := range chartDashboards(t) {
+		for _, panel := range d.AllPanels() {
+			for _, target := range panel.Targets {
+				chooses := strings.Contains(target.Expr, "topk(") || strings.Contains(target.Expr, "bottomk(")
+				if chooses && !target.Instant && !strings.Contains(target.Expr, "@ end()") {
+					t.Errorf("%s: %s chooses its lines at each step", d.Title, panel.Title)
+				}
+			}
+		}
+	}
+}
+
 // documentedMetrics returns the labels of each metric in a text from docs/metrics.md.
 func documentedMetrics(text string) map[string][]string {
 	labels := map[string][]string{}

@@ -80,18 +80,19 @@ func healthCost() Row {
 			query("{{exporter}}", topExporters("rate(process_cpu_seconds_total{$}[$])")),
 		),
 		graph("Memory, top 10", "bytes",
-			query("{{exporter}}", topExporters("process_resident_memory_bytes{$}")),
+			query("{{exporter}}", topExporters("max_over_time(process_resident_memory_bytes{$}[$])")),
 		).withNote("This includes the rings, which the workload pays for."),
 		graph("Memory by use, in the exporter that holds most", "bytes",
 			query("{{use}}", "max by (use) (gpu_exporter_memory_held_bytes{$})"),
 		),
 		graph("Samples in a scrape, top 10", "none",
-			query("{{exporter}}", topExporters("scrape_samples_scraped{$}")),
+			query("{{exporter}}", topExporters("max_over_time(scrape_samples_scraped{$}[$])")),
 		),
 	)
 }
 
 // topExporters narrows a metric that any target has to the ten gpu-exporters where it is highest.
 func topExporters(expr string) string {
-	return withExporter("topk(10, " + expr + " and on (job, instance) gpu_exporter_build_info{$})")
+	ours := expr + " and on (job, instance) last_over_time(gpu_exporter_build_info{$}[$])"
+	return withExporter(expr + " and topk(10, " + overRange(ours) + ")")
 }

@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 func rateBy(labels, counter string) string {
 	return fmt.Sprintf("sum by (%s) (rate(%s{$}[$]))", labels, counter)
@@ -42,10 +45,15 @@ func meanDuration(what string, by func(labels, counter string) string) string {
 	return ratio(by(what, "gpu_"+what+"_seconds_total"), fmt.Sprintf("%s - %s or %s", launches, untimed, launches))
 }
 
-// onlyTop narrows an expression to where a counter gained most in the whole time range.
-// A plain topk chooses anew at each step, and so fills a legend with lines that come and go.
+// overRange turns an expression over the rate interval into one over the whole time range, the same at each step.
+// Graphs choose their lines by it. A plain topk chooses anew at each step, and so can fill a legend with hundreds.
+func overRange(expr string) string {
+	return strings.ReplaceAll(expr, "[$]", "[$$] @ end()")
+}
+
+// onlyTop narrows an expression to where a counter gained most.
 func onlyTop(n int, labels, counter string) string {
-	return fmt.Sprintf(" and on (%s) topk(%d, sum by (%s) (increase(%s{$}[$$] @ end())))", labels, n, labels, counter)
+	return fmt.Sprintf(" and on (%s) topk(%d, %s)", labels, n, overRange(increaseBy(labels, counter)))
 }
 
 // relabel sets a label from another one's value, where that matches.

@@ -12,8 +12,13 @@ const (
 	aRank = "pod, instance, rank"
 )
 
-func highest(expr string) string { return fmt.Sprintf("topk(%d, %s)", ranksShown, expr) }
-func lowest(expr string) string  { return fmt.Sprintf("bottomk(%d, %s)", ranksShown, expr) }
+func highest(expr string) string { return onlyRanks("topk", expr, expr) }
+func lowest(expr string) string  { return onlyRanks("bottomk", expr, expr) }
+
+// onlyRanks narrows an expression to the ranks that topk or bottomk chooses by a measure.
+func onlyRanks(choose, expr, measure string) string {
+	return fmt.Sprintf("(%s) and %s(%d, %s)", expr, choose, ranksShown, overRange(measure))
+}
 
 // ofNamesakes widens an expression from the chosen pod to all that have the workload's name and namespace.
 func ofNamesakes(expr string) string {
@@ -109,7 +114,9 @@ func workloadStragglers() Row {
 
 func workloadIncidents() Row {
 	gauge := func(name, labels string) string {
-		return highest(fmt.Sprintf("max by (%s%s) (gpu_workload_%s{$})", aRank, labels, name))
+		by := "max by (" + aRank + labels + ") "
+		selector := "gpu_workload_" + name + "{$}"
+		return onlyRanks("topk", by+"("+selector+")", by+"(max_over_time("+selector+"[$]))")
 	}
 
 	return collapsedRow("Work in flight, stalls and crashes, in all pods",
