@@ -34,7 +34,7 @@ func meanBy(labels, seconds, calls string) string {
 
 // sharesOf divides each series by the sum of them all, so they add up to 100%.
 func sharesOf(parts string) string {
-	return fmt.Sprintf("((%s) > 0) / scalar(sum(%s))", parts, parts)
+	return fmt.Sprintf("(%s) / on () group_left () (sum(%s) > 0)", parts, parts)
 }
 
 // meanDuration gives that of each "kernel" or "graph", from rateBy or totalBy.

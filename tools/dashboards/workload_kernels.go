@@ -49,7 +49,7 @@ func kernelTable() Panel {
 
 	return table("Kernels, in this range",
 		label("Kernel", "kernel"),
-		bar("Share", sharesOf(seconds)).sorted(HighestFirst),
+		bar("Share", sharesOf(seconds)+" > 0").sorted(HighestFirst),
 		value("Calls", "short", "round("+calls+") > 0").wide(90),
 		value("Mean", "s", means).wide(90),
 		label("Launched", "ran").wide(100),

@@ -41,7 +41,7 @@ function seriesFrames(target, answer, scene) {
   return answer.map(({ metric, values }) => {
     const byTime = new Map(values.map(([seconds, value]) => [seconds * 1000, Number(value)]));
     const legend = target.legendFormat?.replace(/{{(\w+)}}/g, (_, label) => metric[label] ?? '');
-    const points = times.map((time) => byTime.get(time) ?? null);
+    const points = times.map((time) => (Number.isFinite(byTime.get(time)) ? byTime.get(time) : null));
     return createDataFrame({
       fields: [
         { name: 'Time', type: FieldType.time, values: times },
