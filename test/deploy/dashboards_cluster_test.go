@@ -81,6 +81,7 @@ var clusterViews = []struct {
 		{"Memory", "used {{slice}}", "slice", shown{"MIG-11111111": 10e9, "MIG-22222222": 30e9}},
 		{"Workloads that ran on it, in this range", "Its work took", "workload namespace pod instance",
 			shown{"llama search llama-1 10.0.0.3:9400": 60}},
+		{"Workloads that ran on it, in this range", "rows", "workload place", shown{"stuck stuck-0": 1}},
 	}},
 	// With no choice made, the pod is one that still runs.
 	{"workload", nil, []panelCase{
@@ -103,6 +104,10 @@ var clusterViews = []struct {
 	{"workload", choices{"namespace": "search"}, []panelCase{
 		{"Utilisation", gpuLegend, "slice", shown{"MIG-11111111": 0.1}},
 		{"Memory in use", gpuLegend, "slice", shown{"MIG-11111111": 10e9}},
+		{"Power", "GPU {{gpu}}", "uuid", shown{"GPU-b0": 200}},
+	}},
+	{"workload", choices{"workload": "stuck"}, []panelCase{
+		{"Utilisation", gpuLegend, "slice", shown{"MIG-22222222": 0.5}},
 		{"Power", "GPU {{gpu}}", "uuid", shown{"GPU-b0": 200}},
 	}},
 	{"health", nil, []panelCase{

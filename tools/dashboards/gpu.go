@@ -17,9 +17,12 @@ func gpu() Dashboard {
 
 func gpuIdentity() Row {
 	const (
-		info = "max by (model, driver, pci_bus_id, uuid, mig_profile) (gpu_device_info{$})"
-		busy = `sum by (workload, namespace, pod, instance) (increase(gpu_workload_busy_seconds_total{uuid=~"$uuid"}[$$]))`
-		held = `max by (namespace, pod, hpc_job) (gpu_device_allocation_info{instance="$instance", uuid=~"$uuid"})`
+		info       = "max by (model, driver, pci_bus_id, uuid, mig_profile) (gpu_device_info{$})"
+		byWorkload = "by (workload, namespace, pod, instance) "
+		busy       = "sum " + byWorkload + `(increase(gpu_workload_busy_seconds_total{uuid=~"$uuid", uuid!=""}[$$]))`
+		// A job that has hung for long has only its memory to show.
+		present = "group " + byWorkload + `(last_over_time(gpu_workload_allocated_bytes{uuid=~"$uuid", uuid!=""}[$$]))`
+		held    = `max by (namespace, pod, hpc_job) (gpu_device_allocation_info{instance="$instance", uuid=~"$uuid"})`
 	)
 
 	return row("What it is, and who uses it",
@@ -43,6 +46,7 @@ func gpuIdentity() Row {
 			label("pod", "pod").hidden(),
 			label("instance", "instance").hidden(),
 			value("Its work took", "s", withPlace(busy)).sorted(HighestFirst),
+			rowsOf(withPlace(present)),
 		).withNote("Ranks and kinds of work that overlap each count in full.").
 			whenEmpty("None that had kernel timers").wide(16).high(5),
 		table("Allocated to",

@@ -3,13 +3,20 @@ package main
 // A workload's series name its devices by UUID. The readings of those come from the node's exporter.
 const (
 	onNode = `instance="$node"`
-	used   = `gpu_workload_busy_seconds_total{$, uuid!="unknown"}`
 	noGPU  = "No exporter reads its GPUs"
 )
 
-// workloadNode finds that exporter once, so that each panel reads one node's GPUs, and not the fleet's.
+// The series of busy time expires while a job hangs, and that of its memory stays.
+const (
+	launchedOn  = `gpu_workload_busy_seconds_total{$, uuid!="unknown"}`
+	allocatedOn = `gpu_workload_allocated_bytes{$, uuid!~"|unknown"}`
+	used        = "(" + launchedOn + " or " + allocatedOn + ")"
+	usedInRange = "(last_over_time(" + launchedOn + "[$$]) or last_over_time(" + allocatedOn + "[$$]))"
+)
+
+// workloadNode finds the node's exporter once, so that each panel reads one node's GPUs, and not the fleet's.
 func workloadNode() Variable {
-	const devices = "last_over_time(gpu_device_info[$$]) and on (uuid) last_over_time(" + used + "[$$])"
+	const devices = "last_over_time(gpu_device_info[$$]) and on (uuid) " + usedInRange
 	return Variable{
 		Name:   "node",
 		Query:  "query_result(group by (instance) (" + devices + "))",
@@ -36,7 +43,7 @@ func workloadGPUs() Row {
 		note        = "Of the whole GPU or MIG instance, with any other work on it."
 	)
 	devices := "group by (instance, gpu, model, mig_profile) (last_over_time(gpu_device_info{" + onNode + "}[$$])" +
-		" and on (uuid) last_over_time(" + used + "[$$]))"
+		" and on (uuid) " + usedInRange + ")"
 
 	return row("Its GPUs",
 		table("GPUs",
