@@ -131,7 +131,7 @@ func TestDemo(t *testing.T) {
 	t.Parallel()
 	e := e2e.Start(t, nil, "demo")
 	e.Await(t, "records read; dropped: none")
-	testkit.Contains(t, e.Out.String(), "recordings from one NVIDIA H200", "Hang (finetune)", "SHARE", "NaN")
+	testkit.Contains(t, e.Out.String(), "recordings from one H200", "Hang (finetune)", "SHARE", "NaN")
 	first := e.Scrape(t).By(launches)[""]
 	testkit.Eventually(t, "the loop to go on", func() bool { return e.Scrape(t).By(launches)[""] > first })
 	testkit.Eventually(t, "the starved job's waste", func() bool {

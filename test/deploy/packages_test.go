@@ -34,7 +34,7 @@ func checkMainJob(t *testing.T, exporter string, command ...string) {
 	args := append([]string{"run", "--web.listen-address=127.0.0.1:0", "--"}, command...)
 	cmd := testkit.Command([]string{"XDG_CACHE_HOME=" + t.TempDir()}, exporter, args...)
 	cmd.Dir = t.TempDir()
-	testkit.Contains(t, testkit.Output(t, cmd), "residual 0.5", "1 records read; dropped: none")
+	testkit.Contains(t, testkit.Output(t, cmd), "residual 0.5", "1 record read; dropped: none")
 }
 
 func needCheckout(t *testing.T) {

@@ -29,7 +29,7 @@ scrape_configs:
 type prometheus struct {
 	url              string
 	nativeHistograms bool
-	variables        *strings.Replacer // fills in a dashboard's variables, as Grafana would
+	variables        *strings.Replacer // fills in the variables of DCGM's dashboard, as Grafana would
 }
 
 func startPrometheus(t *testing.T, nativeHistograms bool, targets ...string) prometheus {
@@ -45,16 +45,7 @@ func startPrometheusWith(t *testing.T, rules string, nativeHistograms bool, targ
 		"--config.file", testkit.File(t, "config.yaml", config),
 	))
 
-	variables := strings.NewReplacer(
-		`="$instance"`, `="`+targets[len(targets)-1]+`"`, // where only one can be chosen
-		"$instance", ".*",
-		"$gpu", "0",
-		"$namespace", ".*",
-		"$pod", ".*",
-		"$workload", workloadName,
-		"$__rate_interval", "1m",
-		"$__range", "1h",
-	)
+	variables := strings.NewReplacer("$instance", ".*", "$gpu", "0", "$__rate_interval", "1m")
 	return prometheus{url: "http://" + address, nativeHistograms: nativeHistograms, variables: variables}
 }
 
