@@ -28,9 +28,6 @@ type Node struct {
 	Kind     Kind    `json:"kind"`
 	Runs     []Time  `json:"runs"`
 	Children []*Node `json:"children,omitempty"` // the narrowest are left out, but their time is in Runs
-
-	parent  *Node
-	byFrame map[Frame]*Node
 }
 
 // Time is in nanoseconds.
@@ -41,21 +38,25 @@ type Time struct {
 
 // NewGraph returns the graph of one run, or of two that are compared. Those have no line numbers, which an edit moves.
 func NewGraph(runs ...Times) Graph {
-	root := &Node{Name: "all", Kind: Workload, Runs: make([]Time, len(runs))}
-	all := nodes{Stack{}: root}
+	all := sums{Stack{}: {}}
 	var notes Times
 	for run, times := range runs {
 		for stack, nanoseconds := range times.Nanoseconds {
+			if len(runs) > 1 {
+				stack = stack.withoutLines()
+			}
 			all.add(stack, run, nanoseconds)
 		}
 		notes.Add(Times{Notes: times.Notes})
 	}
 
 	least := leastShare
-	for root.keepWide(root, least) > mostNodes {
+	all.keepWide(least)
+	for len(all) > mostNodes {
 		least *= 2
+		all.keepWide(least)
 	}
-	graph := Graph{Root: root, Notes: notes.Notes[:min(len(notes.Notes), mostNotes)]}
+	graph := Graph{Root: all.tree(len(runs)), Notes: notes.Notes[:min(len(notes.Notes), mostNotes)]}
 	if least > leastShare {
 		graph.Notes = append(graph.Notes, fmt.Sprintf("Frames with under %.2g%% of the time are not drawn.", 100*least))
 	}
@@ -65,45 +66,59 @@ func NewGraph(runs ...Times) Graph {
 // IsEmpty reports a graph with no time in it.
 func (g Graph) IsEmpty() bool { return len(g.Root.Children) == 0 }
 
-// nodes has the node of each stack that has been seen, starting with the root for the empty one.
-type nodes map[Stack]*Node
+// sums has each run's time in each stack and in each of its callers. That of the empty stack is the whole.
+type sums map[Stack][2]Time
 
-func (all nodes) of(s Stack) *Node {
-	if all[s] == nil {
-		last := s.handle.Value()
-		all[s] = all.of(last.caller).child(last.Frame)
-	}
-	return all[s]
-}
-
-// add gives a stack's time to each of its frames.
-func (all nodes) add(s Stack, run int, nanoseconds int64) {
-	time := Time{GPU: nanoseconds}
-	if s.handle.Value().Kind == Idle {
-		time = Time{Idle: nanoseconds}
-	}
-	for n := all.of(s); n != nil; n = n.parent {
-		n.Runs[run].add(time)
+func (all sums) add(s Stack, run int, nanoseconds int64) {
+	isIdle := s.last().Kind == Idle
+	for ; ; s = s.last().caller {
+		times := all[s]
+		if isIdle {
+			times[run].Idle += nanoseconds
+		} else {
+			times[run].GPU += nanoseconds
+		}
+		all[s] = times
+		if s.isEmpty() {
+			return
+		}
 	}
 }
 
-func (t *Time) add(more Time) {
-	t.GPU += more.GPU
-	t.Idle += more.Idle
+// keepWide keeps the stacks that have some share of a run's GPU time, or of its idle time. So it keeps their callers.
+func (all sums) keepWide(share float64) {
+	isWide := func(part, whole int64) bool { return part > 0 && float64(part) >= share*float64(whole) }
+	whole := all[Stack{}]
+	maps.DeleteFunc(all, func(s Stack, times [2]Time) bool {
+		for run, t := range times {
+			if isWide(t.GPU, whole[run].GPU) || isWide(t.Idle, whole[run].Idle) {
+				return false
+			}
+		}
+		return !s.isEmpty()
+	})
 }
 
-// child returns that of a frame, and adds it if it is new.
-func (n *Node) child(f Frame) *Node {
-	if len(n.Runs) > 1 {
-		f.Line = 0
+// tree returns the root.
+func (all sums) tree(runs int) *Node {
+	nodes := map[Stack]*Node{}
+	for s, times := range all {
+		nodes[s] = &Node{Name: "all", Kind: Workload, Runs: times[:runs]}
 	}
-	if n.byFrame == nil {
-		n.byFrame = map[Frame]*Node{}
+	for s, n := range nodes {
+		if !s.isEmpty() {
+			last := s.last()
+			n.Name = last.label()
+			n.Kind = last.Kind
+			nodes[last.caller].Children = append(nodes[last.caller].Children, n)
+		}
 	}
-	if n.byFrame[f] == nil {
-		n.byFrame[f] = &Node{Name: f.label(), Kind: f.Kind, Runs: make([]Time, len(n.Runs)), parent: n}
+	for _, n := range nodes {
+		slices.SortFunc(n.Children, func(a, b *Node) int {
+			return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+		})
 	}
-	return n.byFrame[f]
+	return nodes[Stack{}]
 }
 
 // label starts with what is most telling, since a narrow frame shows only that.
@@ -120,26 +135,4 @@ func (f Frame) label() string {
 	default:
 		return f.Name + " (" + place + ")"
 	}
-}
-
-// keepWide makes Children those with at least some share of the root's time, and counts the nodes that are then drawn.
-func (n *Node) keepWide(root *Node, share float64) (drawn int) {
-	n.Children = slices.SortedFunc(maps.Values(n.byFrame), func(a, b *Node) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	})
-	n.Children = slices.DeleteFunc(n.Children, func(child *Node) bool { return child.shareOf(root) < share })
-	for _, child := range n.Children {
-		drawn += child.keepWide(root, share)
-	}
-	return drawn + 1
-}
-
-// shareOf returns the largest of a node's shares, of GPU time and of idle time in each run.
-func (n *Node) shareOf(root *Node) float64 {
-	var share float64
-	for run, all := range root.Runs {
-		share = max(share, float64(n.Runs[run].GPU)/float64(max(1, all.GPU)))
-		share = max(share, float64(n.Runs[run].Idle)/float64(max(1, all.Idle)))
-	}
-	return share
 }

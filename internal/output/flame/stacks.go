@@ -38,6 +38,19 @@ type call struct {
 // Push returns the stack with one more frame.
 func (s Stack) Push(f Frame) Stack { return Stack{handle: unique.Make(call{caller: s, Frame: f})} }
 
+func (s Stack) isEmpty() bool { return s == Stack{} }
+
+func (s Stack) last() call { return s.handle.Value() }
+
+func (s Stack) withoutLines() Stack {
+	if s.isEmpty() {
+		return s
+	}
+	last := s.last()
+	last.Line = 0
+	return last.caller.withoutLines().Push(last.Frame)
+}
+
 // Times is the time of a run by stack. Its zero value has none.
 type Times struct {
 	Nanoseconds map[Stack]int64
