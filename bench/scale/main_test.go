@@ -1,0 +1,42 @@
+//go:build cgo && linux
+
+package scale
+
+import (
+	"flag"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
+)
+
+// defaultRuleInterval is the Prometheus Operator's.
+const defaultRuleInterval = 30 * time.Second
+
+type options struct {
+	gpus         int
+	native       bool
+	chart        string
+	dir          string
+	span         time.Duration
+	panels       regexp.Regexp
+	repeats      int
+	ruleInterval time.Duration
+	scrapeFor    time.Duration
+}
+
+var flags = options{ruleInterval: defaultRuleInterval}
+
+func TestMain(m *testing.M) {
+	flag.IntVar(&flags.gpus, "gpus", 1000, "the size of the fleet")
+	flag.BoolVar(&flags.native, "native", true, "Prometheus takes native histograms, as the panels of percentiles need")
+	flag.StringVar(&flags.chart, "chart", testkit.Path("helm", "gpu-exporter"), "has the dashboards and the rules")
+	flag.StringVar(&flags.dir, "data", "", "a folder that keeps the history for later runs; empty it when series change")
+	flag.DurationVar(&flags.span, "range", 0, "the dashboards' time range, in place of their own")
+	flag.TextVar(&flags.panels, "panels", regexp.MustCompile(""), `only those that match, in "dashboard: panel, view"`)
+	flag.IntVar(&flags.repeats, "repeats", 5, "of each panel, and of the rules")
+	flag.DurationVar(&flags.scrapeFor, "scrape", 10*time.Minute, "how long BenchmarkScraping measures")
+	e2e.Main(m)
+}
