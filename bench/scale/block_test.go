@@ -30,6 +30,8 @@ type block struct {
 	wanted func(family string) bool
 }
 
+func everything(string) bool { return true }
+
 type blockStats struct {
 	NumSeries  int `json:"numSeries"`
 	NumSamples int `json:"numSamples"`

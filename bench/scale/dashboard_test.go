@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,100 +14,76 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
+	"github.com/gpuexporter/gpu-exporter/internal/testkit/grafana"
 )
 
-// dashboard is the part of a Grafana dashboard's file that decides its queries.
+// dashboard is one of the chart's, with the time range in which it is looked at.
 type dashboard struct {
-	Time       struct{ From string }
-	Panels     []panel
-	Templating struct{ List []variable }
-
-	name string
+	grafana.Dashboard
+	name   string
+	span   time.Duration
+	panels []grafana.Panel // that are asked for
 }
 
-type panel struct {
-	Title         string
-	GridPos       struct{ W int }
-	TimeFrom      string
-	Interval      string
-	MaxDataPoints int
-	Targets       []target
-	Panels        []panel // of a collapsed row
-
-	span time.Duration
+// view is what a user picks. The other variables have their defaults, which is All where there is that.
+type view struct {
+	name  string
+	picks map[string]string
 }
 
-type target struct {
-	Expr     string
-	Instant  bool
-	Interval string
+// views are those that each dashboard has besides its default.
+var views = map[string][]view{
+	"gpu": {{name: "faulty", picks: map[string]string{"instance": nodeName("crashed", 0), "gpu": "1"}}},
+	"workload": {
+		{name: "most pods", picks: map[string]string{"namespace": "serving", "workload": "chat"}},
+		{name: "most ranks", picks: map[string]string{"namespace": "research", "workload": "pretrain"}},
+		{name: "hung", picks: map[string]string{"namespace": "vision", "workload": "hung"}},
+		{name: "crashed", picks: map[string]string{"namespace": "vision", "workload": "crashed"}},
+		{name: "probes", picks: map[string]string{"namespace": "physics", "workload": "solver"}},
+	},
 }
 
-// readDashboards returns the chart's, with the panels of all rows in one list. A span of 0 is each dashboard's own.
-func readDashboards(t testing.TB, chart string, span time.Duration) (all []dashboard) {
-	for _, path := range testkit.Must(filepath.Glob(filepath.Join(chart, "dashboards", "*.json")))(t) {
-		d := dashboard{name: strings.TrimSuffix(filepath.Base(path), ".json")}
-		testkit.Check(t, json.Unmarshal([]byte(testkit.ReadFile(t, path)), &d))
-		if span > 0 {
-			d.Time.From = model.Duration(span).String()
+// readDashboards returns those that have a panel which is asked for.
+func readDashboards(t testing.TB, o options) (all []dashboard) {
+	for _, path := range testkit.Must(filepath.Glob(filepath.Join(o.chart, "dashboards", "*.json")))(t) {
+		d := dashboard{
+			Dashboard: testkit.Must(grafana.Read(path))(t),
+			name:      strings.TrimSuffix(filepath.Base(path), ".json"),
+			span:      cmp.Or(o.span, defaultSpan(t, path)),
 		}
-		d.Panels = d.flatten(t, d.Panels)
-		all = append(all, d)
+		d.panels = slices.DeleteFunc(d.AllPanels(), func(p grafana.Panel) bool { return !o.panels.MatchString(d.title(p)) })
+		if len(d.panels) > 0 {
+			all = append(all, d)
+		}
 	}
 	if len(all) == 0 {
-		t.Fatal("the chart has no dashboards")
+		t.Fatal("no panel matches")
 	}
 	return all
 }
 
-func (d dashboard) flatten(t testing.TB, panels []panel) (flat []panel) {
-	for _, p := range panels {
-		p.span = duration(t, cmp.Or(p.TimeFrom, d.Time.From))
-		if len(p.Targets) > 0 {
-			flat = append(flat, p)
-		}
-		flat = append(flat, d.flatten(t, p.Panels)...)
-	}
-	return flat
+func (d dashboard) title(panel grafana.Panel) string { return d.name + ": " + panel.Title }
+
+func defaultSpan(t testing.TB, path string) time.Duration {
+	var file struct{ Time struct{ From string } }
+	testkit.Check(t, json.Unmarshal([]byte(testkit.ReadFile(t, path)), &file))
+	return time.Duration(testkit.Must(model.ParseDuration(strings.TrimPrefix(file.Time.From, "now-")))(t))
 }
 
-// duration reads "1h" or "now-1h".
-func duration(t testing.TB, text string) time.Duration {
-	return time.Duration(testkit.Must(model.ParseDuration(strings.TrimPrefix(text, "now-")))(t))
-}
-
-// query is what Grafana asks for one of a panel's targets.
-type query struct {
-	expr       string
-	span, step time.Duration // 0 for an instant query
-}
-
-// queries returns the panel's, as on a screen 1,920 pixels wide, with a data source that knows the scrape interval.
-func (p panel) queries(t testing.TB, chosen choices) (all []query) {
-	const pixelsInColumn = 1920 / 24
-	points := cmp.Or(p.MaxDataPoints, p.GridPos.W*pixelsInColumn)
-	for _, target := range p.Targets {
-		least := duration(t, cmp.Or(target.Interval, p.Interval, model.Duration(scrapeInterval).String()))
-		step := max(least, (p.span / time.Duration(points)).Truncate(scrapeInterval))
-		q := query{expr: chosen.fill(target.Expr, p.span, step)}
-		if !target.Instant {
-			q.span = p.span
-			q.step = step
-		}
-		all = append(all, q)
-	}
-	return all
+func (d dashboard) source(url string) grafana.Source {
+	return grafana.Source{URL: url, ScrapeInterval: scrapeInterval, End: present, Range: d.span}
 }
 
 // addLookbacks notes what the dashboard's panels read.
 func (d dashboard) addLookbacks(t testing.TB, l lookbacks) {
-	anything := choices{}
-	for _, v := range d.Templating.List {
-		anything[v.Name] = "1"
-	}
-	for _, p := range d.Panels {
-		for _, q := range p.queries(t, anything) {
-			l.add(t, q.expr, q.span)
+	onlyTimes := testkit.Must(d.source("").Open(grafana.Dashboard{}, nil))(t)
+	for _, panel := range d.panels {
+		for _, target := range panel.Targets {
+			over := d.span
+			if target.Instant {
+				over = 0
+			}
+			l.add(t, onlyTimes.Fill(target.Expr), over)
 		}
 	}
 }

@@ -67,14 +67,14 @@ func (f *fleet) add(g *group, nodes int, nodeShape, sidecar shape) {
 	}
 
 	index := 0
-	for range nodes {
-		name := fmt.Sprintf("gpu-node-%04d", len(f.nodes))
+	for n := range nodes {
+		name := nodeName(g.workload, n)
 		node := &source{
 			shape:  nodeShape.ofPod(""),
 			target: map[string]string{"job": nodeJob, "endpoint": "metrics", "instance": name},
 			from:   f.now.Add(-nodeAge),
 			to:     f.now.Add(nodeAge),
-			place:  place{node: name},
+			place:  place{node: name, workload: g.workload},
 		}
 		f.nodes = append(f.nodes, node)
 		for _, first := range g.firstGPUs() {
@@ -86,6 +86,8 @@ func (f *fleet) add(g *group, nodes int, nodeShape, sidecar shape) {
 		}
 	}
 }
+
+func nodeName(pool string, n int) string { return fmt.Sprintf("gpu-%s-%04d", pool, n) }
 
 // sources returns those that are there at any time from one to another.
 func (f *fleet) sources(from, to time.Time) []*source {

@@ -18,8 +18,9 @@ type group struct {
 	podsInWorkload int  // 0 for all. Pods with ranks start and end together
 	renamed        bool // each run has a new name
 
-	busy uint32   // percent
-	xids []uint64 // one for each of a node's first GPUs
+	busy          uint32   // percent
+	xids          []uint64 // one for each of a node's first GPUs
+	seesProcesses bool     // as with the chart's node.processes
 }
 
 const day = 24 * time.Hour
@@ -38,9 +39,12 @@ var groups = []*group{
 		podsInWorkload: 1, renamed: true,
 	},
 	{namespace: "vision", workload: "hung", program: hanging, share: 0.016, life: day, busy: 100},
-	{namespace: "vision", workload: "crashed", program: crashing, share: 0.008, life: time.Hour, xids: []uint64{31, 79}},
+	{
+		namespace: "vision", workload: "crashed", program: crashing, share: 0.008, life: time.Hour,
+		xids: []uint64{31, 79}, seesProcesses: true,
+	},
 	{namespace: "physics", workload: "solver", program: withProbes, share: 0.008, life: day, busy: 70},
-	{share: 0.04},
+	{workload: "free", share: 0.04},
 }
 
 // nodes returns how many the group has in a fleet, which is at least one.

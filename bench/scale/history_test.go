@@ -31,10 +31,14 @@ type history struct {
 
 // build returns a folder for a Prometheus's data.
 func (h history) build(t testing.TB) string {
+	if h.dir == "" {
+		h.dir = t.TempDir()
+	}
+	h.lookbacks.addInputs(t, h.rules)
 	data := h.scratch(t)
 	fleet := sync.OnceValue(func() *fleet { return newFleet(t, h.gpus, present) })
 	h.link(t, data, "all", func(dir string) {
-		block{start: lastBlock, native: h.native, wanted: func(string) bool { return true }}.write(t, fleet(), dir)
+		block{start: lastBlock, native: h.native, wanted: everything}.write(t, fleet(), dir)
 	})
 
 	for end := lastBlock; len(h.lookbacks.beyond(present.Sub(end))) > 0; end = end.Add(-blockLength) {
@@ -46,13 +50,16 @@ func (h history) build(t testing.TB) string {
 	}
 
 	var inputs uint64 // stands for the rules so far, which the next may read
-	for _, r := range h.rules.rules() {
-		back := h.lookbacks[r.Record]
-		if r.Record == "" || back == 0 {
-			continue
+	for _, group := range h.rules.Groups {
+		for _, r := range group.Rules {
+			back := h.lookbacks[r.Record]
+			if r.Record == "" || back == 0 {
+				continue
+			}
+			inputs = hash(inputs, r.Record, r.Expr, back, group.Interval)
+			alone := ruleGroup{Name: group.Name, Interval: group.Interval, Rules: []rule{r}}
+			h.link(t, data, fmt.Sprintf("recorded-%x", inputs), func(dir string) { record(t, alone, back, data, dir) })
 		}
-		inputs = hash(inputs, r.Record, r.Expr, back)
-		h.link(t, data, fmt.Sprintf("recorded-%x", inputs), func(dir string) { h.record(t, r, back, data, dir) })
 	}
 	return data
 }
@@ -76,16 +83,15 @@ func (h history) link(t testing.TB, data, name string, write func(dir string)) {
 	testkit.Output(t, exec.Command("cp", "--recursive", "--link", part+"/.", data))
 }
 
-// record writes what a rule would have recorded from data, up to the present.
-func (h history) record(t testing.TB, r rule, back time.Duration, data, dir string) {
+// record writes what a group would have recorded from data, up to the present.
+func record(t testing.TB, group ruleGroup, back time.Duration, data, dir string) {
 	p := startPrometheus(t, data, object{}, "--query.timeout=1h")
 	defer p.stop()
 	testkit.Output(t, exec.Command(testkit.Program(t, "promtool"), "tsdb", "create-blocks-from", "rules", "--quiet",
 		"--url", p.url,
 		"--start", present.Add(-back).Format(time.RFC3339),
 		"--end", present.Format(time.RFC3339),
-		"--eval-interval", defaultRuleInterval.String(),
 		"--output-dir", dir,
-		yamlFile(t, ruleFile{Groups: []ruleGroup{{Name: "history", Rules: []rule{r}}}}),
+		yamlFile(t, ruleFile{Groups: []ruleGroup{group}}),
 	))
 }

@@ -42,19 +42,19 @@ func rangesOf(nodes []parser.Node) (sum time.Duration) {
 	return sum
 }
 
-// addRules notes what the rules read, for as far back as their own results are read. It takes a rule to read only
-// those before it.
+// addRules notes what the rules read when they are evaluated now.
 func (l lookbacks) addRules(t testing.TB, file ruleFile) {
-	for _, r := range slices.Backward(file.rules()) {
-		if r.Record == "" {
-			l.add(t, r.Expr, 0)
-		}
+	for _, r := range file.rules() {
+		l.add(t, r.Expr, 0)
 	}
+}
+
+// addInputs notes what the past of recorded metrics is made from. It takes a rule to read only those before it.
+func (l lookbacks) addInputs(t testing.TB, file ruleFile) {
 	for _, r := range slices.Backward(file.rules()) {
-		if r.Record != "" {
-			own := l[r.Record]
-			l.add(t, r.Expr, own)
-			l[r.Record] = own // a rule that reads its own last result needs no more history for that
+		if back := l[r.Record]; r.Record != "" && back > 0 {
+			l.add(t, r.Expr, back)
+			l[r.Record] = back // a rule that reads its own last result needs no more history for that
 		}
 	}
 }
@@ -67,10 +67,12 @@ func (l lookbacks) beyond(back time.Duration) []string {
 func TestLookbacksReachThroughRecordedSeries(t *testing.T) {
 	l := lookbacks{}
 	l.add(t, "rate(drawn[1m])", time.Hour)
-	l.addRules(t, ruleFile{Groups: []ruleGroup{{Rules: []rule{
+	file := ruleFile{Groups: []ruleGroup{{Rules: []rule{
 		{Record: "recorded", Expr: "rate(raw[5m]) or recorded offset 1m"},
 		{Expr: "max_over_time(recorded[6h] offset 30m) and max_over_time(present[1h:1m]) and up"},
-	}}}})
+	}}}}
+	l.addRules(t, file)
+	l.addInputs(t, file)
 
 	testkit.Equal(t, "lookbacks", l, lookbacks{
 		"drawn": 61 * time.Minute, "raw": 395 * time.Minute, "recorded": 390 * time.Minute, "present": time.Hour, "up": 0,

@@ -12,22 +12,18 @@ import (
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
 
-// defaultRuleInterval is the Prometheus Operator's.
-const defaultRuleInterval = 30 * time.Second
-
 type options struct {
-	gpus         int
-	native       bool
-	chart        string
-	dir          string
-	span         time.Duration
-	panels       regexp.Regexp
-	repeats      int
-	ruleInterval time.Duration
-	scrapeFor    time.Duration
+	gpus    int
+	native  bool
+	chart   string
+	dir     string
+	span    time.Duration
+	panels  *regexp.Regexp
+	repeats int
+	watch   time.Duration
 }
 
-var flags = options{ruleInterval: defaultRuleInterval}
+var flags = options{panels: regexp.MustCompile("")}
 
 func TestMain(m *testing.M) {
 	flag.IntVar(&flags.gpus, "gpus", 1000, "the size of the fleet")
@@ -35,8 +31,8 @@ func TestMain(m *testing.M) {
 	flag.StringVar(&flags.chart, "chart", testkit.Path("helm", "gpu-exporter"), "has the dashboards and the rules")
 	flag.StringVar(&flags.dir, "data", "", "a folder that keeps the history for later runs; empty it when series change")
 	flag.DurationVar(&flags.span, "range", 0, "the dashboards' time range, in place of their own")
-	flag.TextVar(&flags.panels, "panels", regexp.MustCompile(""), `only those that match, in "dashboard: panel, view"`)
-	flag.IntVar(&flags.repeats, "repeats", 5, "of each panel, and of the rules")
-	flag.DurationVar(&flags.scrapeFor, "scrape", 10*time.Minute, "how long BenchmarkScraping measures")
+	flag.TextVar(flags.panels, "panels", flags.panels, `only those that match, in "dashboard: panel"`)
+	flag.IntVar(&flags.repeats, "repeats", 5, "of each panel")
+	flag.DurationVar(&flags.watch, "watch", 10*time.Minute, "how long rules and scraping are measured")
 	e2e.Main(m)
 }

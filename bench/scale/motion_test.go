@@ -18,6 +18,7 @@ const (
 	still     motion = iota
 	growing          // at its mean rate in the shape, give or take a tenth in each interval
 	wandering        // up to a tenth below its value in the shape
+	recurring        // an event that happens again every half hour
 	jobSize
 	birthTime
 )
@@ -40,8 +41,10 @@ func (s shape) motionOf(family *dto.MetricFamily) motion {
 		return birthTime
 	case s.hung && growsInHang.MatchString(name):
 		return growing
-	case s.hung || countsEvents.MatchString(name):
+	case s.hung:
 		return still
+	case countsEvents.MatchString(name):
+		return recurring
 	case !isGauge || name == "gpu_collective_sequence":
 		return growing
 	case wanders.MatchString(name):
@@ -60,6 +63,7 @@ type curve struct {
 // at returns what a value of the shape has become at a time, in milliseconds. Whole numbers stay whole, since they
 // compress better.
 func (c curve) at(base float64, milliseconds int64) float64 {
+	age := float64(milliseconds-c.source.from.UnixMilli()) / 1000
 	var value float64
 	switch c.motion {
 	case still:
@@ -68,10 +72,11 @@ func (c curve) at(base float64, milliseconds int64) float64 {
 		return float64(c.source.ranks)
 	case birthTime:
 		return float64(c.source.from.Unix())
+	case recurring:
+		return base * math.Ceil(age/(30*time.Minute).Seconds())
 	case wandering:
 		value = base * (1 - c.noise(milliseconds)/10)
 	case growing:
-		age := time.UnixMilli(milliseconds).Sub(c.source.from).Seconds()
 		value = base * (1 + (age+c.noise(milliseconds)*scrapeInterval.Seconds()/10)/c.source.seconds)
 	}
 	if base > 1 && base == math.Floor(base) {

@@ -3,76 +3,62 @@
 package scale
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/prometheus/common/model"
 )
 
-// backfilled is a fleet's history, and what is to be asked of it.
-type backfilled struct {
-	options
-	data       string
-	rules      ruleFile
-	dashboards []dashboard
-}
-
-func backfill(t testing.TB, o options) backfilled {
-	if o.dir == "" {
-		o.dir = t.TempDir()
-	}
-	b := backfilled{options: o, rules: readRules(t, o.chart), dashboards: readDashboards(t, o.chart, o.span)}
-
-	reads := lookbacks{}
-	for _, d := range b.dashboards {
-		d.addLookbacks(t, reads)
-	}
-	reads.addRules(t, b.rules)
-	b.data = history{options: o, rules: b.rules, lookbacks: reads}.build(t)
-	return b
-}
-
 // timeRules has a server evaluate the rules as if the history's present were now.
-func (b backfilled) timeRules(t testing.TB) ruleTimes {
-	p := startPrometheus(t, b.data, object{
-		"rule_files": []string{yamlFile(t, b.rules)},
-		"global": object{
-			"evaluation_interval": model.Duration(b.ruleInterval),
-			"rule_query_offset":   model.Duration(time.Since(present).Truncate(time.Second)),
-		},
+func timeRules(t testing.TB, o options, rules ruleFile) ruleTimes {
+	reads := lookbacks{}
+	reads.addRules(t, rules)
+	p := startPrometheus(t, history{options: o, rules: rules, lookbacks: reads}.build(t), object{
+		"rule_files": []string{yamlFile(t, rules)},
+		"global":     object{"rule_query_offset": model.Duration(time.Since(present).Truncate(time.Second))},
 	})
 	defer p.stop()
 
-	p.awaitRound(t) // in the first, rules lack the results of other groups
 	began := time.Now()
 	cpuBefore := p.cpuTime(t)
-	times := p.timeRules(t, b.repeats)
-	times.print()
-	share := (p.cpuTime(t) - cpuBefore).Seconds() / time.Since(began).Seconds()
-	fmt.Printf("CPU %.2f s in each %s, load average %s\n", share*b.ruleInterval.Seconds(), b.ruleInterval, loadAverage(t))
+	times := p.watchRules(t, rules, o.watch)
+	times.cores = (p.cpuTime(t) - cpuBefore).Seconds() / time.Since(began).Seconds()
 	return times
 }
 
-func (b backfilled) timePanels(t testing.TB) []panelTime {
-	p := startPrometheus(t, b.data, object{})
+// timePanels returns the times of all panels in all views that differ, the slowest first.
+func timePanels(t testing.TB, o options) (all []panelTime) {
+	dashboards := readDashboards(t, o)
+	reads := lookbacks{}
+	for _, d := range dashboards {
+		d.addLookbacks(t, reads)
+	}
+	p := startPrometheus(t, history{options: o, rules: readRules(t, o.chart), lookbacks: reads}.build(t), object{})
 	defer p.stop()
-	return p.timePanels(t, b.dashboards, b.options)
+
+	for _, d := range dashboards {
+		all = append(all, p.timeDashboard(t, d, o.repeats)...)
+	}
+	slices.SortFunc(all, func(a, b panelTime) int { return cmp.Compare(b.wall.median(), a.wall.median()) })
+	return all
 }
 
-// BenchmarkRules gives the time of one round of all rules, which should be under a tenth of their interval.
+// BenchmarkRules gives the time of all rules, which should be under a tenth of their intervals.
 func BenchmarkRules(b *testing.B) {
-	rounds := backfill(b, flags).timeRules(b).rounds
+	times := timeRules(b, flags, readRules(b, flags.chart))
+	times.print()
+	fmt.Println("Load average", loadAverage(b))
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(100*rounds.median().Seconds()/flags.ruleInterval.Seconds(), "%interval")
+	b.ReportMetric(times.percentOfInterval(), "%interval")
+	b.ReportMetric(100*times.cores, "%core")
 }
 
 // BenchmarkPanels gives the time of each panel, which should be under 2 s.
 func BenchmarkPanels(b *testing.B) {
-	times := backfill(b, flags).timePanels(b)
-	if len(times) == 0 {
-		b.Fatal("no panel matches")
-	}
+	times := timePanels(b, flags)
 	for _, one := range times {
 		if one.series > 0 || one.wall.median() > time.Second/10 {
 			fmt.Println(one)

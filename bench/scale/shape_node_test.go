@@ -4,6 +4,7 @@ package scale
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
@@ -25,6 +26,9 @@ func (g *group) nodeShape(t testing.TB) shape {
 	for _, gpu := range node.GPUs {
 		addReadings(gpu)
 		gpu.Busy.Store(g.busy)
+		if g.seesProcesses {
+			gpu.Run(uint32(os.Getpid()))
+		}
 	}
 	metrics := fake.Monitor(t, node, fake.Options{Kubelet: fake.Kubelet(t, g.allocations()...)})
 	for gpu, xid := range g.xids {
