@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -87,8 +89,7 @@ func graphBuilder(p Panel) cog.Builder[dashboard.Panel] {
 
 	builder := timeseries.NewPanelBuilder().
 		Legend(legend).
-		Tooltip(tooltip).
-		ShowPoints(common.VisibilityModeNever)
+		Tooltip(tooltip)
 	if p.Signed {
 		builder.AxisSoftMin(0)
 	} else {
@@ -99,7 +100,14 @@ func graphBuilder(p Panel) cog.Builder[dashboard.Panel] {
 		builder.AxisSoftMax(1)
 	}
 	if p.Stacked {
-		builder.FillOpacity(60).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
+		builder.FillOpacity(70).LineWidth(0).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
+	}
+	for _, legend := range slices.Sorted(maps.Keys(p.Colours)) {
+		builder.OverrideByName(legend, []property{{Id: "color", Value: fixedColour(p.Colours[legend])}})
 	}
 	return builder
+}
+
+func fixedColour(name string) dashboard.FieldColor {
+	return dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &name}
 }

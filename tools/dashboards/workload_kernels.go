@@ -2,17 +2,26 @@ package main
 
 import "strings"
 
-const howToSplit = "To split a graph that has no sample, run `gpu-exporter control --timers exact --for 5s`."
+const (
+	howToSplit = "To split a graph that has no sample, run `gpu-exporter control --timers exact --for 5s`."
+	noKernels  = "No kernel was timed in this range"
+)
+
+var classColours = map[string]string{
+	"matrix_product": "green", "attention": "blue", "convolution": "dark-green", "normalisation": "purple",
+	"elementwise": "yellow", "reduction": "super-light-blue", "copy": "orange", "communication": "red",
+	"unknown": "gray", "unsplit": "silver",
+}
 
 // kernelTable has all the time that is not in copies: of kernels by themselves, of kernels in graphs, and of graphs
 // that no sample has split. Shares are of the sum of those, so kernels that overlap do not take them past 100%.
 func kernelTable() Panel {
 	const (
-		note = "Shares are of all kernels' time. Light timers estimate times, and count calls. " +
+		note = "Shares are of all kernels' time. Light timers estimate times. Only the heaviest kernels have lines. " +
 			"A graph's time is split among its kernels by a sample of its launches. " + howToSplit
 		lines = `sum by (kernel, line) (increase(gpu_line_kernel_seconds_total{$, kernel!="other", line!="unknown"}[$$]))`
 	)
-	alone := func(expr string) string { return withLabel(expr, "ran", "alone") }
+	direct := func(expr string) string { return withLabel(expr, "ran", "directly") }
 	inGraphs := func(expr string) string { return withLabel(expr, "ran", "≈ in graphs") }
 	unsplit := func(expr string) string {
 		asKernel := "sum by (kernel) (" + relabel(expr, "kernel", "$1", "graph", "(.*)") + ")"
@@ -21,31 +30,32 @@ func kernelTable() Panel {
 
 	unsplitSeconds := unsplit(totalBy("graph", "gpu_graph_unsplit_seconds_total"))
 	seconds := either(
-		alone(totalBy("kernel", "gpu_kernel_seconds_total")),
+		direct(totalBy("kernel", "gpu_kernel_seconds_total")),
 		inGraphs(totalBy("kernel", "gpu_graph_kernel_seconds_total")),
 		unsplitSeconds,
 	)
 	// A graph that is split has launches too, but no row.
 	onlyUnsplit := " and " + unsplitSeconds + " > 0"
 	calls := either(
-		alone(totalBy("kernel", "gpu_kernel_launches_total")),
+		direct(totalBy("kernel", "gpu_kernel_launches_total")),
 		unsplit(totalBy("graph", "gpu_graph_launches_total"))+onlyUnsplit,
 	)
 	means := either(
-		alone(meanDuration("kernel", totalBy)),
+		direct(meanDuration("kernel", totalBy)),
 		unsplit(meanDuration("graph", totalBy))+onlyUnsplit,
 	)
-	hottestLines := "(" + seconds + " > 0) * on (kernel) group_left (line) topk by (kernel) (1, " + lines + ")"
+	hottestLines := "group by (kernel, ran, line) (" +
+		"(" + seconds + " > 0) * on (kernel) group_left (line) topk by (kernel) (1, " + lines + "))"
 
 	return table("Kernels, in this range",
 		label("Kernel", "kernel"),
 		bar("Share", sharesOf(seconds)).sorted(HighestFirst),
 		value("Calls", "short", "round("+calls+") > 0").wide(90),
 		value("Mean", "s", means).wide(90),
-		label("Ran", "ran").wide(100),
-		label("Hottest line", "line").wide(380),
+		label("Launched", "ran").wide(100),
+		label("Hottest line", "line").wide(320),
 		rowsOf(hottestLines),
-	).withNote(note).whenEmpty("No kernel was timed")
+	).withNote(note).whenEmpty(noKernels)
 }
 
 func either(exprs ...string) string { return "(" + strings.Join(exprs, " or ") + ")" }
@@ -58,7 +68,8 @@ func timeByClass() Panel {
 
 	return graph("Time by class", share,
 		query("{{class}}", sharesOf("sum by (class) "+either(from("kernel"), from("graph")))),
-	).stacked().withNote("Shares of all kernels' time, by what their names say that they do. " + howToSplit)
+	).stacked().withColours(classColours).whenEmpty(noKernels).
+		withNote("Shares of all kernels' time, by what their names say that they do. " + howToSplit)
 }
 
 func workloadKernels() Row {
