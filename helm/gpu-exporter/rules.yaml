@@ -84,10 +84,10 @@ groups:
     expr: |-
       max by (instance, gpu, uuid, xid) (increase(gpu_device_xid_code_errors_total[10m]) > 0
         or last_over_time(gpu_device_xid_code_errors_total[10m]) > 0
-        unless last_over_time(gpu_device_xid_code_errors_total[10m]) == last_over_time(gpu_device_xid_code_errors_total[1h] offset 10m)
+        unless last_over_time(gpu_device_xid_code_errors_total[10m]) == last_over_time(gpu_device_xid_code_errors_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
       unless on (instance, gpu, xid)
         label_replace(last_over_time(gpu_device_health_problem[15m]), "xid", "$1", "problem", "xid_(.+)")
       unless on (instance, gpu) last_over_time(instance_gpu:gpu_device_health:out_of_service[15m])
@@ -106,6 +106,7 @@ groups:
       unless on (instance, gpu) last_over_time(gpu_device_health_problem{problem=~"(nvlink|pcie|fabric)_.*"}[30m])
       unless on (instance, gpu) instance_gpu:gpu_device_health:out_of_service
     for: 10m
+    keep_firing_for: 5m
     labels:
       severity: warning
   - alert: GPUThrottled
@@ -157,10 +158,10 @@ groups:
       max by (namespace, workload, pod, instance, reason) (
       (increase(gpu_exporter_records_dropped_total[10m]) > 0
         or last_over_time(gpu_exporter_records_dropped_total[10m]) > 0
-        unless last_over_time(gpu_exporter_records_dropped_total[10m]) == last_over_time(gpu_exporter_records_dropped_total[1h] offset 10m)
+        unless last_over_time(gpu_exporter_records_dropped_total[10m]) == last_over_time(gpu_exporter_records_dropped_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
       or increase(gpu_exporter_files_dropped_total[10m]) > 0)
     labels:
       severity: warning
@@ -468,6 +469,7 @@ groups:
         unless on (namespace, workload, pod, instance) last_over_time(gpu_workload_elapsed_seconds_total{rank=~"|0"}[5m]))
       unless on (namespace, workload) ALERTS{alertname="GPUStraggler"}
     for: 15m
+    keep_firing_for: 5m
     labels:
       severity: warning
 - name: gpu-exporter.stragglers
@@ -527,10 +529,13 @@ groups:
         and rank_communicator:gpu_waiting_gap_seconds:rate5m / on (namespace, workload, communicator) group_left ()
         (1 - 1 / (count by (namespace, workload, communicator) (rank_communicator:gpu_waiting_seconds:rate5m) > 1)) >= 0.1)
     for: 10m
+    keep_firing_for: 5m
     labels:
       severity: warning
 - name: gpu-exporter.workloads
   rules:
+  - expr: avg by (namespace, workload, pod, instance) (rate(gpu_workload_inferred_step_seconds_total[5m]))
+    record: pod:gpu_stepping:ratio5m
   - alert: GPUStarved
     annotations:
       runbook_url: https://github.com/gpuexporter/gpu-exporter/blob/main/docs/alerts.md#gpustarved
@@ -540,8 +545,9 @@ groups:
     expr: |-
       sum by (namespace, workload, pod, instance) (rate(gpu_workload_idle_seconds_total{reason!="launching"}[5m]))
       / sum by (namespace, workload, pod, instance) (rate(gpu_workload_elapsed_seconds_total[5m])) > 0.5
-      and avg by (namespace, workload, pod, instance) (rate(gpu_workload_inferred_step_seconds_total[5m])) > 0.8
+      and max_over_time(pod:gpu_stepping:ratio5m[3m]) > 0.8
     for: 30m
+    keep_firing_for: 5m
     labels:
       severity: info
   - alert: GPUKernelError
@@ -553,10 +559,10 @@ groups:
     expr: |-
       max by (namespace, workload, pod, instance) (increase(gpu_log_errors_total[10m]) > 0
         or last_over_time(gpu_log_errors_total[10m]) > 0
-        unless last_over_time(gpu_log_errors_total[10m]) == last_over_time(gpu_log_errors_total[1h] offset 10m)
+        unless last_over_time(gpu_log_errors_total[10m]) == last_over_time(gpu_log_errors_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
     labels:
       severity: warning
   - alert: GPUValueNotFinite
@@ -568,10 +574,10 @@ groups:
     expr: |-
       max by (namespace, workload, pod, instance, name) (increase(gpu_log_nonfinite_total[10m]) > 0
         or last_over_time(gpu_log_nonfinite_total[10m]) > 0
-        unless last_over_time(gpu_log_nonfinite_total[10m]) == last_over_time(gpu_log_nonfinite_total[1h] offset 10m)
+        unless last_over_time(gpu_log_nonfinite_total[10m]) == last_over_time(gpu_log_nonfinite_total[30m] offset 10m)
         unless on (job, instance) (
           time() - last_over_time(process_start_time_seconds[2m]) > 600
-          unless on (job, instance) last_over_time(gpu_exporter_build_info[1h] offset 10m)))
+          unless on (job, instance) last_over_time(gpu_exporter_build_info[30m] offset 10m)))
     labels:
       severity: warning
   - alert: GPUCrash
