@@ -35,17 +35,6 @@ type source struct {
 	place
 }
 
-// slot is the GPUs that one pod after another holds.
-type slot struct {
-	group      *group
-	node       *source
-	sidecar    shape
-	allocation shape // the node's series that name the pod
-	firstGPU   int
-	index      int // among the group's slots
-	peers      int // the slots in its workload
-}
-
 func newFleet(t testing.TB, gpus int, now time.Time) *fleet {
 	f := &fleet{now: now}
 	ofNode := ownFamilies(t, "--no-drain")
@@ -80,7 +69,7 @@ func (f *fleet) add(g *group, nodes int, nodeShape, sidecar shape) {
 		for _, first := range g.firstGPUs() {
 			f.slots = append(f.slots, &slot{
 				group: g, node: node, sidecar: sidecar, allocation: nodeShape.ofPod(placeholder(first)),
-				firstGPU: first, index: index, peers: peers,
+				firstGPU: first, life: g.life, index: index, peers: peers,
 			})
 			index++
 		}
@@ -94,8 +83,8 @@ func (f *fleet) sources(from, to time.Time) []*source {
 	all := append([]*source{}, f.nodes...)
 	for _, s := range f.slots {
 		first := f.now.Add(-nodeAge - s.phase())
-		for run := int(from.Sub(first) / s.group.life); run <= int(to.Sub(first)/s.group.life); run++ {
-			all = append(all, s.pod(run, first.Add(time.Duration(run)*s.group.life))...)
+		for run := int(from.Sub(first) / s.life); run <= int(to.Sub(first)/s.life); run++ {
+			all = append(all, s.pod(run, first.Add(time.Duration(run)*s.life))...)
 		}
 	}
 	return all
@@ -104,54 +93,25 @@ func (f *fleet) sources(from, to time.Time) []*source {
 // podsAnHour returns how many start in an hour, on average.
 func (f *fleet) podsAnHour() (pods float64) {
 	for _, s := range f.slots {
-		pods += 1 / s.group.life.Hours()
+		pods += 1 / s.life.Hours()
 	}
 	return pods
 }
 
-// phase spreads the starts of pods over their life. Those of one job start together.
-func (s *slot) phase() time.Duration {
-	starter := s.index
-	if s.group.program.gpus > 1 {
-		starter = s.index / s.peers
-	}
-	return time.Duration(hash(s.group.workload, starter) % uint64(s.group.life))
-}
-
-// pod returns the sources of one of the slot's pods: its sidecar, and its part of the node's series.
-func (s *slot) pod(run int, from time.Time) []*source {
-	g := s.group
-	id := hash(g.workload, s.index, run)
-	where := place{
-		node:      s.node.node,
-		firstGPU:  s.firstGPU,
-		workload:  s.workload(run),
-		pod:       fmt.Sprintf("%s-%010x", s.workload(run), id>>24),
-		run:       run,
-		firstRank: s.index % s.peers * g.program.gpus,
-		ranks:     s.peers * g.program.gpus,
-	}
-	target := map[string]string{
-		"job": sidecarJob, "endpoint": "gpu-exporter", "container": "gpu-exporter",
-		"namespace": g.namespace, "pod": where.pod,
-		"instance": fmt.Sprintf("10.%d.%d.%d:9402", byte(id>>16), byte(id>>8), byte(id)),
-	}
-
-	to := from.Add(g.life)
-	onNode := place{node: where.node, pod: where.pod}
-	return []*source{
-		{shape: s.sidecar, target: target, from: from, to: to, place: where},
-		{shape: s.allocation, target: s.node.target, isPart: true, from: from, to: to, place: onNode},
+// shortenLives makes pods come and go so many times as often.
+func (f *fleet) shortenLives(factor int) {
+	for _, s := range f.slots {
+		s.life /= time.Duration(factor)
 	}
 }
 
-func (s *slot) workload(run int) string {
-	name := s.group.workload
-	if s.group.podsInWorkload > 0 {
-		name += fmt.Sprint("-", s.index/s.peers)
+// targetCount returns how many exporters there are at any time.
+func (f *fleet) targetCount() int {
+	count := len(f.nodes)
+	for _, s := range f.slots {
+		if s.group.program != noSidecar {
+			count++
+		}
 	}
-	if s.group.renamed {
-		name += fmt.Sprint("-", run)
-	}
-	return name
+	return count
 }

@@ -33,7 +33,7 @@ var groups = []*group{
 		podsInWorkload: 4, renamed: true,
 	},
 	{namespace: "serving", workload: "chat", program: serving, share: 0.2, life: 6 * time.Hour, busy: 50},
-	{namespace: "search", workload: "rank", program: serving, share: 0.096, life: day, busy: 30, podsInWorkload: 8},
+	{namespace: "search", workload: "embed", program: serving, share: 0.096, life: day, busy: 30, podsInWorkload: 8},
 	{
 		namespace: "experiments", workload: "sweep", program: starved, share: 0.12, life: 30 * time.Minute, busy: 20,
 		podsInWorkload: 1, renamed: true,
@@ -44,7 +44,8 @@ var groups = []*group{
 		xids: []uint64{31, 79}, seesProcesses: true,
 	},
 	{namespace: "physics", workload: "solver", program: withProbes, share: 0.008, life: day, busy: 70},
-	{workload: "free", share: 0.04},
+	{namespace: "notebooks", workload: "notebook", program: noSidecar, share: 0.016, life: day},
+	{workload: "free", share: 0.024},
 }
 
 // nodes returns how many the group has in a fleet, which is at least one.

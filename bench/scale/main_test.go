@@ -19,6 +19,7 @@ type options struct {
 	dir     string
 	span    time.Duration
 	panels  *regexp.Regexp
+	churn   int
 	repeats int
 	watch   time.Duration
 }
@@ -34,5 +35,6 @@ func TestMain(m *testing.M) {
 	flag.TextVar(flags.panels, "panels", flags.panels, `only those that match, in "dashboard: panel"`)
 	flag.IntVar(&flags.repeats, "repeats", 5, "of each panel")
 	flag.DurationVar(&flags.watch, "watch", 10*time.Minute, "how long rules and scraping are measured")
+	flag.IntVar(&flags.churn, "churn", 1, "in BenchmarkScraping, pods come and go so many times as often")
 	e2e.Main(m)
 }

@@ -34,6 +34,7 @@ func startPrometheus(t testing.TB, dir string, config object, flags ...string) *
 	address := testkit.Address(t)
 	flags = append(flags,
 		"--web.listen-address", address,
+		"--log.level=warn",
 		"--config.file", yamlFile(t, config),
 		"--storage.tsdb.path", dir,
 		// No block is rewritten while queries are timed.

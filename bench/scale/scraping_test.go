@@ -27,7 +27,7 @@ func startScraping(t testing.TB, f *fleet, rules ruleFile, native bool, interval
 		"scrape_configs": s.targets.scrapeConfigs(native, interval.String()),
 	})
 	testkit.Eventually(t, "each target to be scraped", func() bool {
-		return int(s.number(t, "sum(up)", time.Now())) >= len(f.nodes)+len(f.slots)
+		return int(s.number(t, "sum(up)", time.Now())) >= f.targetCount()
 	})
 	return s
 }
@@ -46,6 +46,7 @@ func (p *prometheus) number(t testing.TB, query string, at time.Time) float64 {
 func BenchmarkScraping(b *testing.B) {
 	const mebibyte = 1 << 20
 	f := newFleet(b, flags.gpus, time.Now())
+	f.shortenLives(flags.churn)
 	rules := readRules(b, flags.chart)
 	s := startScraping(b, f, rules, flags.native, scrapeInterval)
 

@@ -40,6 +40,7 @@ var (
 	serving    = &program{gpus: 1, recordings: []string{decoding}}
 	starved    = &program{gpus: 1, recordings: []string{"loops/starved-light"}}
 	crashing   = &program{gpus: 1, recordings: []string{"incidents/resnet-light", "incidents/terminated-light"}, ends: true}
+	noSidecar  = &program{gpus: 1}
 	withProbes = &program{gpus: 1, recordings: []string{
 		"v1/gates", "v1/graphed", "v1/meters", "v1/opencl-pocl", "v1/probes-authored", "v1/probes-automatic",
 	}}

@@ -20,7 +20,7 @@ func BenchmarkSizing(b *testing.B) {
 	f := newFleet(b, 0, present)
 	b.Run("node", func(b *testing.B) { reportSize(b, f.slots[0].node.with(f.slots[0].allocation.families)) })
 	for _, s := range f.slots {
-		if s.index == 0 {
+		if s.index == 0 && s.group.program != noSidecar {
 			b.Run(s.group.workload, func(b *testing.B) { reportSize(b, s.sidecar) })
 		}
 	}

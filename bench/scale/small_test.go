@@ -41,7 +41,7 @@ func TestScrapesGiveTheSeriesThatBlocksHave(t *testing.T) {
 	s := startScraping(t, f, ruleFile{}, true, 5*time.Second)
 
 	// A pod of this group lives for the whole test.
-	pod := f.slots[0].pod(0, f.now)[0]
+	pod := source{shape: f.slots[0].sidecar}
 	scraped := s.number(t, `count({namespace="research", container="gpu-exporter"})`, time.Now())
 	testkit.Equal(t, "series of a pod", int(scraped), len(pod.series(t, true, everything)))
 	testkit.Equal(t, "GPUs", s.number(t, "count(group by (uuid) (gpu_device_up))", time.Now()), float64(8*len(groups)))
