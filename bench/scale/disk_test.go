@@ -13,7 +13,8 @@ import (
 // BenchmarkDisk gives the size of a day's blocks, from that of one. Its values move only as the fleet makes them.
 func BenchmarkDisk(b *testing.B) {
 	dir := b.TempDir()
-	stats := block{start: lastBlock, native: flags.native, wanted: everything}.write(b, newFleet(b, flags.gpus, present), dir)
+	f := newFleet(b, flags.gpus, present)
+	stats := block{start: lastBlock, native: flags.native, wanted: everything}.write(b, f, dir)
 	bytes := float64(folderSize(b, dir))
 
 	b.ReportMetric(0, "ns/op")

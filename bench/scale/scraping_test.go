@@ -59,8 +59,8 @@ func BenchmarkScraping(b *testing.B) {
 	rate := func(family string) float64 { return sumOf(b, after.Since(before), family) / elapsed }
 
 	times.print()
-	fmt.Printf("%d nodes, %d pods, %.0f new pods an hour, %.0f s, load average %s\n",
-		len(f.nodes), len(f.slots), f.podsAnHour(), elapsed, loadAverage(b))
+	fmt.Printf("%d GPUs, %d pods, %.0f new pods an hour, %.0f s, load average %s\n",
+		gpusInNode*len(f.nodes), len(f.slots), f.podsAnHour(), elapsed, loadAverage(b))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(s.number(b, "sum(scrape_samples_scraped)", time.Now()), "series")
 	b.ReportMetric(sumOf(b, after, "prometheus_tsdb_head_series"), "head-series")

@@ -29,6 +29,8 @@ const (
 	graphs   = "incidents/nothing-graph-light"
 	decoding = "loops/decoding-light"
 	experts  = "loops/experts-light"
+	faulty   = "incidents/resnet-light"
+	killed   = "incidents/terminated-light"
 	flax     = "loops/flax-light"
 	healthy  = "loops/healthy-light"
 )
@@ -39,7 +41,7 @@ var (
 	hanging    = &program{gpus: 8, recordings: []string{"incidents/hang-ddp-light"}, hung: true}
 	serving    = &program{gpus: 1, recordings: []string{decoding}}
 	starved    = &program{gpus: 1, recordings: []string{"loops/starved-light"}}
-	crashing   = &program{gpus: 1, recordings: []string{"incidents/resnet-light", "incidents/terminated-light"}, ends: true}
+	crashing   = &program{gpus: 1, recordings: []string{faulty, killed}, ends: true}
 	noSidecar  = &program{gpus: 1}
 	withProbes = &program{gpus: 1, recordings: []string{
 		"v1/gates", "v1/graphed", "v1/meters", "v1/opencl-pocl", "v1/probes-authored", "v1/probes-automatic",

@@ -44,7 +44,8 @@ func TestScrapesGiveTheSeriesThatBlocksHave(t *testing.T) {
 	pod := source{shape: f.slots[0].sidecar}
 	scraped := s.number(t, `count({namespace="research", container="gpu-exporter"})`, time.Now())
 	testkit.Equal(t, "series of a pod", int(scraped), len(pod.series(t, true, everything)))
-	testkit.Equal(t, "GPUs", s.number(t, "count(group by (uuid) (gpu_device_up))", time.Now()), float64(8*len(groups)))
+	gpus := s.number(t, "count(group by (uuid) (gpu_device_up))", time.Now())
+	testkit.Equal(t, "GPUs", int(gpus), gpusInNode*len(groups))
 
 	const joined = `count(group by (uuid, pod) (gpu_workload_busy_seconds_total{namespace="research"})
 		and on (uuid, pod) gpu_device_allocation_info)`
