@@ -45,7 +45,7 @@ func startPrometheusWith(t *testing.T, rules string, nativeHistograms bool, targ
 		"--config.file", testkit.File(t, "config.yaml", config),
 	))
 
-	variables := strings.NewReplacer("$instance", ".*", "$gpu", "0", "$__rate_interval", "1m")
+	variables := strings.NewReplacer("$instance", ".*", "$gpu", "0")
 	return prometheus{url: "http://" + address, nativeHistograms: nativeHistograms, variables: variables}
 }
 
