@@ -178,6 +178,9 @@ func TestPageableCopiesAreTimedAsCUPTITimesThem(t *testing.T) {
 
 // A stand-in takes its stream as long as the copy does. Other launches of this length are timed once in 19.
 func TestStandInsStayWithinTheBudget(t *testing.T) {
+	if *sanitizer == "thread" {
+		t.Skip("it copies 6 GB, which that sanitizer can make outlast the scenario's watchdog")
+	}
 	parallelOnFakes(t)
 	const copies = 3000
 	r := scenario{name: "pageable_copies", args: []string{"1048576", "synchronous", strconv.Itoa(copies)}}.light(t)
