@@ -123,7 +123,8 @@ func TestKernelRecordsAllocateNothing(t *testing.T) {
 	}
 
 	r.Consume(b)
-	if n := testing.AllocsPerRun(20, func() { r.Consume(b) }); n > 10 {
+	// A batch takes about ten for its own labels. One for each name would be 256.
+	if n := testing.AllocsPerRun(20, func() { r.Consume(b) }); n > 25 {
 		t.Errorf("%g allocations for a batch of 10,000", n)
 	}
 }
