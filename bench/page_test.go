@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/gpuexporter/gpu-exporter/gpulog"
-	"github.com/gpuexporter/gpu-exporter/internal/source/files"
+	"github.com/gpuexporter/gpu-exporter/internal/source/demo"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit"
 	"github.com/gpuexporter/gpu-exporter/internal/testkit/e2e"
 )
@@ -42,22 +43,15 @@ var realTraining = testkit.Path("testdata", "loops", "starved-exact.gpulog.gz")
 
 // repeated returns a recording in which the work of another goes on until it has so many launches.
 func repeated(b *testing.B, path string, launches int) string {
-	var batches []*gpulog.Batch
-	keep := func(batch *gpulog.Batch) {
-		if len(batch.Work) > 0 {
-			kept := &gpulog.Batch{Process: batch.Process, Status: batch.Status}
-			kept.Append(batch)
-			kept.Exit = gpulog.Running
-			batches = append(batches, kept)
-		}
-	}
-	testkit.Check(b, (&files.Reader{}).Read(path, gpulog.SinkFunc(keep)))
+	batches := testkit.Must(demo.Decode([]byte(testkit.ReadFile(b, path))))(b)
+	batches = slices.DeleteFunc(batches, func(batch *gpulog.Batch) bool { return len(batch.Work) == 0 })
 	length := batches[len(batches)-1].Time - batches[0].Work[0].Start
 
 	var recording bytes.Buffer
 	recorder := gpulog.NewRecorder(&recording, 0)
 	for i := 0; launches > 0; i++ {
 		batch := batches[i%len(batches)]
+		batch.Exit = gpulog.Running
 		recorder.Consume(batch)
 		batch.Shift(length)
 		launches -= len(batch.Work)
@@ -68,11 +62,11 @@ func repeated(b *testing.B, path string, launches int) string {
 
 // BenchmarkLivePage asks a running exporter for its page. The baseline is a scrape.
 func BenchmarkLivePage(b *testing.B) {
-	demo := e2e.Start(b, nil, "demo")
+	exporter := e2e.Start(b, nil, "demo")
 	for name, path := range map[string]string{"page": "/", "metrics": "/metrics"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				answer := testkit.Must(http.Get("http://" + demo.Address + path))(b)
+				answer := testkit.Must(http.Get("http://" + exporter.Address + path))(b)
 				testkit.Must(io.Copy(io.Discard, answer.Body))(b)
 				testkit.Check(b, answer.Body.Close())
 			}
