@@ -3,8 +3,6 @@
 package scale
 
 import (
-	"net/http"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,30 +29,15 @@ type prometheus struct {
 }
 
 func startPrometheus(t testing.TB, dir string, config object, flags ...string) *prometheus {
-	address := testkit.Address(t)
 	flags = append(flags,
-		"--web.listen-address", address,
 		"--log.level=warn",
-		"--config.file", yamlFile(t, config),
-		"--storage.tsdb.path", dir,
 		// No block is rewritten while queries are timed.
 		"--storage.tsdb.max-block-duration", blockLength.String(),
 		"--no-storage.tsdb.allow-overlapping-compaction",
 	)
-	p := &prometheus{url: "http://" + address}
-	p.process = testkit.Start(t, exec.Command(testkit.Program(t, "prometheus"), flags...))
-	p.API = v1.NewAPI(testkit.Must(api.NewClient(api.Config{Address: p.url}))(t))
-	testkit.Eventually(t, "Prometheus to be ready", p.isReady)
-	return p
-}
-
-func (p *prometheus) isReady() bool {
-	response, err := http.Get(p.url + "/-/ready")
-	if err != nil {
-		return false
-	}
-	_ = response.Body.Close()
-	return response.StatusCode == http.StatusOK
+	url, process := testkit.StartPrometheus(t, dir, yamlFile(t, config), flags...)
+	client := testkit.Must(api.NewClient(api.Config{Address: url}))(t)
+	return &prometheus{API: v1.NewAPI(client), url: url, process: process}
 }
 
 func (p *prometheus) stop() { p.process.Stop(syscall.SIGTERM) }

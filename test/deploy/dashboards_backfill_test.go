@@ -47,14 +47,8 @@ func backfill(t *testing.T, all []steadySeries) grafana.Source {
 	samples := testkit.File(t, "samples.txt", text.String()+"# EOF\n")
 	runTool(t, "promtool", "tsdb", "create-blocks-from", "openmetrics", samples, data)
 
-	address := testkit.Address(t)
-	config := testkit.File(t, "config.yaml", "")
-	server := testkit.Start(t,
-		tool(t, "prometheus", "--web.listen-address", address, "--storage.tsdb.path", data, "--config.file", config))
-	server.Await(t, "Server is ready")
-	return grafana.Source{
-		URL: "http://" + address, ScrapeInterval: backfillInterval, End: backfillEnd, Range: backfillRange,
-	}
+	url, _ := testkit.StartPrometheus(t, data, testkit.File(t, "config.yaml", ""))
+	return grafana.Source{URL: url, ScrapeInterval: backfillInterval, End: backfillEnd, Range: backfillRange}
 }
 
 // openDashboard is a dashboard as a user sees it.

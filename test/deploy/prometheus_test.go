@@ -37,25 +37,16 @@ func startPrometheus(t *testing.T, nativeHistograms bool, targets ...string) pro
 }
 
 func startPrometheusWith(t *testing.T, rules string, nativeHistograms bool, targets ...string) prometheus {
-	address := testkit.Address(t)
 	config := fmt.Sprintf(prometheusConfig, rules, nativeHistograms, strings.Join(targets, `", "`))
-	testkit.Start(t, tool(t, "prometheus",
-		"--web.listen-address", address,
-		"--storage.tsdb.path", t.TempDir(),
-		"--config.file", testkit.File(t, "config.yaml", config),
-	))
+	address, _ := testkit.StartPrometheus(t, t.TempDir(), testkit.File(t, "config.yaml", config))
 
 	variables := strings.NewReplacer("$instance", ".*", "$gpu", "0")
-	return prometheus{url: "http://" + address, nativeHistograms: nativeHistograms, variables: variables}
+	return prometheus{url: address, nativeHistograms: nativeHistograms, variables: variables}
 }
 
-// values returns those of a query's series, and none while the server is starting.
-// It fails the test on a query that is not valid.
+// values returns those of a query's series. It fails the test on a query that is not valid.
 func (p prometheus) values(t *testing.T, query string) []any {
-	response, err := http.PostForm(p.url+"/api/v1/query", url.Values{"query": {query}})
-	if err != nil {
-		return nil
-	}
+	response := testkit.Must(http.PostForm(p.url+"/api/v1/query", url.Values{"query": {query}}))(t)
 	defer func() { _ = response.Body.Close() }()
 
 	var answer struct {
